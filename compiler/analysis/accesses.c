@@ -1,7 +1,6 @@
 // Classifies accesses to buffers.
 #include "analysis/accesses.h"
 
-#include "analysis/uniformity.h"
 
 Inst *find_over(const Body *body) {
     Inst *last = body->root.count ? body->root.items[body->root.count - 1] : NULL;
@@ -47,6 +46,13 @@ Inst *origin(Inst *value) {
     return value;
 }
 
+Inst *plain_origin(Inst *value) {
+    value = origin(value);
+    while ((value->op == OP_CONVERT && inst_is_integer(value->operands[0])) || inst_is_mark(value))
+        value = origin(value->operands[0]);
+    return value;
+}
+
 static bool is_index(Inst *value, int axis) {
     value = origin(value);
     return value->op == OP_COORDINATE && value->coordinate == COORDINATE_INDEX &&
@@ -62,7 +68,7 @@ static bool is_at_own_index(const Body *body, const Inst *access) {
     return rank > 0;
 }
 
-enum { COMPARED_DEPTH = 6, COMPARED_STORES = 64 };
+enum { COMPARED_DEPTH = 6 };
 
 static bool is_known_early(Inst *value, int depth) {
     value = origin(value);
@@ -137,77 +143,3 @@ void apply_sharing(Body *body, Sharing sharing) {
         buffers[pair->first]->any_overlap = buffers[pair->second]->any_overlap = true;
 }
 
-static bool same_value(Inst *a, Inst *b, int depth) {
-    a = origin(a);
-    b = origin(b);
-    if (a == b)
-        return true;
-    if (!depth || a->op != b->op || a->bits != b->bits || a->count != b->count)
-        return false;
-    for (int i = 0; i < a->count; i++)
-        if (!same_value(a->operands[i], b->operands[i], depth - 1))
-            return false;
-    return true;
-}
-
-static bool mentions_index(Inst *value, int depth) {
-    value = origin(value);
-    bool found = value->op == OP_COORDINATE;
-    for (int i = 0; depth && !found && i < value->count; i++)
-        found = mentions_index(value->operands[i], depth - 1);
-    return found;
-}
-
-// Indices that do not come from `over`, such as a loop's along a row, are not compared.
-bool same_element(const Inst *load, const Inst *store) {
-    for (int axis = 0; axis < load->memory->rank; axis++)
-        if (!same_value(load->operands[axis], store->operands[axis], COMPARED_DEPTH) &&
-            (axis == 0 || mentions_index(load->operands[axis], COMPARED_DEPTH) ||
-             mentions_index(store->operands[axis], COMPARED_DEPTH)))
-            return false;
-    return true;
-}
-
-typedef struct ReadCheck {
-    Body *body;
-    Diagnostics *diagnostics;
-    InstList *stores; // for each parameter
-} ReadCheck;
-
-static bool collect_store(Inst *inst, void *context) {
-    ReadCheck *check = context;
-    if (inst->op == OP_STORE && inst->memory->space == SPACE_GLOBAL)
-        list_push(check->body->arena, &check->stores[inst->memory->parameter], inst);
-    return false;
-}
-
-static bool check_read(Inst *inst, void *context) {
-    ReadCheck *check = context;
-    if (inst->op != OP_LOAD || inst->memory->space != SPACE_GLOBAL)
-        return false;
-    const InstList *stores = &check->stores[inst->memory->parameter];
-    if (!stores->count || stores->count > COMPARED_STORES || is_at_own_index(check->body, inst))
-        return false;
-    LIST_EACH (store, stores)
-        if (same_element(inst, *store))
-            return false;
-    Diagnostics *diagnostics = check->diagnostics;
-    Diagnostic *warning = report_warning(
-        diagnostics, inst->site->span,
-        "`%s` is read at an index that another thread may be writing; indices run in any order",
-        inst->memory->name);
-    add_note(diagnostics, warning, stores->items[0]->site->span, "it is written here");
-    note_calls(diagnostics, warning, inst->site);
-    add_fix(diagnostics, warning, "read from one buffer and write to another");
-    return false;
-}
-
-void verify_reads(Body *body, Diagnostics *diagnostics) {
-    if (!find_over(body))
-        return;
-    ReadCheck check = {body, diagnostics,
-                       NEW_ARRAY(body->arena, InstList, body->kernel->parameters.count)};
-    find_copies(body);
-    region_any(&body->root, collect_store, &check);
-    region_any(&body->root, check_read, &check);
-}

@@ -27,9 +27,6 @@ void apply_sharing(Body *body, Sharing sharing);
 // find_copies, `origin` looks through them.
 void find_copies(Body *body);
 Inst *origin(Inst *value);
+// The same, and through conversions between integers and through marks.
+Inst *plain_origin(Inst *value);
 
-// Whether two accesses to one buffer are, as far as the `over` indices go, at one place.
-bool same_element(const Inst *load, const Inst *store);
-
-// Warns where an `over` kernel reads what another index may be writing. For a body as it was built.
-void verify_reads(Body *body, Diagnostics *diagnostics);

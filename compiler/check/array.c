@@ -42,8 +42,10 @@ Value *each_element(Checker *checker, Value *value) {
     if (rank_of(value->type) > MAX_RANK)
         return reject(checker, value->span, "take its rows in a loop",
                       "an array in a whole-array expression has at most %d axes", MAX_RANK);
-    return as_value(checker, make_array(checker, ARRAY_EACH, innermost(value->type),
-                                        EXPRS(checker, value->expr), value->span));
+    Value *element = with_lineage(checker, make_array(checker, ARRAY_EACH, innermost(value->type),
+                                        EXPRS(checker, value->expr), value->span), value);
+    element->wider = value->wider ? each_element(checker, value->wider) : NULL;
+    return element;
 }
 
 Expr *as_array(Checker *checker, Expr *expr) {
@@ -59,8 +61,16 @@ Expr *as_array(Checker *checker, Expr *expr) {
                       EXPRS(checker, expr), expr->span);
 }
 
+Expr *as_new_array(Checker *checker, Expr *expr) {
+    if (!is_array_node(expr, ARRAY_EACH))
+        return as_array(checker, expr);
+    int rank = element_wise_rank(checker->arena, expr);
+    return make_array(checker, ARRAY_COMPUTED, type_view(checker->types, expr->type, rank),
+                      EXPRS(checker, expr), expr->span);
+}
+
 Value *as_array_value(Checker *checker, Value *value) {
-    return in_pipeline(checker) ? as_value(checker, as_array(checker, as_expr(checker, value)))
+    return in_pipeline(checker) ? with_lineage(checker, as_array(checker, as_expr(checker, value)), value)
                                 : value;
 }
 
@@ -105,13 +115,13 @@ Expr *check_array_assignment(Checker *checker, const Term *term, Expr *target) {
     Value *value = needs_target(checker, right)
                        ? as_value(checker, check_stored(checker, right, innermost(target->type)))
                        : check_value(checker, right);
-    Write write = WRITE_STORE;
     if (term->kind != TERM_ASSIGN) {
-        write = term->binary.op <= BINARY_SUBTRACT ? WRITE_ADD : WRITE_OTHER;
         value = apply_binary(checker, term->binary.op,
                              each_element(checker, as_value(checker, target)), value, term->span);
+        value->is_update = value->kind == VALUE_BINARY;
+        suspect_axis(checker, term, as_value(checker, target));
     }
-    if (!check_writable(checker, target, write))
+    if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     if (term->kind != TERM_ASSIGN && writes_anything(checker->arena, target))
         return reject(checker, target->span, "change it in a statement of its own",

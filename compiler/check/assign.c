@@ -9,8 +9,22 @@ static bool refuse_write(Checker *checker, const Expr *place, const Local *local
     return false;
 }
 
-bool check_writable(Checker *checker, const Expr *place, Write write) {
+static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Local *local) {
+    const char *name = local->variable.name;
+    const char *field = excerpt(checker, local->source->span);
+    complain(checker, place->span,
+             phrase(checker, "write `auto %s = %s[:]` to change the original, or copy(%s) to keep it",
+                    name, field, field),
+             "`%s` is a copy of `%s`, which this would not change", name, field);
+    note(checker, local->variable.span, "it is declared here");
+    return false;
+}
+
+bool check_writable(Checker *checker, const Expr *place) {
     Local *named = place_variable(place);
+    Expr *sides[2];
+    if (is_choice_of_places(root_of(named && named->alias && !named->is_const ? named->alias : place), sides))
+        return check_writable(checker, sides[0]) && check_writable(checker, sides[1]);
     Local *local = place_origin(place);
     static const char copy_fix[] = "copy it into a variable of your own";
     if (!local) {
@@ -33,26 +47,17 @@ bool check_writable(Checker *checker, const Expr *place, Write write) {
         return refuse_write(checker, place, local, "an `over` index", copy_fix);
     if (local->position >= 0 && local->variable.type->kind == TYPE_FUNCTION)
         return refuse_write(checker, place, local, "a function parameter", copy_fix);
+    if (local->copies_memory)
+        return refuse_write_to_copy(checker, place, local);
     if (!local->assigned.file)
         local->assigned = place->span;
-    local->usage.stored |= write == WRITE_STORE;
-    if (write == WRITE_ADD && !local->usage.added.file)
-        local->usage.added = place->span;
+    local->usage.may_store |= checker->current->dead > 0;
     return true;
 }
 
-// Whether a sum has a part of `origin` among its terms, as y[i] + x[i] has of y.
-static bool adds_to(const Value *value, const Local *origin, bool within_sum) {
-    if (value->kind == VALUE_EXPR)
-        return within_sum && place_origin(value->expr) == origin;
-    if (value->kind != VALUE_BINARY || value->binary > BINARY_SUBTRACT)
-        return false;
-    return adds_to(value->operands[0], origin, true) ||
-           (value->binary == BINARY_ADD && adds_to(value->operands[1], origin, true));
-}
-
-// Computes a place's indices into variables, so that it can be both read and written.
-static Expr *pin_place(Checker *checker, StmtList *statements, Expr *place) {
+Expr *pin_place(Checker *checker, StmtList *statements, Expr *place) {
+    if (place->kind == EXPR_CONDITIONAL)
+        return hoist(checker, statements, place);
     if (!base_of(place))
         return place;
     Expr *copy = detached_copy(checker, place);
@@ -69,7 +74,7 @@ static Expr *check_target(Checker *checker, const Term *term) {
     bool unknown = term->kind == TERM_NAME && !find_local(checker, term->name) &&
                    !find_symbol(checker, checker->current->symbol->module, term->name);
     if (!unknown || is_type_name(checker, term->name))
-        return as_expr(checker, check_value(checker, term));
+        return as_place(checker, check_value(checker, term));
     const Builtin *builtin = find_builtin(checker, term->name);
     if (builtin && !builtin->parameters)
         return as_expr(checker, check_value(checker, term));
@@ -102,13 +107,12 @@ static Expr *check_plain(Checker *checker, const Term *term, Expr *target) {
     if (target->type->kind != TYPE_VIEW &&
         (needs_target(checker, right) || right->kind == TERM_STRING)) {
         Expr *value = check_stored(checker, right, target->type);
-        return check_writable(checker, target, WRITE_STORE)
+        return check_writable(checker, target)
                    ? make_assign(checker, target, value, term->span)
                    : make_poison(checker, term->span);
     }
     Value *value = check_value(checker, right);
-    bool adds = adds_to(value, place_origin(target), false);
-    if (!check_writable(checker, target, adds ? WRITE_ADD : WRITE_STORE))
+    if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     return make_assign(checker, target, store(checker, value, stored_type(checker, target, value)),
                        term->span);
@@ -119,7 +123,7 @@ static Expr *check_update(Checker *checker, const Term *term, Expr *target, bool
     if (term->binary.right->kind == TERM_STRING)
         return refuse_text(checker, term->span)->expr;
     Value *change = check_value(checker, term->binary.right);
-    if (!check_writable(checker, target, op <= BINARY_SUBTRACT ? WRITE_ADD : WRITE_OTHER))
+    if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     StmtList statements = {0};
     if (has_effects(target) || gives_old)

@@ -52,7 +52,10 @@ Value *builtin_axis(Checker *checker, const Builtin *builtin, const Term *member
                       builtin->names);
     note_block_need(checker, builtin, builtin->names, member->span);
     Expr *axis = make_integer(checker, TYPE(I32), name[0] - 'x', member->span);
-    return primitive_of(checker, builtin, NULL, EXPRS(checker, axis), member->span);
+    Value *value = primitive_of(checker, builtin, NULL, EXPRS(checker, axis), member->span);
+    if (builtin->primitive == PRIMITIVE_LOCAL_ID || builtin->primitive == PRIMITIVE_GROUP_ID)
+        value->lineage.id_use = ID_TERM;
+    return value;
 }
 
 // Any integer will do for an axis or a lane.
@@ -75,13 +78,18 @@ static Value *check_uniform(Checker *checker, const Builtin *builtin, const Term
     return primitive_of(checker, builtin, operand->type, EXPRS(checker, operand), call->span);
 }
 
-// CUDA's mask says which lanes take part, which Kiln works out for itself.
-static StmtList check_mask(Checker *checker, const Term *term) {
-    StmtList statements = {0};
-    Expr *mask = as_expr(checker, require_integer(checker, check_value(checker, term), "a mask"));
-    if (has_effects(mask))
-        list_push(checker->arena, &statements, make_expression_stmt(checker, mask));
-    return statements;
+static Value *check_unique(Checker *checker, const Builtin *builtin, const Term *call) {
+    Value *index =
+        require_integer(checker, check_value(checker, call->apply.items.items[0]), "an index");
+    if (is_poisoned(index))
+        return index;
+    Expr *operand = compute(checker, index, index_type(index));
+    return primitive_of(checker, builtin, operand->type, EXPRS(checker, operand), call->span);
+}
+
+static Expr *check_mask(Checker *checker, const Term *term) {
+    Value *mask = require_integer(checker, check_value(checker, term), "a mask");
+    return cast(checker, mask, TYPE(U32), mask->span);
 }
 
 enum { MAX_SHUFFLED_BYTES = 256, WARP_LANES = 32 };
@@ -111,7 +119,9 @@ static Expr *lane_in_segment(Checker *checker, const Builtin *builtin, Expr *lan
 
 static Value *check_shuffle(Checker *checker, const Builtin *builtin, const Term *call) {
     Term *const *items = call->apply.items.items;
-    StmtList before = builtin->flags & TAKES_MASK ? check_mask(checker, *items++) : (StmtList){0};
+    StmtList before = {0};
+    Expr *mask = builtin->flags & TAKES_MASK ? hoist(checker, &before, check_mask(checker, *items++))
+                                             : make_integer(checker, TYPE(U32), -1, call->span);
     Value *value = check_value(checker, items[0]);
     if (value->type->kind != TYPE_STRUCT)
         value = require_number(checker, value);
@@ -128,7 +138,7 @@ static Value *check_shuffle(Checker *checker, const Builtin *builtin, const Term
         lane = lane_in_segment(checker, builtin, lane, width);
     Expr *shuffle =
         make_primitive(checker, width < WARP_LANES ? PRIMITIVE_SHUFFLE : builtin->primitive,
-                       operand->type, EXPRS(checker, operand, lane), call->span);
+                       operand->type, EXPRS(checker, operand, lane, mask), call->span);
     return as_value(checker, make_sequence(checker, before, shuffle, call->span));
 }
 
@@ -146,19 +156,14 @@ static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr
         complain(checker, place->span, NULL,
                  "`%s` takes an integer%s of 32 or 64 bits, but this is %s", name,
                  builtin->takes & FLOATS ? " or a float" : "", describe_type(checker, type));
-    else if (!origin || (origin->variable.kind != VARIABLE_SHARED &&
-                         origin->variable.kind != VARIABLE_REFERENCE))
+    else if (origin ? origin->variable.kind != VARIABLE_SHARED &&
+                         origin->variable.kind != VARIABLE_REFERENCE
+                    : root_of(place)->kind != EXPR_CONDITIONAL || !is_place(place))
         complain(checker, place->span, "what only one thread sees needs no atomic",
                  "`%s` takes an element of a buffer or of shared memory", name);
     else
         return true;
     return false;
-}
-
-static Write write_of_atomic(Primitive which) {
-    if (which == PRIMITIVE_ATOMIC_ADD || which == PRIMITIVE_ATOMIC_SUB)
-        return WRITE_ADD;
-    return which >= PRIMITIVE_ATOMIC_EXCHANGE ? WRITE_STORE : WRITE_OTHER;
 }
 
 static Value *check_atomic(Checker *checker, const Builtin *builtin, const Term *call) {
@@ -169,7 +174,7 @@ static Value *check_atomic(Checker *checker, const Builtin *builtin, const Term 
     Expr *place = as_expr(checker, check_value(checker, target));
     if (is_poison(place) || !is_atomic_place(checker, builtin, place, call->apply.base->name) ||
         (builtin->primitive != PRIMITIVE_ATOMIC_LOAD &&
-         !check_writable(checker, place, write_of_atomic(builtin->primitive))))
+         !check_writable(checker, place)))
         place = make_poison(checker, place->span);
     ExprList arguments = EXPRS(checker, place);
     for (int i = 1; i < items->count; i++)
@@ -188,7 +193,7 @@ static Value *check_bitcast(Checker *checker, const Term *call) {
     for (Scalar scalar = SCALAR_I8; value->open == OPEN_INTEGER && scalar <= SCALAR_U64; scalar++)
         if (type_scalar(scalar)->size == type->size && range_fits(value->hull, type_scalar(scalar)))
             source = type_scalar(scalar);
-    Expr *operand = compute(checker, value, lane_of(source), false);
+    Expr *operand = compute(checker, value, lane_of(source));
     if (is_poison(operand) || source == type)
         return as_value(checker,
                         is_array_node(operand, ARRAY_EACH) ? as_array(checker, operand) : operand);
@@ -224,11 +229,11 @@ static Value *check_length(Checker *checker, const Term *call) {
 static Value *check_vote(Checker *checker, const Builtin *builtin, const Term *call) {
     const TermList *items = &call->apply.items;
     ExprList arguments = {0};
-    if (items->count > 1) {
-        Value *mask = require_integer(checker, check_value(checker, items->items[0]), "a mask");
-        list_push(checker->arena, &arguments, cast(checker, mask, TYPE(U32), mask->span));
-    }
-    list_push(checker->arena, &arguments, check_condition(checker, items->items[items->count - 1]));
+    if (items->count > 1)
+        list_push(checker->arena, &arguments, check_mask(checker, items->items[0]));
+    if (items->count)
+        list_push(checker->arena, &arguments,
+                  check_condition(checker, items->items[items->count - 1]));
     if (builtin->rule == RULE_CONDITION)
         return primitive_of(checker, builtin, NULL, arguments, call->span);
     const char *name = builtin_names(checker->arena, builtin).items[0];
@@ -273,6 +278,9 @@ static Value *apply_rule(Checker *checker, const Builtin *builtin, const Term *c
     case RULE_AXIS: return check_axis(checker, builtin, call);
     case RULE_PLAIN: return primitive_of(checker, builtin, NULL, (ExprList){0}, call->span);
     case RULE_UNIFORM: return check_uniform(checker, builtin, call);
+    case RULE_UNIQUE: return check_unique(checker, builtin, call);
+    case RULE_SWAP: return check_swap(checker, call);
+    case RULE_COPY: return check_copy(checker, call);
     case RULE_SHUFFLE: return check_shuffle(checker, builtin, call);
     case RULE_ATOMIC: return check_atomic(checker, builtin, call);
     case RULE_BITCAST: return check_bitcast(checker, call);
@@ -301,7 +309,7 @@ static bool has_optional_argument(Checker *checker, const Builtin *builtin, cons
     if (builtin->flags & TAKES_MASK)
         return true;
     if (builtin->rule == RULE_PLAIN && builtin->primitive == PRIMITIVE_WARP_BARRIER)
-        return check_mask(checker, last).count == 0;
+        return !has_effects(check_mask(checker, last));
     return builtin->rule == RULE_PLAIN && builtin->result == RESULT_VOID &&
            last->kind == TERM_NAME &&
            (names_equal(last->name, "CLK_LOCAL_MEM_FENCE") ||

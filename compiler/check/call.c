@@ -19,7 +19,9 @@ static Expr *pass_reference(Checker *checker, Value *value, TypeParameter parame
     const Type *type = parameter.type;
     if (parameter.access == ACCESS_IN && type->kind != TYPE_VIEW)
         return store(checker, value, type);
-    Expr *argument = as_array(checker, as_expr(checker, value));
+    if (parameter.access == ACCESS_IN && value->lineage.narrow == type->element)
+        value = as_value(checker, store(checker, value, type->element));
+    Expr *argument = as_array(checker, (parameter.access == ACCESS_IN ? as_expr : as_place)(checker, value));
     const Type *given = argument->type;
     if (is_poison(argument))
         return argument;
@@ -31,8 +33,7 @@ static Expr *pass_reference(Checker *checker, Value *value, TypeParameter parame
                       excerpt(checker, value->span), describe_type(checker, given),
                       describe_type(checker, type))
             ->expr;
-    // The call graph works out what the callee does with it.
-    if (parameter.access != ACCESS_IN && !check_writable(checker, argument, WRITE_OTHER))
+    if (parameter.access != ACCESS_IN && !check_writable(checker, argument))
         return make_poison(checker, value->span);
     return argument;
 }
@@ -86,6 +87,8 @@ static const char *parameter_names(Checker *checker, const RoutineSpec *routine)
 static Value *check_evidence(Checker *checker, Symbol *symbol, int position, const Term *term) {
     const Term *type = signature_syntax(checker, symbol)->parameters[position].type;
     Value *value = check_value(checker, term);
+    if (signature_syntax(checker, symbol)->parameters[position].access >= ACCESS_OUT)
+        value = as_value(checker, as_place(checker, value));
     if (type->kind == TERM_INDEX && type->apply.items.count)
         return as_array_value(checker, value);
     return value->type->kind == TYPE_VIEW ? each_element(checker, value) : value;

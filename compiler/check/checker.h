@@ -56,10 +56,12 @@ typedef struct Symbol {
     RoutineSyntax syntax;
 } Symbol;
 
-// How a buffer or a reference parameter is written, with calls followed.
+// How memory that starts with no set value is used, with calls followed.
 typedef struct Usage {
-    bool stored;
-    Span added; // the first place that adds to it
+    bool stored;    // by something that has not read it first
+    bool may_store; // in code that constants or types rule out here
+    bool adds;      // the first update does
+    Span updated, read; // first
 } Usage;
 
 // Every Variable that the checker makes is the start of one of these.
@@ -70,6 +72,7 @@ struct Local {
     int position; // among the parameters, or -1
     Access access;
     bool is_const;
+    Expr *alias;      // the place that `auto` made it a name for
     Local *origin;    // what a row or a slice is part of
     Expr *constant;   // stands for every use
     Expr *definition; // of a const integer, so that it can size an array
@@ -79,6 +82,11 @@ struct Local {
     Range bound;      // what `requires` says, if is_bounded
     bool is_bounded;
     Usage usage;
+    const Value *source; // what `auto` took its type from
+    bool is_scratch;     // the first name of a pipeline's array
+    bool copies_memory;  // `auto` made it a copy of a field that others can see
+    bool is_char;        // declared as plain `char`
+    bool is_reduction;   // its initial value is made from a whole-array function's
     int slot;        // from 1, for a scalar that may be unset
     bool always_set; // an `out` scalar that no path leaves unset
 };
@@ -93,6 +101,9 @@ typedef struct BlockUse {
     Span span;
     const char *name;
 } BlockUse;
+
+// Integer arithmetic wraps in a body, and nowhere else.
+typedef enum Exactness { WRAPPING, EXACT_CONDITION, EXACT_SIZE } Exactness;
 
 // A kernel or a function with its types chosen, or the definition of a constant or a struct.
 struct Instance {
@@ -110,6 +121,8 @@ struct Instance {
     LIST(Call) calls;
     BlockUse block_use; // the first
     int slot_count;
+    bool tests_types; // so some of its code may not have been checked
+    LIST(Local *) aliases; // of the arrays that it may assign whole
 
     // The point that checking has reached.
     Table names;
@@ -118,6 +131,7 @@ struct Instance {
     int unrolled;     // the product of the enclosing loops' counts, or 0
     int dead;         // within a branch that a constant rules out
     const char *host; // "an extent", within an expression that no thread computes
+    Exactness exactness;
     Table refused;    // names that have had their error
     const Term *step; // the whole of the current statement, where a pipeline may launch
     int64_t local_bytes, shared_bytes;
@@ -247,3 +261,6 @@ void use_block(Checker *checker, Span span, const char *name, const char *family
 void check_call_graph(Checker *checker);
 // For the current instance, once its callees have had their turn.
 void check_unset_reads(Checker *checker);
+
+// memory.c: likewise.
+void check_unset_memory(Checker *checker);

@@ -29,14 +29,15 @@ static Expr *compute_side(Checker *checker, Value *value, const Value *other) {
     const Type *type = promoted(other->type);
     Range range = value->is_known && value->kind == VALUE_UNARY ? value->leaves : value->hull;
     if (!value->open || !range_fits(range, type))
-        type = promoted(value->type);
+        type = type->size == 8 && !other->open ? index_type(value) : promoted(value->type);
     else if (other->open)
         type = common_type(type, value->type);
-    return compute(checker, value, type, false);
+    return compute(checker, value, type);
 }
 
 static Expr *compare_integers(Checker *checker, BinaryOperator op, Value *left_value,
                               Value *right_value, Span span) {
+    suspect_comparison(checker, op, left_value, right_value, span);
     Expr *left = compute_side(checker, left_value, right_value);
     Expr *right = compute_side(checker, right_value, left_value);
     if (is_poison(left) || is_poison(right))
@@ -50,6 +51,21 @@ static Expr *compare_integers(Checker *checker, BinaryOperator op, Value *left_v
     }
     return make_binary(checker, op, make_convert(checker, left, type),
                        make_convert(checker, right, type), span);
+}
+
+// An f32 would take 2^24 + 1 for 2^24.
+static bool outgrows_f32(const Value *value) {
+    static const Range exact = {-(1 << 24), 1 << 24};
+    if (!(class_of(value->type) & INTEGERS) || value->open)
+        return false;
+    Range reach = reach_of(value);
+    return reach.low < exact.low || reach.high > exact.high;
+}
+
+// The other side is what it is in f32, and only the comparison is wider.
+static Expr *compute_compared(Checker *checker, Value *value, const Type *type, bool widens) {
+    Expr *side = compute(checker, value, outgrows_f32(value) && widens ? TYPE(F64) : type);
+    return widens ? make_convert(checker, side, TYPE(F64)) : side;
 }
 
 Expr *compare(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span) {
@@ -71,8 +87,9 @@ Expr *compare(Checker *checker, BinaryOperator op, Value *left, Value *right, Sp
         return compare_integers(checker, op, left, right, span);
     Openness open = CLOSED;
     const Type *type = meeting_type(left, right, &open);
-    Expr *first = compute(checker, left, type, false);
-    Expr *second = compute(checker, right, type, false);
+    bool widens = type == TYPE(F32) && (outgrows_f32(left) || outgrows_f32(right));
+    Expr *first = compute_compared(checker, left, type, widens);
+    Expr *second = compute_compared(checker, right, type, widens);
     return classes & COMPLEXES ? complex_binary(checker, op, first, second, span)
                                : make_binary(checker, op, first, second, span);
 }

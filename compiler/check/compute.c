@@ -1,5 +1,5 @@
 // Turns a value into an expression, once its use says which type it is wanted in.
-#include "check/value.h"
+#include "check/pipeline.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,58 +27,36 @@ static Expr *compute_literal(Checker *checker, const Value *value, const Type *t
     if (isinf(constant->constant.real) && !isinf(value->real))
         return refuse_literal(checker, value, type);
     if (constant->constant.real == 0 && value->real != 0 && !checker->current->dead)
-        warn(checker, value->span, NULL, "%s is too small for %s, and becomes 0",
-             excerpt(checker, value->span), type->name);
+        complain(checker, value->span, "use a larger number, or a wider type",
+                 "%s is too small for %s, and becomes 0", excerpt(checker, value->span),
+                 type->name);
     return constant;
 }
 
-// Whether the low bits of the result depend only on the low bits of the operands.
-static bool is_widened(const Value *value) {
-    if (value->kind == VALUE_BINARY)
-        return value->binary <= BINARY_MULTIPLY || value->binary == BINARY_SHIFT_LEFT;
-    return value->kind == VALUE_CHOICE ||
-           (value->kind == VALUE_UNARY && value->unary == UNARY_NEGATE);
-}
+static Expr *compute_any(Checker *checker, Value *value, const Type *wanted);
 
-// The scalar type that a value's own operator works in.
-static const Type *working_type(const Value *value, const Type *wanted, bool widen) {
-    const Type *own = lane_of(value->type);
-    if (value->kind == VALUE_LITERAL && class_of(wanted) & INEXACT)
-        return real_part(wanted);
-    if (value->open == OPEN_FLOAT && class_of(wanted) & INEXACT)
-        return promoted(real_part(wanted));
-    if (!(class_of(wanted) & INTEGERS))
-        return own;
-    if (value->open == OPEN_INTEGER && value->kind == VALUE_LITERAL)
-        return wanted;
-    if (value->open == OPEN_INTEGER) {
-        Range range = value->is_known || value->is_mask ? value->leaves : value->hull;
-        if (fits_as_bits(range, promoted(wanted)) &&
-            range.high <= range_of_type(promoted(wanted)).high)
-            return promoted(wanted);
-    }
-    return widen && wanted->size == 8 && own == TYPE(I32) && is_widened(value) ? TYPE(I64) : own;
-}
-
-static Expr *compute_operand(Checker *checker, const Value *value, int position, const Type *type,
-                             bool widen) {
-    Expr *operand = compute(checker, value->operands[position], type, widen);
+// An operand of integer arithmetic has not met a float, even if that arithmetic is done in one.
+static Expr *compute_operand(Checker *checker, const Value *value, int position, const Type *type) {
+    Expr *operand = (class_of(value->type) & INEXACT ? compute : compute_any)(
+        checker, value->operands[position], type);
     return make_convert(checker, operand, shaped_as(checker, type, value->type));
 }
 
-static bool is_product_in(const Value *value, const Type *type) {
+// A pipeline rounds each product, as NumPy does, or `x * s - max(x * s)` would not reach 0.
+static bool fuses(const Checker *checker, const Value *value, const Type *type) {
     return value->kind == VALUE_BINARY && value->binary == BINARY_MULTIPLY &&
-           working_type(value, type, false) == type;
+           class_of(value->type) == FLOATS && working_type(value, type) == type &&
+           (!in_pipeline(checker) || checker->current->kernel->fast_math);
 }
 
 static Expr *compute_fused(Checker *checker, const Value *sum, int side, const Type *type) {
     Value *product = sum->operands[side];
-    Expr *addend = side == 1 ? compute_operand(checker, sum, 0, type, false) : NULL;
+    Expr *addend = side == 1 ? compute_operand(checker, sum, 0, type) : NULL;
     Expr *first = compute_as(checker, product->operands[0], type, sum->type);
     Expr *second = compute_as(checker, product->operands[1], type, sum->type);
     StmtList statements = {0};
     if (side == 0)
-        addend = compute_operand(checker, sum, 1, type, false);
+        addend = compute_operand(checker, sum, 1, type);
     else if (has_effects(first) || has_effects(second) || has_effects(addend))
         addend = hoist(checker, &statements, addend);
     Expr **negated = side == 0 ? &addend : &first;
@@ -94,79 +72,110 @@ static Expr *compute_complex(Checker *checker, const Value *value, const Type *t
     for (int i = 0; i < 2; i++) {
         Value *operand = value->operands[i];
         sides[i] =
-            compute(checker, operand, type_is_complex(operand->type) ? type : type->element, false);
+            compute(checker, operand, type_is_complex(operand->type) ? type : type->element);
     }
     return complex_binary(checker, value->binary, sides[0], sides[1], value->span);
 }
 
-static Expr *compute_binary(Checker *checker, const Value *value, const Type *type, bool widen) {
+static bool needs_both_signs(const Value *value, const Type *type) {
+    BinaryOperator op = value->binary;
+    const Value *left = value->operands[0];
+    const Value *right = value->operands[1];
+    bool divides = op == BINARY_DIVIDE || op == BINARY_REMAINDER;
+    return (divides || (op <= BINARY_SUBTRACT && type == TYPE(F64))) &&
+           class_of(value->type) & INTEGERS && have_mixed_signs(left, right) &&
+           (lane_of(left->type) == TYPE(U64) || lane_of(right->type) == TYPE(U64)) &&
+           !((left->crosses_signs || right->crosses_signs) && type == TYPE(F64));
+}
+
+static Expr *compute_binary(Checker *checker, const Value *value, const Type *type) {
     BinaryOperator op = value->binary;
     if (type_is_complex(type))
         return compute_complex(checker, value, type);
+    if (needs_both_signs(value, type))
+        return compute_across_signs(checker, value, type);
     for (int side = 0; side < 2 && class_of(type) == FLOATS && op <= BINARY_SUBTRACT; side++)
-        if (is_product_in(value->operands[side], type))
+        if (fuses(checker, value->operands[side], type))
             return compute_fused(checker, value, side, type);
-    Expr *left = compute_operand(checker, value, 0, type, widen);
+    Expr *left = compute_operand(checker, value, 0, type);
     const Type *right_type = is_shift(op) ? promoted(lane_of(value->operands[1]->type)) : type;
-    Expr *right = compute_operand(checker, value, 1, right_type, widen && !is_shift(op));
+    Expr *right = compute_operand(checker, value, 1, right_type);
     if ((op == BINARY_DIVIDE || op == BINARY_REMAINDER) && class_of(type) & INTEGERS &&
         right->kind == EXPR_CONSTANT && right->constant.bits == 0 && !checker->current->dead)
         return reject(checker, value->span, NULL, "this divides an integer by zero")->expr;
-    return make_binary(checker, op, left, right, value->span);
+    Expr *result = make_binary(checker, op, left, right, value->span);
+    if (op == BINARY_DIVIDE && class_of(value->type) & INTEGERS && type == TYPE(F64))
+        return make_primitive(checker, PRIMITIVE_TRUNC, result->type, EXPRS(checker, result),
+                              value->span);
+    return result;
 }
 
-static Expr *compute_choice(Checker *checker, const Value *value, const Type *type, bool widen) {
+static Expr *compute_choice(Checker *checker, const Value *value, const Type *type) {
     Expr *sides[2];
     for (int i = 0; i < 2; i++) {
         bool dead = value->condition->kind == EXPR_CONSTANT &&
                     value->condition->constant.bits == (uint64_t)i;
         checker->current->dead += dead;
-        sides[i] = compute_operand(checker, value, i, type, widen);
+        sides[i] = compute_operand(checker, value, i, type);
         checker->current->dead -= dead;
     }
     return make_conditional(checker, value->condition, sides[0], sides[1], value->span);
 }
 
-static Expr *compute_in(Checker *checker, Value *value, const Type *type, bool widen) {
+static Expr *compute_in(Checker *checker, Value *value, const Type *type) {
     Expr *operand = NULL;
     switch (value->kind) {
     case VALUE_EXPR: break;
     case VALUE_LITERAL: return compute_literal(checker, value, type);
     case VALUE_UNARY:
-        operand = compute_operand(checker, value, 0, type, widen);
+        operand = compute_operand(checker, value, 0, type);
         return type_is_complex(type) ? complex_negate(checker, operand, value->span)
                                      : make_unary(checker, value->unary, operand, value->span);
-    case VALUE_BINARY: return compute_binary(checker, value, type, widen);
-    case VALUE_CHOICE: return compute_choice(checker, value, type, widen);
+    case VALUE_BINARY: return compute_binary(checker, value, type);
+    case VALUE_CHOICE: return compute_choice(checker, value, type);
     case VALUE_MATH: return compute_math(checker, value, type);
     }
     return value->expr;
 }
 
-Expr *compute(Checker *checker, Value *value, const Type *wanted, bool widen) {
+static Expr *compute_any(Checker *checker, Value *value, const Type *wanted) {
     if (is_poisoned(value))
         return value->expr;
-    if (class_of(wanted) & INEXACT) {
-        suspect_division(checker, value);
-        widen = false;
-    }
-    const Type *type = working_type(value, wanted, widen);
+    if (value->wider && (class_of(wanted) & INEXACT || wanted->size == 8))
+        return compute_any(checker, value->wider, wanted);
+    const Type *type = working_type(value, wanted);
     if (value->is_known && class_of(type) & INTEGERS &&
         range_fits((Range){value->exact, value->exact}, type))
         value->expr = make_integer(checker, type, value->exact, value->span);
     else
-        value->expr =
-            compute_in(checker, value, type,
-                       widen && type->size == 8 && is_widened(value) && class_of(type) & INTEGERS);
-    return make_convert(checker, value->expr, shaped_as(checker, wanted, value->type));
+        value->expr = compute_in(checker, value, type);
+    Expr *result = value->expr;
+    if (value->must_be_natural)
+        result = make_primitive(checker, PRIMITIVE_UNSIGNED_IN_CUDA, result->type,
+                                EXPRS(checker, result), value->span);
+    return make_convert(checker, result, shaped_as(checker, wanted, value->type));
+}
+
+Expr *compute(Checker *checker, Value *value, const Type *wanted) {
+    if (class_of(wanted) & INEXACT && refuse_inherited_quotient(checker, value, wanted))
+        return make_poison(checker, value->span);
+    return compute_any(checker, value, wanted);
+}
+
+Expr *compute_for_cast(Checker *checker, Value *value, const Type *wanted) {
+    bool is_wide = class_of(wanted) & INEXACT || wanted->size == 8;
+    if (value->open == OPEN_FLOAT || !is_wide)
+        return as_expr(checker, value);
+    // A literal need not fit the type that it is cast to.
+    bool is_plain = value->open || value->wider;
+    return compute_any(checker, value, is_plain ? index_type(value) : working_type(value, wanted));
 }
 
 Expr *compute_as(Checker *checker, Value *value, const Type *wanted, const Type *shape) {
-    return make_convert(checker, compute(checker, value, wanted, false),
+    return make_convert(checker, compute(checker, value, wanted),
                         shaped_as(checker, wanted, shape));
 }
 
 Expr *as_expr(Checker *checker, Value *value) {
-    return value->kind == VALUE_EXPR ? value->expr
-                                     : compute(checker, value, lane_of(value->type), false);
+    return value->kind == VALUE_EXPR ? value->expr : compute(checker, value, lane_of(value->type));
 }

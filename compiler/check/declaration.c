@@ -123,25 +123,19 @@ static void count_memory(Checker *checker, const Variable *variable) {
                  variable->name, is_shared ? "shared" : "local", *total, limit >> 10);
 }
 
-static Expr *check_inferred(Checker *checker, const Declarator *declarator) {
+static Value *check_inferred(Checker *checker, const Declarator *declarator) {
     if (!declarator->initial || declarator->extents.count)
         return reject(checker, declarator->span, "write its type",
-                      "`auto` takes the type of an initial value, and makes no array")
-            ->expr;
-    Expr *initial = as_expr(checker, check_value(checker, declarator->initial));
+                      "`auto` takes the type of an initial value, and makes no array");
+    Value *value = check_value(checker, declarator->initial);
     // An operation that changes nothing, such as a cast to the same type, still gives a new array.
-    if (is_array_node(initial, ARRAY_EACH)) {
-        int rank = element_wise_rank(checker->arena, initial);
-        initial =
-            make_array(checker, ARRAY_COMPUTED, type_view(checker->types, initial->type, rank),
-                       EXPRS(checker, initial), initial->span);
-    }
-    initial = as_array(checker, initial);
-    if (initial->type != type_void())
-        return initial;
-    return reject(checker, initial->span, NULL, "`%s` gives no value",
-                  excerpt(checker, initial->span))
-        ->expr;
+    Expr *initial = as_new_array(checker, as_place(checker, value));
+    if (initial->type == type_void())
+        return reject(checker, initial->span, NULL, "`%s` gives no value",
+                      excerpt(checker, initial->span));
+    Value *source = with_lineage(checker, initial, value);
+    source->is_char = is_char(value);
+    return source;
 }
 
 static bool check_qualifiers(Checker *checker, const Sentence *sentence,
@@ -159,13 +153,11 @@ static bool check_qualifiers(Checker *checker, const Sentence *sentence,
 }
 
 // A constant needs no variable, and an array that `auto` names needs no copy.
-static void bind(Checker *checker, Local *local, Expr *initial, bool inferred) {
+static void bind(Checker *checker, Local *local, Expr *initial) {
     const Type *type = local->variable.type;
-    if (inferred && is_indexable(type) && is_place(initial)) {
-        local->variable.kind = VARIABLE_REFERENCE;
-        local->origin = place_origin(initial);
-        local->is_const |=
-            local->origin ? place_variable(initial)->is_const : !is_new_array(initial);
+    local->is_reduction = in_pipeline(checker) && has_reduction(checker, initial);
+    if (local->source && is_indexable(type) && is_place(initial)) {
+        name_array(checker, local, initial);
     } else if (local->is_const && is_constant(initial)) {
         local->constant = as_data(checker, initial);
     } else if (local->is_const && is_scalar_of(type, INTEGERS | BOOLS)) {
@@ -178,10 +170,11 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
     bool is_shared = sentence->declaration.is_shared;
     const Shape *shape = base ? check_shape(checker, declarator, base, is_shared) : NULL;
     Expr *initial = NULL;
+    const Value *source = NULL;
     if (!check_qualifiers(checker, sentence, declarator))
         initial = make_poison(checker, declarator->span);
     else if (!shape)
-        initial = check_inferred(checker, declarator);
+        initial = (source = check_inferred(checker, declarator))->expr;
     else if (declarator->initial)
         initial = check_stored(checker, declarator->initial, shape->type);
     const Type *type = shape ? shape->type : initial->type;
@@ -190,12 +183,14 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
                                  is_shared ? VARIABLE_SHARED : VARIABLE_LOCAL,
                                  is_const && is_poison(initial) ? type_poison() : type);
     local->is_const = is_const;
+    local->source = source;
+    local->is_char = source ? source->is_char : spells_char(sentence->declaration.type);
     if (shape) {
         local->variable.extents = shape->extents;
         local->variable.capacity = shape->capacity;
     }
     if (initial)
-        bind(checker, local, initial, !shape);
+        bind(checker, local, initial);
     else if (!is_shared && (is_scalar_of(type, REALS | BOOLS) || type->kind == TYPE_FUNCTION))
         local->slot = ++checker->current->slot_count;
     if (local->constant)

@@ -1,6 +1,7 @@
 // Works out constants and structs, each when it is first needed.
 #include "check/value.h"
 
+#include <math.h>
 #include <string.h>
 
 // Returns false if the symbol needs no work, or cannot have it.
@@ -28,19 +29,21 @@ static void end_definition(Checker *checker, Symbol *symbol, Instance *outer) {
     switch_to(checker, outer);
 }
 
-static const Type *check_data_type(Checker *checker, const Snippet *snippet) {
+static const Term *parse_data_type(Checker *checker, const Snippet *snippet) {
     ParseContext context = parse_context(checker);
-    return resolve_value_type(checker, parse_type(&context, snippet), true);
+    return parse_type(&context, snippet);
 }
 
 static const Type *define_struct(Checker *checker, const Symbol *symbol) {
     LIST(Field) fields = {0};
     LIST_EACH (binding, &symbol->structure->fields) {
         check_name(checker, binding->name.chars, binding->name.span);
+        const Term *type = parse_data_type(checker, &binding->value);
         list_push(checker->arena, &fields,
                   (Field){.name = binding->name.chars,
                           .span = binding->name.span,
-                          .type = check_data_type(checker, &binding->value)});
+                          .type = resolve_value_type(checker, type, true),
+ .is_char = spells_char(type)});
     }
     const Type *type = type_struct(checker->types, symbol->name, fields.items, fields.count);
     if (fields.count > MAX_FIELDS || type->size > MAX_TYPE_BYTES)
@@ -77,25 +80,26 @@ static Term *parse_value_spec(Checker *checker, const ValueSpec *value) {
 static const Value *keep_constant(Checker *checker, const Value *value, Expr *constant) {
     if (value && value->kind == VALUE_LITERAL)
         return value;
-    if (value && value->open && constant->kind == EXPR_CONSTANT)
-        return value->open == OPEN_INTEGER
-                   ? integer_literal(checker, integer_of(constant), constant->span)
-                   : real_literal(checker, constant->constant.real, (float)constant->constant.real,
-                                  constant->span);
-    return as_value(checker, as_data(checker, constant));
+    Value *kept = NULL;
+    if (!value || !value->open || constant->kind != EXPR_CONSTANT)
+        kept = as_value(checker, as_data(checker, constant));
+    else if (value->open == OPEN_INTEGER)
+        kept = integer_literal(checker, integer_of(constant), constant->span);
+    else
+        kept = real_literal(checker, constant->constant.real, (float)constant->constant.real,
+                            constant->span);
+    kept->lineage.quotient = value ? value->lineage.quotient : NULL;
+    return kept;
 }
 
-static const Value *define_constant(Checker *checker, const Symbol *symbol) {
-    const ConstantSpec *spec = symbol->constant;
-    const Term *term = parse_value_spec(
-        checker, symbol->override.chars ? &(ValueSpec){.text = symbol->override} : &spec->value);
-    if (!spec->type.chars && (term->kind == TERM_LIST || term->kind == TERM_STRING))
+// `type` is NULL for a constant that takes its value's.
+static const Value *work_out(Checker *checker, const Symbol *symbol, const Term *term,
+                             const Type *type) {
+    if (!type && (term->kind == TERM_LIST || term->kind == TERM_STRING))
         return reject(checker, term->span, "write it as {type: \"f32[3]\", value: [1, 2, 3]}",
                       "the constant `%s` has several values, so it needs a type", symbol->name);
-    checker->current->host = "a constant";
-    Value *value = spec->type.chars ? NULL : check_value(checker, term);
-    Expr *expr = value ? as_expr(checker, value)
-                       : check_stored(checker, term, check_data_type(checker, &spec->type));
+    Value *value = type ? NULL : check_value(checker, term);
+    Expr *expr = value ? as_expr(checker, value) : check_stored(checker, term, type);
     Expr *constant =
         checker->current->failed ? make_poison(checker, term->span) : evaluate_now(checker, expr);
     if (constant && constant->kind != EXPR_FUNCTION)
@@ -103,6 +107,43 @@ static const Value *define_constant(Checker *checker, const Symbol *symbol) {
     return reject(checker, term->span,
                   "a constant is made of numbers, other constants and functions of those",
                   "the value of `%s` cannot be worked out while compiling", symbol->name);
+}
+
+// The code was written for the declared kind: `x / SCALE` must not turn to integer division.
+static const Value *override(Checker *checker, const Symbol *symbol, const Term *term,
+                             const Value *declared) {
+    const Value *given = work_out(checker, symbol, term, declared->open ? NULL : declared->type);
+    if (!declared->open || is_poisoned(given) || !is_scalar_of(given->type, REALS | BOOLS))
+        return given;
+    bool is_float = class_of(given->type) == FLOATS;
+    if (is_float == (declared->open == OPEN_FLOAT))
+        return given;
+    const Expr *number = is_float ? as_expr(checker, (Value *)given)
+                                  : compute(checker, (Value *)given, TYPE(F64));
+    if (is_poison(number))
+        return poisoned(checker, term->span);
+    double real = number->constant.real;
+    if (!is_float)
+        return real_literal(checker, real, (float)real, term->span);
+    if (real == trunc(real) && fabs(real) < 0x1p63)
+        return integer_literal(checker, (Wide)real, term->span);
+    complain(checker, term->span, "give a whole number, or declare it as a float, as in 2.0",
+             "`%s` is an integer constant, but this is not an integer", symbol->name);
+    note(checker, symbol->span, "it is declared here");
+    return poisoned(checker, term->span);
+}
+
+static const Value *define_constant(Checker *checker, const Symbol *symbol) {
+    const ConstantSpec *spec = symbol->constant;
+    const Term *given =
+        symbol->override.chars ? parse_value_spec(checker, &(ValueSpec){.text = symbol->override})
+                               : NULL;
+    checker->current->host = "a constant";
+    if (spec->type.chars)
+        return work_out(checker, symbol, given ? given : parse_value_spec(checker, &spec->value),
+                        resolve_value_type(checker, parse_data_type(checker, &spec->type), true));
+    const Value *declared = work_out(checker, symbol, parse_value_spec(checker, &spec->value), NULL);
+    return given && !is_poisoned(declared) ? override(checker, symbol, given, declared) : declared;
 }
 
 Value *constant_value(Checker *checker, Symbol *symbol, Span use) {
@@ -114,7 +155,7 @@ Value *constant_value(Checker *checker, Symbol *symbol, Span use) {
     if (!symbol->value || is_poisoned(symbol->value))
         return poisoned(checker, use);
     if (symbol->value->kind == VALUE_EXPR)
-        return as_value(checker, copy_expr(checker, symbol->value->expr, use));
+        return with_lineage(checker, copy_expr(checker, symbol->value->expr, use), symbol->value);
     Value *literal = arena_copy(checker->arena, symbol->value, sizeof *literal);
     literal->span = use;
     return literal;

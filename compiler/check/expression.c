@@ -3,10 +3,11 @@
 
 static Value *check_number(Checker *checker, const Term *term) {
     const Literal *literal = &term->literal;
+    suspect_notation(checker, term);
     Value *value = term->kind == TERM_INTEGER
                        ? integer_literal(checker, literal->integer, term->span)
                        : real_literal(checker, literal->real, literal->single, term->span);
-    return literal->type ? as_value(checker, compute(checker, value, literal->type, false)) : value;
+    return literal->type ? as_value(checker, compute(checker, value, literal->type)) : value;
 }
 
 static Value *use_local(Checker *checker, Local *local, Span span) {
@@ -21,7 +22,9 @@ static Value *use_local(Checker *checker, Local *local, Span span) {
     if (host && variable->kind == VARIABLE_REFERENCE && variable->type != type_poison())
         return reject(checker, span, "use the names of its extents, or a scalar parameter",
                       "%s cannot use the buffer `%s`", host, variable->name);
-    return as_value(checker, make_variable(checker, local, span));
+    Expr *expr = make_variable(checker, local, span);
+    return local->source && !local->assigned.file ? with_lineage(checker, expr, local->source)
+                                                  : as_value(checker, expr);
 }
 
 static Value *use_function(Checker *checker, Symbol *symbol, Span span) {
@@ -75,10 +78,12 @@ static Value *check_binary(Checker *checker, const Term *term) {
     if (joins_text(term))
         return refuse_text(checker, term->span);
     if (term->binary.op >= BINARY_LESS && is_bare_ordering(term->binary.left))
-        warn(checker, term->span, "write a < b && b < c",
+        complain(checker, term->span, "write a < b && b < c",
              "comparisons do not chain: this compares the first one's result, which is 0 or 1");
     Value *left = check_value(checker, term->binary.left);
     Value *right = check_value(checker, term->binary.right);
+    suspect_notation(checker, term);
+    suspect_axis(checker, term, left);
     return apply_binary(checker, term->binary.op, left, right, term->span);
 }
 
@@ -142,8 +147,11 @@ static Value *check_cast(Checker *checker, const Term *term) {
     if (operand->kind == TERM_LIST)
         return as_value(checker, check_list(checker, &operand->apply.items, type, term->span));
     Value *value = check_value(checker, operand);
-    if (type != type_void() || is_poisoned(value))
-        return as_value(checker, cast(checker, value, type, term->span));
+    if (type != type_void() || is_poisoned(value)) {
+        value = as_value(checker, cast(checker, value, type, term->span));
+        value->is_char = spells_char(term->binary.left);
+        return value;
+    }
     Expr *nothing = new_expr(checker, EXPR_SEQUENCE, type, term->span);
     if (has_effects(as_expr(checker, value)))
         list_push(checker->arena, &nothing->sequence.statements,
@@ -226,11 +234,7 @@ Expr *check_discarded(Checker *checker, const Term *term) {
     if (term->kind == TERM_COMMA)
         return check_comma(checker, term, true)->expr;
     Expr *expr = as_expr(checker, check_value(checker, term));
-    if (!has_effects(expr) || is_array_node(expr, ARRAY_FUNCTION)) {
-        bool compares = term->kind == TERM_BINARY && term->binary.op == BINARY_EQUAL;
-        warn(checker, term->span, compares ? "to assign, write =" : NULL,
-             "this is computed, and then nothing is done with it");
-    }
+    suspect_discarded(checker, term, expr);
     return expr;
 }
 
@@ -246,8 +250,11 @@ Value *check_in_vain(Checker *checker, const TermList *terms, Span span) {
 }
 
 Expr *check_size(Checker *checker, const Term *term, const char *what) {
-    return compute(checker, require_integer(checker, check_value(checker, term), what), TYPE(I64),
-                   true);
+    Exactness outer = checker->current->exactness;
+    checker->current->exactness = EXACT_SIZE;
+    Value *size = require_integer(checker, check_value(checker, term), what);
+    checker->current->exactness = outer;
+    return compute(checker, size, TYPE(I64));
 }
 
 bool check_constant_integer(Checker *checker, const Term *term, const char *what, Wide *result) {

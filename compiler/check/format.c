@@ -212,7 +212,7 @@ static Expr *check_destination(Checker *checker, const Term *term) {
                       "`format` writes to a u8 array of one axis, but `%s` is %s",
                       excerpt(checker, term->span), describe_type(checker, array->type))
             ->expr;
-    return check_writable(checker, array, WRITE_STORE) ? array : make_poison(checker, term->span);
+    return check_writable(checker, array) ? array : make_poison(checker, term->span);
 }
 
 Value *check_format(Checker *checker, const Term *call) {

@@ -7,6 +7,7 @@ typedef enum Strength {
     FROM_INTEGER_LITERAL,
     FROM_FLOAT_LITERAL,
     FROM_PARTNER, // real(T) or complex(T)
+    FROM_WIDENED, // a function's result, which may go back to its operands' narrow type
     FROM_VALUE,
     FROM_REFERENCE, // or from a function's signature
 } Strength;
@@ -15,12 +16,14 @@ typedef struct Evidence {
     Strength strength;
     const Type *type, *rival;
     Span span, rival_span;
+    const Type *narrow; // with FROM_WIDENED
 } Evidence;
 
 typedef struct Inference {
     Checker *checker;
     Symbol *symbol;
     Evidence *evidence; // for each type parameter
+    const Type *narrow; // of the argument that is being matched
 } Inference;
 
 static void learn(Evidence *evidence, const Type *type, Strength strength, Span span) {
@@ -60,9 +63,11 @@ static void match(Inference *inference, const Term *pattern, const Type *type, S
         int position = find_type_parameter(inference->symbol, pattern->name);
         if (position >= 0)
             learn(&inference->evidence[position], type, strength, span);
+        if (position >= 0 && inference->evidence[position].strength == FROM_WIDENED)
+            inference->evidence[position].narrow = inference->narrow;
     } else if (pattern->kind == TERM_INDEX) {
         if (pattern->apply.items.count == 0 || is_indexable(type))
-            match(inference, pattern->apply.base, innermost(type), FROM_REFERENCE, span);
+            match(inference, pattern->apply.base, innermost(type), strength == FROM_WIDENED ? strength : FROM_REFERENCE, span);
         else
             match(inference, pattern->apply.base, type, FROM_INTEGER_LITERAL, span);
     } else if (is_real_or_complex(pattern) && type->kind == TYPE_SCALAR) {
@@ -85,6 +90,11 @@ static bool is_a_choice(Inference *inference, int position, Span span) {
             return true;
         text_printf(&names, "%s%s", names.length ? " or " : "", (*choice)->name);
     }
+    LIST_EACH (choice, &choices)
+        if (*choice == evidence->narrow) {
+            evidence->type = *choice;
+            return true;
+        }
     if (choices.count && evidence->strength <= FROM_FLOAT_LITERAL)
         evidence->type = choices.items[0];
     else if (choices.count)
@@ -153,11 +163,13 @@ Instance *infer_call(Checker *checker, Symbol *symbol, Value *const *arguments, 
         const Value *argument = arguments[i];
         if (argument && is_poisoned(argument))
             return NULL;
-        if (argument)
-            match(&inference, syntax->parameters[i].type, argument->type,
-                  syntax->parameters[i].access >= ACCESS_OUT ? FROM_REFERENCE
-                                                             : strengths[argument->open],
-                  argument->span);
+        if (!argument)
+            continue;
+        inference.narrow = argument->lineage.narrow;
+        Strength strength = syntax->parameters[i].access >= ACCESS_OUT ? FROM_REFERENCE
+                            : inference.narrow                         ? FROM_WIDENED
+                                                                       : strengths[argument->open];
+        match(&inference, syntax->parameters[i].type, argument->type, strength, argument->span);
     }
     return syntax ? conclude(&inference, span) : NULL;
 }

@@ -159,47 +159,13 @@ static void follow_call(Graph *graph, Visit *from) {
             follow(graph, from, *function);
 }
 
-// What a callee does to a reference parameter, its caller does to the argument.
-static void inherit_usage(const Expr *call) {
-    const Expr *callee = call->call.callee;
-    for (int i = 0; i < call->call.arguments.count; i++) {
-        if (callee->type->parameters.items[i].access < ACCESS_OUT)
-            continue;
-        Usage *usage = &place_origin(call->call.arguments.items[i])->usage;
-        Usage inner = {.stored = true};
-        if (callee->kind == EXPR_FUNCTION)
-            inner = local_of(callee->function->parameters.items[i].variable)->usage;
-        usage->stored |= inner.stored || (callee->kind == EXPR_FUNCTION &&
-                                          callee->function->parameters.items[i].zeroed);
-        if (!usage->added.file)
-            usage->added = inner.added;
-    }
-}
-
-static void check_additions(Checker *checker, const Kernel *kernel) {
-    LIST_EACH (parameter, &kernel->parameters) {
-        const Variable *variable = parameter->variable;
-        Usage usage = local_of(variable)->usage;
-        if (parameter->access != ACCESS_OUT || parameter->zeroed || usage.stored ||
-            !usage.added.file)
-            continue;
-        complain(checker, usage.added,
-                 "declare it `out zeroed` to start from 0, or `inout` to add to what it holds",
-                 "`%s` is only ever added to, but a plain `out` buffer is not cleared first",
-                 variable->name);
-        note(checker, variable->span, "it is declared here");
-    }
-}
-
 static void analyse(Checker *checker, Instance *instance, bool calls_failed) {
     if (instance->analysed)
         return;
     instance->analysed = true;
     Instance *outer = switch_to(checker, instance);
-    LIST_EACH (call, &instance->calls)
-        inherit_usage(call->expr);
-    if (instance->kernel && !instance->failed && !calls_failed)
-        check_additions(checker, instance->kernel);
+    if (!instance->failed && !calls_failed)
+        check_unset_memory(checker);
     check_unset_reads(checker);
     switch_to(checker, outer);
 }

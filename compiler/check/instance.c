@@ -120,6 +120,8 @@ void check_body(Checker *checker, Instance *instance) {
     if (in_pipeline(checker))
         check_array_uses(checker, instance->function.body);
     suspect_lost_results(checker);
+    refuse_stale_names(checker);
+    instance->tests_types = checker->type_tests != type_tests;
     checker->type_tests = type_tests;
     switch_to(checker, outer);
     instance->progress = FINISHED;

@@ -92,6 +92,7 @@ static void learn_bounds(const Expr *fact) {
 static void check_requirements(Checker *checker, Kernel *kernel, const RoutineSpec *routine) {
     ParseContext context = parse_context(checker);
     checker->current->host = "a requirement";
+    checker->current->exactness = EXACT_CONDITION;
     LIST_EACH (snippet, &routine->requirements) {
         TermList terms = parse_values(&context, snippet);
         LIST_EACH (term, &terms) {
@@ -100,6 +101,7 @@ static void check_requirements(Checker *checker, Kernel *kernel, const RoutineSp
             list_push(checker->arena, &kernel->requirements, fact);
         }
     }
+    checker->current->exactness = WRAPPING;
 }
 
 static ExprList check_sizes(Checker *checker, const GeometrySpec *geometry, const char *what) {

@@ -89,7 +89,9 @@ static Value *check_where(Checker *checker, const Term *call) {
         return check_in_vain(checker, &call->apply.items, call->span);
     Term *const *items = call->apply.items.items;
     Term choice = {TERM_CHOICE, call->span, call->height, .choice = {items[0], items[1], items[2]}};
-    return check_value(checker, &choice);
+    Value *value = check_value(checker, &choice);
+    value->is_where = true;
+    return value;
 }
 
 static Value *check_on_cpu(Checker *checker, const Term *call) {

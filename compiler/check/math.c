@@ -1,6 +1,8 @@
 // Builtins whose operands convert to one type, and which a primitive or the prelude then computes.
 #include "check/value.h"
 
+#include <math.h>
+
 static bool is_ldexp(const Builtin *builtin) {
     return builtin->direct && builtin->primitive == PRIMITIVE_LDEXP;
 }
@@ -33,13 +35,41 @@ static void meet(const Builtin *builtin, Value *so_far, const Value *next) {
     so_far->open = open;
 }
 
+static const Type *operand_lane(const Value *operand, bool as_written) {
+    return as_written && operand->lineage.narrow ? operand->lineage.narrow : lane_of(operand->type);
+}
+
+// With `as_written`, each operand counts as having the narrow type that it was made from.
+static Value meet_all(const Builtin *builtin, Value *const *operands, int count, bool as_written) {
+    Value met = *operands[0];
+    met.type = operand_lane(operands[0], as_written);
+    for (int i = 1; i < count && !is_ldexp(builtin); i++) {
+        Value next = *operands[i];
+        next.type = operand_lane(operands[i], as_written);
+        meet(builtin, &met, &next);
+    }
+    return met;
+}
+
+// Whether every result, with these operands, is a value of the narrow type.
+static bool stays_narrow(const Builtin *builtin, Value *const *operands, int count,
+                         const Type *type) {
+    if (builtin->flags & ABOUT_TYPE || builtin->result > RESULT_REAL || type == TYPE(BOOL))
+        return true;
+    for (int i = 0; i < count && class_of(type) == FLOATS; i++) {
+        const Value *operand = operands[i];
+        if (operand->open && (operand->kind != VALUE_LITERAL ||
+                              (round_to(type, operand->real) != operand->real && !isnan(operand->real))))
+            return false;
+    }
+    return builtin->keeps & class_of(type);
+}
+
 // Gives the type that the operands convert to, and whether its use may yet change it.
 static Value operand_type(Checker *checker, const Builtin *builtin, Value **operands,
                           const Term *call) {
-    Value met = *operands[0];
-    met.type = lane_of(met.type);
-    for (int i = 1; i < call->apply.items.count && !is_ldexp(builtin); i++)
-        meet(builtin, &met, operands[i]);
+    int count = call->apply.items.count;
+    Value met = meet_all(builtin, operands, count, false);
     bool is_bool = met.type == TYPE(BOOL);
     if (builtin->flags & PROMOTES || (is_bool && !(builtin->takes & BOOLS)))
         met.type = promoted(met.type);
@@ -52,6 +82,11 @@ static Value operand_type(Checker *checker, const Builtin *builtin, Value **oper
         met.type = TYPE(F32);
     if (met.open == OPEN_INTEGER || as_c_float)
         met.open = CLOSED;
+    const Type *written = meet_all(builtin, operands, count, true).type;
+    if (!stays_narrow(builtin, operands, count, met.type))
+        met.type = promoted(met.type);
+    bool is_widened = written->size < met.type->size && promoted(written) == met.type;
+    met.lineage = (Lineage){.narrow = is_widened && !(builtin->flags & PROMOTES) ? written : NULL};
     return met;
 }
 
@@ -70,21 +105,13 @@ static bool takes_type(Checker *checker, const Builtin *builtin, const Type *typ
     return false;
 }
 
-static bool may_be_negative(Checker *checker, Value *value) {
-    if (value->open)
-        return (value->is_known && value->kind == VALUE_UNARY ? value->leaves : value->hull).low <
-               0;
-    return class_of(value->type) == SIGNED &&
-           range_of(as_expr(checker, value), range_of_variable).low < 0;
-}
-
 // No type holds both a u64 and a negative number, but a u64 holds the greater of the two and an
 // i64 the lesser. Each operand is first cut to the range of that type.
 static Value *extreme_across_signs(Checker *checker, Primitive which, Value *const *operands,
                                    const Type *shape, Span span) {
     bool is_least = which == PRIMITIVE_MIN;
-    bool negative[2] = {may_be_negative(checker, operands[0]),
-                        may_be_negative(checker, operands[1])};
+    bool negative[2] = {may_be_negative(operands[0]),
+                        may_be_negative(operands[1])};
     bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
     const Type *type = shaped_as(checker, is_signed ? TYPE(I64) : TYPE(U64), shape);
     ExprList sides = {0};
@@ -110,7 +137,7 @@ static Value *select_by_value(Checker *checker, const Builtin *builtin, Value **
         return NULL;
     bool crosses = false;
     for (int i = 0; i < call->apply.items.count; i++)
-        crosses |= may_be_negative(checker, operands[i]);
+        crosses |= may_be_negative(operands[i]);
     if (!crosses)
         return NULL;
     if (!clamps)
@@ -118,6 +145,37 @@ static Value *select_by_value(Checker *checker, const Builtin *builtin, Value **
     Value *raised = extreme_across_signs(checker, PRIMITIVE_MAX, operands, shape, call->span);
     return extreme_across_signs(checker, PRIMITIVE_MIN, (Value *[]){raised, operands[2]}, shape,
                                 call->span);
+}
+
+// For operands that meet in u64. The first one's sign decides the type, and another that the type
+// cannot hold is a fault.
+static void convert_by_value(Checker *checker, Value **operands, int count, Value *met) {
+    bool is_signed = may_be_negative(operands[0]);
+    for (int i = 1; i < count; i++) {
+        Value *operand = operands[i];
+        if (operand->type->kind != TYPE_SCALAR || operand->open ||
+            !(is_signed ? operand->type == TYPE(U64) : may_be_negative(operand)))
+            continue;
+        Expr *wide = compute(checker, operand, is_signed ? TYPE(U64) : TYPE(I64));
+        operands[i] = as_value(checker, call_prelude(checker, is_signed ? "as_signed" : "as_unsigned",
+                                                     NULL, EXPRS(checker, wide), operand->span));
+    }
+    met->lineage.narrow = is_signed ? TYPE(U64) : NULL;
+    met->type = is_signed ? TYPE(I64) : TYPE(U64);
+}
+
+// ceil(a / b) has nothing left to round up, while floor(a / b) is what it seems.
+static bool takes_quotients(Checker *checker, const Builtin *builtin, Value *const *operands,
+                            int count, const Type *type) {
+    bool rounds_down = builtin->direct && (builtin->primitive == PRIMITIVE_FLOOR ||
+                                           builtin->primitive == PRIMITIVE_TRUNC);
+    bool rounds_up = builtin->direct && builtin->primitive == PRIMITIVE_CEIL;
+    if (rounds_down || (builtin->takes & INTEGERS && !rounds_up))
+        return true;
+    for (int i = 0; i < (is_ldexp(builtin) ? 1 : count); i++)
+        if (refuse_stored_quotient(checker, operands[i], rounds_up ? TYPE(F64) : type))
+            return false;
+    return true;
 }
 
 Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, const Term *call) {
@@ -136,21 +194,28 @@ Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, co
             checker, compare(checker, builtin->comparison, operands[0], operands[1], call->span));
     const Type *shape = common_shape(checker, operands, count, call->span);
     Value met = operand_type(checker, builtin, operands, call);
-    if (!shape || !takes_type(checker, builtin, met.type, shape, call))
+    if (!shape || !takes_type(checker, builtin, met.type, shape, call) ||
+        !takes_quotients(checker, builtin, operands, count, met.type))
         return poisoned(checker, call->span);
     Value *value =
         met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, shape, call) : NULL;
     if (value)
         return value;
+    if (met.type == TYPE(U64) && builtin->flags & DIVIDES)
+        convert_by_value(checker, operands, count, &met);
     value = new_value(checker, VALUE_MATH, shaped_as(checker, met.type, shape), call->span);
     value->builtin = builtin;
     value->open = met.open;
     value->count = count;
     for (int i = 0; i < count; i++)
         value->operands[i] = operands[i];
-    if (builtin_result(builtin, met.type) == met.type && builtin->result <= RESULT_REAL)
-        return value;
-    return as_value(checker, compute_math(checker, value, met.type));
+    if (builtin_result(builtin, met.type) != met.type || builtin->result > RESULT_REAL)
+        return as_value(checker, compute_math(checker, value, met.type));
+    value->lineage = met.lineage;
+    measure(checker, value);
+    follow_quotients(checker, value);
+    value->has_integer &= !spells_c_float(checker, call->apply.base->name);
+    return value;
 }
 
 static const char *prelude_name(Checker *checker, const Builtin *builtin, const Type *type) {
@@ -180,7 +245,7 @@ static Expr *clamp(Checker *checker, Expr *number, Expr *low, Expr *high, Span s
 // An exponent past i32 has the effect of the nearest that is not.
 static Expr *compute_exponent(Checker *checker, Value *exponent, const Type *shape) {
     const Type *lane = promoted(lane_of(exponent->type));
-    Expr *expr = compute(checker, exponent, lane, false);
+    Expr *expr = compute(checker, exponent, lane);
     Span span = expr->span;
     if (lane != TYPE(I32)) {
         Expr *low = make_integer(checker, lane, class_of(lane) == SIGNED ? INT32_MIN : 0, span);

@@ -77,6 +77,27 @@ static Value *gather(Checker *checker, ValueKind kind, const Type *type, Opennes
     return value;
 }
 
+static Value *finish(Checker *checker, Value *operation) {
+    measure(checker, operation);
+    follow_quotients(checker, operation);
+    return operation;
+}
+
+// A quotient, a remainder or a choice has the signed operand's value, so it needs a signed type.
+// Only a u64's own quotient or a choice with one has none.
+static void keep_sign(Checker *checker, Value *value) {
+    const Value *left = value->operands[0];
+    const Value *right = value->operands[1];
+    const Type *lane = lane_of(value->type);
+    bool divides = value->kind == VALUE_BINARY;
+    if (value->open || !have_mixed_signs(left, right) ||
+        (lane == TYPE(U64) && !(divides && class_of(left->type) == SIGNED)))
+        return;
+    if (!(left->open && may_be_negative(left)) && !(right->open && may_be_negative(right)))
+        value->lineage.narrow = lane;
+    value->type = shaped_as(checker, TYPE(I64), value->type);
+}
+
 Value *apply_unary(Checker *checker, UnaryOperator op, Value *operand, Span span) {
     if (op == UNARY_NOT)
         return as_value(checker, make_unary(checker, op, as_condition(checker, operand), span));
@@ -90,7 +111,7 @@ Value *apply_unary(Checker *checker, UnaryOperator op, Value *operand, Span span
     if (op == UNARY_COMPLEMENT && operand->type == TYPE(BOOL) && in_pipeline(checker))
         return reject(checker, span, "write `!` for the opposite of a condition",
                       "`~` of a bool is never false, since it flips the bits of an i32");
-    if (op == UNARY_NEGATE && operand->kind == VALUE_LITERAL)
+    if (op == UNARY_NEGATE && operand->kind == VALUE_LITERAL && !operand->lineage.quotient)
         return operand->open == OPEN_INTEGER
                    ? integer_literal(checker, -operand->exact, span)
                    : real_literal(checker, -operand->real, -operand->single, span);
@@ -99,7 +120,7 @@ Value *apply_unary(Checker *checker, UnaryOperator op, Value *operand, Span span
     value->unary = op;
     if (operand->is_known)
         set_exact(value, op == UNARY_NEGATE ? -operand->exact : ~operand->exact);
-    return value;
+    return finish(checker, value);
 }
 
 static bool takes_operands(Checker *checker, BinaryOperator op, const Value *left,
@@ -149,19 +170,22 @@ Value *apply_binary(Checker *checker, BinaryOperator op, Value *left, Value *rig
     value->binary = op;
     if (left->is_known && right->is_known)
         work_out(value, left->exact, right->exact);
-    return value;
+    if (op == BINARY_DIVIDE || op == BINARY_REMAINDER)
+        keep_sign(checker, value);
+    follow_thread_ids(checker, value);
+    return finish(checker, value);
 }
 
 static Value *choose_other(Checker *checker, Expr *condition, Value *then, Value *otherwise,
                            Span span) {
+    Expr *place = choose_place(checker, condition, then->expr, otherwise->expr, span);
+    if (place)
+        return as_value(checker, place);
     if (then->type != otherwise->type)
         return reject(checker, span, NULL,
                       "the two sides of this choice differ: one is %s, and the "
                       "other is %s",
                       describe_type(checker, then->type), describe_type(checker, otherwise->type));
-    if (then->type->kind == TYPE_VIEW)
-        return reject(checker, span, "choose between elements, as in c ? a[i] : b[i]",
-                      "a choice cannot be made between arrays whose size is set at run time");
     return as_value(checker,
                     make_conditional(checker, condition, then->expr, otherwise->expr, span));
 }
@@ -187,5 +211,6 @@ Value *apply_choice(Checker *checker, Expr *condition, Value *then, Value *other
     const Value *chosen = condition->constant.bits ? then : otherwise;
     if (open == OPEN_INTEGER && condition->kind == EXPR_CONSTANT && chosen->is_known)
         set_exact(value, chosen->exact);
-    return value;
+    keep_sign(checker, value);
+    return finish(checker, value);
 }

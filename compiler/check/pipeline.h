@@ -17,6 +17,8 @@ Expr *refuse_gathered_rows(Checker *checker, Expr *expr);
 Value *each_element(Checker *checker, Value *value);
 // The reverse: an expression of elements becomes an array.
 Expr *as_array(Checker *checker, Expr *expr);
+// The same, but an array's own elements make a copy of it.
+Expr *as_new_array(Checker *checker, Expr *expr);
 Value *as_array_value(Checker *checker, Value *value);
 // For an assignment or an update whose target is an array; NULL for any other.
 Expr *check_array_assignment(Checker *checker, const Term *term, Expr *target);

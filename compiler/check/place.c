@@ -13,7 +13,7 @@ static Expr *check_bound(Checker *checker, const Term *term, int64_t length, boo
     if (!term)
         return NULL;
     Value *value = require_integer(checker, check_value(checker, term), "an index");
-    Expr *bound = compute(checker, value, promoted(value->type), false);
+    Expr *bound = compute(checker, value, index_type(value));
     if (bound->kind != EXPR_CONSTANT || checker->current->dead)
         return bound;
     if (integer_of(bound) < 0)

@@ -85,12 +85,8 @@ static Range shifted(BinaryOperator op, Range left, Range count) {
                    greatest(left.high >> count.low, left.high >> count.high)};
 }
 
-static Range range_of_binary(const Expr *expr, VariableRange *variables) {
-    if (is_comparison(expr->binary.op))
-        return unbounded;
-    Range left = range_of(expr->binary.left, variables);
-    Range right = range_of(expr->binary.right, variables);
-    switch (expr->binary.op) {
+Range range_of_operation(BinaryOperator op, Range left, Range right) {
+    switch (op) {
     case BINARY_ADD: return (Range){left.low + right.low, left.high + right.high};
     case BINARY_SUBTRACT: return (Range){left.low - right.high, left.high - right.low};
     case BINARY_MULTIPLY: return product(left, right);
@@ -100,7 +96,7 @@ static Range range_of_binary(const Expr *expr, VariableRange *variables) {
     case BINARY_OR:
     case BINARY_XOR: return same_width(range_join(left, right));
     case BINARY_SHIFT_LEFT:
-    case BINARY_SHIFT_RIGHT: return shifted(expr->binary.op, left, right);
+    case BINARY_SHIFT_RIGHT: return shifted(op, left, right);
     case BINARY_EQUAL:
     case BINARY_NOT_EQUAL:
     case BINARY_LESS:
@@ -111,6 +107,13 @@ static Range range_of_binary(const Expr *expr, VariableRange *variables) {
     return unbounded;
 }
 
+static Range range_of_binary(const Expr *expr, VariableRange *variables) {
+    if (is_comparison(expr->binary.op))
+        return unbounded;
+    return range_of_operation(expr->binary.op, range_of(expr->binary.left, variables),
+                              range_of(expr->binary.right, variables));
+}
+
 static Range range_of_primitive(const Expr *expr, VariableRange *variables) {
     Primitive which = expr->primitive.which;
     if (which == PRIMITIVE_MIN || which == PRIMITIVE_MAX) {
@@ -119,14 +122,17 @@ static Range range_of_primitive(const Expr *expr, VariableRange *variables) {
         Wide (*pick)(Wide, Wide) = which == PRIMITIVE_MIN ? least : greatest;
         return (Range){pick(left.low, right.low), pick(left.high, right.high)};
     }
+    if (which == PRIMITIVE_UNIQUE || which == PRIMITIVE_UNSIGNED_IN_CUDA)
+        return range_of(expr->primitive.arguments.items[0], variables);
     if (which == PRIMITIVE_ABS)
         return (Range){0, magnitude(range_of(expr->primitive.arguments.items[0], variables))};
     if (which == PRIMITIVE_POPCOUNT || which == PRIMITIVE_CLZ || which == PRIMITIVE_CTZ)
         return (Range){0, 64};
     if (which == PRIMITIVE_LOCAL_ID || which == PRIMITIVE_LOCAL_SIZE)
-        return (Range){0, MAX_BLOCK_THREADS - (which == PRIMITIVE_LOCAL_ID)};
+        return (Range){which == PRIMITIVE_LOCAL_SIZE,
+                       MAX_BLOCK_THREADS - (which == PRIMITIVE_LOCAL_ID)};
     if (which >= PRIMITIVE_GLOBAL_ID && which <= PRIMITIVE_WORK_DIM)
-        return (Range){0, range_of_type(expr->type).high};
+        return (Range){which == PRIMITIVE_GROUP_COUNT, range_of_type(expr->type).high};
     return unbounded;
 }
 

@@ -46,6 +46,7 @@ bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *ele
     Value *value = initial ? check_value(checker, initial) : NULL;
     Local *local = declare_local(checker, declarator->name, declarator->span, VARIABLE_REFERENCE,
                                  scratch->type);
+    local->is_scratch = true;
     local->is_const = sentence->declaration.is_const;
     list_push(checker->arena, out, make_declare(checker, local, scratch));
     if (value && !is_poison(scratch)) {

@@ -99,6 +99,7 @@ static Parameter declare_parameter(Checker *checker, int position, const Paramet
                                  syntax->access ? VARIABLE_REFERENCE : VARIABLE_LOCAL, type);
     local->position = position;
     local->access = syntax->access;
+    local->is_char = spells_char(syntax->type);
     if (syntax->access == ACCESS_OUT && !checker->current->kernel &&
         is_scalar_of(type, REALS | BOOLS))
         local->slot = ++checker->current->slot_count;

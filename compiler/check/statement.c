@@ -124,7 +124,7 @@ static Stmt *check_switch(Checker *checker, const Sentence *sentence) {
     Stmt *stmt = new_stmt(checker, STMT_SWITCH, sentence->span);
     Value *subject = require_integer(checker, check_value(checker, sentence->choice.subject),
                                      "the subject of a switch");
-    stmt->choice.subject = compute(checker, subject, promoted(subject->type), false);
+    stmt->choice.subject = compute(checker, subject, promoted(subject->type));
     Table seen = {0};
     checker->current->switches++;
     LIST_EACH (entry, &sentence->choice.cases) {

@@ -36,6 +36,8 @@ static const Value *find_misfit(const Value *value, const Type *target) {
             ? class_of(target) & INEXACT || range_fits(value->leaves, target)
             : type_holds(target, lane_of(value->type)))
         return NULL;
+    if (value->lineage.narrow && type_holds(target, value->lineage.narrow))
+        return NULL;
     if (value->open == OPEN_FLOAT && class_of(target) & INEXACT)
         return NULL;
     const Value *misfit = value;
@@ -60,12 +62,6 @@ static const char *describe_loss(const Type *source, const Type *target) {
                : "may not fit";
 }
 
-static const char *as_operand(Checker *checker, const Value *value) {
-    const char *text = excerpt(checker, value->span);
-    bool bare = value->kind != VALUE_BINARY && value->kind != VALUE_CHOICE;
-    return bare ? text : phrase(checker, "(%s)", text);
-}
-
 static const char *fix_loss(Checker *checker, const Value *value, const Type *target) {
     if (class_of(value->type) == COMPLEXES && class_of(target) != COMPLEXES)
         return "take .real, .imag or abs(z)";
@@ -81,26 +77,29 @@ static const char *fix_loss(Checker *checker, const Value *value, const Type *ta
                   value->type->name, target->name, as_operand(checker, value));
 }
 
-static void warn_of_wrapping(Checker *checker, const Value *value, const Expr *stored) {
+static void refuse_wrapping(Checker *checker, const Value *value, const Expr *stored) {
     Range exact = {value->exact, value->exact};
     if (!value->is_known || value->kind != VALUE_BINARY || stored->kind != EXPR_CONSTANT ||
+        checker->current->dead ||
         !(class_of(stored->type) & INTEGERS) || range_fits(exact, stored->type) ||
         (value->binary > BINARY_MULTIPLY && fits_as_bits(exact, stored->type)))
         return;
-    warn(checker, value->span, "use a wider type, or a cast to say that this is meant",
+    complain(checker, value->span, "use a wider type, or a cast to say that this is meant",
          "this is %.0Lf, which wraps to %.0Lf in %s", (long double)value->exact,
          (long double)integer_of(stored), stored->type->name);
 }
 
 static Expr *store_number(Checker *checker, Value *value, const Type *target) {
     const Type *lane = lane_of(target);
+    if (class_of(lane) & INEXACT && refuse_stored_quotient(checker, value, lane))
+        return make_poison(checker, value->span);
     bool loses_part = class_of(value->type) == COMPLEXES && class_of(lane) != COMPLEXES;
-    Expr *stored = loses_part ? NULL : compute(checker, value, lane, true);
+    Expr *stored = loses_part ? NULL : compute(checker, value, lane);
     if (stored && is_poison(stored))
         return stored;
     const Value *misfit = stored ? find_misfit(value, lane) : value;
     if (stored && !misfit) {
-        warn_of_wrapping(checker, value, stored);
+        refuse_wrapping(checker, value, stored);
         return make_convert(checker, stored, target);
     }
     const Type *source = lane_of(misfit->type);
@@ -179,6 +178,6 @@ Expr *cast(Checker *checker, Value *value, const Type *target, Span span) {
     else if (value->kind == VALUE_LITERAL && real_part(lane_of(target)) == TYPE(F32))
         result = make_convert(checker, make_real(checker, TYPE(F32), value->single, span), target);
     else
-        result = make_convert(checker, as_expr(checker, value), target);
+        result = make_convert(checker, compute_for_cast(checker, value, lane_of(target)), target);
     return copy_expr(checker, result, span);
 }

@@ -15,6 +15,12 @@ Value *as_value(Checker *checker, Expr *expr) {
     return value;
 }
 
+Value *with_lineage(Checker *checker, Expr *expr, const Value *source) {
+    Value *value = as_value(checker, expr);
+    value->lineage = source->lineage;
+    return value;
+}
+
 Value *poisoned(Checker *checker, Span span) {
     checker->current->failed = true;
     if (checker->exhausted)
@@ -115,6 +121,12 @@ Value *require_number(Checker *checker, Value *value) {
         fix = phrase(checker, "call it: %s(...)", text);
     return reject(checker, value->span, fix, "a number is needed here, but `%s` is %s", text,
                   describe_type(checker, value->type));
+}
+
+const char *as_operand(Checker *checker, const Value *value) {
+    const char *text = excerpt(checker, value->span);
+    bool bare = value->kind != VALUE_BINARY && value->kind != VALUE_CHOICE;
+    return bare ? text : phrase(checker, "(%s)", text);
 }
 
 Value *require_integer(Checker *checker, Value *value, const char *what) {

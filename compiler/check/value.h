@@ -19,6 +19,18 @@ typedef enum Openness { CLOSED, OPEN_INTEGER, OPEN_FLOAT } Openness;
 
 enum { MAX_OPERANDS = 3 };
 
+// What a value has of CUDA's thread ids, which are unsigned there.
+typedef enum IdUse { NO_ID, ID_TERM, ID_DIFFERENCE, ID_HASH } IdUse;
+
+// What a value keeps of how it was written, even through a name that `auto` gives it.
+typedef struct Lineage {
+    // The type of its operands, where its own is wider to spare it a loss. It is stored in that
+    // type with no cast.
+    const Type *narrow;
+    const Value *quotient; // one that it is made from, and whose truncation no float may inherit
+    IdUse id_use;
+} Lineage;
+
 struct Value {
     ValueKind kind;
     Openness open;
@@ -43,11 +55,25 @@ struct Value {
     // Of an open integer: its literals; those and the results worked out from them; and its value.
     Range leaves, hull;
     Wide exact;
+    Lineage lineage;
+    Value *wider; // the same whole-array function on 64-bit integers, where that may differ
+    bool is_char; // a cast to plain `char`
+    bool is_where; // a choice that gives a new array, whatever it chooses between
+
+    // Of an operation; see width.c.
+    Range reach;        // of an integer, if its signed arithmetic is done in 64 bits
+    bool overflows;     // an i32 with a step that may not fit
+    bool crosses_signs; // an unsigned integer with an operand that may be negative
+    bool has_integer;   // a float with an operand that is an integer, and no literal
+    bool is_data;       // see quotient.c
+    bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA
 };
 
 // value.c
 Value *new_value(Checker *checker, ValueKind kind, const Type *type, Span span);
 Value *as_value(Checker *checker, Expr *expr);
+// For an expression that stands for `source` in another form.
+Value *with_lineage(Checker *checker, Expr *expr, const Value *source);
 Value *poisoned(Checker *checker, Span span);
 bool is_poisoned(const Value *value);
 Value *integer_literal(Checker *checker, Wide number, Span span);
@@ -56,6 +82,8 @@ const Type *natural_type(Range range);            // i32, or wider if it must be
 bool fits_as_bits(Range range, const Type *type); // as either a signed or an unsigned number
 // Poisons, with an error, what is not a number or a vector.
 Value *require_number(Checker *checker, Value *value);
+// Its text, in parentheses if a cast before it would need them.
+const char *as_operand(Checker *checker, const Value *value);
 Value *require_integer(Checker *checker, Value *value, const char *what);
 // For an array that stands where one of its elements should.
 const char *fix_array_use(Checker *checker, const Expr *array);
@@ -76,12 +104,43 @@ Expr *compare(Checker *checker, BinaryOperator op, Value *left, Value *right, Sp
 Expr *as_condition(Checker *checker, Value *value);
 
 // compute.c
-// Gives a number with lanes of the type `wanted`. With `widen`, it is about to be stored.
-Expr *compute(Checker *checker, Value *value, const Type *wanted, bool widen);
+// Gives a number with lanes of the type `wanted`.
+Expr *compute(Checker *checker, Value *value, const Type *wanted);
+// In the type that loses nothing on the way to `wanted`, for a cast to convert.
+Expr *compute_for_cast(Checker *checker, Value *value, const Type *wanted);
 // The same, with a scalar spread over the lanes of `shape`.
 Expr *compute_as(Checker *checker, Value *value, const Type *wanted, const Type *shape);
 // With no context.
 Expr *as_expr(Checker *checker, Value *value);
+
+// width.c
+Range reach_of(const Value *value);
+bool may_be_negative(const Value *value);
+// Works out the fields of a new operation from its operands'. In an extent, a geometry or a
+// requirement, it also gives the operation a type in which it cannot wrap.
+void measure(Checker *checker, Value *operation);
+// The scalar type that a value's own operator works in, on its way to `wanted`.
+const Type *working_type(const Value *value, const Type *wanted);
+// The type that an integer has as an index, or in a sum: 64 bits if it may need them.
+const Type *index_type(const Value *value);
+
+// signs.c
+// Whether one is unsigned, the other may be negative, and C would convert that one.
+bool have_mixed_signs(const Value *left, const Value *right);
+// For an operation that has them, one of whose operands is a u64. `type` is 64 bits wide.
+Expr *compute_across_signs(Checker *checker, const Value *operation, const Type *type);
+// Each refuses, or marks for a later refusal, what has another meaning in CUDA C.
+void follow_thread_ids(Checker *checker, Value *operation);
+void suspect_comparison(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span);
+bool spells_char(const Term *type);
+bool is_char(const Value *value);
+
+// quotient.c
+void follow_quotients(Checker *checker, Value *operation);
+bool has_reduction(Checker *checker, const Expr *expr);
+// Each complains, and returns true, if an integer that is to become a float has been truncated.
+bool refuse_inherited_quotient(Checker *checker, const Value *value, const Type *target);
+bool refuse_stored_quotient(Checker *checker, const Value *value, const Type *target);
 
 // complex.c
 Expr *complex_negate(Checker *checker, Expr *operand, Span span);
@@ -109,7 +168,7 @@ Expr *check_condition(Checker *checker, const Term *term);
 Expr *check_discarded(Checker *checker, const Term *term);
 // Finds the errors in operands that an earlier error has left with no use.
 Value *check_in_vain(Checker *checker, const TermList *terms, Span span);
-// An i64, computed as a store to one would be.
+// An i64, in arithmetic that does not wrap.
 Expr *check_size(Checker *checker, const Term *term, const char *what);
 // Returns false after an error.
 bool check_constant_integer(Checker *checker, const Term *term, const char *what, Wide *result);
@@ -123,8 +182,12 @@ Decision check_decision(Checker *checker, const Term *term);
 // suspect.c
 void suspect_condition(Checker *checker, const Term *term);
 void suspect_empty_branch(Checker *checker, const Sentence *sentence);
-// For a value that is about to become a float.
-void suspect_division(Checker *checker, const Value *value);
+// For a number or an operator outside a body, where it is read as YAML or as mathematics.
+void suspect_notation(Checker *checker, const Term *term);
+// For `x - max(x, 1)` and its like. `term` is an operator or an update.
+void suspect_axis(Checker *checker, const Term *term, const Value *left);
+// For a statement that has no effect.
+void suspect_discarded(Checker *checker, const Term *term, const Expr *expr);
 // To be told of each term whose value is discarded.
 void discount_use(Checker *checker, const Term *statement);
 void suspect_lost_results(Checker *checker);
@@ -135,10 +198,24 @@ Value *check_member(Checker *checker, const Term *term);
 // NULL, after an error, if the struct has none of that name.
 const Field *find_field(Checker *checker, const Type *type, const char *name, Span span);
 
+// names.c
+// For two arrays in a kernel or a function; NULL if they cannot be chosen between.
+Expr *choose_place(Checker *checker, Expr *condition, Expr *then, Expr *otherwise, Span span);
+// As as_expr, but in a pipeline a choice between two views is a view, and not new elements.
+Expr *as_place(Checker *checker, Value *value);
+// Makes a variable of `auto` another name for its initial value, unless that is a value.
+void name_array(Checker *checker, Local *local, Expr *initial);
+Value *check_swap(Checker *checker, const Term *call);
+Value *check_copy(Checker *checker, const Term *call);
+
+// stale.c
+void refuse_stale_names(Checker *checker);
+
 // assign.c
-typedef enum Write { WRITE_STORE, WRITE_ADD, WRITE_OTHER } Write;
 // Complains unless the place may be written, and notes the write.
-bool check_writable(Checker *checker, const Expr *place, Write write);
+bool check_writable(Checker *checker, const Expr *place);
+// Computes a place's indices into variables, so that it can be both read and written.
+Expr *pin_place(Checker *checker, StmtList *statements, Expr *place);
 Expr *check_assignment(Checker *checker, const Term *term, bool discarded);
 
 // call.c

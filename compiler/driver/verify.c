@@ -1,19 +1,40 @@
 // The errors and warnings that need a whole kernel, with its calls inlined.
-#include "analysis/accesses.h"
+#include "analysis/mistakes.h"
 #include "analysis/uniformity.h"
-#include "analysis/updates.h"
 #include "driver/compile.h"
+#include "lang/limits.h"
 #include "plan/plan.h"
+#include "transform/transform.h"
+
+static void verify_stack(const Body *body, Diagnostics *diagnostics) {
+    int64_t bytes = 0;
+    LIST_EACH (memory, &body->memories)
+        bytes += (*memory)->space == SPACE_LOCAL && (*memory)->size >= LEAST_REUSED_BYTES
+                     ? (*memory)->size
+                     : 0;
+    if (bytes <= MAX_STACK_BYTES)
+        return;
+    Diagnostic *error = report_error(
+        diagnostics, body->kernel->span,
+        "with its calls, `%s` has %lld bytes of local arrays at once, past the limit of %d KiB",
+        body->kernel->name, (long long)bytes, MAX_STACK_BYTES >> 10);
+    add_fix(diagnostics, error, "keep the data in a buffer, and pass large arrays as `in`");
+}
 
 // Each returns false for what is too large.
 static bool verify_kernel(const Arena *arena, Diagnostics *diagnostics, const Program *program,
                           const Kernel *kernel) {
     Arena scratch = {.exhausted = arena->exhausted};
-    Body *body = build_kernel(&scratch, diagnostics, program, kernel, &(Assumptions){0});
+    Body *body = build_kernel(&scratch, diagnostics, program, kernel, &(Assumptions){.marked = true});
+    if (body)
+        verify_stack(body, diagnostics);
     if (body && !kernel->is_statement) {
         verify_barriers(body, diagnostics);
-        verify_reads(body, diagnostics);
-        verify_updates(body, diagnostics);
+        verify_strides(body, diagnostics);
+        // A struct that is copied whole reads only the fields that are then used.
+        promote_locals(body);
+        remove_dead_code(body);
+        verify_threads(body, diagnostics);
     }
     arena_release(&scratch);
     return body != NULL;

@@ -90,6 +90,7 @@ static int new_cell(Expander *expander) {
     Memory *cells = growing_memory(expander, &expander->body->scratch);
     int cell = (int)(cells->size / (int64_t)sizeof(kiln_rt_scratch));
     cells->size += sizeof(kiln_rt_scratch);
+    cells->holds_scratch = true;
     return cell;
 }
 
@@ -126,6 +127,7 @@ const Operand *new_scratch(Expander *expander, const Type *element, int rank, In
     for (int axis = 0; axis < rank; axis++)
         scratch->shape[axis] = shape[axis];
     int cell = new_cell(expander);
+    scratch->cell = cell + 1;
     HostCall call = {
         .function = "kiln_rt_hold", .label = rank ? "scratch" : NULL, .is_minor = true};
     call.remark = arena_printf(expander->arena, "for %s", quote(&expander->builder, span));
@@ -135,6 +137,25 @@ const Operand *new_scratch(Expander *expander, const Type *element, int rank, In
     take_view(expander, cell, scratch);
     make_dense(expander, scratch);
     return scratch;
+}
+
+const Operand *current_scratch(Expander *expander, const Operand *scratch) {
+    Operand *now = copy_operand(expander, scratch);
+    now->address = cell_member(expander, scratch->cell - 1, offsetof(kiln_rt_buffer, address));
+    now->owner = cell_member(expander, scratch->cell - 1, offsetof(kiln_rt_buffer, slot));
+    return now;
+}
+
+// Each cell then gives back the other's memory.
+void trade_memory(Expander *expander, const Operand *first, const Operand *second) {
+    int cells[] = {first->cell - 1, second->cell - 1};
+    for (size_t member = 0; member < sizeof(kiln_rt_scratch); member += WORD) {
+        Inst *words[] = {cell_member(expander, cells[0], member),
+                         cell_member(expander, cells[1], member)};
+        for (int i = 0; i < 2; i++)
+            ir_store(expander->body, expander->body->scratch,
+                     (Inst *[]){cell_offset(expander, cells[i], member)}, &words[!i], 1);
+    }
 }
 
 void release_scratch(Expander *expander, int keep) {

@@ -48,7 +48,9 @@ struct Operand {
     Layout layout;
     bool has_gaps;      // by the way it was cut, whatever the caller passes
     const void *origin; // operands with different origins do not overlap
+    const Operand *choices[2]; // of a choice, which has their origins in place of its own
     const Mirror *mirror;
+    int cell; // of scratch, from 1
     // OPERAND_COMPUTED
     const Expr *formula;
     bool unchecked, precise; // as the pipeline is whose text the formula is
@@ -119,6 +121,9 @@ void call_step(Expander *expander, HostCall call, int count, Inst *const *operan
 void add_remark(Expander *expander, const char *label, const char *remark);
 const Operand *new_scratch(Expander *expander, const Type *element, int rank, Inst *const *shape,
                            Span span);
+// For scratch that may have been swapped: where it is now.
+const Operand *current_scratch(Expander *expander, const Operand *scratch);
+void trade_memory(Expander *expander, const Operand *first, const Operand *second);
 void release_scratch(Expander *expander, int keep);
 void clear_operand(Expander *expander, const Operand *operand);
 // Each gives a stored operand that is the same memory where that will do, and else a copy.
@@ -179,6 +184,8 @@ const Operand *bound_operand(const Expander *expander, const Variable *variable)
 void bind_operand(Expander *expander, const Variable *variable, const Operand *operand);
 // An i64 that the host needs, for the given reason.
 Inst *host_integer(Expander *expander, const Expr *expr, const char *need);
+// The same, but arithmetic that overflows is refused.
+Inst *host_size(Expander *expander, const Expr *expr, const char *need);
 const Operand *host_operand(Expander *expander, const Type *type, const Value *value, Span span);
 // For an array or a view.
 const Operand *array_operand(Expander *expander, const Expr *expr);
@@ -205,6 +212,10 @@ typedef struct Cost {
 enum { MAX_FUSED_OPERANDS = 96 };
 
 Cost cost_of(Expander *expander, const Operand *operand);
+
+// ---- turns.c: arrays that take turns.
+const Operand *chosen_operand(Expander *expander, const Expr *choice);
+void expand_swap(Expander *expander, const Expr *swap);
 
 // ---- guards.c
 // As visit_operands, and keeps the expander's guard up to date.

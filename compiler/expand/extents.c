@@ -17,7 +17,9 @@ bool is_one(const Inst *extent) {
 static bool same_value(const Inst *first, const Inst *second, int depth) {
     if (first == second)
         return true;
-    if (!depth || op_purity(first->op) != PURE || first->op != second->op ||
+    // Scratch moves only in a swap, across which nothing is compared.
+    bool is_fixed = op_purity(first->op) == PURE || (first->op == OP_LOAD && first->memory->holds_scratch);
+    if (!depth || !is_fixed || first->op != second->op ||
         first->type != second->type || first->primitive != second->primitive ||
         first->bits != second->bits || first->count != second->count)
         return false;

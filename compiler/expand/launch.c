@@ -191,7 +191,7 @@ void expand_launch(Expander *expander, const Expr *expr) {
                                    call->call.arguments.items[i]));
     Inst *geometry[GEOMETRY_MEMBERS];
     for (int i = 1; i < operands->count; i++)
-        geometry[i - 1] = host_integer(expander, operands->items[i], "the geometry");
+        geometry[i - 1] = host_size(expander, operands->items[i], "the geometry");
     if (kernel->geometry == GEOMETRY_PIPELINE)
         inline_pipeline(expander, kernel, arguments, expr->span);
     else

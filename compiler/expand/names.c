@@ -31,10 +31,12 @@ static bool survey_statement(Visitor *visitor, const Stmt *stmt) {
     survey->has_loop |= stmt->kind == STMT_LOOP;
     if (stmt->kind != STMT_DECLARE || stmt->declare.variable->kind != VARIABLE_REFERENCE)
         return true;
-    const Variable *owner = owner_of(stmt->declare.initial);
-    survey->is_shared |= owner == survey->name;
-    if (is_input(survey, owner))
-        add_to(survey->expander, &survey->aliases, stmt->declare.variable);
+    ExprList roots = roots_of(visitor->arena, stmt->declare.initial);
+    LIST_EACH (root, &roots) {
+        survey->is_shared |= owner_of(*root) == survey->name;
+        if (is_input(survey, owner_of(*root)))
+            add_to(survey->expander, &survey->aliases, stmt->declare.variable);
+    }
     return true;
 }
 

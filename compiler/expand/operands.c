@@ -18,6 +18,14 @@ Inst *host_integer(Expander *expander, const Expr *expr, const char *need) {
     return value;
 }
 
+Inst *host_size(Expander *expander, const Expr *expr, const char *need) {
+    const Frame *outer = expander->builder.sizing;
+    expander->builder.sizing = expander->builder.frame;
+    Inst *size = host_integer(expander, expr, need);
+    expander->builder.sizing = outer;
+    return size;
+}
+
 const Operand *host_operand(Expander *expander, const Type *type, const Value *value, Span span) {
     Place place = {.element = type, .fixed = value->lanes[0]};
     if (value->count != 1) {
@@ -115,7 +123,7 @@ static const Operand *slice_operand(Expander *expander, const Expr *expr) {
 static void build_extents(Expander *expander, const Expr *expr, int first, Inst **shape) {
     const ExprList *operands = &expr->array.operands;
     for (int i = first; i < operands->count; i++) {
-        Inst *extent = shape[i - first] = host_integer(expander, operands->items[i], "an extent");
+        Inst *extent = shape[i - first] = host_size(expander, operands->items[i], "an extent");
         locate(&expander->builder, operands->items[i]->span);
         build_check(&expander->builder, ir_with(expander->body, OP_BELOW, extent, EXTENT_LIMIT + 1),
                     arena_printf(expander->arena,
@@ -192,8 +200,10 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     case ARRAY_EMPTY: return scratch_operand(expander, expr);
     case ARRAY_RESHAPE: return reshape_operand(expander, expr);
     case ARRAY_BITCAST: return bitcast_operand(expander, expr);
+    case ARRAY_CHOICE: return chosen_operand(expander, expr);
     case ARRAY_FUNCTION:
     case ARRAY_ASSIGN:
+    case ARRAY_SWAP:
     case ARRAY_LAUNCH: break;
     }
     return call_library(expander, expr, NULL);
@@ -211,6 +221,8 @@ static const Operand *find_operand(Expander *expander, const Expr *expr) {
                        ir_i64(expander->body, expr->field.field->offset));
     const Operand *bound =
         expr->kind == EXPR_VARIABLE ? bound_operand(expander, expr->variable) : NULL;
+    if (bound && expr->variable->is_swapped && bound->cell)
+        return current_scratch(expander, bound);
     return bound ? bound : evaluated(expander, expr);
 }
 

@@ -2,6 +2,12 @@
 #include "expand/expander.h"
 
 bool may_overlap(const Operand *operand, const Operand *written) {
+    if (written->choices[0])
+        return may_overlap(operand, written->choices[0]) ||
+               may_overlap(operand, written->choices[1]);
+    if (operand->choices[0])
+        return may_overlap(operand->choices[0], written) ||
+               may_overlap(operand->choices[1], written);
     LIST_EACH (input, &operand->inputs)
         if (may_overlap(input->operand, written))
             return true;

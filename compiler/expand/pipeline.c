@@ -76,10 +76,12 @@ static void check_signature(Expander *expander, const Kernel *pipeline,
             shapes[i][axis] = arguments->items[i]->shape[axis];
     name_extents(&expander->builder, &pipeline->parameters, shapes);
     expander->need = "a requirement";
+    expander->builder.sizing = expander->builder.frame;
     LIST_EACH (requirement, &pipeline->requirements)
         check_requirement(&expander->builder, *requirement);
     expander->need = "an extent";
     compare_extents(&expander->builder, &pipeline->parameters, shapes);
+    expander->builder.sizing = NULL;
     for (int i = 0; i < arguments->count; i++) {
         if (!arguments->items[i]->rank)
             continue;

@@ -37,6 +37,8 @@ static bool is_library_result(const Expander *expander, const Expr *expr) {
 static void run_on_device(Expander *expander, Expr *expr) {
     if (is_array_node(expr, ARRAY_LAUNCH))
         expand_launch(expander, expr);
+    else if (is_array_node(expr, ARRAY_SWAP))
+        expand_swap(expander, expr);
     else if (is_array_node(expr, ARRAY_ASSIGN))
         assign_expression(expander, array_operand(expander, expr->array.operands.items[0]),
                           expr->array.operands.items[1]);

@@ -8,6 +8,7 @@
 enum {
     WARP_SIZE = 32,
     WIDEST_ACCESS = 16, // bytes that a GPU thread can move at once
+    LEAST_REUSED_BYTES = 4096, // of a local array whose memory serves again after its call
     MAX_GRID_HEIGHT = 65535,
     MAX_INLINED_INSTRUCTIONS = 500000,
     // The most elements that the fast variant indexes. The slack lets `i + 1024` not wrap in i32.
@@ -23,6 +24,7 @@ typedef struct Assumptions {
     const Parameter *chosen; // a function parameter, or NULL, whose value is
     int choice;              // this candidate
     bool debugged;           // a debugger may look at the variables
+    bool marked; // for the search for mistakes: some values pass through an OP_MATH that names them
 } Assumptions;
 
 // The root starts with what may be assumed. An `over` kernel's ends in its OP_OVER. Returns NULL,

@@ -59,11 +59,12 @@ typedef struct Builder {
     Table memories;    // of shared variables and constant data, which all calls have in common
     bool proven;       // the stub has checked what is being built, so it needs no checks
     bool on_host;      // building a stub
-    bool sizing;       // building its extents, requirements and geometry
+    const Frame *sizing; // whose extents, requirements or geometry are being built; or NULL
     int room;          // for instructions, or 0 for any number
     size_t most_bytes; // in the arena, or 0 for any number
     bool too_large;
-    bool debugged;
+    bool debugged, marked; // as in Assumptions
+    LIST(Memory *) held, spare; // large local arrays: of the calls in progress, and of those that have ended
     Inst *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK], *work_dim; // see build_geometry
 } Builder;
 
@@ -73,12 +74,21 @@ Scalar lane_type(const Type *type);
 Value scalar_value(Inst *inst);
 Place place_in(Builder *builder, Memory *memory, const Type *type);
 Place new_local(Builder *builder, const Type *type, const char *name);
+// Lets later ones use the memory of all but the first `keep` that are held.
+void release_locals(Builder *builder, int keep);
 void bind_place(Builder *builder, const Variable *variable, Place place);
 const Place *bound_place(const Builder *builder, const Variable *variable);
 // Turns nested fixed arrays into axes until the place has `rank` of them.
 Place with_rank(Builder *builder, Place place, int rank);
 Place step_along(Builder *builder, Place place, int axis, Inst *index);
 Place build_place(Builder *builder, const Expr *expr);
+
+// ---- choice.c
+Place choose_between(Builder *builder, const Expr *choice);
+// What a place in a choice is, on one of its two sides.
+Place chosen_side(Builder *builder, Place place, int side);
+// Stores at a place in a memory, or in whichever one a choice has picked.
+void store_scalar(Builder *builder, Place place, Inst *value);
 
 // ---- transfer.c
 Value read_place(Builder *builder, Place place);
@@ -97,6 +107,18 @@ void build_check(Builder *builder, Inst *condition, const char *text, int count,
                  Inst *const *values);
 void check_divisor(Builder *builder, Inst *divisor);
 const char *quote(Builder *builder, Span span);
+
+// With Assumptions.marked, an OP_MATH that gives the value as it is; otherwise the value.
+Inst *mark_value(Builder *builder, Primitive mark, Inst *value);
+
+// ---- sizes.c: for the operands of an operator in a size, which must not wrap.
+void check_exact(Builder *builder, const Expr *expr, BinaryOperator op, Inst *left, Inst *right);
+void check_fits_i64(Builder *builder, const Expr *expr, Inst *value);
+
+// ---- warp.c
+Value build_shuffle(Builder *builder, const Expr *expr, const Value *arguments);
+// Cuts the bits of a value into lanes of another type.
+Value reinterpret(Body *body, const Value *from, Scalar type, int count);
 
 // ---- primitive.c, print.c, call.c, statement.c
 Value build_primitive(Builder *builder, const Expr *expr);

@@ -139,10 +139,12 @@ static Value call_once(Builder *builder, const Expr *expr, Inst *chosen, const P
     const Expr *callee = expr->call.callee;
     Place result = new_local(builder, callee->type->element, NULL);
     locate(builder, expr->span);
+    int held = builder->held.count;
     if (chosen)
         inline_candidates(builder, callee->type, chosen, arguments, result);
     else
         inline_function(builder, callee->function, arguments, result);
+    release_locals(builder, held);
     return read_place(builder, result);
 }
 

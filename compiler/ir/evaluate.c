@@ -18,6 +18,15 @@ bool inst_is_access(const Inst *inst) {
     return inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_ATOMIC;
 }
 
+bool inst_is_warp_operation(const Inst *inst) {
+    return inst->op == OP_SYNC && primitive_takes_lanes(inst->primitive);
+}
+
+bool inst_is_mark(const Inst *inst) {
+    return inst->op == OP_MATH && inst->primitive >= PRIMITIVE_UNIQUE &&
+           inst->primitive != PRIMITIVE_UNIFORM;
+}
+
 bool inst_is_integer(const Inst *inst) {
     return scalar_is_integer(inst->type);
 }

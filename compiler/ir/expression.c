@@ -85,26 +85,16 @@ static Inst *build_operator(Builder *builder, BinaryOperator op, Inst *left, Ins
     return NULL;
 }
 
-// A size that wrapped could agree with a small buffer, or launch nothing and succeed.
-static void check_product(Builder *builder, const Expr *expr, Inst *left, Inst *right) {
-    Body *body = builder->body;
-    Inst *sign = ir_with(body, OP_SHIFT_RIGHT, ir_binary(body, OP_MULTIPLY, left, right), 63);
-    Inst *high = ir_binary(body, OP_MULTIPLY_HIGH, left, right);
-    build_check(builder, ir_binary(body, OP_EQUAL, high, sign),
-                arena_printf(builder->arena, "%s is %s times %s, which overflows i64",
-                             quote(builder, expr->span), placeholder(builder->arena, 0, SCALAR_I64),
-                             placeholder(builder->arena, 1, SCALAR_I64)),
-                2, (Inst *[]){left, right});
+Inst *mark_value(Builder *builder, Primitive mark, Inst *value) {
+    return builder->marked ? ir_math(builder->body, mark, value->type, 1, &value) : value;
 }
 
 static Value build_binary(Builder *builder, const Expr *expr) {
     Value left = build_value(builder, expr->binary.left);
     Value right = build_value(builder, expr->binary.right);
     locate(builder, expr->span);
-    if (builder->sizing && !builder->frame->function && expr->binary.op == BINARY_MULTIPLY &&
-        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an operand has a lane
-        left.lanes[0]->type == SCALAR_I64)
-        check_product(builder, expr, left.lanes[0], right.lanes[0]);
+    if (builder->sizing == builder->frame)
+        check_exact(builder, expr, expr->binary.op, left.lanes[0], right.lanes[0]);
     for (int lane = 0; lane < left.count; lane++)
         left.lanes[lane] = build_operator(builder, expr->binary.op, left.lanes[lane],
                                           right.lanes[right.count == 1 ? 0 : lane]);
@@ -124,6 +114,9 @@ static Inst *build_sign_change(Body *body, UnaryOperator op, Inst *operand) {
 
 static Value build_unary(Builder *builder, const Expr *expr) {
     Value value = build_value(builder, expr->unary.operand);
+    if (builder->sizing == builder->frame && expr->unary.op == UNARY_NEGATE)
+        check_exact(builder, expr, BINARY_SUBTRACT, ir_zero(builder->body, value.lanes[0]->type),
+                    value.lanes[0]);
     for (int lane = 0; lane < value.count; lane++)
         value.lanes[lane] = build_sign_change(builder->body, expr->unary.op, value.lanes[lane]);
     return value;
@@ -136,6 +129,8 @@ static void build_into(Builder *builder, Place place, const Expr *expr) {
 }
 
 static Value build_conditional(Builder *builder, const Expr *expr) {
+    if (expr->type->kind == TYPE_VIEW)
+        return read_place(builder, choose_between(builder, expr));
     Inst *condition = build_scalar(builder, expr->conditional.condition);
     Place result = new_local(builder, expr->type, NULL);
     locate(builder, expr->conditional.condition->span);
@@ -151,6 +146,8 @@ static Value build_conversion(Builder *builder, const Expr *expr) {
     if (!lane_count(expr->converted->type))
         return read_as_vector(builder, expr->converted, expr->type);
     Value from = build_value(builder, expr->converted);
+    if (builder->sizing == builder->frame && expr->type == type_scalar(SCALAR_I64))
+        check_fits_i64(builder, expr, from.lanes[0]);
     Value to = {.count = lane_count(expr->type)};
     for (int lane = 0; lane < to.count; lane++)
         to.lanes[lane] = ir_convert(builder->body, lane_type(expr->type),

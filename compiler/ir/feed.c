@@ -113,8 +113,21 @@ const Place *input_place(const Builder *builder, const Expr *expr) {
     return table_get(&builder->frame->places, (const void *)&expr, sizeof(void *));
 }
 
+static Inst *load_chosen(Builder *builder, Place place, Scalar type) {
+    Body *body = builder->body;
+    Register *value = ir_register(body, type);
+    Open branch = ir_if(body, place.memory->chooses_first);
+    ir_set(body, value, load_scalar(builder, chosen_side(builder, place, 0), type));
+    ir_else(body, branch);
+    ir_set(body, value, load_scalar(builder, chosen_side(builder, place, 1), type));
+    ir_close(body, branch);
+    return ir_get(body, value);
+}
+
 Inst *load_scalar(Builder *builder, Place place, Scalar type) {
     const Memory *memory = place.memory;
+    if (memory->choices)
+        return load_chosen(builder, place, type);
     if (!memory->feed)
         return ir_load(builder->body, place.memory, place.address, type, 1);
     Place element = feed_place(builder, memory->feed, place.address);

@@ -157,7 +157,12 @@ Inst *ir_math(Body *body, Primitive primitive, Scalar type, int count, Inst *con
 }
 
 Inst *ir_sync(Body *body, Primitive primitive, Scalar type, int count, Inst *const *operands) {
-    Inst *inst = ir_emit(body, OP_SYNC, type, count, operands);
+    Inst *all[3];
+    for (int i = 0; i < count; i++)
+        all[i] = operands[i];
+    if (primitive_takes_lanes(primitive))
+        all[count++] = ir_integer(body, SCALAR_U32, -1);
+    Inst *inst = ir_emit(body, OP_SYNC, type, count, all);
     inst->primitive = primitive;
     return inst;
 }

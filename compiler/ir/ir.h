@@ -72,6 +72,9 @@ typedef struct Memory {
     int64_t offset;            // SPACE_SHARED: from the start of the block's shared memory
     const unsigned char *data; // SPACE_CONSTANT
     const Feed *feed;          // while building: each element is worked out, and no access is made
+    const struct Place *choices; // while building: the two places that it is one of, as
+    Inst *chooses_first;         // this says
+    bool holds_scratch;          // it is a Body's `scratch`
     bool written;
     struct Memory *alias;     // memories that may be the same one share this; otherwise itself
     bool may_be_another;      // the caller may pass the same view for it and another
@@ -237,6 +240,8 @@ typedef struct Body {
     Region root;
     Inst *exit;         // as built: the block that `return` leaves
     bool returns_early; // something breaks to it
+    // As built, of a group kernel. `threads` is NULL unless the spec gives them.
+    Inst *grid[MAX_GRID_RANK], *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK];
     Table leaves;
     LIST(Register *) registers;
     LIST(Memory *) memories;
@@ -278,6 +283,7 @@ Inst *ir_select(Body *body, Inst *condition, Inst *then, Inst *otherwise);
 Inst *ir_convert(Body *body, Scalar type, Inst *value);
 Inst *ir_bitcast(Body *body, Scalar type, Inst *value);
 Inst *ir_math(Body *body, Primitive primitive, Scalar type, int count, Inst *const *operands);
+// A warp operation gets a further operand: the mask of a whole warp.
 Inst *ir_sync(Body *body, Primitive primitive, Scalar type, int count, Inst *const *operands);
 Inst *ir_extract(Body *body, Inst *load, int lane);
 Inst *ir_get(Body *body, Register *reg);
@@ -316,6 +322,10 @@ void ir_end_for(Body *body, CountedLoop loop);
 Purity op_purity(Op op);
 bool inst_is_pure(const Inst *inst); // or a leaf
 bool inst_is_access(const Inst *inst);
+// A shuffle, a ballot or a warp's barrier. Its last operand is the u32 mask of the lanes that come
+// to it, or have returned.
+bool inst_is_warp_operation(const Inst *inst);
+bool inst_is_mark(const Inst *inst); // see Assumptions.marked
 bool inst_is_integer(const Inst *inst);
 // Whether it is an integer or bool constant; `value` may be NULL.
 bool inst_constant(const Inst *inst, Wide *value);
@@ -331,6 +341,7 @@ Wide wrap(Scalar type, Wide value);
 // Calls `visit` on each instruction, outer ones first, and stops as soon as it returns true.
 bool region_any(const Region *region, bool (*visit)(Inst *inst, void *context), void *context);
 bool region_has(const Region *region, Op op);
+bool region_has_collective(const Region *region); // a barrier or a warp operation
 int region_count(const Region *region, Op op);
 int region_size(const Region *region);
 // A number that no scratch `mark` holds yet.

@@ -85,6 +85,9 @@ static void assume_geometry(Builder *builder) {
     Inst *grid[MAX_GRID_RANK];
     build_geometry(builder, grid);
     for (int axis = 0; axis < MAX_GRID_RANK; axis++) {
+        body->grid[axis] = grid[axis];
+        body->block[axis] = builder->block[axis];
+        body->threads[axis] = builder->threads[axis];
         Inst *local = ir_coordinate(body, COORDINATE_LOCAL_ID, axis);
         Inst *group = ir_coordinate(body, COORDINATE_GROUP_ID, axis);
         Inst *groups = ir_coordinate(body, COORDINATE_GROUP_COUNT, axis);
@@ -212,11 +215,6 @@ static void copy_written_arguments(Builder *builder) {
     }
 }
 
-static bool is_collective(Inst *inst, void *context) {
-    (void)context;
-    return inst->op == OP_SYNC && inst->primitive != PRIMITIVE_FENCE;
-}
-
 static void stop_spare_threads(Builder *builder) {
     Body *body = builder->body;
     for (int axis = 0; axis < MAX_GRID_RANK; axis++) {
@@ -241,7 +239,7 @@ static void build_body(Builder *builder) {
     build_statement(builder, builder->kernel->body);
     body->region = &block.inst->body;
     locate(builder, builder->kernel->span);
-    if (builder->threads[0] && !region_any(&statements, is_collective, NULL))
+    if (builder->threads[0] && !region_has_collective(&statements))
         stop_spare_threads(builder);
     copy_written_arguments(builder);
     LIST_EACH (inst, &statements)
@@ -257,7 +255,7 @@ Body *build_kernel(Arena *arena, Diagnostics *diagnostics, const Program *progra
     Frame frame = {0};
     Body *body = body_new(arena, kernel);
     Builder builder = {
-        arena, body, program, kernel, &frame, .proven = true, .debugged = assumptions->debugged};
+        arena, body, program, kernel, &frame, .proven = true, .debugged = assumptions->debugged, .marked = assumptions->marked};
     // Only the general variant is verified, and another may be larger.
     builder.room = assumptions->narrow || assumptions->debugged ? 0 : MAX_INLINED_INSTRUCTIONS;
     locate(&builder, kernel->span);

@@ -1,5 +1,8 @@
 // Finds where values live, and checks the indices on the way there.
 #include "ir/builder.h"
+#include "lang/visit.h"
+
+#include <stdlib.h>
 
 int lane_count(const Type *type) {
     if (type->kind == TYPE_FUNCTION)
@@ -24,10 +27,34 @@ Place place_in(Builder *builder, Memory *memory, const Type *type) {
     return place;
 }
 
+// Calls are inlined, so without this each would add its arrays to the stack. Small ones are left
+// apart, since they may yet live in registers.
+static Memory *local_memory(Builder *builder, const Type *type) {
+    if (type->size < LEAST_REUSED_BYTES)
+        return ir_memory(builder->body, SPACE_LOCAL, type->size, type->alignment);
+    int best = builder->spare.count - 1;
+    for (int i = 0; i < builder->spare.count; i++)
+        if (llabs(builder->spare.items[i]->size - type->size) <
+            llabs(builder->spare.items[best]->size - type->size))
+            best = i;
+    Memory *memory = best < 0 ? ir_memory(builder->body, SPACE_LOCAL, 0, WIDEST_ACCESS)
+                              : builder->spare.items[best];
+    if (best >= 0)
+        builder->spare.items[best] = builder->spare.items[--builder->spare.count];
+    memory->size = memory->size > type->size ? memory->size : type->size;
+    list_push(builder->arena, &builder->held, memory);
+    return memory;
+}
+
+void release_locals(Builder *builder, int keep) {
+    while (builder->held.count > keep)
+        list_push(builder->arena, &builder->spare, builder->held.items[--builder->held.count]);
+}
+
 Place new_local(Builder *builder, const Type *type, const char *name) {
     if (lane_count(type) == 1)
         return (Place){.element = type, .reg = ir_register(builder->body, lane_type(type))};
-    Memory *memory = ir_memory(builder->body, SPACE_LOCAL, type->size, type->alignment);
+    Memory *memory = local_memory(builder, type);
     memory->name = name;
     return place_in(builder, memory, type);
 }
@@ -196,6 +223,8 @@ Place build_place(Builder *builder, const Expr *expr) {
         bool is_view = expr->type->kind == TYPE_VIEW;
         return is_view ? with_rank(builder, place, (int)expr->type->length) : place;
     }
+    if (is_choice_of_places(expr, (Expr *[2]){0}))
+        return choose_between(builder, expr);
     if (expr->kind == EXPR_SEQUENCE && expr->sequence.value) {
         build_statements(builder, &expr->sequence.statements);
         return build_place(builder, expr->sequence.value);

@@ -38,26 +38,48 @@ static Inst *build_thread_query(Builder *builder, const Expr *expr) {
         if (is_this != ir_bool(body, false))
             result = ir_select(body, is_this, thread_query(builder, which, i), result);
     }
-    return result;
+    locate(builder, expr->span);
+    return is_id ? result : mark_value(builder, which, result);
+}
+
+static Inst *atomic_at(Builder *builder, Primitive which, Place place, Inst *const *values,
+                       int value_count) {
+    Body *body = builder->body;
+    if (place.memory->feed)
+        return read_place(builder, place).lanes[0];
+    if (place.memory->choices) {
+        Register *old = ir_register(body, place.element->scalar);
+        Open branch = ir_if(body, place.memory->chooses_first);
+        for (int side = 0; side < 2; side++) {
+            Inst *result =
+                atomic_at(builder, which, chosen_side(builder, place, side), values, value_count);
+            ir_set(body, old, which == PRIMITIVE_ATOMIC_STORE ? values[0] : result);
+            ir_else(body, branch);
+        }
+        ir_close(body, branch);
+        return ir_get(body, old);
+    }
+    Inst *operands[MAX_RANK + 1 + MAX_OPERANDS];
+    int count = 0;
+    for (int i = 0; i <= place.memory->rank; i++)
+        operands[count++] = place.address[i];
+    for (int i = 0; i < value_count; i++)
+        operands[count++] = values[i];
+    Inst *inst = ir_emit(body, OP_ATOMIC, place.element->scalar, count, operands);
+    inst->primitive = which;
+    inst->memory = place.memory;
+    place.memory->written |= which != PRIMITIVE_ATOMIC_LOAD;
+    return inst;
 }
 
 static Inst *build_atomic(Builder *builder, const Expr *expr) {
     const ExprList *arguments = &expr->primitive.arguments;
     Place place = build_place(builder, arguments->items[0]);
-    if (place.memory->feed)
-        return read_place(builder, place).lanes[0];
-    Inst *operands[MAX_RANK + 1 + MAX_OPERANDS];
-    int count = 0;
-    for (int i = 0; i <= place.memory->rank; i++)
-        operands[count++] = place.address[i];
+    Inst *values[MAX_OPERANDS] = {0};
     for (int i = 1; i < arguments->count; i++)
-        operands[count++] = build_scalar(builder, arguments->items[i]);
+        values[i - 1] = build_scalar(builder, arguments->items[i]);
     locate(builder, expr->span);
-    Inst *inst = ir_emit(builder->body, OP_ATOMIC, place.element->scalar, count, operands);
-    inst->primitive = expr->primitive.which;
-    inst->memory = place.memory;
-    place.memory->written |= inst->primitive != PRIMITIVE_ATOMIC_LOAD;
-    return inst;
+    return atomic_at(builder, expr->primitive.which, place, values, arguments->count - 1);
 }
 
 // A function's inout parameter may turn out to be a local variable, which needs an address for
@@ -79,63 +101,6 @@ static Inst *build_atomic_anywhere(Builder *builder, const Expr *expr) {
     value = read_place(builder, stand_in);
     write_place(builder, original, &value);
     return result;
-}
-
-// Cuts the bits of a value into lanes of another type.
-static Value reinterpret(Body *body, const Value *from, Scalar type, int count) {
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a bitcast has its operand
-    int from_bits = scalar_bits(from->lanes[0]->type);
-    int to_bits = scalar_bits(type);
-    Scalar from_word = unsigned_of_size(from_bits / 8);
-    Scalar to_word = unsigned_of_size(to_bits / 8);
-    Value to = {.count = count};
-    for (int lane = 0; lane < count; lane++) {
-        Inst *word = ir_zero(body, to_word);
-        for (int bit = lane * to_bits; bit < (lane + 1) * to_bits && bit / from_bits < from->count;
-             bit += from_bits) {
-            Inst *part = ir_bitcast(body, from_word, from->lanes[bit / from_bits]);
-            part = ir_convert(body, to_word, ir_with(body, OP_SHIFT_RIGHT, part, bit % from_bits));
-            word = ir_binary(body, OP_OR, word, ir_with(body, OP_SHIFT_LEFT, part, bit % to_bits));
-        }
-        to.lanes[lane] = ir_bitcast(body, type, word);
-    }
-    return to;
-}
-
-static Value shuffle_lanes(Body *body, Primitive which, const Type *type, const Value *value,
-                           Inst *lane) {
-    Value words = reinterpret(body, value, SCALAR_U32, (int)(type->size + 3) / 4);
-    for (int i = 0; i < words.count; i++)
-        words.lanes[i] = ir_sync(body, which, SCALAR_U32, 2, (Inst *[]){words.lanes[i], lane});
-    return reinterpret(body, &words, lane_type(type), value->count);
-}
-
-static void shuffle_in_place(Builder *builder, Primitive which, const Type *type, Memory *memory,
-                             int64_t offset, Inst *lane) {
-    if (lane_count(type)) {
-        Place place = place_in(builder, memory, type);
-        place.address[0] = ir_i64(builder->body, offset);
-        Value value = read_place(builder, place);
-        value = shuffle_lanes(builder->body, which, type, &value, lane);
-        write_place(builder, place, &value);
-        return;
-    }
-    LIST_EACH (field, &type->fields)
-        shuffle_in_place(builder, which, field->type, memory, offset + field->offset, lane);
-    for (int64_t i = 0; type->kind == TYPE_ARRAY && i < type->length; i++)
-        shuffle_in_place(builder, which, type->element, memory, offset + i * type->element->size,
-                         lane);
-}
-
-static Value build_shuffle(Builder *builder, const Expr *expr, const Value *arguments) {
-    Primitive which = expr->primitive.which;
-    Inst *lane = arguments[1].lanes[0];
-    if (arguments[0].count)
-        return shuffle_lanes(builder->body, which, expr->type, &arguments[0], lane);
-    Place copy = new_local(builder, expr->type, NULL);
-    write_place(builder, copy, &arguments[0]);
-    shuffle_in_place(builder, which, expr->type, copy.memory, 0, lane);
-    return read_place(builder, copy);
 }
 
 static Inst *build_arithmetic(Builder *builder, Primitive which, Scalar type, int count,
@@ -196,6 +161,8 @@ Value build_primitive(Builder *builder, const Expr *expr) {
     for (int i = 0; i < count; i++)
         arguments[i] = build_value(builder, expr->primitive.arguments.items[i]);
     locate(builder, expr->span);
+    if (which == PRIMITIVE_UNIQUE || which == PRIMITIVE_UNSIGNED_IN_CUDA)
+        return scalar_value(mark_value(builder, which, arguments[0].lanes[0]));
     if (which == PRIMITIVE_BITCAST)
         return reinterpret(body, &arguments[0], lane_type(expr->type), lane_count(expr->type));
     if (which >= PRIMITIVE_SHUFFLE && which <= PRIMITIVE_SHUFFLE_XOR)

@@ -177,8 +177,12 @@ void build_statement(Builder *builder, const Stmt *stmt) {
     locate(builder, stmt->span);
     if (builder->frame->hooks && builder->frame->hooks->statement(builder, stmt))
         return;
+    int held = builder->held.count;
     switch (stmt->kind) {
-    case STMT_EXPRESSION: build_value(builder, stmt->expression); break;
+    case STMT_EXPRESSION:
+        build_value(builder, stmt->expression);
+        release_locals(builder, held);
+        break;
     case STMT_DECLARE:
         bind_place(builder, stmt->declare.variable,
                    declare(builder, stmt->declare.variable, stmt->declare.initial));

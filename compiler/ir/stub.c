@@ -155,12 +155,12 @@ void build_argument_checks(Builder *builder) {
     Inst *(*shapes)[MAX_RANK] = (Inst * (*)[MAX_RANK])
         NEW_ARRAY(builder->arena, Inst *, kernel->parameters.count * MAX_RANK);
     bind_shapes(builder, shapes);
-    builder->sizing = true;
+    builder->sizing = builder->frame;
     // An extent such as `n / width` may rely on a requirement.
     LIST_EACH (requirement, &kernel->requirements)
         check_requirement(builder, *requirement);
     compare_extents(builder, &kernel->parameters, shapes);
-    builder->sizing = false;
+    builder->sizing = NULL;
 }
 
 void build_stub_checks(Body *stub, const Program *program, const Body *built, StubValues *values) {
@@ -168,7 +168,7 @@ void build_stub_checks(Body *stub, const Program *program, const Body *built, St
     const Kernel *kernel = stub->kernel;
     Builder builder = {stub->arena, stub, program, kernel, &frame, .on_host = true};
     build_argument_checks(&builder);
-    builder.sizing = true;
+    builder.sizing = &frame;
     stub->site = NULL;
     if (kernel->geometry == GEOMETRY_OVER)
         check_over(&builder, values);

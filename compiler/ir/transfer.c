@@ -42,7 +42,7 @@ static Inst *load_at(Builder *builder, Place place, Inst *offset, Scalar type) {
 }
 
 static void store_at(Builder *builder, Place place, Inst *offset, Inst *value) {
-    ir_store(builder->body, place.memory, displaced(builder, place, offset).address, &value, 1);
+    store_scalar(builder, displaced(builder, place, offset), value);
 }
 
 Value read_place(Builder *builder, Place place) {
@@ -133,6 +133,6 @@ void write_as_vector(Builder *builder, Place place, const Expr *array, const Val
     place = as_lanes(builder, place, array, value->count);
     for (int lane = 0; lane < value->count; lane++) {
         Place element = step_along(builder, place, 0, ir_i64(builder->body, lane));
-        ir_store(builder->body, place.memory, element.address, &value->lanes[lane], 1);
+        store_scalar(builder, element, value->lanes[lane]);
     }
 }

@@ -19,6 +19,15 @@ bool region_has(const Region *region, Op op) {
     return region_any(region, has_op, &op);
 }
 
+static bool is_collective(Inst *inst, void *context) {
+    (void)context;
+    return inst->op == OP_SYNC && inst->primitive != PRIMITIVE_FENCE;
+}
+
+bool region_has_collective(const Region *region) {
+    return region_any(region, is_collective, NULL);
+}
+
 int region_count(const Region *region, Op op) {
     int count = 0;
     LIST_EACH (item, region)

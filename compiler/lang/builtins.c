@@ -17,11 +17,13 @@
 #define MASKED(how, id, gives)                                                                     \
     .rule = RULE_##how, .primitive = PRIMITIVE_##id, .result = RESULT_##gives,                     \
     .flags = NEEDS_BLOCK | TAKES_MASK
+#define EXACT .keeps = ALL_SCALARS
 #define COLLECTIVE(classes) MATH(classes), .flags = NEEDS_BLOCK | PROMOTES
+#define SUM MATH(NUMBERS), .flags = NEEDS_BLOCK | PROMOTES | GROWS
 #define VOTE .rule = RULE_VOTE, .flags = NEEDS_BLOCK
 #define ATOMIC(classes, id)                                                                        \
     .rule = RULE_ATOMIC, .takes = (classes), .primitive = PRIMITIVE_ATOMIC_##id
-#define PROTOTYPE(type) .flags = HAS_PROTOTYPE, .prototype = SCALAR_##type
+#define PROTOTYPE(type) .flags = HAS_PROTOTYPE | ABOUT_TYPE, .prototype = SCALAR_##type
 #define UPPER_HALF MATH(INTEGERS), DIRECT(INTEGERS, MUL_HI)
 #define CONVERT(from, to) .rule = RULE_CONVERT, PROTOTYPE(from), .converted = SCALAR_##to
 #define CONSTANT(class, number) .rule = RULE_CONSTANT, .takes = (class), .value = (number)
@@ -57,12 +59,12 @@ static const Builtin powers[] = {
     {"log1p", "x", "log(1 + x), accurate near 0", LIBRARY(INEXACT, LOG1P)},
     {"logaddexp", "x, y", "log(exp(x) + exp(y))", MATH(FLOATS)},
     {"logaddexp2", "x, y", "log2(exp2(x) + exp2(y))", MATH(FLOATS)},
-    {"power", "x, y", "x to the power y; integers stay integers", MATH(NUMBERS), DIRECT(FLOATS, POW)},
+    {"power", "x, y", "x to the power y; integers stay integers", MATH(NUMBERS), DIRECT(FLOATS, POW), .flags = GROWS | DIVIDES},
     {"pow", "x, y", "x to the power y, always in floating point", LIBRARY(INEXACT, POW)},
     {"sqrt", "x", "square root", LIBRARY(INEXACT, SQRT)},
     {"rsqrt", "x", "1 / sqrt(x)", LIBRARY(FLOATS, RSQRT)},
     {"cbrt", "x", "cube root", LIBRARY(FLOATS, CBRT)},
-    {"square", "x", "x * x", MATH(NUMBERS)},
+    {"square", "x", "x * x", MATH(NUMBERS), .flags = GROWS},
     {"reciprocal", "x", "1 / x; integers stay integers", MATH(NUMBERS)},
     {"erf", "x", "the error function", LIBRARY(FLOATS, ERF)},
     {"erfc", "x", "1 - erf(x), accurate for large x", LIBRARY(FLOATS, ERFC)},
@@ -75,36 +77,36 @@ static const Builtin floating_point[] = {
     {"isinf", "x", "whether x is infinite", PREDICATE(INEXACT)},
     {"isnan", "x", "whether x is NaN", PREDICATE(INEXACT)},
     {"signbit", "x", "whether the sign bit is set", PREDICATE(FLOATS)},
-    {"copysign", "x, y", "x with the sign of y", LIBRARY(FLOATS, COPYSIGN)},
-    {"nextafter", "x, y", "the neighbour of x towards y", MATH(FLOATS), .flags = C_FLOAT | KEEPS_HALVES},
-    {"spacing", "x", "the step from x to its neighbour away from 0", MATH(FLOATS), .flags = KEEPS_HALVES},
+    {"copysign", "x, y", "x with the sign of y", LIBRARY(FLOATS, COPYSIGN), EXACT},
+    {"nextafter", "x, y", "the neighbour of x towards y", MATH(FLOATS), .flags = C_FLOAT | KEEPS_HALVES | ABOUT_TYPE},
+    {"spacing", "x", "the step from x to its neighbour away from 0", MATH(FLOATS), .flags = KEEPS_HALVES | ABOUT_TYPE},
     {"ldexp", "x, n", "x times 2 to the integer power n", LIBRARY(FLOATS, LDEXP)},
-    {"floor", "x", "rounds down", LIBRARY(REALS, FLOOR)},
-    {"ceil", "x", "rounds up", LIBRARY(REALS, CEIL)},
-    {"trunc", "x", "rounds towards 0", LIBRARY(REALS, TRUNC)},
-    {"rint nearbyint", "x", "rounds to nearest, halves to even", LIBRARY(INEXACT, RINT)},
-    {"round", "x", "rounds to nearest, halves away from 0 as in C", LIBRARY(FLOATS, ROUND)},
+    {"floor", "x", "rounds down", LIBRARY(REALS, FLOOR), EXACT},
+    {"ceil", "x", "rounds up", LIBRARY(REALS, CEIL), EXACT},
+    {"trunc", "x", "rounds towards 0", LIBRARY(REALS, TRUNC), EXACT},
+    {"rint nearbyint", "x", "rounds to nearest, halves to even", LIBRARY(INEXACT, RINT), EXACT},
+    {"round", "x", "rounds to nearest, halves away from 0 as in C", LIBRARY(FLOATS, ROUND), EXACT},
     {"fma", "x, y, z", "x * y + z, rounded once", LIBRARY(FLOATS, FMA)},
 };
 
 static const Builtin arithmetic[] = {
-    {"add", "x, y", "x + y, in the operands' type", MATH(ALL_SCALARS)},
-    {"subtract", "x, y", "x - y, in the operands' type", MATH(NUMBERS)},
-    {"multiply", "x, y", "x * y, in the operands' type; never fused", MATH(ALL_SCALARS)},
+    {"add", "x, y", "x + y", MATH(ALL_SCALARS), .flags = GROWS},
+    {"subtract", "x, y", "x - y", MATH(NUMBERS), .flags = GROWS},
+    {"multiply", "x, y", "x * y, never fused", MATH(ALL_SCALARS), .flags = GROWS},
     {"divide true_divide __fdividef", "x, y", "x / y, always in floating point", MATH(INEXACT)},
-    {"floor_divide", "x, y", "x / y, rounded down", MATH(REALS)},
-    {"ceil_div", "x, y", "x / y, rounded up", MATH(INTEGERS)},
-    {"negative", "x", "-x, in the operand's type", MATH(NUMBERS)},
-    {"remainder mod", "x, y", "the remainder with the sign of y, as in Python", MATH(REALS)},
-    {"fmod", "x, y", "the remainder with the sign of x, as in C", LIBRARY(REALS, FMOD)},
-    {"abs absolute", "x", "magnitude", MATH(ALL_SCALARS), DIRECT(SIGNED | FLOATS, ABS), .result = RESULT_REAL},
-    {"fabs", "x", "magnitude, always in floating point", LIBRARY(FLOATS, ABS)},
-    {"sign", "x", "-1, 0, 1 or NaN; x / abs(x) for a complex number", MATH(NUMBERS)},
-    {"conj conjugate", "x", "complex conjugate", MATH(NUMBERS)},
-    {"gcd", "x, y", "greatest common divisor", MATH(INTEGERS)},
-    {"lcm", "x, y", "least common multiple", MATH(INTEGERS)},
-    {"mul_hi", "x, y", "the upper half of x * y", UPPER_HALF, .flags = PROMOTES | WRAPS},
-    {"mul_mod", "x, y, m", "x * y % m, with no overflow in the product", MATH(INTEGERS), DIRECT(UNSIGNED, MUL_MOD), .flags = PROMOTES},
+    {"floor_divide", "x, y", "x / y, rounded down", MATH(REALS), .flags = GROWS | DIVIDES},
+    {"ceil_div", "x, y", "x / y, rounded up", MATH(INTEGERS), .flags = GROWS | DIVIDES},
+    {"negative", "x", "-x", MATH(NUMBERS), .keeps = FLOATS, .flags = GROWS},
+    {"remainder mod", "x, y", "the remainder with the sign of y, as in Python", MATH(REALS), .flags = DIVIDES},
+    {"fmod", "x, y", "the remainder with the sign of x, as in C", MATH(REALS), DIRECT(FLOATS, FMOD), .flags = C_FLOAT | DIVIDES},
+    {"abs absolute", "x", "magnitude", MATH(ALL_SCALARS), DIRECT(SIGNED | FLOATS, ABS), .result = RESULT_REAL, .keeps = FLOATS | UNSIGNED},
+    {"fabs", "x", "magnitude, always in floating point", LIBRARY(FLOATS, ABS), EXACT},
+    {"sign", "x", "-1, 0, 1 or NaN; x / abs(x) for a complex number", MATH(NUMBERS), EXACT},
+    {"conj conjugate", "x", "complex conjugate", MATH(NUMBERS), EXACT},
+    {"gcd", "x, y", "greatest common divisor", MATH(INTEGERS), .flags = GROWS | DIVIDES},
+    {"lcm", "x, y", "least common multiple", MATH(INTEGERS), .flags = GROWS | DIVIDES},
+    {"mul_hi", "x, y", "the upper half of x * y", UPPER_HALF, .flags = PROMOTES | WRAPS | ABOUT_TYPE},
+    {"mul_mod", "x, y, m", "x * y % m, with no overflow in the product", MATH(INTEGERS), DIRECT(UNSIGNED, MUL_MOD), .flags = PROMOTES | DIVIDES},
 };
 
 static const Builtin comparisons[] = {
@@ -118,26 +120,26 @@ static const Builtin comparisons[] = {
     {"logical_or", "x, y", "whether either is nonzero", PREDICATE(ALL_SCALARS)},
     {"logical_xor", "x, y", "whether exactly one is nonzero", PREDICATE(ALL_SCALARS)},
     {"logical_not", "x", "whether x is zero", PREDICATE(ALL_SCALARS)},
-    {"min", "x, y", "the lesser; a NaN loses", MATH(REALS), DIRECT(REALS, MIN)},
-    {"max", "x, y", "the greater; a NaN loses", MATH(REALS), DIRECT(REALS, MAX)},
-    {"fmin", "x, y", "the lesser; a NaN loses", MATH(ALL_SCALARS), DIRECT(REALS, MIN), .flags = C_FLOAT},
-    {"fmax", "x, y", "the greater; a NaN loses", MATH(ALL_SCALARS), DIRECT(REALS, MAX), .flags = C_FLOAT},
-    {"minimum", "x, y", "the lesser; a NaN wins", MATH(ALL_SCALARS), DIRECT(INTEGERS, MIN)},
-    {"maximum", "x, y", "the greater; a NaN wins", MATH(ALL_SCALARS), DIRECT(INTEGERS, MAX)},
-    {"clamp", "x, low, high", "min(max(x, low), high)", .rule = RULE_CLAMP, .takes = REALS, .direct = REALS},
+    {"min", "x, y", "the lesser; a NaN loses", MATH(REALS), DIRECT(REALS, MIN), EXACT},
+    {"max", "x, y", "the greater; a NaN loses", MATH(REALS), DIRECT(REALS, MAX), EXACT},
+    {"fmin", "x, y", "the lesser; a NaN loses", MATH(ALL_SCALARS), DIRECT(REALS, MIN), .flags = C_FLOAT, EXACT},
+    {"fmax", "x, y", "the greater; a NaN loses", MATH(ALL_SCALARS), DIRECT(REALS, MAX), .flags = C_FLOAT, EXACT},
+    {"minimum", "x, y", "the lesser; a NaN wins", MATH(ALL_SCALARS), DIRECT(INTEGERS, MIN), EXACT},
+    {"maximum", "x, y", "the greater; a NaN wins", MATH(ALL_SCALARS), DIRECT(INTEGERS, MAX), EXACT},
+    {"clamp", "x, low, high", "min(max(x, low), high)", .rule = RULE_CLAMP, .takes = REALS, .direct = REALS, EXACT},
 };
 
 static const Builtin bits[] = {
-    {"bitwise_and", "x, y", "the bits set in both", MATH(INTEGERS | BOOLS)},
-    {"bitwise_or", "x, y", "the bits set in either", MATH(INTEGERS | BOOLS)},
-    {"bitwise_xor", "x, y", "the bits set in exactly one", MATH(INTEGERS | BOOLS)},
-    {"invert bitwise_not", "x", "every bit flipped", MATH(INTEGERS | BOOLS)},
-    {"left_shift", "x, n", "x << n, in the operands' type", MATH(INTEGERS)},
-    {"right_shift", "x, n", "x >> n, in the operands' type", MATH(INTEGERS)},
+    {"bitwise_and", "x, y", "the bits set in both", MATH(INTEGERS | BOOLS), .flags = ABOUT_TYPE},
+    {"bitwise_or", "x, y", "the bits set in either", MATH(INTEGERS | BOOLS), .flags = ABOUT_TYPE},
+    {"bitwise_xor", "x, y", "the bits set in exactly one", MATH(INTEGERS | BOOLS), .flags = ABOUT_TYPE},
+    {"invert bitwise_not", "x", "every bit flipped", MATH(INTEGERS | BOOLS), .flags = ABOUT_TYPE},
+    {"left_shift", "x, n", "x << n, in the operands' type", MATH(INTEGERS), .flags = ABOUT_TYPE},
+    {"right_shift", "x, n", "x >> n, in the operands' type", MATH(INTEGERS), .flags = ABOUT_TYPE},
     {"popcount", "x", "the number of set bits", BIT_COUNT(POPCOUNT)},
     {"clz", "x", "the number of leading zeros; the width for 0", BIT_COUNT(CLZ)},
     {"ctz", "x", "the number of trailing zeros; the width for 0", BIT_COUNT(CTZ)},
-    {"ffs __ffs __ffsll", "x", "ctz(x) + 1, or 0 for 0", MATH(INTEGERS), .result = RESULT_I32},
+    {"ffs __ffs __ffsll", "x", "ctz(x) + 1, or 0 for 0", MATH(INTEGERS), .result = RESULT_I32, .flags = ABOUT_TYPE},
     {"bitcast", "T, x", "the bits of x as a T of the same size", .rule = RULE_BITCAST},
 };
 
@@ -188,15 +190,16 @@ static const Builtin collectives[] = {
     {"warp_shuffle_down", "x, delta", "x from `delta` lanes higher, or its own", IN_BLOCK(SHUFFLE, SHUFFLE_DOWN, SAME)},
     {"warp_shuffle_xor", "x, bits", "x from the lane that differs in `bits`", IN_BLOCK(SHUFFLE, SHUFFLE_XOR, SAME)},
     {"warp_ballot", "condition", "a bit for each lane where the condition holds", IN_BLOCK(CONDITION, BALLOT, U32)},
+    {"__activemask", "", "a bit for each lane that has come here", .rule = RULE_VOTE, .flags = NEEDS_BLOCK},
     {"warp_any", "condition", "whether it holds in any running lane", VOTE},
     {"warp_all", "condition", "whether it holds in every running lane", VOTE},
-    {"warp_sum", "x", "the sum over the warp", COLLECTIVE(NUMBERS)},
+    {"warp_sum", "x", "the sum over the warp", SUM},
     {"warp_min", "x", "the least in the warp", COLLECTIVE(REALS)},
     {"warp_max", "x", "the greatest in the warp", COLLECTIVE(REALS)},
-    {"block_sum", "x", "the sum over the block", COLLECTIVE(NUMBERS)},
+    {"block_sum", "x", "the sum over the block", SUM},
     {"block_min", "x", "the least in the block", COLLECTIVE(REALS)},
     {"block_max", "x", "the greatest in the block", COLLECTIVE(REALS)},
-    {"block_scan", "x", "the sum over the block's threads up to and including this one", COLLECTIVE(NUMBERS)},
+    {"block_scan", "x", "the sum over the block's threads up to and including this one", SUM},
     {"__shfl_sync", "mask, x, lane", "warp_shuffle", MASKED(SHUFFLE, SHUFFLE, SAME)},
     {"__shfl_up_sync", "mask, x, delta", "warp_shuffle_up", MASKED(SHUFFLE, SHUFFLE_UP, SAME)},
     {"__shfl_down_sync", "mask, x, delta", "warp_shuffle_down", MASKED(SHUFFLE, SHUFFLE_DOWN, SAME)},
@@ -222,6 +225,9 @@ static const Builtin atomics[] = {
 
 static const Builtin utilities[] = {
     {"assert", "condition", "faults unless the condition holds", .rule = RULE_CONDITION, .primitive = PRIMITIVE_ASSERT, .result = RESULT_VOID},
+    {"unique", "index", "index, which you vouch no other thread or `over` index has", .rule = RULE_UNIQUE, .primitive = PRIMITIVE_UNIQUE},
+    {"swap", "a, b", "exchanges two variables, elements or arrays", .rule = RULE_SWAP, .result = RESULT_VOID},
+    {"copy", "x", "what x holds now, whatever is stored in it later", .rule = RULE_COPY},
     {"len", "array", "the length of an array's first axis", .rule = RULE_LENGTH, .result = RESULT_I64},
     {"printf", "format, ...", "prints to the host's standard output", .rule = RULE_PRINTF},
     {"format", "array, format, ...", "writes text into a u8 array, and gives the length that all of it needs", .rule = RULE_FORMAT},

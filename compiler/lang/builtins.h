@@ -15,6 +15,9 @@ typedef enum Rule {
     RULE_AXES,    // not called: has the members x, y and z
     RULE_PLAIN,   // takes nothing
     RULE_UNIFORM,
+    RULE_UNIQUE,
+    RULE_SWAP,
+    RULE_COPY,
     RULE_CONDITION, // takes a condition
     RULE_SHUFFLE,
     RULE_ATOMIC,
@@ -62,9 +65,12 @@ enum {
     PROMOTES = 1 << 2,     // narrow operands are widened, and so is the result
     WRAPS = 1 << 3,        // mixed signs convert as in C, and not to a type that holds both
     NEEDS_BLOCK = 1 << 4,  // has no meaning in an `over` kernel or on the host
-    TAKES_MASK = 1 << 5,   // CUDA's mask of lanes comes first, and is not needed
+    TAKES_MASK = 1 << 5,   // CUDA's mask of lanes comes first
     PRELUDE_ONLY = 1 << 6,
     HAS_PROTOTYPE = 1 << 7,
+    ABOUT_TYPE = 1 << 8, // it works on its operands' bits, so it is never done in a wider type
+    GROWS = 1 << 9,      // an integer result may not fit its operands' type
+    DIVIDES = 1 << 10,   // it sees the signs of integers, so they cannot just be converted
 };
 
 typedef struct Builtin {
@@ -74,6 +80,7 @@ typedef struct Builtin {
     Rule rule;
     unsigned takes; // an integer converts to a float if only floats are taken
     unsigned direct;
+    unsigned keeps; // classes whose narrow types hold every result, so need no promotion
     Primitive primitive;
     BinaryOperator comparison;
     BuiltinResult result;

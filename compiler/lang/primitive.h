@@ -1,6 +1,8 @@
 // The builtins that the compiler implements itself. The rest are Kiln functions in the prelude.
 #pragma once
 
+#include <stdbool.h>
+
 // Functions of f32 or f64 that libdevice and libm both have, under C's name. Operands and result
 // have one type.
 #define LIBRARY_MATH(X)                                                                            \
@@ -59,6 +61,9 @@ typedef enum Primitive {
     PRIMITIVE_MUL_HI,   // the upper half of the product of two integers
     PRIMITIVE_MUL_MOD,  // (a * b) % m without wrapping, in u32 or u64; faults if m is 0
     PRIMITIVE_BITCAST,  // between scalars or vectors of one size, bool and complex aside
+    // These two give their integer as it is, and tell the search for mistakes something about it.
+    PRIMITIVE_UNIQUE,           // no two threads have the same
+    PRIMITIVE_UNSIGNED_IN_CUDA, // CUDA C would give another result if it were negative
 
     // These take an i32 axis, which need not be constant; past 2, an id is 0 and a size is 1.
     PRIMITIVE_GLOBAL_ID, // i64
@@ -75,13 +80,14 @@ typedef enum Primitive {
     PRIMITIVE_WARP_BARRIER,
     PRIMITIVE_FENCE,
     PRIMITIVE_UNIFORM, // (scalar): the same value, vouched to be the same throughout the block
-    // (scalar or vector of any type, i32). As in CUDA, a lane past the warp's edge gives the
-    // caller's own value, and SHUFFLE takes its lane modulo 32.
+    // (a value of any type, i32, a u32 mask). As in CUDA, a lane past the warp's edge gives the
+    // caller's own value, and SHUFFLE takes its lane modulo 32. A lane that is not in the mask, or
+    // has not come here, gives 0.
     PRIMITIVE_SHUFFLE,
     PRIMITIVE_SHUFFLE_UP,
     PRIMITIVE_SHUFFLE_DOWN,
     PRIMITIVE_SHUFFLE_XOR,
-    PRIMITIVE_BALLOT, // (bool) to u32; lanes that have returned or do not exist give 0
+    PRIMITIVE_BALLOT, // (bool) to u32; lanes that have not come here give 0
 
     // The first operand is a place, and the others have its type: an integer, or for all but
     // AND, OR and XOR a float. ADD and SUB also take f16 and bf16. STORE has no result.
@@ -99,3 +105,8 @@ typedef enum Primitive {
 
     PRIMITIVE_ASSERT, // (bool)
 } Primitive;
+
+static inline bool primitive_takes_lanes(Primitive which) {
+    return which == PRIMITIVE_WARP_BARRIER ||
+           (which >= PRIMITIVE_SHUFFLE && which <= PRIMITIVE_BALLOT);
+}

@@ -33,6 +33,7 @@ typedef struct Variable {
     // `capacity` elements, which the kernel's `requires` bound it by.
     ExprList extents;
     int64_t capacity;
+    bool is_swapped; // scratch that may trade its memory with another's
 } Variable;
 
 typedef enum UnaryOperator { UNARY_NEGATE, UNARY_COMPLEMENT, UNARY_NOT } UnaryOperator;
@@ -79,8 +80,10 @@ typedef enum ArrayOperator {
     ARRAY_NEW_AXIS, // (array): with one more axis, of extent 1
     ARRAY_REVERSED, // (array): with its axes in reverse order
     ARRAY_BITCAST,  // (view, the same as an ARRAY_COMPUTED)
+    ARRAY_CHOICE,   // (a bool, a view, another): whichever view the bool picks
     ARRAY_FUNCTION, // (a call of the library's pipeline, whose last argument is a stand-in)
     ARRAY_ASSIGN,   // (array, an array or one value of its element)
+    ARRAY_SWAP,     // (view, view)
     ARRAY_LAUNCH,   // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)
 } ArrayOperator;
 
@@ -98,7 +101,9 @@ typedef enum ExprKind {
     EXPR_FIELD,
     EXPR_UNARY,
     EXPR_BINARY,
-    EXPR_CONDITIONAL, // evaluates one branch; also stands for && and ||. Never of view type.
+    // Evaluates one branch; also stands for && and ||. Between two arrays that are places, it is a
+    // place too, and only then may it be of view type.
+    EXPR_CONDITIONAL,
     // Scalar to scalar (to bool is != 0); lane by lane between vectors of one length, or complex
     // numbers; a real scalar to every lane of a vector of its type; or a one-dimensional array or
     // view to a vector of its element, which faults unless the lengths agree.
@@ -176,7 +181,7 @@ struct Expr {
             ArrayOperator op;
             ExprList operands;
             Variable *variable; // stands for it in a kernel
-            bool may_copy;      // ARRAY_RESHAPE: nothing is written through it
+            bool may_copy;      // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
             const struct ArrayFunction *function;
             int axis; // from 0; an ARRAY_FUNCTION's may be ALL_AXES
         } array;

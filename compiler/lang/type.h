@@ -73,6 +73,7 @@ typedef struct Field {
     Span span;
     const Type *type;
     int64_t offset;
+    bool is_char; // declared as plain `char`
 } Field;
 
 typedef struct TypeParameter {

@@ -129,6 +129,44 @@ const Expr *root_of(const Expr *expr) {
     return expr;
 }
 
+static bool is_named(const Expr *expr) {
+    const Expr *root = root_of(expr);
+    Expr *sides[2];
+    return root->kind == EXPR_VARIABLE || root->kind == EXPR_DATA ||
+           is_choice_of_places(root, sides);
+}
+
+bool is_choice_of_places(const Expr *root, Expr **sides) {
+    if (is_array_node(root, ARRAY_CHOICE)) {
+        sides[0] = root->array.operands.items[1];
+        sides[1] = root->array.operands.items[2];
+        return true;
+    }
+    if (root->kind != EXPR_CONDITIONAL ||
+        (root->type->kind != TYPE_VIEW && root->type->kind != TYPE_ARRAY))
+        return false;
+    sides[0] = root->conditional.then;
+    sides[1] = root->conditional.otherwise;
+    return is_named(sides[0]) && is_named(sides[1]);
+}
+
+static void add_roots(Arena *arena, ExprList *roots, const Expr *place) {
+    const Expr *root = root_of(place);
+    Expr *sides[2];
+    if (!is_choice_of_places(root, sides)) {
+        list_push(arena, roots, (Expr *)root);
+        return;
+    }
+    add_roots(arena, roots, sides[0]);
+    add_roots(arena, roots, sides[1]);
+}
+
+ExprList roots_of(Arena *arena, const Expr *place) {
+    ExprList roots = {0};
+    add_roots(arena, &roots, place);
+    return roots;
+}
+
 static bool note_rank(Visitor *visitor, const Expr *expr) {
     int *most = visitor->context;
     if (!is_array_node(expr, ARRAY_EACH))
@@ -147,19 +185,29 @@ int element_wise_rank(Arena *arena, const Expr *expr) {
     return rank;
 }
 
+static void add_written(Arena *arena, ExprList *places, Expr *place) {
+    Expr *sides[2];
+    if (is_choice_of_places(root_of(place), sides))
+        add_roots(arena, places, place);
+    else
+        list_push(arena, places, place);
+}
+
 ExprList written_places(Arena *arena, const Expr *expr) {
     ExprList places = {0};
     if (expr->kind == EXPR_ASSIGN)
-        list_push(arena, &places, expr->assign.target);
-    if (is_array_node(expr, ARRAY_ASSIGN))
-        list_push(arena, &places, expr->array.operands.items[0]);
+        add_written(arena, &places, expr->assign.target);
+    if (is_array_node(expr, ARRAY_ASSIGN) || is_array_node(expr, ARRAY_SWAP))
+        add_written(arena, &places, expr->array.operands.items[0]);
+    if (is_array_node(expr, ARRAY_SWAP))
+        add_written(arena, &places, expr->array.operands.items[1]);
     if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which >= PRIMITIVE_ATOMIC_ADD &&
         expr->primitive.which <= PRIMITIVE_ATOMIC_STORE &&
         expr->primitive.which != PRIMITIVE_ATOMIC_LOAD)
-        list_push(arena, &places, expr->primitive.arguments.items[0]);
+        add_written(arena, &places, expr->primitive.arguments.items[0]);
     for (int i = 0; expr->kind == EXPR_CALL && i < expr->call.arguments.count; i++)
         if (expr->call.callee->type->parameters.items[i].access >= ACCESS_OUT)
-            list_push(arena, &places, expr->call.arguments.items[i]);
+            add_written(arena, &places, expr->call.arguments.items[i]);
     return places;
 }
 

@@ -28,6 +28,10 @@ bool is_array_node(const Expr *expr, ArrayOperator op);
 Expr *base_of(const Expr *expr);
 // The same, through any number of those; or the expression itself.
 const Expr *root_of(const Expr *expr);
+// Where the root is a choice between two places, sets them and returns true.
+bool is_choice_of_places(const Expr *root, Expr **sides);
+// The roots that a place may be a part of: one, unless there is a choice on the way.
+ExprList roots_of(Arena *arena, const Expr *place);
 // The most axes that an array has whose elements the expression is made of; 0 if there is none.
 int element_wise_rank(Arena *arena, const Expr *expr);
 // The places that this node itself may write, whatever its operands do.

@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-// Lanes that have returned are not waited for, so the mask is always the whole warp.
 static Ref emit_shuffle(Emitter *emitter, const Inst *inst) {
     static const char *const modes[] = {"idx", "up", "down", "bfly"};
     Unit *unit = emitter->unit;
     Ref operands[] = {
-        constant_i32(unit, -1), value_of(emitter, inst->operands[0]),
+        value_of(emitter, inst->operands[2]), value_of(emitter, inst->operands[0]),
         value_of(emitter, inst->operands[1]),
         constant_i32(unit, inst->primitive == PRIMITIVE_SHUFFLE_UP ? 0 : WARP_SIZE - 1)};
     const char *name = arena_printf(unit->arena, "llvm.nvvm.shfl.sync.%s.i32",
@@ -38,7 +37,6 @@ Ref emit_sync(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     Primitive which = inst->primitive;
     Ref zero = constant_i32(unit, 0);
-    Ref warp = constant_i32(unit, -1);
     if (which == PRIMITIVE_FENCE) {
         emit_fence(unit, "device");
         return NULL;
@@ -50,6 +48,7 @@ Ref emit_sync(Emitter *emitter, const Inst *inst) {
     if (which == PRIMITIVE_BARRIER_COUNT)
         return call_intrinsic(unit, "llvm.nvvm.barrier.cta.red.popc.aligned.all", NULL, 2,
                               (Ref[]){zero, LLVMConstAllOnes(unit->i1)});
+    Ref warp = value_of(emitter, inst->operands[inst->count - 1]);
     if (which == PRIMITIVE_WARP_BARRIER)
         return call_intrinsic(unit, "llvm.nvvm.bar.warp.sync", NULL, 1, &warp);
     if (which == PRIMITIVE_BALLOT)

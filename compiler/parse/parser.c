@@ -156,7 +156,7 @@ static Parser start_parser(const ParseContext *context, const Snippet *snippet) 
 }
 
 // In `(n + 255) // 256`, no missing semicolon gives the mistake away.
-static void warn_of_floor_division(const Parser *parser) {
+static void refuse_floor_division(const Parser *parser) {
     const Snippet *snippet = parser->lexer.snippet;
     const char *gap = snippet->chars + parser->previous.end;
     int start = parser->previous.end + (int)strspn(gap, " \t");
@@ -176,7 +176,7 @@ static void warn_of_floor_division(const Parser *parser) {
 
 static Term *finish(Parser *parser, Term *term, const char *wanted) {
     if (!parser->failed && at_end(parser))
-        warn_of_floor_division(parser);
+        refuse_floor_division(parser);
     if (!at_end(parser))
         fail_expecting(parser, wanted);
     return parser->failed ? new_term(parser, TERM_ERROR, parser->lexer.snippet->span) : term;

@@ -49,6 +49,7 @@ static Variant *start_variant(const Planner *planner, bool on_gpu, Assumptions a
     Body *body = variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program,
                                               planner->kernel->kernel, &assumptions);
     share_alike(planner->kernel, body);
+    track_lanes(body);
     read_inputs_first(body);
     variant->checks_written = count_checked_places(body);
     SimplifyOptions options = options_for(variant);
@@ -182,7 +183,9 @@ static void plan_probed(const Planner *planner) {
     kernel->unchecked = false;
     Variant *variant = planner->kernel->probed = NEW(plan->arena, Variant, .fallback = true);
     Body *body = variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program,
-                                              kernel, &variant->assumptions);
+                                              kernel, &(Assumptions){.marked = true});
+    track_lanes(body);
+    watch_missing_lanes(body);
     share_alike(planner->kernel, body);
     variant->manifest = add_probes(body);
     read_inputs_first(body);

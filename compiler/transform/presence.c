@@ -3,17 +3,11 @@
 #include "transform/transform.h"
 
 static Inst *assume_present(Body *body, Inst *inst, void *threads) {
-    if (inst->op != OP_SYNC)
-        return ir_append(body, inst);
-    int count = *(int *)threads;
-    if (inst->primitive == PRIMITIVE_BALLOT && inst->operands[0] == ir_bool(body, true) &&
-        count % WARP_SIZE == 0)
-        return ir_integer(body, SCALAR_U32, -1);
     ir_append(body, inst);
-    if (inst->primitive != PRIMITIVE_BARRIER_COUNT)
+    if (inst->op != OP_SYNC || inst->primitive != PRIMITIVE_BARRIER_COUNT)
         return inst;
     inst->primitive = PRIMITIVE_BARRIER;
-    return ir_integer(body, SCALAR_I32, count);
+    return ir_integer(body, SCALAR_I32, *(int *)threads);
 }
 
 bool assume_full_blocks(Body *body) {

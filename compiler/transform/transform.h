@@ -38,6 +38,11 @@ typedef struct Count {
 bool find_count(Body *body, const Inst *loop, Count *count);
 // Runs short counted loops that load several passes at a time, so that the loads overlap.
 bool unroll_partly(Body *body);
+// Gives each warp operation the mask of the lanes that come to it. For a body as it was built.
+void track_lanes(Body *body);
+// For the check device: faults where a value that a shuffle read from a missing lane is used. For a
+// body that was built with marks, once its lanes are tracked. It removes the marks.
+void watch_missing_lanes(Body *body);
 // Where no thread returns early, counts of the threads still running are constants. A thread that
 // faults may then spoil the others' results, which no longer count.
 bool assume_full_blocks(Body *body);

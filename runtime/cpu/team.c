@@ -47,9 +47,21 @@ static void wake(uint16_t *state, uint32_t count, uint32_t pause) {
         state[i] |= state[i] == (uint16_t)pause ? KILN_RT_READY : 0;
 }
 
-// With `whole_warps`, a warp operation waits until all lanes have come to it.
+// Whether some lanes of the warp are at this pause, and all that they wait for have come.
+static bool warp_has_met(const kiln_rt_team *team, uint32_t first, uint32_t count, uint32_t pause) {
+    uint32_t awaited = 0;
+    uint32_t elsewhere = 0;
+    for (uint32_t lane = 0; lane < lanes_from(first, count); lane++) {
+        uint32_t state = team->state[first + lane];
+        awaited |= state == pause ? team->mask[first + lane] : 0;
+        elsewhere |= (uint32_t)(state != pause && state != KILN_RT_FINISHED) << lane;
+    }
+    return awaited && !(awaited & elsewhere);
+}
+
+// With `only_met`, a warp operation goes ahead only in the warps whose lanes have all come to it.
 static uint32_t resume(kiln_rt_team *team, uint32_t count, uint32_t pause, kiln_rt_pause kind,
-                       bool whole_warps) {
+                       bool only_met) {
     if (kind == KILN_RT_BARRIER_COUNT) {
         uint32_t running = 0;
         for (uint32_t i = 0; i < count; i++)
@@ -63,7 +75,7 @@ static uint32_t resume(kiln_rt_team *team, uint32_t count, uint32_t pause, kiln_
     }
     for (uint32_t first = 0; first < count; first += WARP) {
         uint32_t lanes = lanes_from(first, count);
-        if (whole_warps && !all_at(team->state + first, lanes, pause))
+        if (only_met && !warp_has_met(team, first, count, pause))
             continue;
         if (kind != KILN_RT_WARP_BARRIER)
             exchange_in_warp(team, first, lanes, pause, kind);
@@ -78,7 +90,7 @@ static uint32_t sooner(uint32_t best, uint32_t pause, uint32_t last) {
 }
 
 // Spinning threads and complete warps take turns. A barrier waits for everything else, and so does
-// a warp operation that some lanes will never reach.
+// a warp operation that some lanes will never reach, as after a `uniform` that was false.
 static uint32_t schedule_apart(kiln_rt_team *team, uint32_t count, const uint8_t *kinds,
                                uint32_t last) {
     uint32_t free_to_run = 0;
@@ -91,8 +103,7 @@ static uint32_t schedule_apart(kiln_rt_team *team, uint32_t count, const uint8_t
             continue;
         if (kinds[pause] < KILN_RT_YIELD)
             barrier = sooner(barrier, pause, 0);
-        else if (kinds[pause] == KILN_RT_YIELD ||
-                 all_at(team->state + first, lanes_from(first, count), pause))
+        else if (kinds[pause] == KILN_RT_YIELD || warp_has_met(team, first, count, pause))
             free_to_run = sooner(free_to_run, pause, last);
         else
             partial = sooner(partial, pause, 0);

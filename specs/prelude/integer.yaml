@@ -114,3 +114,13 @@ functions:
     <<: *two
     body: |
       return x == 0 ? x : x / binary_gcd(x, y) * y;
+
+  # For an operand of the other sign than a function works in.
+  as_signed:
+    params: {x: u64}
+    returns: i64
+    body: assert(x <= max_value(i64)); return (i64)x;
+  as_unsigned:
+    params: {x: i64}
+    returns: u64
+    body: assert(x >= 0); return (u64)x;

@@ -1,4 +1,4 @@
-# The operators under NumPy's names. Unlike the operators, they give their operands' type.
+# The operators under NumPy's names.
 functions:
   add_bool:
     <<: &two {types: [T], params: {x: T, y: T}, returns: T}

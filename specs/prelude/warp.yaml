@@ -13,6 +13,8 @@ functions:
     body: return warp_ballot(condition) != 0;
   warp_all_any: {<<: *vote, body: return warp_ballot(!condition) == 0;}
 
+  activemask_any: {returns: u32, body: return warp_ballot(true);}
+
   ballot_sync_any:
     <<: &masked_vote {params: {mask: u32, condition: bool}, returns: bool}
     returns: u32

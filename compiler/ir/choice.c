@@ -1,0 +1,85 @@
+// A place that is one of two arrays. Each access to it is a branch, with an access on each side.
+#include "ir/builder.h"
+
+// What a side works out inside its branch is needed after it.
+static Inst *kept(Body *body, Region *side, Region *other, Inst *value) {
+    if (op_purity(value->op) == LEAF)
+        return value;
+    Region *after = body->region;
+    Register *reg = ir_register(body, value->type);
+    body->region = side;
+    ir_set(body, reg, value);
+    body->region = other;
+    ir_set(body, reg, ir_zero(body, value->type));
+    body->region = after;
+    return ir_get(body, reg);
+}
+
+static void keep_place(Builder *builder, Region *side, Region *other, Place *place) {
+    Body *body = builder->body;
+    for (int i = 0; i <= place->memory->rank; i++)
+        place->address[i] = kept(body, side, other, place->address[i]);
+    place->axes = arena_copy(builder->arena, place->axes, (size_t)place->rank * sizeof(Axis));
+    for (int axis = 0; axis < place->rank; axis++) {
+        place->axes[axis].extent = kept(body, side, other, place->axes[axis].extent);
+        place->axes[axis].scale = kept(body, side, other, place->axes[axis].scale);
+    }
+    if (!place->memory->choices)
+        return;
+    Memory *inner = place->memory = arena_copy(builder->arena, place->memory, sizeof(Memory));
+    Place *sides = arena_copy(builder->arena, inner->choices, 2 * sizeof(Place));
+    inner->choices = sides;
+    inner->chooses_first = kept(body, side, other, inner->chooses_first);
+    for (int i = 0; i < 2; i++)
+        keep_place(builder, side, other, &sides[i]);
+}
+
+Place choose_between(Builder *builder, const Expr *choice) {
+    Body *body = builder->body;
+    int rank = choice->type->kind == TYPE_VIEW ? (int)choice->type->length : 0;
+    Inst *condition = build_scalar(builder, choice->conditional.condition);
+    Place *sides = NEW_ARRAY(builder->arena, Place, 2);
+    locate(builder, choice->conditional.condition->span);
+    Open branch = ir_if(body, condition);
+    sides[0] = with_rank(builder, build_place(builder, choice->conditional.then), rank);
+    ir_else(body, branch);
+    sides[1] = with_rank(builder, build_place(builder, choice->conditional.otherwise), rank);
+    ir_close(body, branch);
+    keep_place(builder, &branch.inst->body, &branch.inst->otherwise, &sides[0]);
+    keep_place(builder, &branch.inst->otherwise, &branch.inst->body, &sides[1]);
+    Memory *memory =
+        NEW(builder->arena, Memory, .rank = rank, .choices = sides, .chooses_first = condition);
+    Place place = place_in(builder, memory, sides[0].element);
+    place.rank = rank;
+    place.axes = NEW_ARRAY(builder->arena, Axis, rank);
+    for (int axis = 0; axis < rank; axis++)
+        place.axes[axis] = (Axis){
+            ir_select(body, condition, sides[0].axes[axis].extent, sides[1].axes[axis].extent),
+            ir_i64(body, 1), axis};
+    return place;
+}
+
+Place chosen_side(Builder *builder, Place place, int side) {
+    const Memory *choice = place.memory;
+    Place chosen = choice->choices[side];
+    for (int axis = 0; axis < choice->rank; axis++)
+        chosen = step_along(builder, chosen, axis, place.address[axis]);
+    Inst **offset = &chosen.address[chosen.memory->rank];
+    *offset = ir_binary(builder->body, OP_ADD, *offset, place.address[choice->rank]);
+    chosen.rank = 0;
+    chosen.element = place.element;
+    return chosen;
+}
+
+void store_scalar(Builder *builder, Place place, Inst *value) {
+    Body *body = builder->body;
+    if (!place.memory->choices) {
+        ir_store(body, place.memory, place.address, &value, 1);
+        return;
+    }
+    Open branch = ir_if(body, place.memory->chooses_first);
+    store_scalar(builder, chosen_side(builder, place, 0), value);
+    ir_else(body, branch);
+    store_scalar(builder, chosen_side(builder, place, 1), value);
+    ir_close(body, branch);
+}
