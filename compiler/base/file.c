@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MOST_LINKS = 40 }; // as many as Linux follows
+
 const char *path_join(Arena *arena, const char *folder, const char *name) {
     size_t length = strlen(folder);
     bool needs_slash = length && folder[length - 1] != '/';
@@ -26,6 +28,28 @@ const char *path_folder(Arena *arena, const char *path) {
 const char *path_resolve(Arena *arena, const char *path) {
     char resolved[PATH_MAX];
     return realpath(path, resolved) ? arena_string(arena, resolved, strlen(resolved)) : NULL;
+}
+
+// `links` counts down, so that links which form a ring come to an end.
+static const char *destination(Arena *arena, const char *path, int *links) {
+    const char *resolved = path_resolve(arena, path), *slash = strrchr(path, '/');
+    if (resolved || strcmp(path, ".") == 0 || strcmp(path, "/") == 0)
+        return resolved ? resolved : path;
+    const char *name = slash ? slash + 1 : path;
+    const char *folder = destination(arena, path_folder(arena, path), links);
+    if (!*name || strcmp(name, ".") == 0)
+        return folder;
+    if (strcmp(name, "..") == 0)
+        return path_folder(arena, folder);
+    path = path_join(arena, folder, name);
+    char *link = arena_allocate(arena, PATH_MAX + 1);
+    if (readlink(path, link, PATH_MAX) < 0 || --*links < 0)
+        return path;
+    return destination(arena, link[0] == '/' ? link : path_join(arena, folder, link), links);
+}
+
+const char *path_destination(Arena *arena, const char *path) {
+    return destination(arena, path, &(int){MOST_LINKS});
 }
 
 bool file_exists(const char *path) {

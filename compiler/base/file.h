@@ -11,6 +11,8 @@ const char *path_join(Arena *arena, const char *folder, const char *name);
 const char *path_folder(Arena *arena, const char *path);
 // Absolute and free of symbolic links, or NULL if nothing is there.
 const char *path_resolve(Arena *arena, const char *path);
+// The same for the file that writing to `path` would reach, once the folders on the way were made.
+const char *path_destination(Arena *arena, const char *path);
 
 bool file_exists(const char *path); // and is not a folder
 

@@ -14,6 +14,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 typedef struct Replacement {
@@ -21,7 +22,11 @@ typedef struct Replacement {
     const char *target, *fresh, *backup;
     bool is_stream; // a device or a pipe, which is written to and must not be replaced
     bool existed;
+    struct stat old;
+    Bytes access_list; // the old file's, if it has one
 } Replacement;
+
+static const char access_list_name[] = "system.posix_acl_access";
 
 // A cause of 0 is success.
 typedef struct Outcome {
@@ -37,19 +42,27 @@ static bool report_failure(Diagnostics *diagnostics, const char *path, int cause
     return false;
 }
 
+static Bytes read_access_list(Arena *arena, const char *path) {
+    ssize_t size = getxattr(path, access_list_name, NULL, 0);
+    char *list = size > 0 ? arena_allocate(arena, (size_t)size) : NULL;
+    size = list ? getxattr(path, access_list_name, list, (size_t)size) : 0;
+    return (Bytes){list, size > 0 ? (size_t)size : 0};
+}
+
 static bool prepare(Arena *arena, const OutputFile *output, Replacement *replacement) {
-    struct stat status;
-    bool existed = stat(output->path, &status) == 0;
-    if (existed && S_ISDIR(status.st_mode)) {
-        errno = EISDIR;
+    struct stat status = {0};
+    if (!folder_make(arena, path_folder(arena, output->path)))
         return false;
-    }
+    bool existed = stat(output->path, &status) == 0;
+    if (existed && S_ISDIR(status.st_mode))
+        errno = EISDIR;
+    if (existed ? S_ISDIR(status.st_mode) : errno != ENOENT)
+        return false;
     bool is_stream = existed && !S_ISREG(status.st_mode);
-    const char *resolved = is_stream ? NULL : path_resolve(arena, output->path);
-    const char *target = resolved ? resolved : output->path;
+    const char *target = is_stream ? output->path : path_destination(arena, output->path);
     const char *folder = path_folder(arena, target);
     uint64_t tag = 0;
-    if (!folder_make(arena, folder) || getrandom(&tag, sizeof tag, 0) < 0)
+    if (getrandom(&tag, sizeof tag, 0) < 0)
         return false;
     *replacement = (Replacement){
         .output = output,
@@ -58,17 +71,41 @@ static bool prepare(Arena *arena, const OutputFile *output, Replacement *replace
         .backup = arena_printf(arena, "%s/.kiln-%016" PRIx64 ".old", folder, tag),
         .is_stream = is_stream,
         .existed = existed,
+        .old = status,
+        .access_list = read_access_list(arena, target),
     };
     return true;
 }
 
 // ---- The child's part, which may call only what is safe after a fork.
 
+// Only root may give a file away, and a group that cannot be kept gets no more than others had.
+static bool keep_permissions(const Replacement *replacement, int descriptor) {
+    const struct stat *old = &replacement->old;
+    mode_t mode = old->st_mode & ACCESSPERMS;
+    if (fchown(descriptor, old->st_uid, old->st_gid) != 0 &&
+        fchown(descriptor, (uid_t)-1, old->st_gid) != 0)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    Bytes list = replacement->access_list;
+    if (!list.size)
+        fremovexattr(descriptor, access_list_name); // one that the folder gives to new files
+    else if (fsetxattr(descriptor, access_list_name, list.data, list.size, 0) != 0)
+        return false;
+    // A file system that has no modes says EPERM.
+    return fchmod(descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP;
+}
+
 static bool stage(const Replacement *replacement) {
     if (replacement->is_stream)
         return file_write(replacement->target, replacement->output->bytes);
-    int descriptor = open(replacement->fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return descriptor >= 0 && descriptor_write_and_close(descriptor, replacement->output->bytes);
+    int descriptor = open(replacement->fresh, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          replacement->existed ? 0600 : 0666);
+    if (descriptor < 0)
+        return false;
+    bool is_ready = !replacement->existed || keep_permissions(replacement, descriptor);
+    return descriptor_write_and_close(descriptor,
+                                      is_ready ? replacement->output->bytes : (Bytes){0}) &&
+           is_ready;
 }
 
 static bool install(const Replacement *replacement) {
@@ -144,9 +181,11 @@ static int lock_folder(const char *path) {
     return descriptor;
 }
 
-bool replace_files(Diagnostics *diagnostics, const OutputList *outputs) {
+bool replace_files(Diagnostics *diagnostics, const OutputList *outputs, SparedList spared) {
     if (!outputs->count)
         return true;
+    if (!verify_outputs(diagnostics, outputs, spared))
+        return false;
     Arena *arena = diagnostics->arena;
     Replacement *replacements = NEW_ARRAY(arena, Replacement, outputs->count);
     for (int i = 0; i < outputs->count; i++)

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/replace.h"
 #include "driver/python_package.h"
+#include "driver/recognise.h"
 #include "emit/depfile.h"
 #include "emit/header.h"
 #include "emit/interface.h"
@@ -21,13 +22,25 @@ static Bytes without_nul(Bytes text) {
     return (Bytes){text.data, strnlen(text.data, text.size)};
 }
 
+typedef struct OutputKind {
+    const char *extension, *role;
+    Recogniser *is_earlier;
+} OutputKind;
+
+static const OutputKind object_kind = {"o", "the object", is_kiln_object},
+                        header_kind = {"h", "the header", is_kiln_header},
+                        ptx_kind = {"ptx", "the PTX", is_kiln_ptx},
+                        cubin_kind = {"cubin", "the cubin", is_kiln_cubin},
+                        llvm_kind = {"ll", "the LLVM IR", is_kiln_llvm},
+                        interface_kind = {"json", "the interface", is_kiln_interface};
+
 // Adds DIR/MODULE.EXTENSION, or DIR/MODULE.TARGET.EXTENSION.
-static void add_output(Build *build, const char *target, const char *extension, Bytes bytes) {
+static void add_output(Build *build, const char *target, OutputKind kind, Bytes bytes) {
     Arena *arena = build->session->arena;
     const char *name = arena_printf(arena, "%s%s%s.%s", build->program->module, target ? "." : "",
-                                    target ? target : "", extension);
+                                    target ? target : "", kind.extension);
     const char *path = path_join(arena, build->session->options.output_folder, name);
-    list_push(arena, &build->outputs, (OutputFile){.path = path, .bytes = bytes});
+    list_push(arena, &build->outputs, (OutputFile){path, bytes, kind.is_earlier, kind.role});
 }
 
 static void add_emitted(Build *build, const Compiled *compiled) {
@@ -35,16 +48,16 @@ static void add_emitted(Build *build, const Compiled *compiled) {
     LIST_EACH (device, &compiled->devices) {
         const char *target = device->architecture->name;
         if (options->emit & EMIT_PTX)
-            add_output(build, target, "ptx", without_nul(device->ptx));
+            add_output(build, target, ptx_kind, without_nul(device->ptx));
         if (options->emit & EMIT_CUBIN)
-            add_output(build, target, "cubin", device->assembly.cubin);
+            add_output(build, target, cubin_kind, device->assembly.cubin);
         if (options->emit & EMIT_LL)
-            add_output(build, target, "ll", device->llvm);
+            add_output(build, target, llvm_kind, device->llvm);
     }
     if (options->emit & EMIT_LL)
-        add_output(build, options->host, "ll", compiled->host_llvm);
+        add_output(build, options->host, llvm_kind, compiled->host_llvm);
     if (options->emit & EMIT_JSON)
-        add_output(build, NULL, "json",
+        add_output(build, NULL, interface_kind,
                    string_bytes(emit_interface(build->session->arena, build->program)));
 }
 
@@ -53,26 +66,9 @@ static bool add_depfile(Build *build, StringList targets) {
     const char *rules = emit_depfile(session->diagnostics, targets, session->files);
     if (rules)
         list_push(session->arena, &build->outputs,
-                  (OutputFile){.path = session->options.depfile, .bytes = string_bytes(rules)});
+                  (OutputFile){session->options.depfile, string_bytes(rules), is_kiln_depfile,
+                               "the depfile"});
     return rules;
-}
-
-// A spec may be JSON, and so have the very name that `--emit json` writes.
-static bool spares_the_specs(const Build *build) {
-    Session *session = build->session;
-    LIST_EACH (output, &build->outputs) {
-        const char *written = path_resolve(session->arena, output->path);
-        for (int i = 0; written && i < session->files.count; i++) {
-            const char *read = path_resolve(session->arena, session->files.items[i]);
-            if (!read || strcmp(read, written) != 0)
-                continue;
-            Diagnostic *error = report_error(session->diagnostics, (Span){0},
-                                             "writing %s would destroy a spec", output->path);
-            add_fix(session->diagnostics, error, "write it somewhere else");
-            return false;
-        }
-    }
-    return true;
 }
 
 ExitStatus command_build(Session *session) {
@@ -85,8 +81,8 @@ ExitStatus command_build(Session *session) {
 
     Build build = {.session = session, .program = program};
     // Ninja heeds a depfile only if it starts with the rule's first output, by custom the object.
-    add_output(&build, NULL, "o", compiled.object);
-    add_output(&build, NULL, "h", string_bytes(emit_header(session->arena, program)));
+    add_output(&build, NULL, object_kind, compiled.object);
+    add_output(&build, NULL, header_kind, string_bytes(emit_header(session->arena, program)));
     StringList targets = {0};
     LIST_EACH (output, &build.outputs)
         list_push(session->arena, &targets, output->path);
@@ -96,6 +92,6 @@ ExitStatus command_build(Session *session) {
         return STATUS_FAILED;
     if (session->options.depfile && !add_depfile(&build, targets))
         return STATUS_FAILED;
-    bool written = spares_the_specs(&build) && replace_files(session->diagnostics, &build.outputs);
+    bool written = replace_files(session->diagnostics, &build.outputs, session_specs(session));
     return written ? STATUS_OK : STATUS_FAILED;
 }

@@ -38,7 +38,8 @@ typedef struct Options {
     StringList import_paths, definitions, only;
     bool loose_definitions;
     bool architectures_given;
-    ArchitectureList architectures; // in rising order
+    bool architectures_as_available; // for `all` and `all-major`, which the toolkit has a say in
+    ArchitectureList architectures;  // in rising order
     const char *cuda_path, *host, *cpu;
     bool debug, unchecked, untuned, sanitize;
 

@@ -5,16 +5,20 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "driver/installation.h"
+#include "driver/recognise.h"
 #include "emit/interface.h"
 #include "emit/python.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 
 static const char *const support_files[] = {
-    "_kiln/__init__.py", "_kiln/arrays.py",  "_kiln/devices.py", "_kiln/interface.py",
-    "_kiln/launcher.py", "_kiln/library.py", "_kiln/mirror.py",  "_kiln/values.py",
+    "_kiln/__init__.py", "_kiln/arrays.py",    "_kiln/autograd.py",
+    "_kiln/devices.py",  "_kiln/interface.py", "_kiln/launcher.py",
+    "_kiln/library.py",  "_kiln/mirror.py",    "_kiln/values.py",
 };
 
 typedef struct Package {
@@ -24,12 +28,28 @@ typedef struct Package {
     OutputList *outputs;
 } Package;
 
-static void add_file(Package *package, const char *name, Bytes bytes) {
+static const char *path_in(const Package *package, const char *name) {
     Arena *arena = package->session->arena;
     const char *folder = path_join(arena, package->session->options.output_folder,
                                    python_package_name(arena, package->program));
-    list_push(arena, package->outputs,
-              (OutputFile){.path = path_join(arena, folder, name), .bytes = bytes});
+    return path_join(arena, folder, name);
+}
+
+// Python trusts its cached bytecode while a source has the same size, and a time in the same
+// second. So a quick rebuild with another constant waits for the next second.
+static void outlast_bytecode(Arena *arena, const char *path, Bytes source) {
+    struct stat status;
+    Bytes old;
+    if (stat(path, &status) != 0 || (size_t)status.st_size != source.size ||
+        !file_read(arena, path, &old) || strcmp(old.data, source.data) == 0)
+        return;
+    while (time(NULL) == status.st_mtime)
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+}
+
+static void add_file(Package *package, const char *name, Recogniser *is_earlier, Bytes bytes) {
+    list_push(package->session->arena, package->outputs,
+              (OutputFile){path_in(package, name), bytes, is_earlier, "the Python package"});
 }
 
 static bool report_file_problem(Package *package, const char *verb, const char *path) {
@@ -38,12 +58,13 @@ static bool report_file_problem(Package *package, const char *verb, const char *
     return false;
 }
 
-static bool copy_file(Package *package, const char *folder, const char *name, const char *to) {
+static bool copy_file(Package *package, const char *folder, const char *name, const char *to,
+                      Recogniser *is_earlier) {
     const char *path = path_join(package->session->arena, folder, name);
     Bytes bytes;
     if (!file_read(package->session->arena, path, &bytes))
         return report_file_problem(package, "read", path);
-    add_file(package, to, bytes);
+    add_file(package, to, is_earlier, bytes);
     return true;
 }
 
@@ -90,7 +111,8 @@ static bool link_library(Package *package, const char *scratch, Bytes object) {
     ProcessResult result = process_run(arena, command.items, scratch);
     if (result.succeeded)
         return copy_file(package, scratch, "module.so",
-                         arena_printf(arena, "lib%s.so", package->program->module));
+                         arena_printf(arena, "lib%s.so", package->program->module),
+                         is_kiln_package_library);
     Diagnostic *error =
         report_error(session->diagnostics, (Span){0}, "%s %s while linking the Python package",
                      command.items[0], result.ending);
@@ -119,11 +141,15 @@ bool add_python_package(Session *session, const Program *program, Bytes object,
         add_fix(session->diagnostics, error, "keep the folders of the installation together");
         return false;
     }
-    add_file(&package, "__init__.py", string_bytes(emit_python(session->arena, program)));
-    add_file(&package, "interface.json", string_bytes(emit_interface(session->arena, program)));
-    add_file(&package, "py.typed", string_bytes(""));
+    Bytes source = string_bytes(emit_python(session->arena, program));
+    outlast_bytecode(session->arena, path_in(&package, "__init__.py"), source);
+    add_file(&package, "__init__.py", is_kiln_package, source);
+    add_file(&package, "interface.json", is_kiln_interface,
+             string_bytes(emit_interface(session->arena, program)));
+    add_file(&package, "py.typed", is_never_kiln, string_bytes(""));
     for (int i = 0; i < COUNT_OF(support_files); i++)
-        if (!copy_file(&package, installation->python_folder, support_files[i], support_files[i]))
+        if (!copy_file(&package, installation->python_folder, support_files[i], support_files[i],
+                       is_kiln_support))
             return false;
     return add_library(&package, object);
 }

@@ -34,6 +34,13 @@ bool session_verify(Session *session, const Program *program) {
     return !session->diagnostics->error_count;
 }
 
+SparedList session_specs(const Session *session) {
+    SparedList specs = {0};
+    LIST_EACH (path, &session->files)
+        list_push(session->arena, &specs, (SparedFile){*path, "a spec"});
+    return specs;
+}
+
 CompileOptions session_compile_options(const Session *session) {
     const Options *given = &session->options;
     CompileOptions options = {.architectures = given->architectures,
@@ -55,6 +62,9 @@ bool session_compile(Session *session, const Program *program, CompileOptions *o
     if (options->architectures.count &&
         !toolkit_find(&options->toolkit, session->diagnostics, session->options.cuda_path))
         return false;
+    if (session->options.architectures_as_available)
+        options->architectures =
+            toolkit_architectures(session->arena, &options->toolkit, options->architectures);
     return compile_program(session->arena, session->diagnostics, program, options, compiled) &&
            !session->diagnostics->error_count;
 }

@@ -1,6 +1,7 @@
 // One use of the kiln command, and the steps that its commands share.
 #pragma once
 
+#include "base/outputs.h"
 #include "driver/compile.h"
 #include "driver/options.h"
 
@@ -16,6 +17,8 @@ typedef struct Session {
 Program *session_check(Session *session, const char *path);
 // Adds the errors of the stages after the checker. Returns whether there have been none at all.
 bool session_verify(Session *session, const Program *program);
+// The files of the last spec, which no output may land on.
+SparedList session_specs(const Session *session);
 
 // What the options ask for, with the default architectures if they name none, and no toolkit yet.
 CompileOptions session_compile_options(const Session *session);

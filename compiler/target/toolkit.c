@@ -11,9 +11,10 @@
 #include <string.h>
 
 static const Architecture architectures[] = {
-    {"sm_75", 75, 63},   {"sm_80", 80, 70},   {"sm_86", 86, 71},   {"sm_87", 87, 74},
-    {"sm_88", 88, 90},   {"sm_89", 89, 78},   {"sm_90", 90, 78},   {"sm_100", 100, 86},
-    {"sm_103", 103, 88}, {"sm_110", 110, 90}, {"sm_120", 120, 87}, {"sm_121", 121, 88},
+    {"sm_75", 75, 63, 1024},   {"sm_80", 80, 70, 2048},   {"sm_86", 86, 71, 1536},
+    {"sm_87", 87, 74, 1536},   {"sm_88", 88, 90, 1536},   {"sm_89", 89, 78, 1536},
+    {"sm_90", 90, 78, 2048},   {"sm_100", 100, 86, 2048}, {"sm_103", 103, 88, 2048},
+    {"sm_110", 110, 90, 1536}, {"sm_120", 120, 87, 1536}, {"sm_121", 121, 88, 1536},
 };
 
 const Architecture *architecture_named(const char *name) {
@@ -177,6 +178,20 @@ static void add_log(Diagnostics *diagnostics, Diagnostic *error, const char *log
 static bool is_too_old(const ProcessResult *result) {
     return strstr(result->output, "is not defined for option 'gpu-name'") ||
            strstr(result->output, "Unsupported .version");
+}
+
+ArchitectureList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
+                                       ArchitectureList wanted) {
+    ArchitectureList kept = {0};
+    LIST_EACH (architecture, &wanted) {
+        const char *const arguments[] = {toolkit->ptxas, "-arch", (*architecture)->name,
+                                         "--version", NULL};
+        ProcessResult result = process_run(arena, arguments, NULL);
+        // The oldest stays in any case, so that a toolkit which suits none is an error.
+        if (!kept.count || !is_too_old(&result))
+            list_push(arena, &kept, *architecture);
+    }
+    return kept;
 }
 
 static void report_too_old(Diagnostics *diagnostics, const Toolkit *toolkit, const char *name) {

@@ -5,9 +5,10 @@
 #include "base/text.h"
 
 typedef struct Architecture {
-    const char *name; // "sm_90"
-    int capability;   // 90
-    int ptx_version;  // the lowest that serves: 78
+    const char *name;     // "sm_90"
+    int capability;       // 90
+    int ptx_version;      // the lowest that serves: 78
+    int resident_threads; // the most that one multiprocessor holds
 } Architecture;
 typedef LIST(const Architecture *) ArchitectureList;
 
@@ -24,6 +25,10 @@ typedef struct Toolkit {
 // on PATH, and in the usual places. Returns false, after an error that says what to do, if a part
 // is missing; that part is left NULL.
 bool toolkit_find(Toolkit *toolkit, Diagnostics *diagnostics, const char *cuda_path);
+
+// Those of the architectures that the toolkit is new enough for.
+ArchitectureList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
+                                       ArchitectureList wanted);
 
 // What ptxas says of one entry.
 typedef struct EntryResources {

@@ -70,14 +70,53 @@ static bool list_outputs(Session *session, const Call *call, Outputs *outputs) {
     return !session->diagnostics->error_count;
 }
 
-static bool save_outputs(Session *session, Outputs outputs) {
+static const char *value_role(Arena *arena, const char *name, size_t length) {
+    return arena_printf(arena, "the value of %.*s", (int)length, name);
+}
+
+// Until the outputs have their values, the files are left without bytes.
+static OutputList files_to_save(Arena *arena, Outputs outputs, bool has_values) {
     OutputList files = {0};
     LIST_EACH (output, &outputs)
         LIST_EACH (path, &output->paths)
-            list_push(
-                session->arena, &files,
-                (OutputFile){.path = *path, .bytes = array_to_npy(session->arena, output->value)});
-    return replace_files(session->diagnostics, &files);
+            list_push(arena, &files,
+                      (OutputFile){*path,
+                                   has_values ? array_to_npy(arena, output->value) : (Bytes){0},
+                                   .role = value_role(arena, output->name, strlen(output->name))});
+    return files;
+}
+
+static bool prints_results(const Options *options, Outputs outputs) {
+    bool prints = options->json || options->time;
+    LIST_EACH (output, &outputs)
+        prints |= !output->paths.count;
+    return prints;
+}
+
+// An argument's file has its output's role, so that a buffer can be updated where it lies.
+static SparedList files_to_spare(Session *session, StringList words, Outputs outputs) {
+    SparedList spared = session_specs(session);
+    LIST_EACH (word, &words) {
+        size_t length = strcspn(*word, "=");
+        if ((*word)[length + 1] == '@')
+            list_push(session->arena, &spared,
+                      (SparedFile){*word + length + 2, value_role(session->arena, *word, length)});
+    }
+    if (prints_results(&session->options, outputs))
+        list_push(session->arena, &spared, (SparedFile){"/dev/stdout", "what is printed"});
+    return spared;
+}
+
+// A clash is found before the launch, which may be long.
+static bool execute_and_save(Session *session, Call *call, StringList words, Outputs outputs,
+                             Timing *timing) {
+    SparedList spared = files_to_spare(session, words, outputs);
+    OutputList files = files_to_save(session->arena, outputs, false);
+    if (!verify_outputs(session->diagnostics, &files, spared) ||
+        !call_execute(session, call, session->options.device, timing))
+        return false;
+    files = files_to_save(session->arena, outputs, true);
+    return replace_files(session->diagnostics, &files, spared);
 }
 
 static void add_json(Text *text, Outputs outputs) {
@@ -149,7 +188,7 @@ ExitStatus command_run(Session *session) {
         !session_verify(session, call_program(session->arena, &call)) ||
         !settle_geometry(session, &call) || !list_outputs(session, &call, &outputs) ||
         !call_complete_shapes(session, &call) ||
-        !call_execute(session, &call, options->device, timing) || !save_outputs(session, outputs))
+        !execute_and_save(session, &call, words, outputs, timing))
         return STATUS_FAILED;
     print_outputs(session, &call, outputs, timing);
     return STATUS_OK;
