@@ -59,7 +59,7 @@ _kiln() {
         return
     fi
     case $previous in
-    --arch) _kiln_list "none $architectures" "$word" ;;
+    --arch) _kiln_list "none all all-major $architectures" "$word" ;;
     --emit) _kiln_list "ptx ll cubin json" "$word" ;;
     --host) _kiln_words "x86_64 aarch64" "$word" ;;
     --cpu) _kiln_words "$processors" "$word" ;;

@@ -9,7 +9,7 @@ static const char flag_characters[] = "-+ #0";
 enum { FLAG_CAPITALS = 1 << 5 };
 
 static const char integer_conversions[] = "diuxXoc";
-static const char float_conversions[] = "fFeEgGaA";
+static const char float_conversions[] = "feEgGaA"; // the GPU has no %F
 
 typedef struct Piece {
     PrintPiece print;

@@ -9,6 +9,8 @@
 #include <string.h>
 
 enum { JOB_STACK_BYTES = 256 << 20 };
+// A context starts with this much for each thread, so only a larger stack costs memory.
+enum { DEFAULT_GPU_STACK_BYTES = 1024 };
 
 typedef struct DeviceJob {
     const Plan *plan;
@@ -65,8 +67,8 @@ static void finish_job(Arena *arena, Diagnostics *diagnostics, DeviceJob *job, C
 
 typedef LIST(Image) ImageList;
 
-// A cubin for each architecture, and the newest one's PTX for later GPUs. Their bytes are there
-// only for jobs that have finished.
+// A cubin for each architecture. The oldest one's PTX serves any GPU that they leave out, and the
+// newest one's serves later GPUs better. Their bytes are there only for jobs that have finished.
 static ImageList list_images(Arena *arena, const CompileOptions *options,
                              const Compiled *compiled) {
     ImageList images = {0};
@@ -75,7 +77,7 @@ static ImageList list_images(Arena *arena, const CompileOptions *options,
             i < compiled->devices.count ? compiled->devices.items[i] : (DeviceCode){0};
         int capability = options->architectures.items[i]->capability;
         list_push(arena, &images, (Image){code.assembly.cubin, capability, false});
-        if (images.count == options->architectures.count)
+        if (i == 0 || i == options->architectures.count - 1)
             list_push(arena, &images, (Image){code.ptx, capability, true});
     }
     return images;
@@ -103,15 +105,24 @@ typedef struct Resources {
     const Compiled *compiled;
 } Resources;
 
+static void describe_use(Text *text, const Architecture *architecture, const EntryResources *used) {
+    text_printf(text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
+                architecture->name, used->registers, used->stack_bytes, used->spill_bytes);
+    if (used->stack_bytes > DEFAULT_GPU_STACK_BYTES)
+        text_printf(text,
+                    "              the driver reserves %.1f MB for each multiprocessor: that stack "
+                    "for each of its %d threads\n",
+                    1e-6 * used->stack_bytes * architecture->resident_threads,
+                    architecture->resident_threads);
+}
+
 static const char *describe_entry(const char *entry, const void *context) {
     const Resources *resources = context;
     Text text = {.arena = resources->arena};
     LIST_EACH (device, &resources->compiled->devices)
         LIST_EACH (used, &device->assembly.entries)
             if (strcmp(used->entry, entry) == 0)
-                text_printf(&text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
-                            device->architecture->name, used->registers, used->stack_bytes,
-                            used->spill_bytes);
+                describe_use(&text, device->architecture, used);
     return text.chars;
 }
 

@@ -82,7 +82,7 @@ static void print_device(Arena *arena, const kiln_device_info *device) {
               device->capability, device->processors, gibibytes);
     const Architecture *oldest = architectures_known(arena).items[0];
     if (device->capability < oldest->capability)
-        print_row("", "fix: Kiln needs %s or later; set KILN_DEVICE=cpu", oldest->name);
+        print_row("", "Kiln needs %s or later, so it passes this GPU over", oldest->name);
 }
 
 static bool examine_devices(Arena *arena) {

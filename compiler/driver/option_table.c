@@ -95,9 +95,15 @@ static void store_architectures(const OptionUse *use) {
     Arena *arena = use->diagnostics->arena;
     use->options->architectures_given = true;
     use->options->architectures = (ArchitectureList){0};
-    if (strcmp(use->value, "none") == 0)
-        return;
     ArchitectureList known = architectures_known(arena);
+    bool is_all = strcmp(use->value, "all") == 0, is_major = strcmp(use->value, "all-major") == 0;
+    use->options->architectures_as_available = is_all || is_major;
+    LIST_EACH (architecture, &known)
+        if (is_all ||
+            (is_major && (architecture == known.items || (*architecture)->capability % 10 == 0)))
+            list_push(arena, &use->options->architectures, *architecture);
+    if (is_all || is_major || strcmp(use->value, "none") == 0)
+        return;
     StringList names = {0}, words = split_at_commas(arena, use->value);
     LIST_EACH (architecture, &known) {
         list_push(arena, &names, (*architecture)->name);
@@ -169,7 +175,7 @@ const OptionInfo option_info[] = {
     {"--loose-defines", NULL, BUILD, store_flag, INTO(loose_definitions),
      "ignore a -D whose constant this spec does not have"},
     {"--arch", "LIST", COMPILING, store_architectures, 0,
-     "GPUs to build for, or none (default: sm_75,sm_80,sm_90; for run, the device's own)"},
+     "GPUs, all, all-major or none (default: sm_75,sm_80,sm_90; for run, the device's own)"},
     {"--cuda-path", "DIR", COMPILING | DOCTOR, store_text, INTO(cuda_path),
      "the CUDA toolkit to take ptxas and libdevice from"},
     {"--host", "HOST", BUILD | EXPLAIN, store_host, 0,

@@ -97,6 +97,12 @@ Ref emit_conversion(Unit *unit, Ref value, Scalar from, Scalar to);
 Ref emit_extreme(Unit *unit, bool is_min, Scalar type, Ref left, Ref right);
 Ref emit_math(Emitter *emitter, const Inst *inst);
 
+// ---- half.c
+// Whether the function that is being made needs the two below.
+bool lacks_f16_conversions(const Unit *unit);
+Ref widen_f16(Unit *unit, Ref value);
+Ref narrow_to_f16(Unit *unit, Ref value);
+
 // ---- access.c, atomic.c, gpu.c, fault.c, print.c
 Ref memory_base(Emitter *emitter, const Memory *memory);
 Ref address_of(Emitter *emitter, const Inst *access);

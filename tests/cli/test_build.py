@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -44,6 +45,13 @@ class Outputs(CommandTest):
         self.kiln("build", "a.yaml", "-o", "out", "--emit=cubin", "--arch", ",".join(names))
         cubins = {name for name in self.contents("out") if name.endswith(".cubin")}
         self.assertEqual(cubins, {f"a.{name}.cubin" for name in names})
+
+    @needs_toolkit
+    def test_the_oldest_and_the_newest_ptx_are_embedded(self):
+        self.write("a.yaml", ADD)
+        self.kiln("build", "a.yaml", "--arch", "sm_90,sm_75,sm_80")
+        targets = re.findall(rb"\n\.target (\w+)", (self.folder / "a.o").read_bytes())
+        self.assertEqual(targets, [b"sm_75", b"sm_90"])
 
     def test_the_interface(self):
         self.kiln("build", KINDS, "--emit", "json", *CPU)

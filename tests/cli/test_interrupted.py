@@ -89,6 +89,16 @@ class Interrupted(CommandTest):
         self.assertNotEqual(self.contents("out"), self.old)
 
     @needs_toolkit
+    def test_all_that_an_older_ptxas_knows(self):
+        real = re.search(r"(?m)^ptxas +(\S+)", self.kiln("doctor").stdout)[1].rstrip(",")
+        refusal = "echo \"Value '$2' is not defined for option 'gpu-name'\"; exit 255"
+        flags = self.toolkit_with(f'case $2 in sm_88|sm_1??) {refusal};; esac; exec {real} "$@"')
+        for name, numbers in (("all", (75, 80, 86, 87, 89, 90)), ("all-major", (75, 80, 90))):
+            self.kiln("build", "new.yaml", "-o", name, *flags, "--arch", name, "--emit=cubin")
+            cubins = {f"m.sm_{number}.cubin" for number in numbers}
+            self.assertEqual(set(self.contents(name)), {"m.h", "m.o", *cubins})
+
+    @needs_toolkit
     def test_ptxas_going_wrong(self):
         cases = {
             "kill -KILL $$": ["was ended by signal 9", "module.ptx"],

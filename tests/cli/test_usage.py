@@ -134,6 +134,14 @@ class Reports(CommandTest):
         self.assertEqual(set(self.contents(".")), {"a.yaml"})
 
     @needs_toolkit
+    def test_explain_gives_the_cost_of_a_large_stack(self):
+        body = "f32 t[N]; for (i32 j = 0; j < N; j++) t[j] = a[j]; c[i] = t[(i64)a[i]];"
+        self.write("a.yaml", "constants: {N: 60000}\n" + ADD.replace("c[i] += a[i];", body))
+        words = ("explain", "a.yaml", "--arch=sm_90")
+        self.assertIn("reserves 491.5 MB for each multiprocessor", self.kiln(*words).stdout)
+        self.assertNotIn("reserves", self.kiln(*words, "-DN=50").stdout)
+
+    @needs_toolkit
     def test_doctor_with_a_toolkit(self):
         text = self.kiln("doctor").stdout
         for row in (r"LLVM +22\.", r"ptxas +/.*release \d+", r"libdevice +/", "driver ", "cpu "):

@@ -144,6 +144,23 @@ def test_mistakes(scratch):
     project.build()
     edit(source / "CMakeLists.txt", "STEP=100", "STEP=100 STOP=1")
     expect_words(project.build(succeeds=False), "none of the specs has a constant `STOP`")
+    edit(source / "CMakeLists.txt", " STOP=1", "")
+    project.build()
+    edit(source / "second.yaml", "STEP", "STRIDE")
+    for _ in range(2):
+        expect_words(project.build(succeeds=False), "none of the specs has a constant `STEP`")
+
+
+def test_generator_expressions(scratch):
+    source = copy_projects(scratch)
+    edit(source / "CMakeLists.txt", "${EXTRA_OPTIONS}", '"$<$<CONFIG:Debug>:-g;--emit;json>"')
+    edit(source / "CMakeLists.txt", "STEP=100", '"$<$<CONFIG:Debug>:STEP=100;START=20>"')
+    project = Project(source)
+    for configuration, printed in (("Release", "50\n"), ("Debug", "486\n")):
+        project.configure(CMAKE_BUILD_TYPE=configuration)
+        project.build()
+        expect(run(project.folder / "app"), printed)
+        expect((project.folder / "kernels.kiln/first.json").exists(), configuration == "Debug")
 
 
 def test_module_names(scratch):
@@ -199,6 +216,17 @@ def test_cuda_architectures(scratch):
         assert capability in cubin[48:50], f"sm_{capability}'s cubin is for another GPU"
         assert cubin in embedded, f"sm_{capability}'s cubin is not in the object"
     expect(run(project.folder / "app"), "446\n")
+
+
+def test_all_major_architectures(scratch):
+    need("nvcc")
+    known = {int(name[3:]) for name in run("nvcc", "--list-gpu-code").split()}
+    project = Project(copy_projects(scratch))
+    project.configure(KILN_ARCHS="all-major", EXTRA_OPTIONS="--emit;cubin")
+    project.build()
+    cubins = (project.folder / "kernels.kiln").glob("later.*.cubin")
+    built = {int(path.stem.split("_")[-1]) for path in cubins}
+    expect(built, {75} | {number for number in known if number > 75 and number % 10 == 0})
 
 
 def test_cuda_language_alone(scratch):

@@ -1,6 +1,7 @@
 """Objects in users' programs and shared libraries, on the device that KILN_DEVICE names."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+import numpy as np
 from command import ARCH, CommandTest
 
 FLAGS = shlex.split(os.environ["KILN_CFLAGS"])
@@ -66,6 +68,61 @@ class LinkTest(CommandTest):
     def link(self, *words, library=LIBRARY, compiler="CC", **options):
         command = [os.environ[compiler], *FLAGS, "-I", INCLUDE, *words, "-xnone", library]
         return self.tool(*command, "-lm", "-lpthread", "-ldl", **options)
+
+
+HALVES = """\
+kernels:
+  convert:
+    params: {h: "inout f16[m]", wide: "out f32[m]", x: "in f32[n]", narrow: "out f16[n]"}
+    over: {i: n}
+    body: |
+      if (i < m) wide[i] = h[i];
+      narrow[i] = (f16)x[i];
+  mixed:
+    params: {a: f16, h: "inout f16[n]", d: "inout f64[n]", k: "inout i64[n]"}
+    requires: [a > 0]
+    threads: 32
+    body: |
+      i64 i = get_global_id(0);
+      h[i] = h[i] < a ? -h[i] : (f16)max(abs(h[i]), (f16)d[i]);
+      atomic_add(h[0], (f16)k[i]);
+      atomic_sub(h[1], warp_max(h[i]));
+      d[i] = h[i];
+      k[i] = (i64)h[i] + isnan(h[i]);
+"""
+
+
+class OlderCompilers(LinkTest):
+    def test_f16_needs_nothing_of_libgcc(self):
+        for cpu in ("x86-64", "x86-64-v2", "x86-64-v3"):
+            for flags in ((), ("-g", "--sanitize")):
+                built = self.module("out", "--host=x86_64", f"--cpu={cpu}", *flags, spec=HALVES)
+                needed = re.findall(rb"__[a-z]+hf[a-z]*\d?", (self.folder / built).read_bytes())
+                self.assertEqual(needed, [], (cpu, flags))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the conversions are for x86")
+    def test_f16_is_converted_as_numpy_does(self):
+        halves = np.arange(1 << 16, dtype="u2").view("f2")
+        # Each f16, each point halfway between two, their neighbours, and a sweep of all f32.
+        exact = halves.astype("f4")
+        with np.errstate(all="ignore"):
+            halfway = np.append((exact[1:] + exact[:-1]) / 2, np.float32([65520, -65520]))
+            near = [
+                each.view("u4") + step
+                for each in (exact, halfway)
+                for step in np.uint32([0, 1, 2**32 - 1])
+            ]
+            x = np.concatenate([*near, np.arange(0, 1 << 32, 9973, dtype="u4")]).view("f4")
+            expected = {"wide": exact, "narrow": x.astype("f2")}
+        np.save(self.folder / "h.npy", halves)
+        np.save(self.folder / "x.npy", x)
+        words = ("h=@h.npy", "x=@x.npy", "--save=wide=wide.npy", "--save=narrow=narrow.npy")
+        spec = self.write("m.yaml", HALVES)
+        self.kiln("run", spec, "convert", *words, "--device=cpu", "--cpu=x86-64")
+        for name, values in expected.items():
+            found = np.load(self.folder / f"{name}.npy")
+            np.testing.assert_array_equal(found, values)
+            np.testing.assert_array_equal(np.signbit(found), np.signbit(values))
 
 
 class Together(LinkTest):

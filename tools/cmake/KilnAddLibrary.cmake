@@ -10,7 +10,12 @@ include("${CMAKE_CURRENT_LIST_DIR}/KilnModuleName.cmake")
 function(_kiln_reading_flags result)
   set(flags "")
   foreach(definition IN LISTS arg_DEFINES)
-    list(APPEND flags -D "${definition}")
+    if(definition MATCHES "^\\$<")
+      # It may come to no definition, or to several.
+      list(APPEND flags "$<$<BOOL:${definition}>:-D$<JOIN:${definition},$<SEMICOLON>-D>>")
+    else()
+      list(APPEND flags -D "${definition}")
+    endif()
   endforeach()
   foreach(import_folder IN LISTS arg_IMPORT_DIRS)
     cmake_path(ABSOLUTE_PATH import_folder NORMALIZE)
@@ -84,18 +89,12 @@ function(kiln_add_library name)
   endif()
 
   # A definition is for those specs that have its constant. One that suits none is a mistake, which
-  # takes a look at them all, but only when the command changes.
+  # takes a check of them all together.
   set(checked "")
   list(LENGTH paths count)
   if(arg_DEFINES AND count GREATER 1)
     list(APPEND building --loose-defines)
     set(checked "${folder}/definitions.checked")
-    add_custom_command(
-      OUTPUT "${checked}"
-      COMMAND Kiln::kiln check ${paths} ${reading}
-      COMMAND "${CMAKE_COMMAND}" -E touch "${checked}"
-      COMMENT "Checking the definitions of ${name}"
-      VERBATIM)
   endif()
 
   set(objects "")
@@ -107,20 +106,32 @@ function(kiln_add_library name)
       message(FATAL_ERROR "kiln_add_library(${name}): ${spec} and an earlier spec are both module "
                           "${module}. Give one of them another name with its `module:` key.")
     endif()
+    # The flags are quoted, so that a generator expression with a list in it stays whole.
     add_custom_command(
       OUTPUT "${output}.o" "${output}.h"
       COMMAND "${CMAKE_COMMAND}" "-DSPEC=${path}" "-DMODULE=${module}" "-DSTAMP=${stamp}"
               -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KilnModuleName.cmake"
       COMMAND Kiln::kiln build "${path}" -o "${folder}" --depfile "${output}.d"
-              ${reading} ${building}
+              "${reading}" "${building}"
       ${forget_imports}
-      DEPENDS "${path}" ${checked} Kiln::kiln "$<TARGET_FILE:Kiln::kiln>"
+      DEPENDS "${path}" Kiln::kiln "$<TARGET_FILE:Kiln::kiln>"
       DEPFILE "${output}.d"
       COMMENT "Building Kiln module ${module}"
-      VERBATIM)
+      COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects "${output}.o")
     list(APPEND headers "${output}.h")
   endforeach()
+
+  # It follows the objects, so that it is done again when an edit may have taken a constant away.
+  if(checked)
+    add_custom_command(
+      OUTPUT "${checked}"
+      COMMAND Kiln::kiln check ${paths} "${reading}"
+      COMMAND "${CMAKE_COMMAND}" -E touch "${checked}"
+      DEPENDS ${objects}
+      COMMENT "Checking the definitions of ${name}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+  endif()
 
   # CMake archives with the rules of some language, and a project may have enabled only one.
   set(language C)
@@ -129,7 +140,7 @@ function(kiln_add_library name)
       set(language ${candidate})
     endif()
   endforeach()
-  add_library(${name} STATIC ${objects} ${headers})
+  add_library(${name} STATIC ${objects} ${headers} ${checked})
   set_target_properties(${name} PROPERTIES
     LINKER_LANGUAGE ${language} PUBLIC_HEADER "${headers}" EXCLUDE_FROM_ALL ${arg_EXCLUDE_FROM_ALL})
   target_include_directories(${name} INTERFACE

@@ -14,16 +14,13 @@ function(_kiln_native_capabilities result)
 endfunction()
 
 # The value of --arch for names such as sm_90, 90, 90a-real or native. It is empty where the
-# compiler's default should apply. Names of no known form are left for the compiler to explain.
+# compiler's default should apply. Other names are left to the compiler, which asks its toolkit
+# what `all` and `all-major` are.
 function(_kiln_architectures result)
   set(names "")
   foreach(item IN LISTS ARGN)
     if(item STREQUAL "native")
       _kiln_native_capabilities(item)
-    elseif(item STREQUAL "all")
-      set(item 75 80 86 89 90 100 120)
-    elseif(item STREQUAL "all-major")
-      set(item 75 80 90 100 120)
     endif()
     foreach(name IN LISTS item)
       if(NOT name MATCHES "^([0-9]+)[af]?(-real|-virtual)?$")

@@ -19,6 +19,8 @@ kernels:
       printf("%p\n", s);
       // 14: error: this format has an unknown conversion, `%p`
       // fix: use %d, %u, %x, %o, %c, %s, %f, %e, %g or %a; a percent sign is %%
+      printf("%8F\n", f);
+      // 14: error: this format has an unknown conversion, `%8F`
       printf("%*d\n", 4, s);
       // 14: error: a width or a precision cannot be an argument
       printf("%4097d\n", s);
