@@ -1,4 +1,4 @@
-// Makes buffers, views of them and pinned host memory, and frees them.
+// Makes buffers, views of them and pinned host memory.
 #include "device.h"
 #include "slots.h"
 
@@ -75,32 +75,6 @@ kiln_status kiln_untyped_wrap(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_
     return KILN_OK;
 }
 
-kiln_status kiln_untyped_free(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_t rank,
-                              uint32_t element_size) {
-    const char *call = "kiln_free";
-    if (!buffer)
-        return REFUSE("%s: the address of the buffer is null", call);
-    if (buffer->slot == 0 && buffer->generation == 0)
-        return KILN_OK;
-    Footprint footprint;
-    TRY(kiln_check_call(queue, call, "buffer", (View){buffer, rank, element_size}, &footprint));
-    const Slot *slot = kiln_slot(buffer->slot);
-    if (footprint.high - footprint.low != slot->high - slot->low)
-        return REFUSE("%s: `buffer` is a slice, with %" PRIu64 " of its allocation's %" PRIu64
-                      " bytes; free the buffer that it was cut from",
-                      call, footprint.high - footprint.low, slot->high - slot->low);
-    if (slot->ownership == OWNED)
-        TRY(kiln_drain(queue, call));
-    Allocation allocation;
-    if (!kiln_slot_release(buffer, &allocation))
-        return kiln_check_alive(call, "buffer", buffer);
-    // The slot and generation stay, so that a later use is told what happened.
-    buffer->address = 0;
-    if (allocation.ownership != OWNED || !allocation.low)
-        return KILN_OK;
-    return queue->device->backend->release(queue, allocation.low);
-}
-
 static kiln_status check_source(const char *call, const kiln_rt_buffer *view, View source,
                                 Footprint *footprint) {
     *footprint = (Footprint){0};
@@ -164,12 +138,4 @@ kiln_status kiln_untyped_alloc_host(kiln_queue *queue, void **pointer, uint64_t 
         return REFUSE("kiln_alloc_host: %" PRId64 " elements of %" PRIu64 " bytes cannot exist",
                       count, element_size);
     return size ? queue->device->backend->allocate_host(queue, size, pointer) : KILN_OK;
-}
-
-kiln_status kiln_free_host(kiln_queue *queue, void *pointer) {
-    if (!pointer)
-        return KILN_OK;
-    TRY(kiln_require_queue(queue, "kiln_free_host"));
-    TRY(kiln_drain(queue, "kiln_free_host"));
-    return queue->device->backend->release_host(queue, pointer);
 }

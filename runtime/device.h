@@ -8,6 +8,10 @@
 #include <stdatomic.h>
 
 typedef struct Backend Backend;
+typedef struct Listener Listener;
+
+// The oldest GPU that Kiln builds code for.
+enum { OLDEST_CAPABILITY = 75 };
 
 // A backend's own device starts with this. Devices last as long as the process.
 typedef struct Device {
@@ -16,12 +20,47 @@ typedef struct Device {
     kiln_device_info info;
     int64_t shared_limit; // bytes of shared memory that one block may have
     int queue_count;      // guarded by the lock in queue.c
+    // Where launches that were captured in a graph report their faults; NULL until there is one.
+    kiln_rt_report *_Atomic graph_report;
+    bool is_graph_fault_noticed;
 } Device;
+
+// The launches on a GPU's queue that came before the event with this position.
+typedef struct Source {
+    kiln_queue *queue;
+    uint64_t position;
+} Source;
+
+// The work that comes before an event, or before a queue's next wait. It is fault.c's.
+typedef struct History {
+    Source *sources; // whose work may not have been done yet
+    int source_count, source_room;
+    atomic_bool is_spoiled;
+    char fault[MESSAGE_SIZE];
+    struct History *next, **place;
+} History;
+
+#define SHARED_QUEUE_BIT (UINT64_C(1) << 63)
 
 // A backend's own queue starts with this.
 struct kiln_queue {
     Device *device;
     void *stream;
+    kiln_rt_report *report;
+    uint64_t number; // which no other queue ever has
+    uint64_t bit;    // which stands for it among the users of a buffer
+    Listener *_Atomic listeners;
+    // Its stream's handle has its meaning only on one thread, which is the first to give it work.
+    atomic_bool is_for_one_thread;
+    _Atomic uint64_t owner;
+    atomic_bool is_lent; // the program knows its stream, and so may capture it
+
+    History history;
+    _Atomic uint64_t position; // events recorded so far
+    bool is_noticed;           // the fault in `report`
+    atomic_bool is_news;       // nothing has been launched since a fault was delivered
+    atomic_int unaware_launchers;
+    kiln_queue *next;
 };
 
 struct kiln_event {
@@ -29,6 +68,7 @@ struct kiln_event {
     atomic_bool recorded;
     void *handle;           // the driver's
     _Atomic int64_t moment; // for a device that has no driver, in nanoseconds
+    History history;
 };
 
 typedef enum Direction { WITHIN_DEVICE, FROM_HOST, TO_HOST } Direction;
@@ -44,7 +84,7 @@ struct Backend {
     // Refuses if the queue is being captured in a graph.
     kiln_status (*may_wait)(kiln_queue *queue, const char *call);
     kiln_status (*wait)(kiln_queue *queue, const char *call);
-    // After a wait: reports a fault, if there was one, and makes the queue work again.
+    // After a wait: makes the queue work again, and reports a fault that this thread is owed.
     kiln_status (*take_fault)(kiln_queue *queue);
 
     kiln_status (*allocate)(kiln_queue *queue, const char *call, int64_t size, uint64_t *address);
@@ -74,6 +114,12 @@ struct Backend {
     kiln_status (*await_event)(kiln_event *event);
     kiln_status (*time_events)(double *seconds, kiln_event *start, kiln_event *end);
 };
+
+// The lock in queue.c.
+void kiln_lock_devices(void);
+void kiln_unlock_devices(void);
+// Changed under both that lock and kiln_fault_lock.
+extern kiln_queue *kiln_open_queues;
 
 // The lock in queue.c is held during each of these, and during open, close and rest.
 Device *kiln_cpu_device(void);

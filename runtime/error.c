@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_SIZE = 2048, NUMBER_SIZE = 32 };
+enum { NUMBER_SIZE = 32 };
 
 static _Thread_local char last_error[MESSAGE_SIZE];
 
@@ -51,9 +51,9 @@ static bool is_placeholder(const char *text) {
            text[2];
 }
 
-kiln_status kiln_fail_with_values(kiln_status status, const char *message, const uint64_t *values) {
-    char *end = last_error;
-    while (*message && end < last_error + MESSAGE_SIZE - NUMBER_SIZE) {
+void kiln_format_message(char text[MESSAGE_SIZE], const char *message, const uint64_t *values) {
+    char *end = text;
+    while (*message && end < text + MESSAGE_SIZE - NUMBER_SIZE) {
         if (is_placeholder(message)) {
             print_value(end, message[2], values[message[1] - 'a']);
             end += strlen(end);
@@ -63,9 +63,9 @@ kiln_status kiln_fail_with_values(kiln_status status, const char *message, const
         }
     }
     *end = '\0';
-    return status;
 }
 
 kiln_status kiln_rt_refuse(const char *message, const uint64_t *values) {
-    return kiln_fail_with_values(KILN_ERROR_ARGUMENT, message, values);
+    kiln_format_message(last_error, message, values);
+    return KILN_ERROR_ARGUMENT;
 }

@@ -3,11 +3,13 @@
 
 #include <kiln.h>
 
+enum { MESSAGE_SIZE = 2048 };
+
 // Makes the text this thread's last error, and returns `status`. kiln_error() may be an argument.
 kiln_status kiln_fail(kiln_status status, const char *format, ...)
     __attribute__((cold, format(printf, 2, 3)));
-// The same for a module's message, whose placeholders stand for `values`.
-kiln_status kiln_fail_with_values(kiln_status status, const char *message, const uint64_t *values);
+// Writes out a module's message, whose placeholders stand for `values`.
+void kiln_format_message(char text[MESSAGE_SIZE], const char *message, const uint64_t *values);
 
 #define REFUSE(...) kiln_fail(KILN_ERROR_ARGUMENT, __VA_ARGS__)
 

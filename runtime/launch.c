@@ -1,6 +1,6 @@
-// The checks that every stub makes on its buffers and its geometry. They take no lock and allocate
-// nothing.
-#include "device.h"
+// The checks that every stub makes on its buffers and its geometry. After a thread's first call
+// on a queue, they take no lock and allocate nothing.
+#include "fault.h"
 #include "overlap.h"
 #include "slots.h"
 
@@ -125,5 +125,8 @@ kiln_status kiln_rt_start(kiln_queue *queue, const kiln_rt_kernel *kernel,
     if (is_empty(launch->grid))
         return KILN_OK;
     TRY(check_geometry(queue->device, kernel, launch));
+    Listener *listener;
+    TRY(kiln_listen(queue, kernel->name, &listener));
+    kiln_note_launch(queue, listener);
     return queue->device->backend->launch(queue, kernel, launch, block);
 }

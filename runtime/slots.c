@@ -37,6 +37,8 @@ kiln_status kiln_slot_take(const char *call, Device *device, Allocation allocati
         atomic_store_explicit(&slot->device, device, memory_order_relaxed);
         atomic_store_explicit(&slot->low, allocation.low, memory_order_relaxed);
         atomic_store_explicit(&slot->high, allocation.high, memory_order_relaxed);
+        atomic_store_explicit(&slot->users, allocation.ownership == OWNED ? 0 : UINT64_MAX,
+                              memory_order_relaxed);
         buffer->slot = number;
         buffer->generation = ++slot->generation;
     }
@@ -46,11 +48,23 @@ kiln_status kiln_slot_take(const char *call, Device *device, Allocation allocati
                : kiln_fail(KILN_ERROR_MEMORY, "%s: out of memory for the table of buffers", call);
 }
 
-static Allocation end_allocation(uint32_t number) {
-    Slot *slot = kiln_slot(number);
+static void end(Slot *slot) {
+    slot->generation++;
     atomic_store_explicit(&slot->device, NULL, memory_order_relaxed);
+}
+
+static bool end_if_alive(const kiln_rt_buffer *buffer) {
+    Slot *slot = kiln_slot(buffer->slot);
+    bool alive = slot && slot->device && slot->generation == buffer->generation;
+    if (alive)
+        end(slot);
+    return alive;
+}
+
+static Allocation recycle(uint32_t number) {
+    Slot *slot = kiln_slot(number);
     // A slot that has run through its generations is retired, or an old buffer could match again.
-    if (++slot->generation != UINT32_MAX - 1) {
+    if (slot->generation != UINT32_MAX - 1) {
         slot->next_free = first_free;
         first_free = number;
     }
@@ -59,12 +73,34 @@ static Allocation end_allocation(uint32_t number) {
 
 bool kiln_slot_release(const kiln_rt_buffer *buffer, Allocation *allocation) {
     pthread_mutex_lock(&kiln_slot_lock);
-    const Slot *slot = kiln_slot(buffer->slot);
-    bool alive = slot && slot->device && slot->generation == buffer->generation;
+    bool alive = end_if_alive(buffer);
     if (alive)
-        *allocation = end_allocation(buffer->slot);
+        *allocation = recycle(buffer->slot);
     pthread_mutex_unlock(&kiln_slot_lock);
     return alive;
+}
+
+bool kiln_slot_end(const kiln_rt_buffer *buffer) {
+    pthread_mutex_lock(&kiln_slot_lock);
+    bool alive = end_if_alive(buffer);
+    pthread_mutex_unlock(&kiln_slot_lock);
+    return alive;
+}
+
+void kiln_slot_recycle(uint32_t number) {
+    pthread_mutex_lock(&kiln_slot_lock);
+    recycle(number);
+    pthread_mutex_unlock(&kiln_slot_lock);
+}
+
+void kiln_slots_drop_user(const kiln_queue *queue) {
+    pthread_mutex_lock(&kiln_slot_lock);
+    for (uint32_t number = 1; number < slot_count; number++) {
+        Slot *slot = kiln_slot(number);
+        if (slot->device == queue->device && slot->ownership == OWNED)
+            slot->users &= ~queue->bit;
+    }
+    pthread_mutex_unlock(&kiln_slot_lock);
 }
 
 bool kiln_slot_release_next(const Device *device, uint32_t *cursor, Allocation *allocation) {
@@ -72,8 +108,10 @@ bool kiln_slot_release_next(const Device *device, uint32_t *cursor, Allocation *
     pthread_mutex_lock(&kiln_slot_lock);
     while (!found && ++*cursor < slot_count) {
         found = kiln_slot(*cursor)->device == device;
-        if (found)
-            *allocation = end_allocation(*cursor);
+        if (found) {
+            end(kiln_slot(*cursor));
+            *allocation = recycle(*cursor);
+        }
     }
     pthread_mutex_unlock(&kiln_slot_lock);
     return found;

@@ -12,6 +12,8 @@ typedef struct Slot {
     uint32_t next_free;
     Device *_Atomic device;
     _Atomic uint64_t low, high;
+    // The bits of the queues that have used it. Only an owned allocation's matter; others have all.
+    _Atomic uint64_t users;
     Ownership ownership;
 } Slot;
 
@@ -40,6 +42,11 @@ kiln_status kiln_slot_take(const char *call, Device *device, Allocation allocati
                            kiln_rt_buffer *buffer);
 // Ends the buffer's allocation and tells what it was. False if it has ended already.
 bool kiln_slot_release(const kiln_rt_buffer *buffer, Allocation *allocation);
+// The same in two steps, between which the slot still describes the allocation.
+bool kiln_slot_end(const kiln_rt_buffer *buffer);
+void kiln_slot_recycle(uint32_t number);
+// For a queue that is closing, so that its bit can be another's.
+void kiln_slots_drop_user(const kiln_queue *queue);
 // Ends the device's next allocation from slot *cursor on, which starts at 0. False at the end.
 bool kiln_slot_release_next(const Device *device, uint32_t *cursor, Allocation *allocation);
 
@@ -47,15 +54,23 @@ bool kiln_slot_release_next(const Device *device, uint32_t *cursor, Allocation *
 kiln_status kiln_refuse_view(const kiln_queue *queue, const char *call, const char *name,
                              View view);
 
-// Refuses a view unless it lies in a live allocation of the queue's device, and measures it.
+// False if the allocation has ended before the queue was known to use it.
+static inline bool kiln_add_user(Slot *slot, const kiln_queue *queue, uint32_t generation) {
+    if (slot->users & queue->bit)
+        return true;
+    slot->users |= queue->bit;
+    return slot->generation == generation;
+}
+
+// Refuses a view unless it lies in a live allocation of the queue's device, and measures it. The
+// queue then counts as one of its users.
 static inline kiln_status kiln_check_view(const kiln_queue *queue, const char *call,
                                           const char *name, View view, Footprint *footprint) {
     const kiln_rt_buffer *buffer = view.buffer;
-    const Slot *slot = kiln_slot(buffer->slot);
-    if (slot &&
-        atomic_load_explicit(&slot->generation, memory_order_acquire) == buffer->generation &&
+    Slot *slot = kiln_slot(buffer->slot);
+    if (slot && slot->generation == buffer->generation &&
         atomic_load_explicit(&slot->device, memory_order_relaxed) == queue->device &&
-        kiln_measure(view, footprint) &&
+        kiln_add_user(slot, queue, buffer->generation) && kiln_measure(view, footprint) &&
         (footprint->count == 0 ||
          (footprint->low >= atomic_load_explicit(&slot->low, memory_order_relaxed) &&
           footprint->high <= atomic_load_explicit(&slot->high, memory_order_relaxed))))

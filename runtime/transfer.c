@@ -1,5 +1,5 @@
 // Uploads, downloads, copies and fills.
-#include "device.h"
+#include "listener.h"
 #include "overlap.h"
 #include "slots.h"
 
@@ -32,8 +32,8 @@ typedef struct Exchange {
     bool waits;
 } Exchange;
 
-static kiln_status exchange(kiln_queue *queue, Exchange how, View view, const void *host,
-                            int64_t count) {
+static kiln_status check_and_exchange(kiln_queue *queue, Exchange how, View view, const void *host,
+                                      int64_t count) {
     Footprint footprint;
     TRY(kiln_check_call(queue, how.call, "buffer", view, &footprint));
     if (count != footprint.count)
@@ -55,6 +55,11 @@ static kiln_status exchange(kiln_queue *queue, Exchange how, View view, const vo
         }
     }
     return how.waits ? backend->wait(queue, how.call) : KILN_OK;
+}
+
+static kiln_status exchange(kiln_queue *queue, Exchange how, View view, const void *host,
+                            int64_t count) {
+    return AS_CALL(queue, how.call, check_and_exchange(queue, how, view, host, count));
 }
 
 // This waits because a copy from pinned memory would read it after the call had returned.
@@ -110,8 +115,8 @@ static kiln_status copy_through_scratch(kiln_queue *queue, View to, View from, i
     return status;
 }
 
-kiln_status kiln_untyped_copy(kiln_queue *queue, const kiln_rt_buffer *to,
-                              const kiln_rt_buffer *from, uint32_t rank, uint32_t element_size) {
+static kiln_status copy(kiln_queue *queue, const kiln_rt_buffer *to, const kiln_rt_buffer *from,
+                        uint32_t rank, uint32_t element_size) {
     const char *call = "kiln_copy";
     View target = {to, rank, element_size}, source = {from, rank, element_size};
     Footprint written, read;
@@ -128,6 +133,11 @@ kiln_status kiln_untyped_copy(kiln_queue *queue, const kiln_rt_buffer *to,
     if (kiln_overlap(target, written, source, read) != OVERLAP_NO)
         return copy_through_scratch(queue, target, source, written.count);
     return move(queue, target, from, WITHIN_DEVICE);
+}
+
+kiln_status kiln_untyped_copy(kiln_queue *queue, const kiln_rt_buffer *to,
+                              const kiln_rt_buffer *from, uint32_t rank, uint32_t element_size) {
+    return AS_CALL(queue, "kiln_copy", copy(queue, to, from, rank, element_size));
 }
 
 static kiln_status fill(kiln_queue *queue, View view, const void *pattern, uint32_t pattern_size) {
@@ -155,8 +165,9 @@ static uint32_t period_of(const unsigned char *element, uint32_t size) {
 
 kiln_status kiln_untyped_fill(kiln_queue *queue, const kiln_rt_buffer *buffer, uint32_t rank,
                               uint32_t element_size, const void *element) {
-    return fill(queue, (View){buffer, rank, element_size}, element,
-                period_of(element, element_size));
+    return AS_CALL(
+        queue, "kiln_fill",
+        fill(queue, (View){buffer, rank, element_size}, element, period_of(element, element_size)));
 }
 
 kiln_status kiln_untyped_fill_integer(kiln_queue *queue, const kiln_rt_buffer *buffer,

@@ -4,14 +4,15 @@
 #include <kiln/abi.h>
 #include <stddef.h>
 
-enum { FAULT_ARGUMENTS = 2 + KILN_RT_VALUES };
+enum { FAULT_ARGUMENTS = 3 + KILN_RT_VALUES };
 
 static LLVMTypeRef device_pointer(const Unit *unit) {
     return LLVMPointerTypeInContext(unit->context,
                                     unit->on_gpu ? SPACE_GLOBAL_ID : SPACE_GENERIC_ID);
 }
 
-// raise(fault, message, values...) fills in the report, if this is the queue's first fault.
+// raise(fault, message, values..., position) fills in the report, if this is the queue's first
+// fault.
 static Ref raise_function(Unit *unit) {
     Ref function = LLVMGetNamedFunction(unit->module, "kiln_raise");
     if (function)
@@ -40,6 +41,8 @@ static Ref raise_function(Unit *unit) {
     for (unsigned i = 0; i < KILN_RT_VALUES; i++)
         store_at(unit, LLVMGetParam(function, 2 + i), report,
                  (int64_t)(offsetof(kiln_rt_report, values) + i * sizeof(uint64_t)));
+    store_at(unit, LLVMGetParam(function, FAULT_ARGUMENTS - 1), report,
+             offsetof(kiln_rt_report, position));
     emit_fence(unit, NULL);
     store_at(unit, LLVMGetParam(function, 1), report, offsetof(kiln_rt_report, message));
     LLVMBuildBr(builder, blocks[2]);
@@ -109,6 +112,9 @@ static void raise_fault(Emitter *emitter, Ref message) {
                              i % MAX_GRID_RANK);
         values[CHECK_VALUES + i] = LLVMBuildZExt(unit->builder, id, unit->i64, "");
     }
+    arguments[FAULT_ARGUMENTS - 1] =
+        unit->on_gpu ? load_at(unit, unit->i64, emitter->block, offsetof(kiln_rt_block, position))
+                     : constant_i64(unit, 0);
     call_function(unit, raise_function(unit), FAULT_ARGUMENTS, arguments);
     if (!unit->on_gpu) {
         stop_thread(emitter);

@@ -59,6 +59,7 @@ static int64_t item_cost(const Variant *variant) {
 // A kiln_rt_kernel.
 static Ref kernel_record(Unit *unit, const KernelPlan *kernel, const Variant *variant) {
     Ref none = LLVMConstNull(unit->pointer);
+    const Region *root = &variant->body->root;
     Ref members[] = {unit->module_record,
                      private_string(unit, kernel->name),
                      variant->on_gpu ? private_string(unit, variant->entry) : none,
@@ -66,7 +67,8 @@ static Ref kernel_record(Unit *unit, const KernelPlan *kernel, const Variant *va
                      constant_i32(unit, variant->index),
                      constant_i32(unit, variant->block_size),
                      constant_i32(unit, 0),
-                     constant_i32(unit, item_cost(variant))};
+                     constant_i32(unit, item_cost(variant)),
+                     constant_i32(unit, region_has(root, OP_CHECK) || region_has(root, OP_WATCH))};
     return private_global(unit, constant_record(unit, members, COUNT_OF(members)), 0, 8);
 }
 
@@ -169,14 +171,29 @@ Ref emit_host_call(Emitter *emitter, const Inst *inst) {
     return NULL;
 }
 
-static void lower_stub(Unit *unit, const KernelPlan *kernel) {
+static Ref add_stub_function(Unit *unit, const char *name) {
     LLVMTypeRef types[] = {unit->pointer, unit->pointer};
-    Ref function =
-        LLVMAddFunction(unit->module, kernel->symbol, LLVMFunctionType(unit->i32, types, 2, false));
-    if (kernel->is_internal)
-        LLVMSetLinkage(function, LLVMInternalLinkage);
-    else
-        LLVMSetVisibility(function, LLVMHiddenVisibility);
+    return LLVMAddFunction(unit->module, name, LLVMFunctionType(unit->i32, types, 2, false));
+}
+
+// What programs call. It has libkiln run the stub, which so knows when the call is over.
+static void lower_entry(Unit *unit, const KernelPlan *kernel, Ref stub) {
+    Ref entry = add_stub_function(unit, kernel->symbol);
+    LLVMSetVisibility(entry, LLVMHiddenVisibility);
+    LLVMPositionBuilderAtEnd(unit->builder,
+                             LLVMAppendBasicBlockInContext(unit->context, entry, ""));
+    LLVMSetCurrentDebugLocation2(unit->builder, NULL);
+    Ref arguments[] = {LLVMGetParam(entry, 0), LLVMGetParam(entry, 1), stub,
+                       private_string(unit, kernel->name)};
+    Ref status = call_named(unit, "kiln_rt_call", unit->i32, COUNT_OF(arguments), arguments);
+    LLVMSetTailCall(status, true);
+    LLVMBuildRet(unit->builder, status);
+}
+
+static void lower_stub(Unit *unit, const KernelPlan *kernel) {
+    Ref function = add_stub_function(unit, arena_printf(unit->arena, "%s%s", kernel->symbol,
+                                                        kernel->is_internal ? "" : ".stub"));
+    LLVMSetLinkage(function, LLVMInternalLinkage);
     // Inlining stubs into pipelines would save nanoseconds, and cost much time to build.
     add_attribute(unit, function, LLVMAttributeFunctionIndex, "noinline");
     Emitter emitter = emitter_open(unit, kernel, NULL, function);
@@ -185,6 +202,8 @@ static void lower_stub(Unit *unit, const KernelPlan *kernel) {
     emitter.finished = constant_i32(unit, KILN_OK);
     emit_body(&emitter);
     finish_pipeline(&emitter);
+    if (!kernel->is_internal)
+        lower_entry(unit, kernel, function);
 }
 
 static int cpu_level(const Machine *machine) {

@@ -63,7 +63,7 @@ typedef struct Variant {
 } Variant;
 
 // A CPU worker of a group kernel finds its geometry, as six i32, after the kiln_rt_block.
-enum { GEOMETRY_OFFSET = 16 };
+enum { GEOMETRY_OFFSET = 24 };
 
 enum { LAUNCH_OPERANDS = 9 };
 

@@ -73,3 +73,14 @@ void kiln_written_transfer(const Transfer *transfer, bool has_source) {
     if (from)
         to->prefix = 0;
 }
+
+void kiln_rt_clear_unwritten(kiln_queue *queue, const kiln_rt_buffer *buffer) {
+    uint64_t start;
+    const Slot *slot = kiln_slot(buffer->slot);
+    if (queue->device->kind != KILN_RT_CHECK || slot->high == slot->low)
+        return;
+    const Record *record = record_of(buffer->slot, &start);
+    for (uint64_t i = 0; record && i < slot->high - start; i++)
+        if (!record->map[i])
+            *(uint8_t *)kiln_pointer_to(start + i) = 0;
+}

@@ -2,6 +2,7 @@
 #include "cpu/queue.h"
 
 #include "cpu/processor.h"
+#include "fault.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,17 +19,13 @@ enum {
     HUGE_PAGE = 2 << 20,
 };
 
-static CpuQueue *open_queues;
-
 kiln_status kiln_cpu_open(Device *device, size_t size, kiln_queue **result) {
     CpuQueue *queue = calloc(1, size);
     if (!queue)
         return kiln_fail(KILN_ERROR_MEMORY, "kiln_open: the host is out of memory");
     queue->base.device = device;
     pthread_mutex_init(&queue->turn, NULL);
-    queue->fault.report = &queue->report;
-    queue->next = open_queues;
-    open_queues = queue;
+    queue->base.report = queue->fault.report = &queue->report;
     *result = &queue->base;
     return KILN_OK;
 }
@@ -38,10 +35,7 @@ static kiln_status open_queue(Device *device, kiln_queue **result) {
 }
 
 static void close_queue(kiln_queue *base) {
-    CpuQueue *queue = (CpuQueue *)base, **link = &open_queues;
-    while (*link != queue)
-        link = &(*link)->next;
-    *link = queue->next;
+    CpuQueue *queue = (CpuQueue *)base;
     pthread_mutex_destroy(&queue->turn);
     free(queue->scratch.bytes);
     free(queue);
@@ -54,7 +48,10 @@ static void rest(Device *device) {
 
 void kiln_cpu_after_fork(void) {
     kiln_pool_forget();
-    for (CpuQueue *queue = open_queues; queue; queue = queue->next) {
+    for (kiln_queue *base = kiln_open_queues; base; base = base->next) {
+        if (base->device->kind == KILN_RT_GPU)
+            continue;
+        CpuQueue *queue = (CpuQueue *)base;
         // Another thread was in the middle of a launch, which the child will never finish.
         if (pthread_mutex_trylock(&queue->turn) != 0)
             queue->scratch = (Scratch){0};
@@ -69,19 +66,19 @@ static kiln_status may_wait(kiln_queue *queue, const char *call) {
     return KILN_OK;
 }
 
-static kiln_status wait_for_turn(kiln_queue *queue, const char *call) {
+static kiln_status wait_for_turn(kiln_queue *base, const char *call) {
     (void)call;
-    return kiln_cpu_end_turn(kiln_cpu_take_turn(queue), KILN_OK);
+    CpuQueue *queue = kiln_cpu_take_turn(base);
+    kiln_notice_fault(base);
+    return kiln_cpu_end_turn(queue, KILN_OK);
 }
 
 static kiln_status take_fault(kiln_queue *base) {
     CpuQueue *queue = kiln_cpu_take_turn(base);
-    const char *message = queue->report.message;
+    kiln_notice_fault(base);
     queue->fault.raised = 0;
     queue->report.message = NULL;
-    return kiln_cpu_end_turn(
-        queue,
-        message ? kiln_fail_with_values(KILN_ERROR_FAULT, message, queue->report.values) : KILN_OK);
+    return kiln_cpu_end_turn(queue, kiln_deliver_fault(base));
 }
 
 static kiln_status allocate(kiln_queue *queue, const char *call, int64_t size, uint64_t *address) {
@@ -204,7 +201,8 @@ static kiln_status launch(kiln_queue *base, const kiln_rt_kernel *kernel,
                kernel->cost ? kernel->cost : 1};
     CpuQueue *queue = kiln_cpu_take_turn(base);
     block->fault = &queue->fault;
-    if (queue->fault.raised || kiln_pool_run(&job, info->processors, &queue->scratch))
+    if (queue->fault.raised || base->history.is_spoiled ||
+        kiln_pool_run(&job, info->processors, &queue->scratch))
         return kiln_cpu_end_turn(queue, KILN_OK);
     return kiln_cpu_end_turn(queue,
                              kiln_fail(KILN_ERROR_MEMORY,

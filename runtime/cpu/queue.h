@@ -10,7 +10,6 @@ typedef struct CpuQueue {
     kiln_rt_fault fault;
     kiln_rt_report report;
     Scratch scratch;
-    struct CpuQueue *next;
 } CpuQueue;
 
 extern const Backend kiln_cpu_backend;

@@ -85,6 +85,7 @@ static kiln_status describe(Gpu *gpu, int ordinal) {
     TRY(CUDA(cuDeviceGetName, info->name, (int)sizeof info->name - 1, gpu->handle));
     TRY(CUDA(cuDeviceTotalMem, &memory, gpu->handle));
     TRY(CUDA(cuDeviceGetAttribute, &info->processors, DEVICE_MULTIPROCESSORS, gpu->handle));
+    TRY(CUDA(cuDeviceGetAttribute, &gpu->resident_threads, DEVICE_RESIDENT_THREADS, gpu->handle));
     TRY(CUDA(cuDeviceGetAttribute, &major, DEVICE_MAJOR, gpu->handle));
     TRY(CUDA(cuDeviceGetAttribute, &minor, DEVICE_MINOR, gpu->handle));
     TRY(CUDA(cuDeviceGetAttribute, &shared_limit, DEVICE_SHARED_LIMIT, gpu->handle));

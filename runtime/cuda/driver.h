@@ -16,16 +16,19 @@ typedef struct CUmemPoolHandle_st *CudaPool;
 
 // Our name, the value, and the name in cuda.h.
 #define CUDA_CONSTANTS(X)                                                                          \
+    X(RESULT_INVALID_VALUE, 1, CUDA_ERROR_INVALID_VALUE)                                           \
     X(RESULT_OUT_OF_MEMORY, 2, CUDA_ERROR_OUT_OF_MEMORY)                                           \
     X(RESULT_INVALID_CONTEXT, 201, CUDA_ERROR_INVALID_CONTEXT)                                     \
     X(RESULT_INVALID_HANDLE, 400, CUDA_ERROR_INVALID_HANDLE)                                       \
     X(RESULT_CAPTURE_IMPLICIT, 906, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)                            \
     X(DEVICE_MULTIPROCESSORS, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)                        \
+    X(DEVICE_RESIDENT_THREADS, 39, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)             \
     X(DEVICE_MAJOR, 75, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)                              \
     X(DEVICE_MINOR, 76, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)                              \
     X(DEVICE_SHARED_LIMIT, 97, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)              \
     X(DEVICE_HAS_POOLS, 115, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)                           \
     X(FUNCTION_MAX_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                            \
+    X(FUNCTION_STACK, 3, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)                                       \
     X(FUNCTION_MAX_SHARED, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)                     \
     X(JIT_ERROR_LOG, 5, CU_JIT_ERROR_LOG_BUFFER)                                                   \
     X(JIT_ERROR_LOG_SIZE, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)                                   \
@@ -53,6 +56,7 @@ enum {
 #undef X
     // The handles up to this one are the default streams, which mean the current context's.
     LAST_DEFAULT_STREAM = 2,
+    PER_THREAD_STREAM = 2,
     // The first driver with cuLibraryLoadData.
     OLDEST_DRIVER = 12000,
 };
@@ -96,6 +100,7 @@ typedef struct CudaPoolProperties {
     X(cuCtxPopCurrent, _v2, (CudaContext *))                                                       \
     X(cuCtxGetDevice, , (int *))                                                                   \
     X(cuCtxGetId, , (CudaContext, unsigned long long *))                                           \
+    X(cuCtxSynchronize, , (void))                                                                  \
     X(cuThreadExchangeStreamCaptureMode, , (unsigned *))                                           \
     X(cuStreamCreate, , (CudaStream *, unsigned))                                                  \
     X(cuStreamDestroy, _v2, (CudaStream))                                                          \

@@ -6,8 +6,7 @@
 
 enum { MAX_GPUS = 64 };
 
-// A queue's kiln_rt_fault and its report. A captured graph may run after its queue has closed, so
-// these are reused but never freed.
+// A kiln_rt_fault and its report. These are reused but never freed.
 typedef struct FaultRecord {
     CudaAddress fault;
     kiln_rt_report *report;
@@ -17,6 +16,7 @@ typedef struct FaultRecord {
 typedef struct Gpu {
     Device base;
     int ordinal, handle;
+    int resident_threads; // the most that one multiprocessor holds
     bool has_pools;
     // The primary context. cudaDeviceReset destroys all that is in it, so `epoch` counts its lives.
     CudaContext context;
@@ -24,13 +24,15 @@ typedef struct Gpu {
     uint32_t epoch;
     CudaStream setup; // for work that must stay out of any capture
     FaultRecord *spare_records;
+    FaultRecord *graph_record; // for launches that are captured, which may outlive their queue
     CudaPool _Atomic pool;
 } Gpu;
 
 typedef struct GpuQueue {
     kiln_queue base;
     FaultRecord *record;
-    CudaAddress fault; // the record's, to hand for each launch
+    _Atomic CudaAddress fault; // for launches: the record's, or after a capture the graphs'
+    atomic_bool watches_for_capture;
     pthread_mutex_t reporting;
     bool owns_stream;
     atomic_bool needs_context; // its launches work only while the context is current
@@ -70,6 +72,13 @@ kiln_status kiln_cuda_open_on(Gpu *gpu, CudaStream stream, CudaContext context, 
 void kiln_cuda_close(kiln_queue *base);
 kiln_status kiln_cuda_may_wait(kiln_queue *queue, const char *call);
 kiln_status kiln_cuda_wait(kiln_queue *queue, const char *call);
+
+// fault.c
+// In the GPU's context, makes the record at `place` complete and clear. One that a failure left
+// incomplete stays there, to be finished by the next call.
+kiln_status kiln_cuda_prepare_record(Gpu *gpu, FaultRecord **place);
+// Gives the queue the graphs' record, if it is being captured.
+kiln_status kiln_cuda_notice_capture(GpuQueue *queue);
 kiln_status kiln_cuda_take_fault(kiln_queue *base);
 
 // memory.c

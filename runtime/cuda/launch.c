@@ -1,7 +1,10 @@
-// Launches on a GPU. After a kernel's first, one costs two calls of the driver and takes no lock.
+// Launches on a GPU. After a kernel's first, one takes no lock and costs two calls of the driver,
+// or three if it may fault and the program could be capturing the stream.
 #include "cuda/module.h"
 
 #include <inttypes.h>
+
+enum { DEFAULT_STACK_BYTES = 1024 }; // which a context has for each thread from its start
 
 static CudaResult submit(CudaFunction function, const kiln_rt_launch *launch, CudaStream stream,
                          void *block) {
@@ -32,6 +35,25 @@ static CudaResult submit_from_outside(GpuQueue *queue, const Loaded *loaded,
     return result;
 }
 
+// The driver says only that it is out of memory, of which a kernel's stack can take tens of GB.
+static kiln_status explain_failure(const Gpu *gpu, const kiln_rt_kernel *kernel,
+                                   const Loaded *loaded, CudaResult result) {
+    kiln_status status =
+        kiln_fail(kiln_driver_fail("cuLaunchKernel", result), "%s: the launch failed with %s",
+                  kernel->name, kiln_result_text(result).chars);
+    if (loaded->stack_bytes <= DEFAULT_STACK_BYTES ||
+        (result != RESULT_OUT_OF_MEMORY && result != RESULT_INVALID_VALUE))
+        return status;
+    int64_t threads = (int64_t)gpu->resident_threads * gpu->base.info.processors;
+    return kiln_fail(
+        status,
+        "%s. The kernel has %d bytes of stack, which the driver reserves for each of "
+        "the %" PRId64 " threads that %s can hold: %.3g GB of its %.3g. Make its local "
+        "arrays smaller, or move them to a buffer",
+        kiln_error(), loaded->stack_bytes, threads, gpu->base.info.id,
+        1e-9 * (double)threads * loaded->stack_bytes, 1e-9 * (double)gpu->base.info.memory);
+}
+
 kiln_status kiln_cuda_launch(kiln_queue *base, const kiln_rt_kernel *kernel,
                              const kiln_rt_launch *launch, kiln_rt_block *block) {
     GpuQueue *queue = (GpuQueue *)base;
@@ -44,14 +66,14 @@ kiln_status kiln_cuda_launch(kiln_queue *base, const kiln_rt_kernel *kernel,
         return REFUSE("%s: a block has %" PRId64 " threads, but this kernel allows %d on %s",
                       kernel->name, threads, loaded->max_threads, gpu->base.info.id);
 
+    if (kernel->may_stop && base->is_lent && queue->watches_for_capture)
+        TRY(kiln_cuda_notice_capture(queue));
     block->fault = kiln_pointer_to(queue->fault);
+    block->position = base->position;
     CudaContext current = NULL;
     kiln_driver.cuCtxGetCurrent(&current);
     CudaResult result = current == gpu->context
                             ? submit(loaded->function, launch, base->stream, block)
                             : submit_from_outside(queue, loaded, launch, block);
-    if (!result)
-        return KILN_OK;
-    return kiln_fail(kiln_driver_fail("cuLaunchKernel", result), "%s: the launch failed with %s",
-                     kernel->name, kiln_result_text(result).chars);
+    return result ? explain_failure(gpu, kernel, loaded, result) : KILN_OK;
 }

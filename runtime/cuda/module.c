@@ -20,15 +20,33 @@ __attribute__((format(printf, 2, 3))) static void add(Account *account, const ch
     va_end(arguments);
 }
 
-// A cubin runs on later GPUs of its own major version, and PTX on any later GPU.
-static const kiln_rt_image *best_image(const kiln_rt_module *module, uint32_t capability,
-                                       bool is_ptx) {
+static bool is_tegra(uint32_t capability) {
+    return capability == 87 || capability == 88 || capability == 110;
+}
+
+// PTX runs on any later GPU. A cubin runs on later ones of its major version, unless it is a
+// Tegra's.
+static bool may_serve(const kiln_rt_image *image, uint32_t capability) {
+    if (image->is_ptx || image->capability >= capability)
+        return image->capability <= capability;
+    return image->capability / 10 == capability / 10 && !is_tegra(image->capability);
+}
+
+// Cubins need no compiling, so they come first; and of each kind, the newest.
+static bool is_better(const kiln_rt_image *first, const kiln_rt_image *second) {
+    if (!first->is_ptx != !second->is_ptx)
+        return !first->is_ptx;
+    return first->capability > second->capability;
+}
+
+// The best that may serve, of those that are worse than `tried` if that is not NULL.
+static const kiln_rt_image *next_image(const kiln_rt_module *module, uint32_t capability,
+                                       const kiln_rt_image *tried) {
     const kiln_rt_image *best = NULL;
     for (uint32_t i = 0; i < module->image_count; i++) {
         const kiln_rt_image *image = &module->images[i];
-        if ((bool)image->is_ptx == is_ptx && image->capability <= capability &&
-            (is_ptx || image->capability / 10 == capability / 10) &&
-            (!best || image->capability > best->capability))
+        if (may_serve(image, capability) && (!tried || is_better(tried, image)) &&
+            (!best || is_better(image, best)))
             best = image;
     }
     return best;
@@ -64,6 +82,10 @@ static kiln_status refuse_module(const Gpu *gpu, const kiln_rt_kernel *kernel,
                                  const Account *attempts) {
     const kiln_rt_module *module = kernel->module;
     const kiln_device_info *info = &gpu->base.info;
+    if (info->capability < OLDEST_CAPABILITY)
+        return kiln_fail(KILN_ERROR_UNSUPPORTED,
+                         "%s: %s (%s) is sm_%d, and Kiln needs sm_%d or later; use \"cpu\"",
+                         kernel->name, info->id, info->name, info->capability, OLDEST_CAPABILITY);
     Account images = {""};
     for (uint32_t i = 0; i < module->image_count; i++)
         add(&images, "%s%ssm_%u", i ? ", " : "", module->images[i].is_ptx ? "PTX for " : "",
@@ -80,18 +102,16 @@ static kiln_status refuse_module(const Gpu *gpu, const kiln_rt_kernel *kernel,
 
 static kiln_status load_library(const Gpu *gpu, const kiln_rt_kernel *kernel, Library *library) {
     Account attempts = {""};
-    for (int is_ptx = 0; is_ptx < 2; is_ptx++) {
-        const kiln_rt_image *image =
-            best_image(kernel->module, (uint32_t)gpu->base.info.capability, is_ptx);
-        if (!image)
-            continue;
+    uint32_t capability = (uint32_t)gpu->base.info.capability;
+    for (const kiln_rt_image *image = NULL;
+         (image = next_image(kernel->module, capability, image));) {
         CudaResult result = try_image(library, image, kernel);
         if (!result)
             return KILN_OK;
         if (result == RESULT_OUT_OF_MEMORY)
             return kiln_fail(KILN_ERROR_MEMORY, "%s: %s is out of memory for the code of module %s",
                              kernel->name, gpu->base.info.id, kernel->module->name);
-        add(&attempts, "\nThe %s for sm_%u failed with %s%s%s", is_ptx ? "PTX" : "cubin",
+        add(&attempts, "\nThe %s for sm_%u failed with %s%s%s", image->is_ptx ? "PTX" : "cubin",
             image->capability, kiln_result_text(result).chars, library->log[0] ? ": " : "",
             library->log);
     }
@@ -127,6 +147,7 @@ static kiln_status load_kernel(const Gpu *gpu, const Library *library, const kil
                          kiln_result_text(result).chars);
     int shared_allowed;
     TRY(CUDA(cuFuncGetAttribute, &loaded->max_threads, FUNCTION_MAX_THREADS, loaded->function));
+    TRY(CUDA(cuFuncGetAttribute, &loaded->stack_bytes, FUNCTION_STACK, loaded->function));
     TRY(CUDA(cuFuncGetAttribute, &shared_allowed, FUNCTION_MAX_SHARED, loaded->function));
     loaded->shared_allowed = shared_allowed;
     loaded->epoch = gpu->epoch;

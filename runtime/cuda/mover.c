@@ -1,7 +1,7 @@
 // libkiln's one kernel. It is PTX, which the driver compiles, so that libkiln needs no toolkit.
 #include "cuda/mover.h"
 
-_Static_assert(offsetof(Move, to) == 16 && offsetof(Move, axes) == 56 && sizeof(Move) == 176,
+_Static_assert(offsetof(Move, to) == 24 && offsetof(Move, axes) == 64 && sizeof(Move) == 184,
                "the PTX reads a Move at these offsets");
 
 // Takes the index on one axis off %rest, or leaves if that is all of it, as it is on the last.
@@ -29,7 +29,7 @@ static const char ptx[] =
     ".version 6.0\n"
     ".target sm_50\n"
     ".address_size 64\n"
-    ".visible .entry kiln_move(.param .align 8 .b8 move[176]) {\n"
+    ".visible .entry kiln_move(.param .align 8 .b8 move[184]) {\n"
     "  .reg .pred %done, %copies, %loads, %stores;\n"
     "  .reg .u32 %thread, %threads, %block, %blocks;\n"
     "  .reg .u64 %item, %step, %count, %unit, %value, %to, %from;\n"
@@ -41,17 +41,17 @@ static const char ptx[] =
     "  cvt.u64.u32 %item, %thread;\n"
     "  mad.wide.u32 %item, %block, %threads, %item;\n"
     "  mul.wide.u32 %step, %blocks, %threads;\n"
-    "  ld.param.u64 %value, [move+32];\n"
-    "  ld.param.u64 %count, [move+40];\n"
-    "  ld.param.u64 %unit, [move+48];\n"
+    "  ld.param.u64 %value, [move+40];\n"
+    "  ld.param.u64 %count, [move+48];\n"
+    "  ld.param.u64 %unit, [move+56];\n"
     "NEXT:\n"
     "  setp.ge.u64 %done, %item, %count;\n"
     "  @%done ret;\n"
-    "  ld.param.u64 %to, [move+16];\n"
-    "  ld.param.u64 %from, [move+24];\n"
+    "  ld.param.u64 %to, [move+24];\n"
+    "  ld.param.u64 %from, [move+32];\n"
     "  setp.ne.u64 %copies, %from, 0;\n"
     "  mov.u64 %rest, %item;\n"
-    AXIS(56, 64, 72) AXIS(80, 88, 96) AXIS(104, 112, 120) AXIS(128, 136, 144) AXIS(152, 160, 168)
+    AXIS(64, 72, 80) AXIS(88, 96, 104) AXIS(112, 120, 128) AXIS(136, 144, 152) AXIS(160, 168, 184)
     "FOUND:\n"
     "  mad.lo.u64 %to, %rest, %to_stride, %to;\n"
     "  mad.lo.u64 %from, %rest, %from_stride, %from;\n"

@@ -1,5 +1,7 @@
-// The CUDA device's contexts, streams and fault records.
+// The CUDA device's contexts and streams.
 #include "cuda/gpu.h"
+
+#include "listener.h"
 
 #include <stdlib.h>
 
@@ -32,6 +34,9 @@ static void free_records(Gpu *gpu) {
         gpu->spare_records = record->next;
         free(record);
     }
+    free(gpu->graph_record);
+    gpu->graph_record = NULL;
+    gpu->base.graph_report = NULL;
 }
 
 // Making a context takes a good part of a second, and destroying it would unload every module. So
@@ -52,42 +57,22 @@ static kiln_status notice_context(Gpu *gpu, CudaContext context) {
     return KILN_OK;
 }
 
-// Leaves a complete record first among the spares. One that a failure left incomplete stays there,
-// to be finished by the next call.
-static kiln_status prepare_record(Gpu *gpu) {
-    if (!gpu->spare_records)
-        gpu->spare_records = calloc(1, sizeof *gpu->spare_records);
-    FaultRecord *record = gpu->spare_records;
-    if (!record)
-        return kiln_fail(KILN_ERROR_MEMORY, "kiln_open: the host is out of memory");
-    if (!gpu->setup)
-        TRY(CUDA(cuStreamCreate, &gpu->setup, STREAM_NON_BLOCKING));
-    if (!record->fault)
-        TRY(CUDA(cuMemAlloc, &record->fault, sizeof(kiln_rt_fault)));
-    if (!record->report) {
-        void *report;
-        TRY(CUDA(cuMemHostAlloc, &report, sizeof *record->report, HOST_PORTABLE | HOST_MAPPED));
-        record->report = report;
-    }
-    CudaAddress mapped;
-    TRY(CUDA(cuMemHostGetDevicePointer, &mapped, record->report, 0));
-    record->report->message = NULL;
-    kiln_rt_fault fault = {.report = kiln_pointer_to(mapped)};
-    TRY(CUDA(cuMemcpyAsync, record->fault, (uintptr_t)&fault, sizeof fault, gpu->setup));
-    return CUDA(cuStreamSynchronize, gpu->setup);
-}
-
 // Like cudaStreamCreate's, the stream follows work on the default stream, such as a cudaMemcpy
 // into memory that is then wrapped.
 static kiln_status furnish(Gpu *gpu, GpuQueue *queue) {
-    TRY(prepare_record(gpu));
+    TRY(kiln_cuda_prepare_record(gpu, &gpu->spare_records));
     if (queue->owns_stream) {
         CudaStream stream;
         TRY(CUDA(cuStreamCreate, &stream, 0));
         queue->base.stream = stream;
     }
     queue->needs_context = (uintptr_t)queue->base.stream <= LAST_DEFAULT_STREAM;
+    queue->base.is_lent = !queue->owns_stream;
+    queue->base.is_for_one_thread = (uintptr_t)queue->base.stream == PER_THREAD_STREAM;
+    // The legacy default stream cannot be captured.
+    queue->watches_for_capture = (uintptr_t)queue->base.stream >= PER_THREAD_STREAM;
     queue->record = gpu->spare_records;
+    queue->base.report = queue->record->report;
     queue->fault = queue->record->fault;
     gpu->spare_records = queue->record->next;
     pthread_mutex_init(&queue->reporting, NULL);
@@ -109,14 +94,15 @@ static kiln_status join_context(Gpu *gpu, GpuQueue *queue, CudaContext required)
     return status;
 }
 
-static kiln_status open_queue(kiln_queue base, bool owns_stream, CudaContext required,
+static kiln_status open_queue(Gpu *gpu, CudaStream stream, bool owns_stream, CudaContext required,
                               kiln_queue **result) {
     GpuQueue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return kiln_fail(KILN_ERROR_MEMORY, "kiln_open: the host is out of memory");
-    queue->base = base;
+    queue->base.device = &gpu->base;
+    queue->base.stream = stream;
     queue->owns_stream = owns_stream;
-    kiln_status status = join_context(kiln_gpu_of(&base), queue, required);
+    kiln_status status = join_context(gpu, queue, required);
     if (status == KILN_OK)
         *result = &queue->base;
     else
@@ -125,12 +111,12 @@ static kiln_status open_queue(kiln_queue base, bool owns_stream, CudaContext req
 }
 
 kiln_status kiln_cuda_open(Device *device, kiln_queue **queue) {
-    return open_queue((kiln_queue){device, NULL}, true, NULL, queue);
+    return open_queue((Gpu *)device, NULL, true, NULL, queue);
 }
 
 kiln_status kiln_cuda_open_on(Gpu *gpu, CudaStream stream, CudaContext context,
                               kiln_queue **queue) {
-    return open_queue((kiln_queue){&gpu->base, stream}, false, context, queue);
+    return open_queue(gpu, stream, false, context, queue);
 }
 
 void kiln_cuda_close(kiln_queue *base) {
@@ -154,39 +140,60 @@ static kiln_status refuse_in_capture(CudaStream stream, const char *call) {
     return kiln_driver_check("cuStreamIsCapturing", result);
 }
 
+// Whether the queue's handle means its stream here, and can be trusted to be alive.
+static bool can_name_stream(const kiln_queue *queue) {
+    return !queue->is_for_one_thread || !queue->owner || queue->owner == kiln_this_thread();
+}
+
 kiln_status kiln_cuda_may_wait(kiln_queue *queue, const char *call) {
-    return ON_GPU(queue, refuse_in_capture(queue->stream, call));
+    return can_name_stream(queue) ? ON_GPU(queue, refuse_in_capture(queue->stream, call)) : KILN_OK;
+}
+
+static kiln_status await_context(void) {
+    return kiln_driver_check("cuCtxSynchronize", kiln_driver.cuCtxSynchronize());
 }
 
 kiln_status kiln_cuda_wait(kiln_queue *queue, const char *call) {
-    kiln_status status = ON_GPU(queue, CUDA(cuStreamSynchronize, queue->stream));
+    kiln_status status = ON_GPU(
+        queue, can_name_stream(queue) ? CUDA(cuStreamSynchronize, queue->stream) : await_context());
     return status == KILN_OK ? status : kiln_fail(status, "%s: %s", call, kiln_error());
 }
 
-static kiln_status lower_fault(GpuQueue *queue) {
-    TRY(CUDA(cuMemsetD32Async, queue->fault + offsetof(kiln_rt_fault, raised), 0, 1,
-             queue->base.stream));
-    return CUDA(cuStreamSynchronize, queue->base.stream);
+static kiln_status require_gpu(const kiln_queue *queue, const char *call) {
+    TRY(kiln_require_queue(queue, call));
+    return queue->device->kind == KILN_RT_GPU ? KILN_OK
+                                              : REFUSE("%s: the queue is not a GPU's", call);
 }
 
-static kiln_status report_fault(GpuQueue *queue) {
-    kiln_rt_report *shared = queue->record->report;
-    if (!__atomic_load_n(&shared->message, __ATOMIC_ACQUIRE))
-        return KILN_OK;
-    kiln_rt_report report = *shared;
-    __atomic_store_n(&shared->message, NULL, __ATOMIC_SEQ_CST);
-    kiln_status status = ON_GPU(&queue->base, lower_fault(queue));
-    if (status == KILN_OK)
-        return kiln_fail_with_values(KILN_ERROR_FAULT, report.message, report.values);
-    // While `raised` may be set no other fault can be reported, so keep this one for the next wait.
-    __atomic_store_n(&shared->message, report.message, __ATOMIC_SEQ_CST);
-    return status;
+kiln_status kiln_wait_device(kiln_queue *queue) {
+    TRY(require_gpu(queue, "kiln_wait_device"));
+    TRY(kiln_cuda_may_wait(queue, "kiln_wait_device"));
+    return ON_GPU(queue, await_context());
 }
 
-kiln_status kiln_cuda_take_fault(kiln_queue *base) {
+static kiln_status move_to(GpuQueue *queue, CudaStream stream) {
+    const Gpu *gpu = kiln_gpu_of(&queue->base);
+    bool is_default = (uintptr_t)stream <= LAST_DEFAULT_STREAM;
+    CudaContext context = gpu->context;
+    if (!is_default)
+        TRY(CUDA(cuStreamGetCtx, stream, &context));
+    if (context != gpu->context)
+        return REFUSE("the current stream is not of the primary context of %s", gpu->base.info.id);
+    queue->base.stream = stream;
+    queue->needs_context = is_default;
+    return KILN_OK;
+}
+
+kiln_status kiln_follow_stream(kiln_queue *base, void *stream) {
+    TRY(require_gpu(base, "kiln_follow_stream"));
     GpuQueue *queue = (GpuQueue *)base;
-    pthread_mutex_lock(&queue->reporting);
-    kiln_status status = report_fault(queue);
-    pthread_mutex_unlock(&queue->reporting);
-    return status;
+    uint64_t thread = kiln_this_thread();
+    if (base->owner != thread || queue->watches_for_capture) {
+        if (queue->owns_stream)
+            return REFUSE("kiln_follow_stream: the queue must be from kiln_open_stream");
+        base->is_for_one_thread = true;
+        base->owner = thread;
+        queue->watches_for_capture = false;
+    }
+    return stream == base->stream ? KILN_OK : move_to(queue, stream);
 }

@@ -40,11 +40,13 @@ const char *kiln_error(void);
 
 /* ---- Queues. Work on one queue runs in order. */
 
-/* `name` is "cpu", "cuda" or "cuda:N". NULL means $KILN_DEVICE, else the GPU, else the CPU. */
+/* `name` is "cpu", "cuda" or "cuda:N". NULL means $KILN_DEVICE, else the first GPU of sm_75 or
+ * later, else the CPU. */
 kiln_status kiln_open(kiln_queue **queue, const char *name);
 /* Adopts a cudaStream_t or CUstream, which stays the caller's and must outlive the queue. */
 kiln_status kiln_open_stream(kiln_queue **queue, void *stream);
-/* Waits for the queue, and returns KILN_ERROR_FAULT once if a launch on it faulted. */
+/* Waits for the queue, and returns KILN_ERROR_FAULT, once to each thread, if a launch on it or
+ * before an event that it follows has faulted. */
 kiln_status kiln_sync(kiln_queue *queue);
 /* Waits as kiln_sync does. Closing a device's last queue frees the buffers that are left on it. */
 kiln_status kiln_close(kiln_queue *queue);
@@ -53,10 +55,10 @@ const char *kiln_queue_device(const kiln_queue *queue);
 /* The queue's cudaStream_t; NULL on the CPU. */
 void *kiln_queue_stream(const kiln_queue *queue);
 
-/* Frees what kiln_alloc_host gave, after waiting for the queue. */
+/* Frees what kiln_alloc_host gave, after waiting for every queue. */
 kiln_status kiln_free_host(kiln_queue *queue, void *pointer);
 
-/* ---- Events: points in a queue's order. They report no faults. */
+/* ---- Events: points in a queue's order. Whoever waits for one hears of a fault before it. */
 
 typedef struct kiln_event kiln_event;
 

@@ -21,6 +21,7 @@ enum { METH_VARARGS = 1 };
 #endif
 
 // NOLINTBEGIN(readability-identifier-naming): Python's names
+void Py_IncRef(PyObject *);
 void Py_DecRef(PyObject *);
 PyObject *PyCMethod_New(PyMethodDef *, PyObject *, PyObject *, PyTypeObject *);
 PyObject *PyErr_Occurred(void);
@@ -40,6 +41,10 @@ double PyFloat_AsDouble(PyObject *);
 long long PyLong_AsLongLong(PyObject *);
 void *PyLong_AsVoidPtr(PyObject *);
 PyObject *PyLong_FromLong(long);
+PyObject *PyList_GetItem(PyObject *, ssize_t);
+ssize_t PyList_Size(PyObject *);
+PyObject *PyTuple_New(ssize_t);
+int PyTuple_SetItem(PyObject *, ssize_t, PyObject *);
 PyObject *PyTuple_GetItem(PyObject *, ssize_t);
 ssize_t PyTuple_Size(PyObject *);
 PyObject *PyUnicode_InternFromString(const char *);

@@ -1,6 +1,9 @@
 // The part of a Python call that happens at every launch: test that the arguments are like those
 // that a plan was made for, pack them, and call the stub. Plans, and all errors but libkiln's, are
 // made in _kiln/launcher.py, whose tuples and numbers the enums here follow.
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for on_exit
+#endif
 #include "cpython.h"
 
 #include <kiln.h>
@@ -10,7 +13,15 @@
 
 extern kiln_rt_entry *const kiln_python_entries[];
 
-enum { PLAN_ENTRY, PLAN_SLOTS, PLAN_QUEUE, PLAN_WAITS };
+enum { PLAN_ENTRY, PLAN_SLOTS, PLAN_QUEUE, PLAN_STREAM, PLAN_WAITS, PLAN_AUTOGRAD, PLAN_PIPELINE };
+enum {
+    AUTOGRAD_ENABLED,
+    AUTOGRAD_TRACING,
+    AUTOGRAD_FORWARD,
+    AUTOGRAD_ADMIT,
+    AUTOGRAD_WRITTEN,
+    AUTOGRAD_INCREMENT
+};
 enum { SLOT_KIND, SLOT_CLASS, SLOT_PACK };
 enum {
     SLOT_DTYPE = 2,
@@ -24,10 +35,15 @@ enum {
 typedef enum Kind { KIND_PACKED, KIND_INTEGER, KIND_F32, KIND_F64, KIND_TORCH, KIND_CUPY } Kind;
 
 // What `launch` returns, besides a kiln_status. MISFIT + i: argument i does not fit the plan.
-enum { RAISED = -1, MISFIT = 100 };
+// UNHEARD: nothing was launched, since an earlier call's fault is yet to be raised.
+enum { RAISED = -1, UNHEARD = 99, MISFIT = 100 };
 
 #define NAMES(X)                                                                                   \
-    X(data) X(data_ptr) X(device) X(dtype) X(is_conj) X(is_neg) X(ptr) X(shape) X(stride) X(strides)
+    X(data)                                                                                        \
+    X(data_ptr)                                                                                    \
+    X(device)                                                                                      \
+    X(dtype)                                                                                       \
+    X(is_conj) X(is_neg) X(ptr) X(shape) X(stride) X(strides) X(requires_grad) X(_current_level)
 
 #define X(name) PyObject *name;
 static struct {
@@ -65,11 +81,19 @@ static bool attribute_equals(PyObject *value, PyObject *name, PyObject *expected
     return equal;
 }
 
-static bool method_is_false(PyObject *value, PyObject *name) {
-    PyObject *result = PyObject_CallMethodObjArgs(value, name, NULL);
-    bool is_false = result && PyObject_IsTrue(result) == 0;
+// Takes over the reference. NULL, for an exception, is not false.
+static bool is_false(PyObject *result) {
+    bool outcome = result && PyObject_IsTrue(result) == 0;
     Py_DecRef(result);
-    return is_false;
+    return outcome;
+}
+
+static bool method_is_false(PyObject *value, PyObject *name) {
+    return is_false(PyObject_CallMethodObjArgs(value, name, NULL));
+}
+
+static PyObject *call_item(PyObject *tuple, ssize_t position, PyObject *argument) {
+    return PyObject_CallFunctionObjArgs(PyTuple_GetItem(tuple, position), argument, NULL);
 }
 
 // ---- Buffers.
@@ -112,12 +136,11 @@ static bool read_axes(PyObject *shape, PyObject *strides, int64_t unit, PyObject
     return is_regular || is_empty;
 }
 
-// PyTorch may leave a conjugation undone, or the negation in the imaginary part of one, and then
-// the memory does not hold the tensor's values. No dense real tensor comes about that way.
-static bool holds_its_values(PyObject *tensor, PyObject *slot, const Argument *argument) {
-    bool is_dense = argument->rank && argument->buffer.strides[argument->rank - 1] == 1;
-    return (is_dense && !number_at(slot, SLOT_COMPLEX)) ||
-           (method_is_false(tensor, names.is_conj) && method_is_false(tensor, names.is_neg));
+// PyTorch may leave a negation or a conjugation undone, and then the memory does not hold the
+// tensor's values.
+static bool holds_its_values(PyObject *tensor, PyObject *slot) {
+    return method_is_false(tensor, names.is_neg) &&
+           (!number_at(slot, SLOT_COMPLEX) || method_is_false(tensor, names.is_conj));
 }
 
 static bool read_buffer(PyObject *value, PyObject *slot, Kind kind, Argument *argument) {
@@ -138,7 +161,7 @@ static bool read_buffer(PyObject *value, PyObject *slot, Kind kind, Argument *ar
                                      slot, argument);
     Py_DecRef(shape);
     Py_DecRef(strides);
-    return fits && (!is_torch || holds_its_values(value, slot, argument));
+    return fits && (!is_torch || holds_its_values(value, slot));
 }
 
 // ---- Values.
@@ -166,7 +189,7 @@ static bool read_value(PyObject *value, PyObject *slot, Kind kind, Argument *arg
                        const void **pointer) {
     if (read_plain_number(value, slot, kind, argument))
         return true;
-    argument->packed = PyObject_CallFunctionObjArgs(PyTuple_GetItem(slot, SLOT_PACK), value, NULL);
+    argument->packed = call_item(slot, SLOT_PACK, value);
     if (argument->packed)
         *pointer = PyBytes_AsString(argument->packed);
     return argument->packed;
@@ -194,6 +217,45 @@ static int read_arguments(PyObject *slots, PyObject *values, Argument *arguments
     return PyErr_Occurred() ? RAISED : 0;
 }
 
+// ---- Autograd.
+
+// False after an exception too.
+static bool records_nothing(PyObject *autograd, PyObject *slots, PyObject *values) {
+    PyObject *level =
+        PyObject_GetAttr(PyTuple_GetItem(autograd, AUTOGRAD_FORWARD), names._current_level);
+    bool has_no_duals = level && PyLong_AsLongLong(level) < 0;
+    Py_DecRef(level);
+    if (!has_no_duals || !is_false(call_item(autograd, AUTOGRAD_TRACING, NULL)))
+        return false;
+    if (is_false(call_item(autograd, AUTOGRAD_ENABLED, NULL)))
+        return true;
+    for (ssize_t i = 0, count = PyTuple_Size(values); i < count; i++)
+        if (number_at(PyTuple_GetItem(slots, i), SLOT_KIND) == KIND_TORCH &&
+            !is_false(PyObject_GetAttr(PyTuple_GetItem(values, i), names.requires_grad)))
+            return false;
+    return true;
+}
+
+// These two return false after an exception.
+static bool autograd_admits(PyObject *autograd, PyObject *slots, PyObject *values) {
+    return records_nothing(autograd, slots, values) ||
+           (!PyErr_Occurred() && is_false(call_item(autograd, AUTOGRAD_ADMIT, values)));
+}
+
+static bool increment_versions(PyObject *autograd, PyObject *values) {
+    PyObject *written = PyTuple_GetItem(autograd, AUTOGRAD_WRITTEN);
+    ssize_t count = PyTuple_Size(written);
+    PyObject *tensors = PyTuple_New(count);
+    for (ssize_t i = 0; tensors && i < count; i++) {
+        PyObject *tensor = PyTuple_GetItem(values, number_at(written, i));
+        Py_IncRef(tensor);
+        PyTuple_SetItem(tensors, i, tensor);
+    }
+    bool done = tensors && is_false(call_item(autograd, AUTOGRAD_INCREMENT, tensors));
+    Py_DecRef(tensors);
+    return done;
+}
+
 // ---- The launch.
 
 // Runs without Python's lock, since a stub may wait.
@@ -217,28 +279,63 @@ static kiln_status call_stub(kiln_rt_entry *entry, kiln_queue *queue, bool waits
     return status;
 }
 
+// Takes over the reference. NULL, for an exception, is false.
+static bool read_handle(PyObject *number, void **handle) {
+    *handle = number ? PyLong_AsVoidPtr(number) : NULL;
+    Py_DecRef(number);
+    return number;
+}
+
+// Returns RAISED or a kiln_status.
+static int find_queue(PyObject *plan, kiln_queue **queue) {
+    void *handle, *stream;
+    if (!read_handle(call_item(plan, PLAN_QUEUE, NULL), &handle))
+        return RAISED;
+    *queue = handle;
+    if (!PyObject_IsTrue(PyTuple_GetItem(plan, PLAN_STREAM)))
+        return KILN_OK;
+    if (!read_handle(call_item(plan, PLAN_STREAM, NULL), &stream))
+        return RAISED;
+    return (int)kiln_follow_stream(*queue, stream);
+}
+
 static int read_and_call(PyObject *plan, PyObject *values, Argument *arguments,
                          const void **pointers, ssize_t count) {
-    int outcome =
-        read_arguments(PyTuple_GetItem(plan, PLAN_SLOTS), values, arguments, pointers, count);
+    PyObject *slots = PyTuple_GetItem(plan, PLAN_SLOTS);
+    PyObject *autograd = PyTuple_GetItem(plan, PLAN_AUTOGRAD);
+    bool has_tensors = PyTuple_Size(autograd);
+    int outcome = read_arguments(slots, values, arguments, pointers, count);
     if (outcome)
         return outcome;
-    PyObject *handle = PyObject_CallFunctionObjArgs(PyTuple_GetItem(plan, PLAN_QUEUE), NULL);
-    if (!handle)
+    if (has_tensors && !autograd_admits(autograd, slots, values))
         return RAISED;
-    kiln_queue *queue = PyLong_AsVoidPtr(handle);
-    Py_DecRef(handle);
+    kiln_queue *queue;
+    outcome = find_queue(plan, &queue);
+    if (outcome)
+        return outcome;
     kiln_rt_entry *entry = kiln_python_entries[number_at(plan, PLAN_ENTRY)];
     bool waits = number_at(plan, PLAN_WAITS);
     PyThreadState *thread = PyEval_SaveThread();
     kiln_status status = call_stub(entry, queue, waits, arguments, pointers, count);
     PyEval_RestoreThread(thread);
+    // A pipeline may be refused after its first steps have run.
+    bool may_have_written = status != KILN_ERROR_ARGUMENT || number_at(plan, PLAN_PIPELINE);
+    if (has_tensors && may_have_written && !increment_versions(autograd, values))
+        return RAISED;
     return (int)status;
 }
 
+static bool has_unheard_fault(PyObject *queues) {
+    for (ssize_t i = 0, count = PyList_Size(queues); i < count; i++)
+        if (kiln_has_fault(PyLong_AsVoidPtr(PyList_GetItem(queues, i))))
+            return true;
+    return false;
+}
+
 // launch(plan, values) -> int
-static PyObject *launch(PyObject *self, PyObject *operands) {
-    (void)self;
+static PyObject *launch(PyObject *watched, PyObject *operands) {
+    if (has_unheard_fault(watched))
+        return PyLong_FromLong(UNHEARD);
     PyObject *plan = PyTuple_GetItem(operands, 0), *values = PyTuple_GetItem(operands, 1);
     ssize_t count = PyTuple_Size(values);
     Argument arguments[count + 1];
@@ -253,10 +350,24 @@ static PyObject *launch(PyObject *self, PyObject *operands) {
 
 // Called through ctypes, once. What it returns is called directly, which costs far less.
 // NOLINTNEXTLINE(misc-use-internal-linkage): found by its name
-__attribute__((visibility("default"))) PyObject *kiln_python_launch_function(void) {
+__attribute__((visibility("default"))) PyObject *kiln_python_launch_function(PyObject *watched) {
     static PyMethodDef definition = {"launch", launch, METH_VARARGS, NULL};
 #define X(name) names.name = PyUnicode_InternFromString(#name);
     NAMES(X)
 #undef X
-    return PyErr_Occurred() ? NULL : PyCMethod_New(&definition, NULL, NULL, NULL);
+    return PyErr_Occurred() ? NULL : PyCMethod_New(&definition, watched, NULL, NULL);
+}
+
+// The C library lets a handler call exit, and then goes on with the others.
+static void fail_unless_failing(int status, void *unused) {
+    (void)unused;
+    if (status == EXIT_SUCCESS)
+        exit(EXIT_FAILURE);
+}
+
+// Python's own exit handlers cannot change the status, short of skipping the rest of them and the
+// flushing of its files. This one runs after all that.
+// NOLINTNEXTLINE(misc-use-internal-linkage): found by its name
+__attribute__((visibility("default"))) void kiln_python_fail_at_exit(void) {
+    on_exit(fail_unless_failing, NULL);
 }

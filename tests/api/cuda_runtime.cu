@@ -69,6 +69,12 @@ static void fault_in_a_replay(kiln_queue *queue, cudaStream_t stream) {
             FAILS(KILN_ERROR_FAULT, kiln_sync(queue), "777");
         OK(kiln_sync(queue));
     }
+    kiln_queue *other;
+    OK(kiln_open(&other, "cuda"));
+    OK(kiln_fill(other, places, 888));
+    CUDA_OK(cudaGraphLaunch(graph, static_cast<cudaStream_t>(kiln_queue_stream(other))));
+    FAILS(KILN_ERROR_FAULT, kiln_close(other), "888");
+    FAILS(KILN_ERROR_FAULT, kiln_sync(queue), "888");
     CUDA_OK(cudaGraphExecDestroy(graph));
 }
 

@@ -1,4 +1,4 @@
-# The kernels and pipelines of threads.c, memory.c, recovery.c and overflow.c.
+# The kernels and pipelines of threads.c, waits.c, memory.c, recovery.c and overflow.c.
 functions:
   share:
     params: {total: i32, parts: i32}

@@ -13,7 +13,6 @@ static int rounds = ROUNDS;
 static kiln_queue *shared;
 static kiln_i64_0d shared_total;
 static pthread_barrier_t everyone;
-static atomic_int shared_faults;
 
 static bool is_chosen_at_barrier(void) {
     return pthread_barrier_wait(&everyone) != 0;
@@ -59,7 +58,7 @@ static void launch_many(kiln_queue *own) {
     OK(kiln_free(shared, &y));
 }
 
-// A fault stays on its queue, and of all who wait for that queue exactly one is told.
+// A fault stays on its queue, and all who wait for that queue are told, once each.
 static void fault(kiln_queue *own) {
     kiln_i32_1d x = zeros(own, 10);
     OK(stress_each_strided(own, 0, x));
@@ -68,9 +67,8 @@ static void fault(kiln_queue *own) {
     if (is_chosen_at_barrier())
         OK(stress_each(shared, 0, x));
     pthread_barrier_wait(&everyone);
-    kiln_status status = kiln_sync(shared);
-    EXPECT(status == KILN_OK || status == KILN_ERROR_FAULT);
-    shared_faults += status == KILN_ERROR_FAULT;
+    FAILS(KILN_ERROR_FAULT, kiln_sync(shared), "out of range");
+    OK(kiln_sync(shared));
     OK(kiln_free(own, &x));
 }
 
@@ -111,7 +109,7 @@ int main(void) {
         pthread_join(workers[i], NULL);
     int64_t total;
     OK(kiln_download(shared, &total, shared_total, 1));
-    EXPECT(total == (int64_t)THREADS * (1 + 6 * rounds) && shared_faults == 1);
+    EXPECT(total == (int64_t)THREADS * (1 + 6 * rounds));
     OK(kiln_close(shared));
     return 0;
 }

@@ -187,6 +187,14 @@ class Launches(RunTest):
         words = ("run", KINDS, "count", "n=3", "--arch", "sm_121")
         self.refused(*words, saying=["sm_121, PTX for sm_121", f"--arch {ARCH}", "driver for CUDA"])
 
+    def test_the_check_device_finds_a_read_of_an_output_that_was_never_written(self):
+        kernel = "{params: {y: 'out i32[3]'}, threads: 1, body: 'y[0] = 7; y[1] = y[y[0] - AT];'}"
+        self.write("a.yaml", f"constants: {{AT: 7}}\nkernels: {{k: {kernel}}}")
+        words = ("run", "a.yaml", "k", "--device=check")
+        self.assertEqual(self.kiln(*words).stdout, "y: i32[3] = [7, 7, 0]\n")
+        self.refused(*words, "-DAT=5", saying=["read of unwritten memory", "`y[2]`"])
+        self.assertIn("[7, 3, 3]", self.kiln(*words, "-DAT=5", "y=[1, 2, 3]").stdout)
+
     def test_the_cpu_needs_no_other_program(self):
         words = ("count", "n=2", "--device", "cpu", "--cuda-path", "nowhere")
         self.assertEqual(self.results(*words, env={"PATH": ""}), {"numbers": [0, 1]})

@@ -150,6 +150,23 @@ class Refusals(unittest.TestCase):
         self.refused(ValueError, "1 axis and then (4,)", kinds.scale, x, floats(4, 3))
         self.refused(ValueError, "break up its elements", kinds.scale, x, floats(4, 4).T)
 
+    def test_masked_elements(self):
+        masked, particles = np.ma.array(floats(4), mask=[0, 1, 0, 0]), np.zeros(2, kinds.Particle)
+        some = np.ma.array(particles)
+        some["mass"][1] = np.ma.masked
+        calls = [
+            (kinds.saxpy, 1, masked, floats(4)),
+            (kinds.saxpy, 1, floats(4), masked),
+            (kinds.push, particles[0], some),
+            (kinds.push, some[1], particles),
+            (echo, np.ma.array(3, mask=True), "i4"),
+        ]
+        for call in calls:
+            self.refused(ValueError, "has masked elements", *call)
+        y = np.ma.array(floats(4), mask=False)
+        kinds.saxpy(1, masked.filled(10), y)
+        assert_array_equal(y, [0, 11, 4, 6])
+
     def test_the_stubs_own_words(self):
         x, saxpy, words = floats(8), kinds.saxpy, "kinds_saxpy_f32: "
         self.refused(ValueError, words, saxpy, 1, x, floats(7))

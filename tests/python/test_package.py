@@ -7,15 +7,16 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import types
 import unittest
 from pathlib import Path
 from unittest import mock
 
 import kinds
 import numpy as np
+import stand_ins
 from command import ADD, SOURCE, CommandTest
 from kinds._kiln import arrays, launcher, mirror
+from stand_ins import Tensor
 
 
 class Package(CommandTest):
@@ -77,27 +78,19 @@ class Mirror(unittest.TestCase):
         self.assertEqual(whole.tolist(), [-1] * 9 + list(range(9, 30)) + [-1] * 10)
         self.assertEqual(apart.tolist(), [-1] * 5)
 
-
-class Tensor:
-    """What Kiln reads of a PyTorch tensor, over a NumPy array."""
-
-    def __init__(self, array):
-        self.array, self.shape, self.dtype = array, array.shape, f"torch.{array.dtype}"
-        self.device = type("Device", (str,), {"type": "cpu"})("cpu")
-
-    def data_ptr(self):
-        return self.array.ctypes.data
-
-    def stride(self):
-        return tuple(step // self.array.itemsize for step in self.array.strides)
-
-    def is_conj(self):
-        return False
-
-    is_neg = is_conj
+    def test_the_bytes_between_a_views_elements_are_left_alone(self):
+        devices = kinds._module._devices
+        for cut in (np.s_[::2], np.s_[::-1, 1], np.s_[1:3, 2:5], np.s_[::-1, ::-1]):
+            whole = np.arange(24, dtype="f4").reshape(4, 6)
+            expected = np.full_like(whole, -1)
+            expected[cut] = whole[cut]
+            views = {0: arrays.view_of(whole[cut])}
+            with mirror.mirrored(devices.library, devices.own_queue("cpu"), views, written={0}):
+                whole[:] = -1
+            np.testing.assert_array_equal(whole, expected)
 
 
-@mock.patch.dict(sys.modules, torch=types.SimpleNamespace(Tensor=Tensor))
+@mock.patch.dict(sys.modules, torch=stand_ins.torch)
 class Plans(unittest.TestCase):
     def test_a_plan_is_replayed_only_for_arguments_like_its_own(self):
         with mock.patch.object(launcher, "traits_of", wraps=arrays.traits_of) as looked:
@@ -110,6 +103,15 @@ class Plans(unittest.TestCase):
             kinds.saxpy(1, Tensor(x.reshape(2, 4)), Tensor(y))
         with self.assertRaisesRegex(ValueError, "kinds_saxpy_f64"):
             kinds.saxpy(1, Tensor(x[1:]), Tensor(y))
+
+    def test_a_replayed_plan_makes_every_check(self):
+        x, y = Tensor(np.ones(2, "f4")), Tensor(np.zeros(2, "f4"))
+        kinds.gather(x, y)
+        for flag, words in (("negated", "lazy view"), ("requires_grad", "requires a gradient")):
+            with mock.patch.object(x, flag, True), self.assertRaisesRegex(ValueError, words):
+                kinds.gather(x, y)
+        kinds.gather(x, y)
+        self.assertEqual((y.array.tolist(), x._version, y._version), ([1, 1], 0, 2))
 
     def test_launches_keep_no_references(self):
         x, by = Tensor(np.ones((2, 4), "f4")), [1, 1, 1, 1]

@@ -1,6 +1,7 @@
 """A package with PyTorch tensors, on the device that KILN_DEVICE names."""
 
 import os
+import subprocess
 import sys
 import unittest
 
@@ -66,12 +67,66 @@ class Tensors(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, "is on meta"):
             kinds.saxpy(1, x, x.to("meta"))
 
+    def test_lazy_views_are_refused_by_a_replayed_plan_too(self):
+        x, y = floats(4), floats(4)
+        z = torch.zeros((), dtype=torch.complex64, device=DEVICE)
+        kinds.gather(x, y)
+        kinds.echo(1j, z)
+        negated = torch.complex(x, x).conj().imag
+        for view in (negated, negated.as_strided((4,), (1,)), torch._neg_view(x)):
+            with self.assertRaisesRegex(ValueError, "lazy view"):
+                kinds.gather(view, y)
+            kinds.gather(view.resolve_neg(), y)
+            self.assertTrue(torch.equal(y, view))
+        with self.assertRaisesRegex(ValueError, "lazy view"):
+            kinds.echo(1j, z.conj())
+
     def test_a_fault(self):
         x = floats(2).int()
         with self.assertRaises(kinds.KilnFault):
             kinds.pick(x, 2, x[0].clone())
             kinds.synchronize()
         kinds.synchronize()
+
+    @on_a_gpu
+    def test_the_next_call_raises_a_fault(self):
+        x = floats(2).int()
+        kinds.pick(x, 2, x[0].clone())
+        torch.cuda.synchronize()
+        with self.assertRaises(kinds.KilnFault):
+            kinds.saxpy(1, x, x)
+        kinds.saxpy(1, x, x)
+        self.assertEqual(x.tolist(), [0, 2])
+
+    @on_a_gpu
+    def test_a_fault_in_a_replay(self):
+        x, graph = floats(2).int(), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            kinds.pick(x, 2, x[0].clone())
+        for _ in range(2):
+            with torch.cuda.stream(torch.cuda.Stream()):
+                graph.replay()
+            with self.assertRaises(kinds.KilnFault):
+                kinds.synchronize()
+            kinds.synchronize()
+
+    @on_a_gpu
+    def test_a_fault_is_raised_during_a_capture_and_leaves_it_whole(self):
+        x, graph = floats(2).int(), torch.cuda.CUDAGraph()
+        kinds.pick(x, 2, x[0].clone())
+        with torch.cuda.graph(graph):
+            with self.assertRaises(kinds.KilnFault):
+                kinds.saxpy(1, x, x)
+            kinds.saxpy(1, x, x)
+        graph.replay()
+        self.assertEqual(x.tolist(), [0, 2])
+
+    @on_a_gpu
+    def test_an_unheard_fault_fails_the_process(self):
+        script = "import kinds, torch; x = torch.ones(2).int().cuda(); kinds.pick(x, 2, x[0] + 1)"
+        result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("kinds.yaml:", result.stderr)
 
     @on_a_gpu
     def test_two_devices_are_refused(self):
@@ -102,6 +157,70 @@ class Tensors(unittest.TestCase):
         graph.replay()
         graph.replay()
         self.assertEqual(y.tolist(), [0, 203, 806, 1809])
+
+
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        y = torch.zeros_like(x)
+        kinds.saxpy(2, x, y)
+        return y
+
+    @staticmethod
+    def backward(context, gradient):
+        return Doubled.apply(gradient.contiguous())
+
+
+class Autograd(unittest.TestCase):
+    def test_a_tensor_that_needs_a_gradient_is_refused(self):
+        leaf = floats(4).requires_grad_()
+        for call in (kinds.saxpy, kinds.add_squares) * 2:
+            for x, y in ((leaf, floats(4)), (floats(4), leaf * 1), (leaf, np.ones(4, "f4"))):
+                with self.assertRaisesRegex(ValueError, "requires a gradient"):
+                    call(1, x, y)
+            call(1, leaf.detach(), floats(4))
+            for mode in (torch.no_grad, torch.inference_mode):
+                with mode():
+                    call(1, leaf, floats(4))
+
+    def test_a_function_trains_through_a_launch(self):
+        x = floats(4).requires_grad_()
+        (Doubled.apply(x) + x).sum().backward()
+        self.assertEqual(x.grad.tolist(), [3] * 4)
+
+    def test_a_dual_tensor_is_refused(self):
+        with torch.autograd.forward_ad.dual_level():
+            kinds.saxpy(1, floats(4), floats(4))
+            dual = torch.autograd.forward_ad.make_dual(floats(4), floats(4))
+            with self.assertRaisesRegex(ValueError, "requires a gradient"):
+                kinds.saxpy(1, dual, floats(4))
+
+    def test_a_trace_is_refused(self):
+        def doubled(x):
+            kinds.saxpy(1, x, x)
+            return x
+
+        for mode in (torch.enable_grad, torch.no_grad, torch.inference_mode):
+            with mode(), self.assertRaisesRegex(ValueError, "would leave this call out"):
+                torch.jit.trace(doubled, doubled(floats(4)))
+        self.assertEqual(torch.jit.trace(Doubled.apply, floats(2))(floats(2) + 1).tolist(), [2, 4])
+
+    def test_writing_a_saved_tensor_makes_backward_raise(self):
+        for x in (floats(2), floats(2), np.ones(2, "f4")):
+            weight, saved = floats(4).requires_grad_(), floats(4)
+            loss = (weight * saved).sum()
+            kinds.saxpy(1, x, saved[1:3])
+            with self.assertRaisesRegex(RuntimeError, "modified by an inplace operation"):
+                loss.backward()
+
+    def test_reading_one_or_being_refused_does_not(self):
+        weight, saved = floats(4).requires_grad_(), floats(4)
+        loss = (weight * saved).sum()
+        kinds.saxpy(1, saved, floats(4))
+        with self.assertRaises(ValueError):
+            kinds.saxpy(1, floats(5), saved)
+        loss.backward()
+        self.assertEqual(weight.grad.tolist(), [0, 1, 2, 3])
 
 
 if __name__ == "__main__":

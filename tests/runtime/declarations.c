@@ -60,7 +60,8 @@ CUDA_FUNCTIONS(X)
 #undef X
 
 int main(void) {
-    if ((uintptr_t)CU_STREAM_PER_THREAD != LAST_DEFAULT_STREAM ||
+    if ((uintptr_t)CU_STREAM_PER_THREAD != PER_THREAD_STREAM ||
+        PER_THREAD_STREAM != LAST_DEFAULT_STREAM ||
         (uintptr_t)CU_STREAM_LEGACY > LAST_DEFAULT_STREAM)
         return 1;
     return fputs(kiln_mover.module->images[0].bytes, stdout) < 0;

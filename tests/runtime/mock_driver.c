@@ -85,12 +85,13 @@ CudaResult cuDeviceTotalMem_v2(size_t *bytes, int device) {
 }
 
 CudaResult cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
-    (void)device;
     CALL();
+    int capability = device && mock.second_capability ? mock.second_capability : mock.capability;
     switch (attribute) {
     case DEVICE_MULTIPROCESSORS: *value = 4; return 0;
-    case DEVICE_MAJOR: *value = mock.capability / 10; return 0;
-    case DEVICE_MINOR: *value = mock.capability % 10; return 0;
+    case DEVICE_RESIDENT_THREADS: *value = 2048; return 0;
+    case DEVICE_MAJOR: *value = capability / 10; return 0;
+    case DEVICE_MINOR: *value = capability % 10; return 0;
     case DEVICE_SHARED_LIMIT: *value = MOCK_SHARED_LIMIT; return 0;
     case DEVICE_HAS_POOLS: *value = !mock.has_no_pools; return 0;
     default: return INVALID_VALUE;
@@ -147,6 +148,13 @@ CudaResult cuCtxGetId(CudaContext context, unsigned long long *id) {
     return 0;
 }
 
+CudaResult cuCtxSynchronize(void) {
+    CALL_IN_CONTEXT();
+    mock.context_waits++;
+    mock.capture_spoiled |= mock.capturing != NULL;
+    return mock.capturing ? CAPTURE_UNSUPPORTED : 0;
+}
+
 CudaResult cuThreadExchangeStreamCaptureMode(unsigned *mode) {
     CALL();
     unsigned before = capture_mode;
@@ -158,7 +166,7 @@ CudaResult cuThreadExchangeStreamCaptureMode(unsigned *mode) {
 CudaResult cuStreamCreate(CudaStream *stream, unsigned flags) {
     (void)flags;
     CALL_IN_CONTEXT();
-    static struct CUstream_st streams[64];
+    static struct CUstream_st streams[128];
     for (*stream = streams; (*stream)->context;)
         ++*stream;
     (*stream)->context = mock_current();
@@ -174,6 +182,10 @@ CudaResult cuStreamDestroy_v2(CudaStream stream) {
     }
     CALL();
     return 0;
+}
+
+long mock_waits_for(CudaStream stream) {
+    return stream->waits;
 }
 
 static CudaContext context_of(CudaStream stream) {
@@ -194,6 +206,8 @@ CudaResult cuStreamIsCapturing(CudaStream stream, unsigned *status) {
 
 CudaResult cuStreamSynchronize(CudaStream stream) {
     CALL_IN_CONTEXT();
+    if ((uintptr_t)stream > LAST_DEFAULT_STREAM)
+        stream->waits++;
     mock_pooled += mock_releasing;
     mock_releasing = 0;
     mock.capture_spoiled |= stream && stream == mock.capturing;
@@ -316,8 +330,9 @@ CudaResult cuKernelGetFunction(CudaFunction *function, CudaKernel kernel) {
 
 CudaResult cuFuncGetAttribute(int *value, unsigned attribute, CudaFunction function) {
     CALL_IN_CONTEXT();
-    *value =
-        attribute == FUNCTION_MAX_THREADS ? mock.max_threads : function->kernel->shared_allowed;
+    *value = attribute == FUNCTION_MAX_THREADS ? mock.max_threads
+             : attribute == FUNCTION_STACK     ? mock.stack_bytes
+                                               : function->kernel->shared_allowed;
     return 0;
 }
 
@@ -350,6 +365,8 @@ CudaResult cuLaunchKernel(CudaFunction function, unsigned grid_x, unsigned grid_
         threads > (unsigned)mock.max_threads ||
         shared > (unsigned)function->kernel->shared_allowed || extra)
         return INVALID_VALUE;
+    if ((size_t)mock.stack_bytes * 4 * 2048 > mock.memory)
+        return RESULT_OUT_OF_MEMORY;
     mock.launches++;
     if (strcmp(function->kernel->entry, "kiln_move") == 0)
         return mock_move(parameters[0]);

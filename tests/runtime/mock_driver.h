@@ -9,7 +9,8 @@ enum { MOCK_GPUS = 2, MOCK_SHARED_LIMIT = 232448, MOCK_DEFAULT_SHARED = 49152 };
 
 typedef struct Mock {
     // Settings.
-    int version, gpu_count, capability, max_threads;
+    int version, gpu_count, capability, max_threads, stack_bytes;
+    int second_capability; // of the second GPU, if it differs
     bool has_no_pools, launches_need_context;
     size_t memory;        // bytes that can be allocated at a time
     long fail_at;         // the number, in `calls`, of the one call to fail; 0 for none
@@ -18,7 +19,7 @@ typedef struct Mock {
     void (*kernel)(const char *entry, void *block);
 
     // Observations.
-    long calls, launches, pushes, loads, pitched_copies;
+    long calls, launches, pushes, loads, pitched_copies, context_waits;
     const char *failed;     // the function that was made to fail
     const char *last_image; // the last one that loaded
     int retained[MOCK_GPUS], streams, events, libraries, allocations;
@@ -30,6 +31,8 @@ extern Mock mock;
 
 // The host's way to a device address.
 void *mock_memory(uint64_t address);
+// How often a stream has been waited for.
+long mock_waits_for(CudaStream stream);
 // As cudaDeviceReset does, gives the primary context a new identity and ends its functions.
 void mock_reset(int ordinal);
 // One that is not a primary context, on the first GPU.

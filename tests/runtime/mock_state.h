@@ -14,6 +14,7 @@ struct CUctx_st {
 
 struct CUstream_st {
     CudaContext context;
+    long waits;
 };
 
 extern pthread_mutex_t mock_lock;

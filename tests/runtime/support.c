@@ -7,10 +7,12 @@
 #include <errno.h>
 #include <pthread.h>
 
-static void raise_fault(kiln_rt_fault *fault, int64_t item) {
+static void raise_fault(const kiln_rt_block *block, int64_t item) {
+    kiln_rt_fault *fault = mock_memory((uintptr_t)block->fault);
     if (__atomic_exchange_n(&fault->raised, 1, __ATOMIC_SEQ_CST))
         return;
     fault->report->values[0] = (uint64_t)item;
+    fault->report->position = block->position;
     __atomic_store_n(&fault->report->message, "tally: item \1ad is bad", __ATOMIC_RELEASE);
 }
 
@@ -21,7 +23,7 @@ static void run_tally(const void *block, int64_t first, int64_t last, void *scra
     int32_t *counts = mock_memory(arguments->counts);
     for (int64_t i = first; i < last; i++)
         if (i == arguments->bad)
-            raise_fault(mock_memory((uintptr_t)arguments->block.fault), i);
+            raise_fault(&arguments->block, i);
         else
             counts[i]++;
 }

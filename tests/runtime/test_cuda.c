@@ -128,8 +128,53 @@ Test(cuda, says_all_that_is_known_when_nothing_loads) {
 }
 
 Test(cuda, has_no_image_for_an_earlier_gpu) {
-    FAILS(KILN_ERROR_UNSUPPORTED, load(70, many, 6), "--arch sm_70");
-    FAILS(KILN_ERROR_UNSUPPORTED, load(70, NULL, 0), "only CPU code");
+    FAILS(KILN_ERROR_UNSUPPORTED, load(80, many + 4, 2), "--arch sm_80");
+    FAILS(KILN_ERROR_UNSUPPORTED, load(80, NULL, 0), "only CPU code");
+}
+
+Test(cuda, gives_a_tegras_cubin_to_no_other_gpu) {
+    OK(load(89, (kiln_rt_image[]){{"80", 3, 80, 0}, {"87", 3, 87, 0}, {"88", 3, 88, 0}}, 3));
+    cr_assert_str_eq(mock.last_image, "80");
+}
+
+Test(cuda, gives_a_tegra_its_own_cubin) {
+    OK(load(87, (kiln_rt_image[]){{"86", 3, 86, 0}, {"87", 3, 87, 0}}, 2));
+    cr_assert_str_eq(mock.last_image, "87");
+}
+
+Test(cuda, tries_every_image_that_may_serve) {
+    kiln_rt_image images[] = {{"ptx 75", 7, 75, 1}, {"bad", 4, 89, 1}, {"80", 3, 80, 0},
+                              {"late", 5, 86, 0},   {"bad", 4, 89, 0}, {"90", 3, 90, 0}};
+    OK(load(89, images, 6));
+    cr_assert_str_eq(mock.last_image, "80");
+    kiln_rt_unload(&tally_module);
+    images[2].bytes = "bad";
+    OK(load(89, images, 6));
+    cr_assert_str_eq(mock.last_image, "ptx 75");
+}
+
+Test(cuda, is_passed_over_if_it_is_too_old) {
+    unsetenv("KILN_DEVICE");
+    FAILS(KILN_ERROR_UNSUPPORTED, load(70, many, 6), "is sm_70, and Kiln needs sm_75 or later");
+    kiln_queue *queue = open_or_fail(NULL);
+    cr_assert_str_eq(kiln_queue_device(queue), "cpu");
+    OK(kiln_close(queue));
+}
+
+Test(cuda, is_the_first_that_is_new_enough) {
+    unsetenv("KILN_DEVICE");
+    mock.capability = 61;
+    mock.second_capability = 75;
+    kiln_queue *queue = open_or_fail(NULL);
+    cr_assert_str_eq(kiln_queue_device(queue), "cuda:1");
+    OK(kiln_close(queue));
+}
+
+Test(cuda, blames_a_large_stack_for_the_memory_that_it_takes) {
+    mock.stack_bytes = 240000;
+    FAILS(KILN_ERROR_MEMORY, load(90, many, 6),
+          "240000 bytes of stack, which the driver reserves for each of the 8192 threads that "
+          "cuda:0 can hold: 1.97 GB of its 1.07");
 }
 
 static void expect_cheap_launches(kiln_queue *queue) {

@@ -62,8 +62,9 @@ static kiln_status use_everything(Session *session, const char *device) {
 }
 
 static bool is_any_borrowed(void) {
-    for (uint32_t number = 1; kiln_slot(number); number++)
-        if (kiln_slot(number)->device && kiln_slot(number)->ownership == BORROWED)
+    const Slot *slot;
+    for (uint32_t number = 1; (slot = kiln_slot(number)); number++)
+        if (slot->device && slot->ownership == BORROWED)
             return true;
     return false;
 }

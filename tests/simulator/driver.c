@@ -15,8 +15,9 @@ enum { INVALID_VALUE = 1, NO_BINARY = 209, NOT_FOUND = 500, SHARED_LIMIT = 23244
 #define X(name, suffix, parameters) CudaResult name##suffix parameters;
 CUDA_FUNCTIONS(X)
 #undef X
-// For tests that ask which variant ran.
+// For tests that ask which variant ran, and on which stream.
 const char *simulated_entry;
+CudaStream simulated_stream;
 #pragma GCC visibility pop
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -49,6 +50,7 @@ DOES(cuCtxPushCurrent_v2, (CudaContext context), )
 DOES(cuCtxPopCurrent_v2, (CudaContext *context), )
 DOES(cuCtxGetDevice, (int *device), *device = 0)
 DOES(cuCtxGetId, (CudaContext context, unsigned long long *id), *id = 1)
+DOES(cuCtxSynchronize, (void), )
 DOES(cuThreadExchangeStreamCaptureMode, (unsigned *mode), )
 DOES(cuStreamCreate, (CudaStream *stream, unsigned flags), *stream = HANDLE)
 DOES(cuStreamDestroy_v2, (CudaStream stream), )
@@ -148,7 +150,9 @@ CudaResult cuLibraryGetKernel(CudaKernel *kernel, CudaLibrary library, const cha
 
 CudaResult cuFuncGetAttribute(int *value, unsigned attribute, CudaFunction function) {
     const Function *entry = ((const Symbol *)function)->function;
-    *value = attribute == FUNCTION_MAX_THREADS ? entry->max_threads : entry->shared_allowed;
+    *value = attribute == FUNCTION_MAX_THREADS  ? entry->max_threads
+             : attribute == FUNCTION_MAX_SHARED ? entry->shared_allowed
+                                                : 0;
     return 0;
 }
 
@@ -164,6 +168,7 @@ CudaResult cuLaunchKernel(CudaFunction function, unsigned grid_x, unsigned grid_
         return INVALID_VALUE;
     pthread_mutex_lock(&launch_lock);
     simulated_entry = entry->name;
+    simulated_stream = stream;
     run_launch(&(Launch){entry,
                          (int)symbol->value.constant,
                          {grid_x, grid_y, grid_z},

@@ -114,6 +114,9 @@ static bool fill_buffer(Execution *execution, int position) {
     const Array *value = &execution->call->values[position];
     const kiln_rt_buffer *buffer = &execution->buffers[position];
     uint32_t rank = (uint32_t)value->rank, size = (uint32_t)value->element->size;
+    // The check device can find a read of what was never written only if it is left so.
+    if (!value->data && queue_is(execution->queue, "check"))
+        return true;
     return succeeds(execution, value->data
                                    ? kiln_untyped_upload(execution->queue, buffer, rank, size,
                                                          value->data, element_count(value))
@@ -150,6 +153,7 @@ static bool fetch_results(Execution *execution) {
         *result = execution->call->values[i];
         if (!parameter_is_output(parameter_at(execution, i)))
             continue;
+        kiln_rt_clear_unwritten(execution->queue, &execution->buffers[i]);
         result->data = arena_allocate(execution->session->arena, (size_t)array_size(result));
         if (!succeeds(execution,
                       kiln_untyped_download(execution->queue, &execution->buffers[i],

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KILN_RT_ABI 1
+#define KILN_RT_ABI 2
 
 typedef struct kiln_queue kiln_queue;
 
@@ -17,7 +17,7 @@ typedef struct kiln_queue kiln_queue;
 typedef enum kiln_status {
     KILN_OK = 0,
     KILN_ERROR_ARGUMENT = 1,    /* the call was refused, and did nothing */
-    KILN_ERROR_FAULT = 2,       /* an earlier launch on the queue faulted */
+    KILN_ERROR_FAULT = 2,       /* a launch that was waited for faulted */
     KILN_ERROR_MEMORY = 3,      /* the host or the device is out of memory */
     KILN_ERROR_NO_DEVICE = 4,   /* the device, or its driver, is not there */
     KILN_ERROR_UNSUPPORTED = 5, /* the module has no code that this device can run */
@@ -49,6 +49,10 @@ typedef struct kiln_rt_integer {
  * and the value itself, in C's layout, for anything else. A caller's kiln_geometry comes last. */
 typedef kiln_status kiln_rt_entry(kiln_queue *queue, const void *const *arguments);
 
+/* Runs the body of a stub. A kiln_free on another thread waits until it has returned. */
+kiln_status kiln_rt_call(kiln_queue *queue, const void *const *arguments, kiln_rt_entry *stub,
+                         const char *name);
+
 /* ---- Messages. In a message, the byte 1 is followed by 'a' + the index of a value and by how to
  * print it: 'd' signed, 'u' unsigned, 'f' the bits of a double. */
 
@@ -60,6 +64,7 @@ kiln_status kiln_rt_refuse(const char *message, const uint64_t *values);
 typedef struct kiln_rt_report {
     const char *message; /* a host address, written last */
     uint64_t values[KILN_RT_VALUES];
+    uint64_t position; /* on a GPU, that of the launch's kiln_rt_block */
 } kiln_rt_report;
 
 /* One for each queue, in the device's memory. The thread that swaps `raised` from 0 to 1 fills in
@@ -103,6 +108,10 @@ kiln_status kiln_rt_admit(kiln_queue *queue, const kiln_rt_signature *signature,
 kiln_status kiln_rt_clear(kiln_queue *queue, const kiln_rt_buffer *buffer, uint32_t rank,
                           uint32_t element_size);
 
+/* On the check device, whose fresh memory is poisoned, does that to the bytes of an idle allocation
+ * that nothing has written. Elsewhere it does nothing. */
+void kiln_rt_clear_unwritten(kiln_queue *queue, const kiln_rt_buffer *buffer);
+
 /* ---- Launches. */
 
 typedef struct kiln_rt_image {
@@ -142,6 +151,7 @@ typedef struct kiln_rt_kernel {
     uint32_t block_size;    /* bytes in its argument block */
     uint32_t fixed_shared;  /* bytes of shared memory that the entry declares itself */
     uint32_t cost;          /* CPU: about how many instructions an item takes; at least 1 */
+    uint32_t may_stop;      /* GPU: nonzero if it can fault, or looks for earlier faults */
 } kiln_rt_kernel;
 
 typedef struct kiln_rt_launch {
@@ -155,6 +165,7 @@ typedef struct kiln_rt_launch {
 typedef struct kiln_rt_block {
     kiln_rt_fault *fault; /* filled in by kiln_rt_start */
     const char *messages; /* the host address that the kernel's messages are offsets from */
+    uint64_t position;    /* GPU: how many events are before it on its queue; kiln_rt_start's too */
 } kiln_rt_block;
 
 /* Refuses geometry or shared memory past the device's limits; the CPU has a GPU's limits. A grid

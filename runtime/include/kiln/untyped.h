@@ -49,6 +49,21 @@ kiln_status kiln_untyped_fill_integer(kiln_queue *queue, const kiln_rt_buffer *b
 kiln_status kiln_untyped_alloc_host(kiln_queue *queue, void **pointer, uint64_t element_size,
                                     int64_t count);
 
+/* ---- For a binding to a framework whose current stream may change from call to call. Each thread
+ * has a queue from kiln_open_stream for each GPU, and the binding looks for faults in them all. */
+
+/* Makes the queue this thread's, and sends its later work to `stream`. Earlier streams may end. A
+ * fault in a graph that is captured from it is this queue's, wherever the graph is replayed. */
+kiln_status kiln_follow_stream(kiln_queue *queue, void *stream);
+/* Waits for all work on the queue's GPU, and reports no fault. Refused if the queue is this
+ * thread's and is being captured. */
+kiln_status kiln_wait_device(kiln_queue *queue);
+/* Whether a GPU's queue has met a fault that nobody has heard of, or that may have spoiled this
+ * thread's launches and that it has not. It does not wait, and costs a few loads. */
+int kiln_has_fault(const kiln_queue *queue);
+/* What kiln_sync does after its wait. Any thread may call it. */
+kiln_status kiln_take_fault(kiln_queue *queue);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -60,5 +60,5 @@ class Module:
         return Launcher(self._devices, self._interface, name).launch
 
     def synchronize(self) -> None:
-        """Waits for the current streams, and raises KilnFault if a launch on one has faulted."""
+        """Waits for each GPU that has had tensors, and raises KilnFault if a launch has faulted."""
         self._devices.synchronize()

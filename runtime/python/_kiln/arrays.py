@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .interface import Element
+from .values import refuse_masked
 
 
 class Memory(NamedTuple):
@@ -69,6 +70,7 @@ def is_from(framework: str, class_name: str, value: object) -> bool:
 
 def traits_of(subject: str, value: Any) -> Traits:
     if isinstance(value, np.ndarray):
+        refuse_masked(subject, value)
         return Traits("numpy", None, numpy_dtype(value.dtype), str(value.dtype))
     if is_from("cupy", "ndarray", value):
         return Traits("cupy", f"cuda:{value.device.id}", numpy_dtype(value.dtype), str(value.dtype))

@@ -57,6 +57,7 @@ class Instance:
     types: dict[str, str]
     parameters: tuple[Parameter, ...]
     takes_geometry: bool
+    is_pipeline: bool
 
     def describe(self, parameter: Parameter) -> str:
         return f"{self.label}: `{parameter.name}` ({parameter.spelling})"
@@ -113,4 +114,5 @@ class Interface:
             types=described["types"],
             parameters=tuple(self._parameter(each) for each in described["parameters"]),
             takes_geometry=described["geometry"] == "caller",
+            is_pipeline=described["geometry"] == "pipeline",
         )

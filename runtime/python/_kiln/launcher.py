@@ -11,13 +11,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .arrays import Traits, View, traits_of, view_of
+from .autograd import Autograd, autograd_for
 from .devices import Devices
 from .interface import Instance, Interface, Parameter
 from .mirror import mirrored
 from .values import pack_function, pack_geometry, pack_integer, pack_value
 
 PACKED, INTEGER, F32, F64, TORCH, CUPY = range(6)
-MISFIT = 100
+UNHEARD, MISFIT = 99, 100
 MOST_PLANS = 16
 
 Values = tuple[Any, ...]
@@ -46,7 +47,10 @@ class Plan(NamedTuple):
     entry: int
     slots: tuple[ValueSlot | BufferSlot, ...]
     queue: Callable[[], int]
+    stream: Callable[[], int] | None  # the framework's, for the queue to follow
     waits: bool
+    autograd: Autograd | tuple[()]
+    is_pipeline: bool
 
 
 def value_slot(subject: str, interface: Interface, parameter: Parameter) -> ValueSlot:
@@ -103,11 +107,12 @@ class Launcher:
             outcome = self._replay(plan, values)
             if not outcome:
                 return
-            if outcome < MISFIT:
+            if outcome < UNHEARD:
                 self._library.check(outcome)
         self._plan_and_launch(values, choices)
 
     def _plan_and_launch(self, values: Values, choices: Choices) -> None:
+        self._devices.raise_unheard()
         traits = {
             position: traits_of(f"{self._label}: `{parameter.name}`", values[position])
             for position, parameter in enumerate(self._instances[0].parameters)
@@ -115,13 +120,18 @@ class Launcher:
         }
         instance = self._choose_instance(traits, choices[1:])
         slots = self._slots(instance, values, traits)
-        queue, follows_stream = self._choose_queue(instance, traits, choices[0])
+        queue, stream = self._choose_queue(instance, traits, choices[0])
         views = {at: view_of(values[at]) for at in traits if traits[at].framework == "numpy"}
-        plan = Plan(instance.entry, slots, queue, waits=bool(views) or not follows_stream)
+        tensors = [at for at in traits if traits[at].framework == "torch"]
+        autograd = autograd_for(instance, tensors) if tensors else ()
+        waits = bool(views) or not stream
+        plan = Plan(instance.entry, slots, queue, stream, waits, autograd, instance.is_pipeline)
         if not views:
             self._run(instance, plan, values, {})
             self._plans[choices] = (plan, *self._plans.get(choices, ())[: MOST_PLANS - 1])
         elif self._library.device_of(queue()).startswith("cuda"):
+            if stream:
+                self._library.follow_stream(queue(), stream())
             written = {at for at in views if instance.parameters[at].is_written}
             with mirrored(self._library, queue(), views, written) as copies:
                 self._run(instance, plan, values, copies)
@@ -129,7 +139,9 @@ class Launcher:
             self._run(instance, plan, values, views)
 
     def _run(self, instance: Instance, plan: Plan, values: Values, views: dict[int, View]) -> None:
-        outcome = self._replay(plan, tuple(views.get(at, value) for at, value in enumerate(values)))
+        values = tuple(views.get(at, value) for at, value in enumerate(values))
+        while (outcome := self._replay(plan, values)) == UNHEARD:
+            self._devices.raise_unheard()
         if outcome >= MISFIT:
             parameter = instance.parameters[outcome - MISFIT]
             raise ValueError(
@@ -168,12 +180,12 @@ class Launcher:
 
     def _choose_queue(
         self, instance: Instance, traits: dict[int, Traits], device: str | None
-    ) -> tuple[Callable[[], int], bool]:
-        """Tensors run where they are. Also says whether the queue is a framework's stream."""
+    ) -> tuple[Callable[[], int], Callable[[], int] | None]:
+        """Tensors run where they are. Gives the queue, and the stream that it follows if any."""
         placed = {instance.parameters[at].name: each for at, each in traits.items() if each.device}
         homes = {(each.framework, each.device or "") for each in placed.values()}
         if not homes:
-            return partial(self._devices.own_queue, device), False
+            return partial(self._devices.own_queue, device), None
         where = ", ".join(
             f"`{name}` is {t.framework}'s on {t.device}" for name, t in placed.items()
         )
@@ -185,5 +197,6 @@ class Launcher:
         if device not in (None, home, "check" if home == "cpu" else "cuda"):
             raise ValueError(f"{instance.label}: cannot run on {device!r}: {where}")
         if home == "cpu":
-            return partial(self._devices.own_queue, device or home), False
-        return self._devices.streams(framework, home).current, True
+            return partial(self._devices.own_queue, device or home), None
+        streams = self._devices.streams(framework, home)
+        return streams.queue, streams.stream

@@ -42,7 +42,11 @@ class Library:
         self._c.kiln_queue_device.restype = c_char_p
         make_launch = ctypes.PyDLL(str(path)).kiln_python_launch_function
         make_launch.restype = ctypes.py_object
-        self.launch: Callable[[tuple[Any, ...], tuple[Any, ...]], int] = make_launch()
+        # The queues that calls leave without waiting. Every call looks for a fault in them.
+        self.watched: list[int] = []
+        self.launch: Callable[[tuple[Any, ...], tuple[Any, ...]], int] = make_launch(
+            ctypes.py_object(self.watched)
+        )
 
     def check(self, status: int) -> None:
         if status:
@@ -61,8 +65,20 @@ class Library:
     def close(self, queue: int) -> None:
         self.check(self._c.kiln_close(c_void_p(queue)))
 
-    def sync(self, queue: int) -> None:
-        self.check(self._c.kiln_sync(c_void_p(queue)))
+    def follow_stream(self, queue: int, stream: int) -> None:
+        self.check(self._c.kiln_follow_stream(c_void_p(queue), c_void_p(stream)))
+
+    def wait_device(self, queue: int) -> None:
+        self.check(self._c.kiln_wait_device(c_void_p(queue)))
+
+    def has_fault(self, queue: int) -> bool:
+        return bool(self._c.kiln_has_fault(c_void_p(queue)))
+
+    def take_fault(self, queue: int) -> None:
+        self.check(self._c.kiln_take_fault(c_void_p(queue)))
+
+    def fail_at_exit(self) -> None:
+        self._c.kiln_python_fail_at_exit()
 
     def device_of(self, queue: int) -> str:
         return str(self._c.kiln_queue_device(c_void_p(queue)).decode())

@@ -1,17 +1,22 @@
 """Copies NumPy arrays to a GPU and back.
 
 The bytes that an array spans are copied as they lie, and arrays that share bytes share a copy. So
-the stub sees the same strides, alignment and overlaps as it would on the CPU.
+the stub sees the same strides, alignment and overlaps as it would on the CPU. Only an array's own
+elements come back, since the bytes between them may be another thread's.
 """
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from .arrays import Memory, View
-from .library import Library
+from .library import Buffer, Library
 
 ALIGNMENT = 256
 
@@ -42,6 +47,22 @@ def regions_of(spans: dict[int, tuple[int, int]]) -> list[Region]:
     return regions
 
 
+def array_in(span: Any, view: View) -> np.ndarray[Any, Any]:
+    """The view's elements, in memory that is laid out like its span."""
+    return np.ndarray(view.shape, view.dtype, span, view.data.ptr - span_of(view)[0], view.strides)
+
+
+def bring_back(library: Library, queue: int, copy: Buffer, view: View) -> None:
+    low, high = span_of(view)
+    array = array_in((ctypes.c_char * (high - low)).from_address(low), view)
+    if array.nbytes == high - low:
+        library.download(queue, copy, low)
+    else:
+        staged = np.empty(high - low, np.uint8)
+        library.download(queue, copy, staged.ctypes.data)
+        array[...] = array_in(staged, view)
+
+
 @contextmanager
 def mirrored(
     library: Library, queue: int, views: dict[int, View], written: set[int]
@@ -62,7 +83,9 @@ def mirrored(
                 copies[position] = views[position]._replace(data=Memory(address))
                 if position in written:
                     low, high = spans[position]
-                    returns.append((library.slice(buffer, low - base, high - base), low))
+                    returns.append(
+                        (library.slice(buffer, low - base, high - base), views[position])
+                    )
         yield copies
-        for part, host in returns:
-            library.download(queue, part, host)
+        for copy, view in returns:
+            bring_back(library, queue, copy, view)

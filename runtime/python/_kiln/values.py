@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import struct
+import sys
 from collections.abc import Mapping, Sequence
 from numbers import Complex, Real
 from typing import Any
@@ -25,7 +26,19 @@ def does_not_fit(subject: str, value: object) -> ValueError:
     return ValueError(f"{subject} is {value}, which does not fit its type")
 
 
+def refuse_masked(subject: str, value: Any) -> None:
+    masked_arrays = sys.modules.get("numpy.ma")
+    is_masked_array = masked_arrays and isinstance(value, masked_arrays.MaskedArray)
+    # A struct's mask has a byte for each field.
+    if is_masked_array and b"\1" in value.mask.tobytes():
+        raise ValueError(
+            f"{subject} has masked elements, which a kernel would use like the others; "
+            "pass its filled(), or its data"
+        )
+
+
 def as_integer(subject: str, value: Any) -> int:
+    refuse_masked(subject, value)
     try:
         return operator.index(value)
     except TypeError:
@@ -70,6 +83,7 @@ def scalar_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
 def struct_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
     """From a record of that dtype, a mapping of its fields, or a tuple of them in order."""
     names = dtype.names or ()
+    refuse_masked(subject, value)
     if isinstance(value, np.void | np.ndarray) and value.dtype == dtype and not value.shape:
         return bytes(value.tobytes())
     if isinstance(value, tuple) and len(value) == len(names):
