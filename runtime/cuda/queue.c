@@ -184,16 +184,16 @@ static kiln_status move_to(GpuQueue *queue, CudaStream stream) {
     return KILN_OK;
 }
 
-kiln_status kiln_follow_stream(kiln_queue *base, void *stream) {
-    TRY(require_gpu(base, "kiln_follow_stream"));
-    GpuQueue *queue = (GpuQueue *)base;
+kiln_status kiln_follow_stream(kiln_queue *queue, void *stream) {
+    TRY(require_gpu(queue, "kiln_follow_stream"));
+    GpuQueue *follower = (GpuQueue *)queue;
     uint64_t thread = kiln_this_thread();
-    if (base->owner != thread || queue->watches_for_capture) {
-        if (queue->owns_stream)
+    if (queue->owner != thread || follower->watches_for_capture) {
+        if (follower->owns_stream)
             return REFUSE("kiln_follow_stream: the queue must be from kiln_open_stream");
-        base->is_for_one_thread = true;
-        base->owner = thread;
-        queue->watches_for_capture = false;
+        queue->is_for_one_thread = true;
+        queue->owner = thread;
+        follower->watches_for_capture = false;
     }
-    return stream == base->stream ? KILN_OK : move_to(queue, stream);
+    return stream == queue->stream ? KILN_OK : move_to(follower, stream);
 }

@@ -23,5 +23,6 @@ kiln_add_device_test(python.torch COMMAND ${run} test_torch)
 kiln_add_device_test(python.cupy DEVICES cuda COMMAND ${run} test_cupy)
 if(simulator IN_LIST kinds)
   kiln_add_test(python.streams.simulated LABELS simulated COMMAND
-    "${PROJECT_SOURCE_DIR}/tests/simulator/simulate" $<TARGET_FILE_DIR:simulator> ${run} test_streams)
+    "${PROJECT_SOURCE_DIR}/tests/simulator/simulate" $<TARGET_FILE_DIR:simulator>
+    ${run} test_streams)
 endif()

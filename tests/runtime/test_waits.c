@@ -16,7 +16,9 @@ static void set_up(void) {
     tally_kernel.may_stop = true;
 }
 
-TestSuite(waits, .init = set_up, .timeout = 60);
+// Criterion leaks when a test has an earlier deadline than one that is running, such as a
+// failure's.
+TestSuite(waits, .init = set_up, .timeout = 200);
 
 static Tally held;
 
