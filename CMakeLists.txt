@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Kiln VERSION 0.1.0 LANGUAGES C DESCRIPTION "An ahead-of-time GPU kernel compiler")
+project(Kiln VERSION 0.2.0 LANGUAGES C DESCRIPTION "An ahead-of-time GPU kernel compiler")
 
 option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BENCHMARKS "With the tests, build the benchmarks" OFF)

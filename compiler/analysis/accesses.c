@@ -1,7 +1,6 @@
 // Classifies accesses to buffers.
 #include "analysis/accesses.h"
 
-
 Inst *find_over(const Body *body) {
     Inst *last = body->root.count ? body->root.items[body->root.count - 1] : NULL;
     return last && last->op == OP_OVER ? last : NULL;
@@ -142,4 +141,3 @@ void apply_sharing(Body *body, Sharing sharing) {
     LIST_EACH (pair, &body->kernel->overlaps)
         buffers[pair->first]->any_overlap = buffers[pair->second]->any_overlap = true;
 }
-

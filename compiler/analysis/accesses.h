@@ -29,4 +29,3 @@ void find_copies(Body *body);
 Inst *origin(Inst *value);
 // The same, and through conversions between integers and through marks.
 Inst *plain_origin(Inst *value);
-

@@ -78,7 +78,8 @@ static Spread find_spread(const Survey *survey, const Inst *inst) {
     if (inst->op == OP_GET)
         return survey->registers[inst->reg->id];
     if (inst->op == OP_SYNC) {
-        bool is_shuffle = inst->primitive >= PRIMITIVE_SHUFFLE && inst->primitive < PRIMITIVE_BALLOT;
+        bool is_shuffle =
+            inst->primitive >= PRIMITIVE_SHUFFLE && inst->primitive < PRIMITIVE_BALLOT;
         bool is_broadcast = inst->primitive == PRIMITIVE_SHUFFLE &&
                             is_uniform(spread_of(survey, inst->operands[1]));
         return is_shuffle && !is_broadcast ? VARYING : UNIFORM;

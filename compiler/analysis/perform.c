@@ -181,7 +181,8 @@ static void store(Stage *stage, const Inst *inst) {
         return;
     Sample cause = causes(stage);
     touch.traits |= cause.traits;
-    touch.updates = value.reads & element->bit || (value.traits & VARIES && cause.reads & element->bit);
+    touch.updates =
+        value.reads & element->bit || (value.traits & VARIES && cause.reads & element->bit);
     stage->audience->touched(stage->audience->context, &stage->player, &touch);
 }
 

@@ -192,7 +192,8 @@ static bool is_suspect(Inst *inst, void *context) {
 void verify_threads(Body *body, Diagnostics *diagnostics) {
     if (!region_any(&body->root, is_suspect, NULL))
         return;
-    Watch watch = {body, !region_any(&body->root, signals, NULL), !region_has(&body->root, OP_SYNC)};
+    Watch watch = {body, !region_any(&body->root, signals, NULL),
+                   !region_has(&body->root, OP_SYNC)};
     for (; watch.casting < CASTINGS && (!watch.casting || watch.in_order.count); watch.casting++)
         rehearse(body, watch.casting, &(Audience){note_touch, note_mark, &watch});
     bool *told = NEW_ARRAY(body->arena, bool, body->memories.count);

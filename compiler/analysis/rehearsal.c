@@ -135,7 +135,8 @@ static bool cast_sizes(Company *company) {
     for (int i = 0; i < COUNT_OF(sizes); i++) {
         cast_inputs(company, sizes[i]);
         int unmet = count_unmet(company);
-        for (int round = 0, before = unmet + 1; round < MAX_REPAIRS && unmet && unmet < before; round++) {
+        for (int round = 0, before = unmet + 1; round < MAX_REPAIRS && unmet && unmet < before;
+             round++) {
             before = unmet;
             unmet = repair(company, unmet);
         }

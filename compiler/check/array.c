@@ -42,8 +42,10 @@ Value *each_element(Checker *checker, Value *value) {
     if (rank_of(value->type) > MAX_RANK)
         return reject(checker, value->span, "take its rows in a loop",
                       "an array in a whole-array expression has at most %d axes", MAX_RANK);
-    Value *element = with_lineage(checker, make_array(checker, ARRAY_EACH, innermost(value->type),
-                                        EXPRS(checker, value->expr), value->span), value);
+    Value *element = with_lineage(checker,
+                                  make_array(checker, ARRAY_EACH, innermost(value->type),
+                                             EXPRS(checker, value->expr), value->span),
+                                  value);
     element->wider = value->wider ? each_element(checker, value->wider) : NULL;
     return element;
 }
@@ -70,8 +72,9 @@ Expr *as_new_array(Checker *checker, Expr *expr) {
 }
 
 Value *as_array_value(Checker *checker, Value *value) {
-    return in_pipeline(checker) ? with_lineage(checker, as_array(checker, as_expr(checker, value)), value)
-                                : value;
+    return in_pipeline(checker)
+               ? with_lineage(checker, as_array(checker, as_expr(checker, value)), value)
+               : value;
 }
 
 Expr *assign_array(Checker *checker, Expr *target, Value *value, Span span) {

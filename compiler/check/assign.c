@@ -13,8 +13,9 @@ static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Loca
     const char *name = local->variable.name;
     const char *field = excerpt(checker, local->source->span);
     complain(checker, place->span,
-             phrase(checker, "write `auto %s = %s[:]` to change the original, or copy(%s) to keep it",
-                    name, field, field),
+             phrase(checker,
+                    "write `auto %s = %s[:]` to change the original, or copy(%s) to keep it", name,
+                    field, field),
              "`%s` is a copy of `%s`, which this would not change", name, field);
     note(checker, local->variable.span, "it is declared here");
     return false;
@@ -23,7 +24,8 @@ static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Loca
 bool check_writable(Checker *checker, const Expr *place) {
     Local *named = place_variable(place);
     Expr *sides[2];
-    if (is_choice_of_places(root_of(named && named->alias && !named->is_const ? named->alias : place), sides))
+    if (is_choice_of_places(
+            root_of(named && named->alias && !named->is_const ? named->alias : place), sides))
         return check_writable(checker, sides[0]) && check_writable(checker, sides[1]);
     Local *local = place_origin(place);
     static const char copy_fix[] = "copy it into a variable of your own";
@@ -107,9 +109,8 @@ static Expr *check_plain(Checker *checker, const Term *term, Expr *target) {
     if (target->type->kind != TYPE_VIEW &&
         (needs_target(checker, right) || right->kind == TERM_STRING)) {
         Expr *value = check_stored(checker, right, target->type);
-        return check_writable(checker, target)
-                   ? make_assign(checker, target, value, term->span)
-                   : make_poison(checker, term->span);
+        return check_writable(checker, target) ? make_assign(checker, target, value, term->span)
+                                               : make_poison(checker, term->span);
     }
     Value *value = check_value(checker, right);
     if (!check_writable(checker, target))

@@ -120,8 +120,9 @@ static Expr *lane_in_segment(Checker *checker, const Builtin *builtin, Expr *lan
 static Value *check_shuffle(Checker *checker, const Builtin *builtin, const Term *call) {
     Term *const *items = call->apply.items.items;
     StmtList before = {0};
-    Expr *mask = builtin->flags & TAKES_MASK ? hoist(checker, &before, check_mask(checker, *items++))
-                                             : make_integer(checker, TYPE(U32), -1, call->span);
+    Expr *mask = builtin->flags & TAKES_MASK
+                     ? hoist(checker, &before, check_mask(checker, *items++))
+                     : make_integer(checker, TYPE(U32), -1, call->span);
     Value *value = check_value(checker, items[0]);
     if (value->type->kind != TYPE_STRUCT)
         value = require_number(checker, value);
@@ -157,7 +158,7 @@ static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr
                  "`%s` takes an integer%s of 32 or 64 bits, but this is %s", name,
                  builtin->takes & FLOATS ? " or a float" : "", describe_type(checker, type));
     else if (origin ? origin->variable.kind != VARIABLE_SHARED &&
-                         origin->variable.kind != VARIABLE_REFERENCE
+                          origin->variable.kind != VARIABLE_REFERENCE
                     : root_of(place)->kind != EXPR_CONDITIONAL || !is_place(place))
         complain(checker, place->span, "what only one thread sees needs no atomic",
                  "`%s` takes an element of a buffer or of shared memory", name);
@@ -173,8 +174,7 @@ static Value *check_atomic(Checker *checker, const Builtin *builtin, const Term 
         target = target->unary.operand;
     Expr *place = as_expr(checker, check_value(checker, target));
     if (is_poison(place) || !is_atomic_place(checker, builtin, place, call->apply.base->name) ||
-        (builtin->primitive != PRIMITIVE_ATOMIC_LOAD &&
-         !check_writable(checker, place)))
+        (builtin->primitive != PRIMITIVE_ATOMIC_LOAD && !check_writable(checker, place)))
         place = make_poison(checker, place->span);
     ExprList arguments = EXPRS(checker, place);
     for (int i = 1; i < items->count; i++)

@@ -21,7 +21,8 @@ static Expr *pass_reference(Checker *checker, Value *value, TypeParameter parame
         return store(checker, value, type);
     if (parameter.access == ACCESS_IN && value->lineage.narrow == type->element)
         value = as_value(checker, store(checker, value, type->element));
-    Expr *argument = as_array(checker, (parameter.access == ACCESS_IN ? as_expr : as_place)(checker, value));
+    Expr *argument =
+        as_array(checker, (parameter.access == ACCESS_IN ? as_expr : as_place)(checker, value));
     const Type *given = argument->type;
     if (is_poison(argument))
         return argument;

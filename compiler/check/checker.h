@@ -58,9 +58,9 @@ typedef struct Symbol {
 
 // How memory that starts with no set value is used, with calls followed.
 typedef struct Usage {
-    bool stored;    // by something that has not read it first
-    bool may_store; // in code that constants or types rule out here
-    bool adds;      // the first update does
+    bool stored;        // by something that has not read it first
+    bool may_store;     // in code that constants or types rule out here
+    bool adds;          // the first update does
     Span updated, read; // first
 } Usage;
 
@@ -87,8 +87,8 @@ struct Local {
     bool copies_memory;  // `auto` made it a copy of a field that others can see
     bool is_char;        // declared as plain `char`
     bool is_reduction;   // its initial value is made from a whole-array function's
-    int slot;        // from 1, for a scalar that may be unset
-    bool always_set; // an `out` scalar that no path leaves unset
+    int slot;            // from 1, for a scalar that may be unset
+    bool always_set;     // an `out` scalar that no path leaves unset
 };
 
 typedef struct Call {
@@ -121,7 +121,7 @@ struct Instance {
     LIST(Call) calls;
     BlockUse block_use; // the first
     int slot_count;
-    bool tests_types; // so some of its code may not have been checked
+    bool tests_types;      // so some of its code may not have been checked
     LIST(Local *) aliases; // of the arrays that it may assign whole
 
     // The point that checking has reached.

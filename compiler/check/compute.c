@@ -71,8 +71,7 @@ static Expr *compute_complex(Checker *checker, const Value *value, const Type *t
     Expr *sides[2];
     for (int i = 0; i < 2; i++) {
         Value *operand = value->operands[i];
-        sides[i] =
-            compute(checker, operand, type_is_complex(operand->type) ? type : type->element);
+        sides[i] = compute(checker, operand, type_is_complex(operand->type) ? type : type->element);
     }
     return complex_binary(checker, value->binary, sides[0], sides[1], value->span);
 }

@@ -43,7 +43,7 @@ static const Type *define_struct(Checker *checker, const Symbol *symbol) {
                   (Field){.name = binding->name.chars,
                           .span = binding->name.span,
                           .type = resolve_value_type(checker, type, true),
- .is_char = spells_char(type)});
+                          .is_char = spells_char(type)});
     }
     const Type *type = type_struct(checker->types, symbol->name, fields.items, fields.count);
     if (fields.count > MAX_FIELDS || type->size > MAX_TYPE_BYTES)
@@ -110,16 +110,16 @@ static const Value *work_out(Checker *checker, const Symbol *symbol, const Term 
 }
 
 // The code was written for the declared kind: `x / SCALE` must not turn to integer division.
-static const Value *override(Checker *checker, const Symbol *symbol, const Term *term,
-                             const Value *declared) {
+static const Value * override(Checker *checker, const Symbol *symbol, const Term *term,
+                              const Value *declared) {
     const Value *given = work_out(checker, symbol, term, declared->open ? NULL : declared->type);
     if (!declared->open || is_poisoned(given) || !is_scalar_of(given->type, REALS | BOOLS))
         return given;
     bool is_float = class_of(given->type) == FLOATS;
     if (is_float == (declared->open == OPEN_FLOAT))
         return given;
-    const Expr *number = is_float ? as_expr(checker, (Value *)given)
-                                  : compute(checker, (Value *)given, TYPE(F64));
+    const Expr *number =
+        is_float ? as_expr(checker, (Value *)given) : compute(checker, (Value *)given, TYPE(F64));
     if (is_poison(number))
         return poisoned(checker, term->span);
     double real = number->constant.real;
@@ -135,14 +135,15 @@ static const Value *override(Checker *checker, const Symbol *symbol, const Term 
 
 static const Value *define_constant(Checker *checker, const Symbol *symbol) {
     const ConstantSpec *spec = symbol->constant;
-    const Term *given =
-        symbol->override.chars ? parse_value_spec(checker, &(ValueSpec){.text = symbol->override})
-                               : NULL;
+    const Term *given = symbol->override.chars
+                            ? parse_value_spec(checker, &(ValueSpec){.text = symbol->override})
+                            : NULL;
     checker->current->host = "a constant";
     if (spec->type.chars)
         return work_out(checker, symbol, given ? given : parse_value_spec(checker, &spec->value),
                         resolve_value_type(checker, parse_data_type(checker, &spec->type), true));
-    const Value *declared = work_out(checker, symbol, parse_value_spec(checker, &spec->value), NULL);
+    const Value *declared =
+        work_out(checker, symbol, parse_value_spec(checker, &spec->value), NULL);
     return given && !is_poisoned(declared) ? override(checker, symbol, given, declared) : declared;
 }
 

@@ -79,7 +79,7 @@ static Value *check_binary(Checker *checker, const Term *term) {
         return refuse_text(checker, term->span);
     if (term->binary.op >= BINARY_LESS && is_bare_ordering(term->binary.left))
         complain(checker, term->span, "write a < b && b < c",
-             "comparisons do not chain: this compares the first one's result, which is 0 or 1");
+                 "comparisons do not chain: this compares the first one's result, which is 0 or 1");
     Value *left = check_value(checker, term->binary.left);
     Value *right = check_value(checker, term->binary.right);
     suspect_notation(checker, term);

@@ -67,7 +67,8 @@ static void match(Inference *inference, const Term *pattern, const Type *type, S
             inference->evidence[position].narrow = inference->narrow;
     } else if (pattern->kind == TERM_INDEX) {
         if (pattern->apply.items.count == 0 || is_indexable(type))
-            match(inference, pattern->apply.base, innermost(type), strength == FROM_WIDENED ? strength : FROM_REFERENCE, span);
+            match(inference, pattern->apply.base, innermost(type),
+                  strength == FROM_WIDENED ? strength : FROM_REFERENCE, span);
         else
             match(inference, pattern->apply.base, type, FROM_INTEGER_LITERAL, span);
     } else if (is_real_or_complex(pattern) && type->kind == TYPE_SCALAR) {

@@ -58,8 +58,9 @@ static bool stays_narrow(const Builtin *builtin, Value *const *operands, int cou
         return true;
     for (int i = 0; i < count && class_of(type) == FLOATS; i++) {
         const Value *operand = operands[i];
-        if (operand->open && (operand->kind != VALUE_LITERAL ||
-                              (round_to(type, operand->real) != operand->real && !isnan(operand->real))))
+        if (operand->open &&
+            (operand->kind != VALUE_LITERAL ||
+             (round_to(type, operand->real) != operand->real && !isnan(operand->real))))
             return false;
     }
     return builtin->keeps & class_of(type);
@@ -110,8 +111,7 @@ static bool takes_type(Checker *checker, const Builtin *builtin, const Type *typ
 static Value *extreme_across_signs(Checker *checker, Primitive which, Value *const *operands,
                                    const Type *shape, Span span) {
     bool is_least = which == PRIMITIVE_MIN;
-    bool negative[2] = {may_be_negative(operands[0]),
-                        may_be_negative(operands[1])};
+    bool negative[2] = {may_be_negative(operands[0]), may_be_negative(operands[1])};
     bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
     const Type *type = shaped_as(checker, is_signed ? TYPE(I64) : TYPE(U64), shape);
     ExprList sides = {0};
@@ -157,8 +157,9 @@ static void convert_by_value(Checker *checker, Value **operands, int count, Valu
             !(is_signed ? operand->type == TYPE(U64) : may_be_negative(operand)))
             continue;
         Expr *wide = compute(checker, operand, is_signed ? TYPE(U64) : TYPE(I64));
-        operands[i] = as_value(checker, call_prelude(checker, is_signed ? "as_signed" : "as_unsigned",
-                                                     NULL, EXPRS(checker, wide), operand->span));
+        operands[i] =
+            as_value(checker, call_prelude(checker, is_signed ? "as_signed" : "as_unsigned", NULL,
+                                           EXPRS(checker, wide), operand->span));
     }
     met->lineage.narrow = is_signed ? TYPE(U64) : NULL;
     met->type = is_signed ? TYPE(I64) : TYPE(U64);

@@ -43,7 +43,8 @@ static void for_each_owner(Walk *walk, const Expr *place, bool is_sure, Act *act
         Local *local = (*root)->kind == EXPR_VARIABLE ? local_of((*root)->variable) : NULL;
         if (local && (local->alias || local->origin))
             for_each_owner(walk,
-                           local->alias ? local->alias : make_variable(walk->checker, local->origin, place->span),
+                           local->alias ? local->alias
+                                        : make_variable(walk->checker, local->origin, place->span),
                            is_sure && roots.count == 1, act, detail);
         else if (local && local->variable.kind != VARIABLE_LOCAL)
             act(walk, local, is_sure && roots.count == 1, detail);
@@ -232,11 +233,13 @@ static void check_output(Checker *checker, const Local *output) {
     if (usage.stored)
         return;
     if (usage.updated.file) {
-        complain(checker, usage.updated,
-                 usage.adds ? "declare it `out zeroed` to start from 0, or `inout` to add to what it holds"
-                            : "declare it `inout` and give it its first value, or `out zeroed` to start from 0",
-                 "`%s` is only ever %s, but a plain `out` buffer is not cleared first",
-                 variable->name, usage.adds ? "added to" : "updated");
+        complain(
+            checker, usage.updated,
+            usage.adds
+                ? "declare it `out zeroed` to start from 0, or `inout` to add to what it holds"
+                : "declare it `inout` and give it its first value, or `out zeroed` to start from 0",
+            "`%s` is only ever %s, but a plain `out` buffer is not cleared first", variable->name,
+            usage.adds ? "added to" : "updated");
         note(checker, variable->span, "it is declared here");
     } else if (!usage.may_store) {
         complain(checker, variable->span, "store its result; or declare it `in`, or `out zeroed`",
@@ -253,14 +256,16 @@ static void check_declared(Checker *checker, const Local *local) {
              is_shared ? "give it its first value, and then call barrier()"
                        : "give it its first value, or declare it as in f32 t[n]; to start from 0",
              "`%s` is only ever %s, but %s starts with no set value", local->variable.name,
-             usage.updated.file ? "updated" : "read", is_shared ? "shared memory" : "`empty` scratch");
+             usage.updated.file ? "updated" : "read",
+             is_shared ? "shared memory" : "`empty` scratch");
     note(checker, local->variable.span, "it is declared here");
 }
 
 void check_unset_memory(Checker *checker) {
     const Instance *instance = checker->current;
     Walk walk = {checker};
-    visit_stmt(&(Visitor){checker->arena, follow_expr, follow_stmt, &walk}, instance->function.body);
+    visit_stmt(&(Visitor){checker->arena, follow_expr, follow_stmt, &walk},
+               instance->function.body);
     LIST_EACH (local, &walk.unset)
         check_declared(checker, *local);
     LIST_EACH (parameter, &instance->function.parameters) {

@@ -73,7 +73,8 @@ void name_array(Checker *checker, Local *local, Expr *initial) {
 
 static bool has_other_name(Checker *checker, const Local *array) {
     LIST_EACH (local, &checker->current->locals) {
-        ExprList roots = (*local)->alias ? roots_of(checker->arena, (*local)->alias) : (ExprList){0};
+        ExprList roots =
+            (*local)->alias ? roots_of(checker->arena, (*local)->alias) : (ExprList){0};
         LIST_EACH (root, &roots)
             if (place_origin(*root) == array)
                 return true;
@@ -130,7 +131,8 @@ Value *check_swap(Checker *checker, const Term *call) {
     if (!check_writable(checker, first) || !check_writable(checker, second))
         return poisoned(checker, call->span);
     if (first->type != second->type)
-        return reject(checker, call->span, NULL, "`swap` takes two of one type, but one is %s, and the other is %s",
+        return reject(checker, call->span, NULL,
+                      "`swap` takes two of one type, but one is %s, and the other is %s",
                       describe_type(checker, first->type), describe_type(checker, second->type));
     return as_value(checker, first->type->kind == TYPE_VIEW
                                  ? swap_views(checker, first, second, call)
@@ -144,10 +146,12 @@ Value *check_copy(Checker *checker, const Term *call) {
         return reject(checker, call->span, "copy its elements into a local array, in a loop",
                       "a kernel allocates nothing, so it cannot copy an array whose size is set at "
                       "run time");
-    Expr *expr = as_new_array(checker, as_expr(checker, is_view ? each_element(checker, value) : value));
+    Expr *expr =
+        as_new_array(checker, as_expr(checker, is_view ? each_element(checker, value) : value));
     StmtList statements = {0};
     if (is_place(expr) && expr->type->kind != TYPE_VIEW)
         expr = snapshot(checker, &statements, expr);
     expr = make_sequence(checker, statements, expr, call->span);
-    return with_lineage(checker, is_poison(expr) ? expr : copy_expr(checker, expr, call->span), value);
+    return with_lineage(checker, is_poison(expr) ? expr : copy_expr(checker, expr, call->span),
+                        value);
 }

@@ -25,11 +25,11 @@ static Expr *combine_halves(Checker *checker, BinaryOperator op, Expr *const *si
     for (int low = 0; low < 2; low++) {
         Expr *halves[2];
         for (int i = 0; i < 2; i++)
-            halves[i] = as_lanes_of(
-                checker,
-                low ? with_constant(checker, BINARY_AND, sides[i], UINT32_MAX)
-                    : with_constant(checker, BINARY_SHIFT_RIGHT, sides[i], HALF_BITS),
-                TYPE(I64));
+            halves[i] =
+                as_lanes_of(checker,
+                            low ? with_constant(checker, BINARY_AND, sides[i], UINT32_MAX)
+                                : with_constant(checker, BINARY_SHIFT_RIGHT, sides[i], HALF_BITS),
+                            TYPE(I64));
         parts[low] =
             as_lanes_of(checker, make_binary(checker, op, halves[0], halves[1], span), TYPE(F64));
     }
@@ -43,8 +43,8 @@ static Expr *combine_halves(Checker *checker, BinaryOperator op, Expr *const *si
 static Expr *divide_magnitudes(Checker *checker, BinaryOperator op, Expr **sides, const Type *type,
                                Span span) {
     int with_sign = class_of(sides[1]->type) == SIGNED;
-    Expr *sign = with_constant(
-        checker, BINARY_OR, with_constant(checker, BINARY_SHIFT_RIGHT, sides[with_sign], 63), 1);
+    Expr *sign = with_constant(checker, BINARY_OR,
+                               with_constant(checker, BINARY_SHIFT_RIGHT, sides[with_sign], 63), 1);
     sides[with_sign] = as_lanes_of(
         checker, make_binary(checker, BINARY_MULTIPLY, sides[with_sign], sign, span), TYPE(U64));
     Expr *result = as_lanes_of(checker, make_binary(checker, op, sides[0], sides[1], span), type);
@@ -82,17 +82,18 @@ static bool falls_below_zero(const Value *minuend, const Value *subtrahend) {
 }
 
 static void refuse_signed_hash(Checker *checker, const Value *hash) {
-    complain(checker, hash->span, "write u after the large factor, so that the product is a u32",
-             "`%s` wraps to negative numbers here, but not in CUDA C, whose thread ids are unsigned",
-             excerpt(checker, hash->span));
+    complain(
+        checker, hash->span, "write u after the large factor, so that the product is a u32",
+        "`%s` wraps to negative numbers here, but not in CUDA C, whose thread ids are unsigned",
+        excerpt(checker, hash->span));
 }
 
 void follow_thread_ids(Checker *checker, Value *operation) {
     Value *left = operation->operands[0];
     Value *right = operation->operands[1];
     BinaryOperator op = operation->binary;
-    IdUse most = left->lineage.id_use > right->lineage.id_use ? left->lineage.id_use
-                                                              : right->lineage.id_use;
+    IdUse most =
+        left->lineage.id_use > right->lineage.id_use ? left->lineage.id_use : right->lineage.id_use;
     if (!most || operation->type != TYPE(I32))
         return;
     bool sees_sign = op == BINARY_DIVIDE || op == BINARY_REMAINDER || op == BINARY_SHIFT_RIGHT;

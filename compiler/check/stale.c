@@ -166,7 +166,8 @@ static bool follow_stmt(Visitor *visitor, const Stmt *stmt) {
 
 void refuse_stale_names(Checker *checker) {
     const Instance *instance = checker->current;
-    for (int first = 0; first < instance->aliases.count && !instance->failed; first += MAX_FOLLOWED) {
+    for (int first = 0; first < instance->aliases.count && !instance->failed;
+         first += MAX_FOLLOWED) {
         int left = instance->aliases.count - first;
         Walk walk = {checker, instance->aliases.items + first,
                      left < MAX_FOLLOWED ? left : MAX_FOLLOWED};

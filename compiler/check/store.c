@@ -80,13 +80,13 @@ static const char *fix_loss(Checker *checker, const Value *value, const Type *ta
 static void refuse_wrapping(Checker *checker, const Value *value, const Expr *stored) {
     Range exact = {value->exact, value->exact};
     if (!value->is_known || value->kind != VALUE_BINARY || stored->kind != EXPR_CONSTANT ||
-        checker->current->dead ||
-        !(class_of(stored->type) & INTEGERS) || range_fits(exact, stored->type) ||
+        checker->current->dead || !(class_of(stored->type) & INTEGERS) ||
+        range_fits(exact, stored->type) ||
         (value->binary > BINARY_MULTIPLY && fits_as_bits(exact, stored->type)))
         return;
     complain(checker, value->span, "use a wider type, or a cast to say that this is meant",
-         "this is %.0Lf, which wraps to %.0Lf in %s", (long double)value->exact,
-         (long double)integer_of(stored), stored->type->name);
+             "this is %.0Lf, which wraps to %.0Lf in %s", (long double)value->exact,
+             (long double)integer_of(stored), stored->type->name);
 }
 
 static Expr *store_number(Checker *checker, Value *value, const Type *target) {

@@ -91,7 +91,7 @@ static bool is_extreme_of(Checker *checker, const Term *call, const Term *array)
 }
 
 static int rank_of_value(Checker *checker, const Value *value) {
-    int rank = value->kind != VALUE_EXPR ? 0
+    int rank = value->kind != VALUE_EXPR   ? 0
                : is_indexable(value->type) ? rank_of(value->type)
                                            : element_wise_rank(checker->arena, value->expr);
     for (int i = 0; i < value->count; i++) {
@@ -135,13 +135,13 @@ void suspect_discarded(Checker *checker, const Term *term, const Expr *expr) {
     bool is_math = builtin && builtin->rule == RULE_MATH && !(builtin->flags & NEEDS_BLOCK) &&
                    core->kind == EXPR_CALL && core->call.callee->kind == EXPR_FUNCTION &&
                    core->call.callee->function->in_prelude;
-    if (is_poison(expr) ||
-        (has_effects(expr) && !is_math && !is_array_node(expr, ARRAY_FUNCTION) &&
-         term->kind != TERM_BINARY))
+    if (is_poison(expr) || (has_effects(expr) && !is_math && !is_array_node(expr, ARRAY_FUNCTION) &&
+                            term->kind != TERM_BINARY))
         return;
     bool compares = term->kind == TERM_BINARY && term->binary.op == BINARY_EQUAL;
     if (term->kind == TERM_BINARY || term->kind == TERM_CALL || term->kind == TERM_UNARY)
-        complain(checker, term->span, compares ? "to assign, write =" : "assign the result", message);
+        complain(checker, term->span, compares ? "to assign, write =" : "assign the result",
+                 message);
     else
         warn(checker, term->span, NULL, message);
 }
@@ -167,8 +167,9 @@ void suspect_lost_results(Checker *checker) {
         const Local *local = local_of(parameter->variable);
         if (local->access == ACCESS_VALUE && local->assigned.file && local->uses == 0)
             complain(checker, local->assigned,
-                 phrase(checker, "declare it `out %s%s`", parameter->element->name,
-                        instance->kernel ? "[]" : ""),
-                 "`%s` is passed by value, so the caller never sees this", local->variable.name);
+                     phrase(checker, "declare it `out %s%s`", parameter->element->name,
+                            instance->kernel ? "[]" : ""),
+                     "`%s` is passed by value, so the caller never sees this",
+                     local->variable.name);
     }
 }

@@ -56,16 +56,16 @@ struct Value {
     Range leaves, hull;
     Wide exact;
     Lineage lineage;
-    Value *wider; // the same whole-array function on 64-bit integers, where that may differ
-    bool is_char; // a cast to plain `char`
+    Value *wider;  // the same whole-array function on 64-bit integers, where that may differ
+    bool is_char;  // a cast to plain `char`
     bool is_where; // a choice that gives a new array, whatever it chooses between
 
     // Of an operation; see width.c.
-    Range reach;        // of an integer, if its signed arithmetic is done in 64 bits
-    bool overflows;     // an i32 with a step that may not fit
-    bool crosses_signs; // an unsigned integer with an operand that may be negative
-    bool has_integer;   // a float with an operand that is an integer, and no literal
-    bool is_data;       // see quotient.c
+    Range reach;          // of an integer, if its signed arithmetic is done in 64 bits
+    bool overflows;       // an i32 with a step that may not fit
+    bool crosses_signs;   // an unsigned integer with an operand that may be negative
+    bool has_integer;     // a float with an operand that is an integer, and no literal
+    bool is_data;         // see quotient.c
     bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA
 };
 

@@ -57,7 +57,8 @@ bool is_new_array(const Expr *expr) {
 bool is_place(const Expr *expr) {
     const Expr *root = root_of(expr);
     Expr *sides[2];
-    return root->kind == EXPR_VARIABLE || root->kind == EXPR_DATA || is_choice_of_places(root, sides) ||
+    return root->kind == EXPR_VARIABLE || root->kind == EXPR_DATA ||
+           is_choice_of_places(root, sides) ||
            (root->kind == EXPR_ARRAY && root->type->kind == TYPE_VIEW);
 }
 

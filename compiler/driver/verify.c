@@ -25,7 +25,8 @@ static void verify_stack(const Body *body, Diagnostics *diagnostics) {
 static bool verify_kernel(const Arena *arena, Diagnostics *diagnostics, const Program *program,
                           const Kernel *kernel) {
     Arena scratch = {.exhausted = arena->exhausted};
-    Body *body = build_kernel(&scratch, diagnostics, program, kernel, &(Assumptions){.marked = true});
+    Body *body =
+        build_kernel(&scratch, diagnostics, program, kernel, &(Assumptions){.marked = true});
     if (body)
         verify_stack(body, diagnostics);
     if (body && !kernel->is_statement) {

@@ -46,8 +46,8 @@ struct Operand {
     Inst *address, *owner, *strides[MAX_RANK]; // i64; the owner is a slot and its generation
     unsigned absent;                           // a bit for each axis that it is broadcast along
     Layout layout;
-    bool has_gaps;      // by the way it was cut, whatever the caller passes
-    const void *origin; // operands with different origins do not overlap
+    bool has_gaps;             // by the way it was cut, whatever the caller passes
+    const void *origin;        // operands with different origins do not overlap
     const Operand *choices[2]; // of a choice, which has their origins in place of its own
     const Mirror *mirror;
     int cell; // of scratch, from 1

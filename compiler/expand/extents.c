@@ -18,10 +18,11 @@ static bool same_value(const Inst *first, const Inst *second, int depth) {
     if (first == second)
         return true;
     // Scratch moves only in a swap, across which nothing is compared.
-    bool is_fixed = op_purity(first->op) == PURE || (first->op == OP_LOAD && first->memory->holds_scratch);
-    if (!depth || !is_fixed || first->op != second->op ||
-        first->type != second->type || first->primitive != second->primitive ||
-        first->bits != second->bits || first->count != second->count)
+    bool is_fixed =
+        op_purity(first->op) == PURE || (first->op == OP_LOAD && first->memory->holds_scratch);
+    if (!depth || !is_fixed || first->op != second->op || first->type != second->type ||
+        first->primitive != second->primitive || first->bits != second->bits ||
+        first->count != second->count)
         return false;
     for (int i = 0; i < first->count; i++)
         if (!same_value(first->operands[i], second->operands[i], depth - 1))

@@ -50,12 +50,13 @@ static void check_same_shape(Expander *expander, const Operand *first, const Ope
     Builder *builder = &expander->builder;
     for (int axis = 0; axis < first->rank; axis++) {
         Inst *extents[] = {first->shape[axis], second->shape[axis]};
-        build_check(builder, ir_binary(expander->body, OP_EQUAL, extents[0], extents[1]),
-                    arena_printf(arena, "%s has extent %s on axis %d, so it cannot be swapped with %s, which has %s",
-                                 quote(builder, first->span), placeholder(arena, 0, SCALAR_I64),
-                                 axis, quote(builder, second->span),
-                                 placeholder(arena, 1, SCALAR_I64)),
-                    2, extents);
+        build_check(
+            builder, ir_binary(expander->body, OP_EQUAL, extents[0], extents[1]),
+            arena_printf(
+                arena, "%s has extent %s on axis %d, so it cannot be swapped with %s, which has %s",
+                quote(builder, first->span), placeholder(arena, 0, SCALAR_I64), axis,
+                quote(builder, second->span), placeholder(arena, 1, SCALAR_I64)),
+            2, extents);
     }
 }
 

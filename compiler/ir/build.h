@@ -7,7 +7,7 @@
 
 enum {
     WARP_SIZE = 32,
-    WIDEST_ACCESS = 16, // bytes that a GPU thread can move at once
+    WIDEST_ACCESS = 16,        // bytes that a GPU thread can move at once
     LEAST_REUSED_BYTES = 4096, // of a local array whose memory serves again after its call
     MAX_GRID_HEIGHT = 65535,
     MAX_INLINED_INSTRUCTIONS = 500000,

@@ -56,15 +56,16 @@ typedef struct Builder {
     const Program *program;
     const Kernel *kernel;
     Frame *frame;
-    Table memories;    // of shared variables and constant data, which all calls have in common
-    bool proven;       // the stub has checked what is being built, so it needs no checks
-    bool on_host;      // building a stub
+    Table memories;      // of shared variables and constant data, which all calls have in common
+    bool proven;         // the stub has checked what is being built, so it needs no checks
+    bool on_host;        // building a stub
     const Frame *sizing; // whose extents, requirements or geometry are being built; or NULL
-    int room;          // for instructions, or 0 for any number
-    size_t most_bytes; // in the arena, or 0 for any number
+    int room;            // for instructions, or 0 for any number
+    size_t most_bytes;   // in the arena, or 0 for any number
     bool too_large;
     bool debugged, marked; // as in Assumptions
-    LIST(Memory *) held, spare; // large local arrays: of the calls in progress, and of those that have ended
+    LIST(Memory *) held,
+        spare; // large local arrays: of the calls in progress, and of those that have ended
     Inst *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK], *work_dim; // see build_geometry
 } Builder;
 

@@ -254,8 +254,14 @@ Body *build_kernel(Arena *arena, Diagnostics *diagnostics, const Program *progra
                    const Kernel *kernel, const Assumptions *assumptions) {
     Frame frame = {0};
     Body *body = body_new(arena, kernel);
-    Builder builder = {
-        arena, body, program, kernel, &frame, .proven = true, .debugged = assumptions->debugged, .marked = assumptions->marked};
+    Builder builder = {arena,
+                       body,
+                       program,
+                       kernel,
+                       &frame,
+                       .proven = true,
+                       .debugged = assumptions->debugged,
+                       .marked = assumptions->marked};
     // Only the general variant is verified, and another may be larger.
     builder.room = assumptions->narrow || assumptions->debugged ? 0 : MAX_INLINED_INSTRUCTIONS;
     locate(&builder, kernel->span);

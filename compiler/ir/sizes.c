@@ -16,7 +16,8 @@ static Inst *product_fits(Body *body, Inst *left, Inst *right) {
 // Adding what is not negative makes nothing smaller, and taking it away makes nothing larger.
 static Inst *sum_fits(Body *body, bool adds, Inst *left, Inst *right) {
     Inst *result = ir_binary(body, adds ? OP_ADD : OP_SUBTRACT, left, right);
-    Inst *goes_back = adds ? ir_binary(body, OP_LESS, result, left) : ir_binary(body, OP_LESS, left, result);
+    Inst *goes_back =
+        adds ? ir_binary(body, OP_LESS, result, left) : ir_binary(body, OP_LESS, left, result);
     return ir_binary(body, OP_EQUAL, goes_back, is_negative(body, right));
 }
 
@@ -42,9 +43,10 @@ void check_exact(Builder *builder, const Expr *expr, BinaryOperator op, Inst *le
                  : op == BINARY_SHIFT_LEFT ? shift_fits(body, left, right)
                                            : sum_fits(body, op == BINARY_ADD, left, right);
     build_check(builder, fits,
-                arena_printf(arena, "%s is %s %s %s, which overflows %s", quote(builder, expr->span),
-                             placeholder(arena, 0, left->type), words[op],
-                             placeholder(arena, 1, right->type), scalar_info[left->type].name),
+                arena_printf(arena, "%s is %s %s %s, which overflows %s",
+                             quote(builder, expr->span), placeholder(arena, 0, left->type),
+                             words[op], placeholder(arena, 1, right->type),
+                             scalar_info[left->type].name),
                 2, (Inst *[]){left, right});
 }
 
@@ -54,6 +56,7 @@ void check_fits_i64(Builder *builder, const Expr *expr, Inst *value) {
     locate(builder, expr->span);
     build_check(builder, ir_with(builder->body, OP_LESS_EQUAL, value, INT64_MAX),
                 arena_printf(builder->arena, "%s is %s, which overflows i64",
-                             quote(builder, expr->span), placeholder(builder->arena, 0, SCALAR_U64)),
+                             quote(builder, expr->span),
+                             placeholder(builder->arena, 0, SCALAR_U64)),
                 1, &value);
 }

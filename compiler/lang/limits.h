@@ -27,7 +27,7 @@ enum {
 
     // These follow from the hardware.
     MAX_LOCAL_BYTES = 256 << 10,  // the local arrays of one body; CUDA gives a thread 512 KiB
-    MAX_STACK_BYTES = 496 << 10, // a GPU thread can have 512 KiB, spills included
+    MAX_STACK_BYTES = 496 << 10,  // a GPU thread can have 512 KiB, spills included
     MAX_SHARED_BYTES = 227 << 10, // fixed shared arrays; the most that any GPU gives a block
     MAX_ARGUMENT_BYTES = 3584, // a kernel's arguments; a launch carries 4 KiB, Kiln's own included
     MAX_BLOCK_THREADS = 1024,

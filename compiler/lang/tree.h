@@ -181,7 +181,7 @@ struct Expr {
             ArrayOperator op;
             ExprList operands;
             Variable *variable; // stands for it in a kernel
-            bool may_copy;      // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
+            bool may_copy; // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
             const struct ArrayFunction *function;
             int axis; // from 0; an ARRAY_FUNCTION's may be ALL_AXES
         } array;

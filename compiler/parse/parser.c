@@ -169,9 +169,9 @@ static void refuse_floor_division(const Parser *parser) {
     if (!token_is(&first, "(") && (!is_operand || second.kind == TOKEN_NAME))
         return;
     Diagnostics *diagnostics = parser->context->diagnostics;
-    Diagnostic *warning = report_warning(diagnostics, snippet_span(snippet, start, start + 2),
-                                         "// starts a comment, and does not divide as in Python");
-    add_fix(diagnostics, warning, "/ divides integers; for a comment here, use YAML's #");
+    Diagnostic *error = report_error(diagnostics, snippet_span(snippet, start, start + 2),
+                                     "// starts a comment, and does not divide as in Python");
+    add_fix(diagnostics, error, "/ divides integers; for a comment here, use YAML's #");
 }
 
 static Term *finish(Parser *parser, Term *term, const char *wanted) {

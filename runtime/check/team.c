@@ -64,15 +64,16 @@ static uint32_t first_ready(const kiln_rt_team *team, uint32_t first, uint32_t e
     return first;
 }
 
-// Returns whether any of these threads goes on. If one does, all must that have not returned; but at
-// a warp operation, only those in its mask.
+// Returns whether any of these threads goes on. If one does, all must that have not returned; but
+// at a warp operation, only those in its mask.
 static bool go_together(Checker *checker, const kiln_rt_team *team, const uint8_t *kinds,
                         uint32_t first, uint32_t end) {
     uint32_t ready = first_ready(team, first, end);
     bool has_mask = ready < end && kinds[team->state[ready] - KILN_RT_READY] > KILN_RT_YIELD;
     for (uint32_t other = first; ready < end && other < end; other++)
         if (team->state[other] < KILN_RT_READY &&
-            (!has_mask || (team->state[other] != KILN_RT_FINISHED && team->mask[ready] >> other % WARP & 1)) &&
+            (!has_mask ||
+             (team->state[other] != KILN_RT_FINISHED && team->mask[ready] >> other % WARP & 1)) &&
             (team->state[other] != KILN_RT_FINISHED ||
              checker->testimony[other].ended_in == checker->order.block_start))
             kiln_report_divergence(checker, team, kinds, ready, other);

@@ -48,7 +48,7 @@ def hard_cases(dtype):
     if dtype.kind in "iub":
         signed = np.concatenate([exact.astype(np.uint64), -exact.astype(np.uint64)])
         return signed.astype(dtype)
-    exact = np.concatenate([exact, exact / 2**52, exact / 2**76, exact / 2**186, [2.0**64, 0.99]])
+    exact = np.concatenate([exact, *(exact / 2.0**bits for bits in (52, 76, 186)), [2.0**64, 0.99]])
     exact = np.concatenate([exact, -exact])
     return to_bf16(exact) if dtype == BF16 else exact.astype(dtype)
 

@@ -8,13 +8,15 @@ function(kiln_python_has_numpy result interpreter)
   endif()
 endfunction()
 
-# The python3 first on the PATH may be a private one that lacks the system's packages.
+# The system's Python goes first: it has what tools/test installs, and no more. Another on the PATH
+# could pass tests that fail on a fresh machine.
 if(NOT Python3_EXECUTABLE)
-  find_program(KILN_FIRST_PYTHON python3 NO_CACHE)
+  set(KILN_FIRST_PYTHON /usr/bin/python3)
   set(usable TRUE)
   kiln_python_has_numpy(usable "${KILN_FIRST_PYTHON}")
   if(NOT usable)
-    set(KILN_FIRST_PYTHON /usr/bin/python3)
+    find_program(KILN_PATH_PYTHON python3 NO_CACHE)
+    set(KILN_FIRST_PYTHON "${KILN_PATH_PYTHON}")
     set(usable TRUE)
     kiln_python_has_numpy(usable "${KILN_FIRST_PYTHON}")
   endif()

@@ -26,7 +26,8 @@ typedef struct kiln_rt_team {
     uint16_t state[KILN_RT_TEAM_SIZE]; /* pauses count from 1 */
     uint32_t value[KILN_RT_TEAM_SIZE]; /* what a thread brings to a pause, and then takes from it */
     int32_t lane[KILN_RT_TEAM_SIZE];   /* a shuffle's second operand */
-    uint32_t mask[KILN_RT_TEAM_SIZE];  /* the lanes that come to a warp operation, or have finished */
+    uint32_t
+        mask[KILN_RT_TEAM_SIZE]; /* the lanes that come to a warp operation, or have finished */
 } kiln_rt_team;
 
 #pragma GCC visibility push(default)
