@@ -136,7 +136,8 @@ Value *call_in_pipeline(Checker *checker, const Term *call) {
     for (int i = 0; i < COUNT_OF(forms); i++)
         if (names_equal(name, forms[i].name))
             return forms[i].check(checker, call);
-    if (!symbol || builtin)
+    if (!symbol ||
+        (builtin && builtin->parameters && builtin_arity(builtin) == call->apply.items.count))
         return NULL;
     return reject(checker, call->span, "pass it a variable for an `out` parameter, and use that",
                   "a launch of `%s` gives no value, and must be a statement of its own", name);

@@ -1,13 +1,15 @@
 // Refuses a read through `auto old = a` after `a` was assigned whole. It would give the new
-// elements, where the same lines in NumPy, or on numbers, keep the old ones.
+// elements, where the same lines in NumPy, or on numbers, keep the old ones. After a change in
+// place, only a statement that sets the two names against each other is refused.
 #include "check/pipeline.h"
 
 enum { MAX_FOLLOWED = 64, MAX_REPEATED_LOOPS = 6 };
 
 // What is so of each name that is followed, as bits.
 typedef struct State {
-    uint64_t live;  // it is still a name for what its text says
-    uint64_t stale; // that has been assigned
+    uint64_t live;    // it is still a name for what its text says
+    uint64_t stale;   // that has been assigned
+    uint64_t changed; // or changed in place
 } State;
 
 typedef struct Walk {
@@ -15,6 +17,7 @@ typedef struct Walk {
     Local **names;
     int count, loops;
     State state;
+    const Expr *statement; // the whole expression that is being followed
     Span assigned[MAX_FOLLOWED];
 } Walk;
 
@@ -38,28 +41,34 @@ static bool is_same(const Expr *first, const Expr *second) {
 
 typedef struct Search {
     const Expr *wanted;
-    bool found;
+    bool by_identity, found;
 } Search;
 
 static bool note_match(Visitor *visitor, const Expr *expr) {
     Search *search = visitor->context;
-    search->found |= is_same(expr, search->wanted);
+    search->found |= search->by_identity ? expr == search->wanted : is_same(expr, search->wanted);
     return true;
 }
 
 static bool mentions(Checker *checker, const Expr *expr, const Expr *wanted) {
-    Search search = {wanted, false};
+    Search search = {wanted};
     visit_expr(&(Visitor){checker->arena, note_match, .context = &search}, expr);
     return search.found;
 }
 
-// A row that is updated from itself changes in place in NumPy too. `value` is NULL for a swap.
+// In `a += b`, the value has the very node that is the target.
+static bool is_update(Checker *checker, const Expr *target, const Expr *value) {
+    Search search = {target, .by_identity = true};
+    visit_expr(&(Visitor){checker->arena, note_match, .context = &search}, value);
+    return search.found;
+}
+
+// Otherwise it changes in place, as it would in NumPy. `value` is NULL for a swap.
 static bool replaces(Checker *checker, Local *name, const Expr *target, const Expr *value) {
-    if (!is_same(target, name->alias))
-        return false;
-    return target->kind == EXPR_VARIABLE || !value ||
-           !(mentions(checker, value, target) ||
-             mentions(checker, value, make_variable(checker, name, target->span)));
+    if (target->kind == EXPR_VARIABLE || !value)
+        return !is_update(checker, target, value);
+    return !mentions(checker, value, target) &&
+           !mentions(checker, value, make_variable(checker, name, target->span));
 }
 
 static void note_assignment(Walk *walk, const Expr *target, const Expr *value) {
@@ -68,8 +77,9 @@ static void note_assignment(Walk *walk, const Expr *target, const Expr *value) {
         const Expr *alias = walk->names[i]->alias;
         if (!(walk->state.live & bit))
             continue;
-        if (replaces(walk->checker, walk->names[i], target, value)) {
-            walk->state.stale |= bit;
+        if (is_same(target, alias)) {
+            bool is_new = replaces(walk->checker, walk->names[i], target, value);
+            *(is_new ? &walk->state.stale : &walk->state.changed) |= bit;
             walk->assigned[i] = target->span;
         } else if (!is_indexable(target->type) && mentions(walk->checker, alias, target)) {
             walk->state.live &= ~bit;
@@ -84,10 +94,41 @@ static int number_of(const Walk *walk, const Variable *variable) {
     return -1;
 }
 
+typedef struct Pair {
+    const Expr *name, *array;
+    bool found;
+} Pair;
+
+static const Expr *array_in(const Expr *expr) {
+    while (expr->kind == EXPR_CONVERT || is_array_node(expr, ARRAY_EACH))
+        expr = expr->kind == EXPR_CONVERT ? expr->converted : expr->array.operands.items[0];
+    return expr;
+}
+
+// A difference, a quotient or a comparison of an array with itself says nothing.
+static bool note_pair(Visitor *visitor, const Expr *expr) {
+    Pair *pair = visitor->context;
+    if (expr->kind != EXPR_BINARY || expr->binary.op == BINARY_ADD ||
+        expr->binary.op == BINARY_MULTIPLY || is_bitwise(expr->binary.op))
+        return true;
+    const Expr *sides[] = {array_in(expr->binary.left), array_in(expr->binary.right)};
+    for (int i = 0; i < 2; i++)
+        pair->found |= is_same(sides[i], pair->name) && is_same(sides[!i], pair->array);
+    return true;
+}
+
+static bool compares_names(const Walk *walk, int number) {
+    Local *name = walk->names[number];
+    Pair pair = {make_variable(walk->checker, name, name->variable.span), name->alias};
+    visit_expr(&(Visitor){walk->checker->arena, note_pair, .context = &pair}, walk->statement);
+    return pair.found;
+}
+
 static void check_read(Walk *walk, const Expr *use) {
     Checker *checker = walk->checker;
     int number = number_of(walk, use->variable);
-    if (number < 0 || !(walk->state.stale >> number & 1))
+    if (number < 0 || !(walk->state.stale >> number & 1 ||
+                        (walk->state.changed >> number & 1 && compares_names(walk, number))))
         return;
     const char *name = use->variable->name;
     const char *array = excerpt(checker, walk->names[number]->alias->span);
@@ -97,14 +138,27 @@ static void check_read(Walk *walk, const Expr *use) {
                     "follow the changes",
                     name, array, name, array),
              "`%s` is another name for `%s`, so it has changed with it", name, array);
-    note(checker, walk->assigned[number], "`%s` is assigned here", array);
+    note(checker, walk->assigned[number], "`%s` is written here", array);
     walk->state.stale &= ~((uint64_t)1 << number);
 }
 
 static bool follow_expr(Visitor *visitor, const Expr *expr) {
     Walk *walk = visitor->context;
+    if (!walk->statement) {
+        walk->statement = expr;
+        visit_expr(visitor, expr);
+        walk->statement = NULL;
+        return false;
+    }
     if (expr->kind == EXPR_VARIABLE)
         check_read(walk, expr);
+    if (expr->kind == EXPR_CALL) {
+        visit_operands(visitor, expr);
+        ExprList written = written_places(visitor->arena, expr);
+        LIST_EACH (place, &written)
+            note_assignment(walk, *place, *place);
+        return false;
+    }
     if (is_array_node(expr, ARRAY_SWAP)) {
         LIST_EACH (operand, &expr->array.operands)
             note_assignment(walk, *operand, NULL);
@@ -135,7 +189,8 @@ static void follow_branches(Visitor *visitor, const Stmt *stmt) {
     walk->state = before;
     visit_stmt(visitor, stmt->branch.otherwise);
     State otherwise = returns(stmt->branch.otherwise) ? before : walk->state;
-    walk->state = (State){then.live & otherwise.live, then.stale | otherwise.stale};
+    walk->state = (State){then.live & otherwise.live, then.stale | otherwise.stale,
+                          then.changed | otherwise.changed};
 }
 
 // A second pass sees what the first one left.
@@ -156,6 +211,7 @@ static bool follow_stmt(Visitor *visitor, const Stmt *stmt) {
     if (number >= 0) {
         walk->state.live |= (uint64_t)1 << number;
         walk->state.stale &= ~((uint64_t)1 << number);
+        walk->state.changed &= ~((uint64_t)1 << number);
     }
     if (stmt->kind == STMT_IF)
         follow_branches(visitor, stmt);

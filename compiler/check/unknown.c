@@ -83,8 +83,6 @@ static const struct {
     {"__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all",
      "CUDA's warp functions without _sync are gone",
      "write warp_shuffle_down(x, delta), warp_ballot(condition) and so on"},
-    {"__activemask", "Kiln keeps track of the running lanes itself",
-     "warp operations need no mask; warp_ballot(true) gives one"},
     {"__syncthreads_count __syncthreads_or __syncthreads_and", "a barrier gives no value",
      "write block_sum(condition), block_max(condition) or block_min(condition)"},
     {"__fadd_rn __fsub_rn __fmul_rn __fdiv_rn __fmaf_rn __dadd_rn __dmul_rn __fsqrt_rn",

@@ -126,6 +126,12 @@ Value *require_number(Checker *checker, Value *value) {
 const char *as_operand(Checker *checker, const Value *value) {
     const char *text = excerpt(checker, value->span);
     bool bare = value->kind != VALUE_BINARY && value->kind != VALUE_CHOICE;
+    int depth = 0;
+    const char *at = text;
+    do
+        depth += (*at == '(') - (*at == ')');
+    while (*at && *++at && depth);
+    bare |= text[0] == '(' && !*at;
     return bare ? text : phrase(checker, "(%s)", text);
 }
 

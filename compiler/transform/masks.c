@@ -79,7 +79,7 @@ static void track_loop(Tracker *tracker, Inst *loop, Inst *mask) {
     body->region = here;
 }
 
-static void track_control(Tracker *tracker, Inst *inst, Inst *mask) {
+static void track_control(Tracker *tracker, Inst *inst, Inst *mask, bool has_escapes) {
     Body *body = tracker->body;
     bool parts = may_part(tracker, inst);
     hold(tracker, inst, true);
@@ -88,7 +88,7 @@ static void track_control(Tracker *tracker, Inst *inst, Inst *mask) {
         Inst *others = ir_binary(body, OP_XOR, mask, taken);
         track_region(tracker, &inst->body, taken);
         track_region(tracker, &inst->otherwise, others);
-    } else if (inst->op == OP_LOOP && parts) {
+    } else if (inst->op == OP_LOOP && (parts || has_escapes)) {
         track_loop(tracker, inst, mask);
     } else {
         track_region(tracker, &inst->body, mask);
@@ -112,7 +112,7 @@ static Inst *append_control(Tracker *tracker, Inst *inst, Inst *mask) {
         hold(tracker, escapes.block, true);
     }
     if (region_any(&(Region){&inst, 1, 1}, is_warp_operation, NULL))
-        track_control(tracker, inst, mask);
+        track_control(tracker, inst, mask, escapes.block != NULL);
     ir_append(body, inst);
     ir_close(body, block);
     if (!escapes.block)

@@ -37,6 +37,7 @@ def thread(x, y=0, block=0):
     return f"thread ({x}, {y}, 0) of block ({block}, 0, 0)"
 
 
+# The compiler would refuse the plainest races, so those have a `unique` that is false.
 # fmt: off
 BUGS = [
     Bug("no_barrier", "tree_sum", "if (s >= 32) barrier();", "if (s >= 32) {}",
@@ -64,14 +65,16 @@ BUGS = [
     Bug("one_buffer", "row_scan", "side ^= 1;", "",
         ["i32 sum =", "sums[side][t] = sum"],
         race("shared `sums[0, 0]`", thread(1), "reads", "write", thread(0))),
-    Bug("plain_increment", "histogram", "atomic_add(bins[x[i] & 63], 1);", "bins[x[i] & 63] += 1;",
+    Bug("plain_increment", "histogram", "atomic_add(bins[x[i] & 63], 1);",
+        "bins[unique(x[i] & 63)] += 1;",
         ["+= 1", "+= 1"],
         race("shared `bins[0]`", thread(64), "reads", "write", thread(0))),
     Bug("bins_not_cleared", "histogram", "if (t < 64) bins[t] = 0;", "if (t < 32) bins[t] = 0;",
         ["atomic_add(bins"],
         f"unwritten memory: {thread(32)} atomically updates shared `bins[32]`"),
-    Bug("plain_merge", "histogram", "atomic_add(counts[t], bins[t]);", "counts[t] += bins[t];",
-        ["counts[t] +=", "counts[t] +="],
+    Bug("plain_merge", "histogram", "atomic_add(counts[t], bins[t]);",
+        "counts[unique(t)] += bins[t];",
+        ["(t)] +=", "(t)] +="],
         race("`counts[0]`", thread(0, block=1), "reads", "write", thread(0))),
     Bug("no_release", "look_back", "mem_fence(); // releases upto", "",
         ["before +=", "upto[tile] ="],
@@ -88,15 +91,18 @@ BUGS = [
     Bug("unlock_without_fence", "locked_sum", "mem_fence(); atomic_store", "atomic_store",
         ["total = total", "total = total"],
         race("`total`", thread(32), "reads", "write", thread(0))),
-    Bug("lanes_left_out", "row_max", "value = warp_max", "if (t < n) value = warp_max",
-        ["warp_max"],
-        f"this warp operation: {thread(0)} waits here, but {thread(20)} went past it"),
-    Bug("in_place", "smooth", "y[row, column] =", "y[row, column] = x[row, column] =",
+    Bug("lanes_left_out", "row_max", "value = warp_max(value);",
+        "if (t >= n) return;\n"
+        "      for (i32 s = 16; s > 0; s /= 2) value = max(value, warp_shuffle_xor(value, s));",
+        ["most[get_group_id(0)] ="],
+        "read from a lane that is gone"),
+    Bug("in_place", "smooth", "y[row, column] =", "y[row, column] = x[unique(row), column] =",
         ["i32 above", "y[row, column] ="],
         race("`x[0, 0]`", "index row = 1, column = 0", "reads", "write",
              "index row = 0, column = 0")),
-    Bug("plain_scatter", "scatter_add", "atomic_add(sums[bin], at[i]);", "sums[bin] += at[i];",
-        ["sums[bin] +=", "sums[bin] +="],
+    Bug("plain_scatter", "scatter_add", "atomic_add(sums[bin], at[i]);",
+        "sums[unique(bin)] += at[i];",
+        ["(bin)] +=", "(bin)] +="],
         race("`sums[0]`", "index i = 64", "reads", "write", "index i = 0")),
     Bug("odd_one_out", "two_steps", "i % 2 == 0", "i % 2 == 0 && i + 1 < n",
         ["= pairs[i / 2]"],

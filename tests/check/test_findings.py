@@ -322,8 +322,8 @@ def test_only_threads_that_return_are_excused():
     same(y, [32] * 32 + [8] * 8 + [0] * 24)
     with faults("not every", at("y[t] = warp_sum(1)"), at("in the loop")):
         kernels.leaves(True, y)
-    with faults(at("xor(t, 1)"), at("xor(t, 2)"), "thread (16, 0, 0)"):
-        kernels.two_shuffles(ints(32))
+    kernels.two_shuffles(y := ints(32))
+    same(y, [t ^ (1 if t < 16 else 2) for t in range(32)])
 
 
 def test_a_wait_for_a_later_block_is_reported():

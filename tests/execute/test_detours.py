@@ -25,7 +25,7 @@ kernels:
   shorts:
     params: {x: "inout i16[2]", y: "out i32[2]"}
     threads: 1
-    body: y[0] = negative(x[0]); y[1] = abs(x[1]);
+    body: y[0] = (i16)negative(x[0]); y[1] = (i16)abs(x[1]);
   products:
     params:
       x: in strided f32[r, c, 4]

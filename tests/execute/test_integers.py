@@ -209,8 +209,8 @@ def test_a_shift_past_the_width_stands_for_no_offset():
     same(y, [5, 6, 7, 8] + [1] * 36)
 
 
-def test_only_a_store_in_an_integer_widens():
+def test_a_store_in_a_float_widens_too():
     whole, real = np.zeros((), "i8"), np.zeros(())
     mixed.stored(2**30, 1, whole, real)
     same(whole, 2**31 + 1)
-    same(real, -(2**31) + 1)
+    same(real, 2**31 + 1)

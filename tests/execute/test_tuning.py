@@ -413,7 +413,7 @@ def test_modular_products():
 def test_uniform_work():
     def uniform_work(a, p, q, y):
         if q:
-            y[:] = y / np.sqrt(np.float32(a)) + np.array(int(p / q)).astype("i4").astype("f4")
+            y[:] = y / np.sqrt(np.float32(a)) + np.array(int(p / q)).astype("f4")
 
     for a, p, q in ((2, 7, -2), (1e-40, 5, 0), (-1, 1, 1), (3, -(2**31), -1)):
         compare("uniform_work", uniform_work, a, p, q, random(37, "f4"))

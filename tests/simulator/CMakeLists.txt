@@ -16,3 +16,5 @@ endfunction()
 
 simulated_test(execute.tuning execute/run.py "${PROJECT_SOURCE_DIR}/tests/execute/test_tuning.py")
 simulated_test(differential differential/compare.py --seed 40 --count 30 --batch 30 --reduce 0)
+simulated_test(execute.branching_warps execute/run.py
+               "${PROJECT_SOURCE_DIR}/tests/execute/test_branching_warps.py")

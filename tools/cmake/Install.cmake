@@ -24,7 +24,7 @@ install(FILES docs/kiln.1 DESTINATION share/man/man1)
 install(FILES tools/kiln-completion.bash DESTINATION share/bash-completion/completions RENAME kiln)
 
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/package/KilnConfigVersion.cmake"
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY SameMajorVersion)
 install(EXPORT KilnTargets NAMESPACE Kiln:: DESTINATION lib/cmake/Kiln)
 install(FILES "${PROJECT_BINARY_DIR}/package/KilnConfigVersion.cmake" tools/cmake/KilnConfig.cmake
               tools/cmake/KilnAddLibrary.cmake tools/cmake/KilnArchitectures.cmake

@@ -35,7 +35,7 @@ kernels:
     params:
       x: inout f32[n]
     grid: (n + 255) // 256
-    # 21: warning: // starts a comment, and does not divide as in Python
+    # 21: error: // starts a comment, and does not divide as in Python
     # fix: / divides integers; for a comment here, use YAML's #
     block: (16, 16)
     # 12: error: there are no tuples: a comma in parentheses keeps only its last value

@@ -28,9 +28,6 @@ kernels:
       y[0] = __fmul_rn(x[0], x[1]);
       // 14: error: arithmetic always rounds to nearest
       // fix: use the operator, sqrt or fma; a cast, as in (f32)(a * b) + c, prevents fusing
-      u32 mask = __activemask();
-      // 18: error: Kiln keeps track of the running lanes itself
-      // fix: warp operations need no mask; warp_ballot(true) gives one
       auto block = cg::this_thread_block();
       // 22: error: there are no namespaces, and no C++ libraries
       // fix: call a builtin by its plain name, as in min(a, b), printf(...) or barrier()

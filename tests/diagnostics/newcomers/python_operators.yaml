@@ -25,7 +25,7 @@ kernels:
       // fix: add it before the //, which starts a comment; / divides integers
       y[i] = x[middle];
       if (0 < x[i] < 1) y[i] = 1;
-      // 11: warning: comparisons do not chain: this compares the first one's result, which is 0 or 1
+      // 11: error: comparisons do not chain: this compares the first one's result, which is 0 or 1
       // fix: write a < b && b < c
       bool found = True;
       // 20: error: `True` and `False` are Python's

@@ -21,5 +21,5 @@ kernels:
       first: f32
     over: {i: n}
     body: first = x[0];
-    # 11: warning: `first` is passed by value, so the caller never sees this
+    # 11: error: `first` is passed by value, so the caller never sees this
     # fix: declare it `out f32[]`

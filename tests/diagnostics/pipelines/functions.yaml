@@ -36,4 +36,4 @@ pipelines:
       // 17: error: `x` is an array of f32 with 1 axis, which has no member `sum`
       // fix: call it as a function, as in sum(x)
       sum(x);
-      // 7: warning: this is computed, and then nothing is done with it
+      // 7: error: this is computed, and then nothing is done with it

@@ -25,9 +25,9 @@ kernels:
       u8 size = sizeof(f64[64]);
       // 17: error: `sizeof(f64[64])`, which is 512, does not fit in u8
       f32 tiny = 1e-60;
-      // 18: warning: 1e-60 is too small for f32, and becomes 0
+      // 18: error: 1e-60 is too small for f32, and becomes 0
       i32 wrapped = 2000000000 + 2000000000;
-      // 21: warning: this is 4000000000, which wraps to -294967296 in i32
+      // 21: error: this is 4000000000, which wraps to -294967296 in i32
       f32 lane = v;
       // 18: error: `v` is f32x4, but f32 is needed here
       Pair pair = 1;

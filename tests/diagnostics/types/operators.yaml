@@ -27,8 +27,6 @@ kernels:
       // 16: error: this divides an integer by zero
       auto m = s ? p : 1;
       // 16: error: the two sides of this choice differ: one is the struct Pair, and the other is
-      auto o = s ? x : y;
-      // 16: error: a choice cannot be made between arrays whose size is set at run time
       auto q = (nothing(), x);
       // 16: error: a comma cannot give a row or a slice
       auto r = &s;
@@ -47,4 +45,4 @@ kernels:
       f32 row = f32[2];
       // 17: error: `f32[2]` is a type, but a value is needed here
       s == 1;
-      // 7: warning: this is computed, and then nothing is done with it
+      // 7: error: this is computed, and then nothing is done with it

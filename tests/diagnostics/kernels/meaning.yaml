@@ -1,0 +1,82 @@
+# options: -D COUNT=2.5
+# 1: error: `COUNT` is an integer constant, but this is not an integer
+# fix: give a whole number, or declare it as a float, as in 2.0
+constants:
+  COUNT: 2
+  SIZE: 2^10
+  # 10: error: `^` is exclusive or, and not a power
+  # fix: write power(2, 10); for exclusive or, write in hexadecimal
+  TEN: 010
+  # 8: error: the leading zero makes 010 octal, so it is 8
+  # fix: write 10, or 0x8 for the octal value
+structs:
+  Body: {velocity: "f32[2]", tag: char}
+kernels:
+  arithmetic:
+    params: {a: i32, p: "inout Body[n]", y: "out f32[n]"}
+    body: |
+      y[0] = a / 2;
+      // 14: error: `a / 2` divides integers, so it loses its fraction
+      // fix: write (f32)a / 2; or, if the fraction is meant to go, (f32)(a / 2)
+      y[1] = p[0].tag < 0;
+      // 14: error: `p[0].tag` is a `char`, which is unsigned in Kiln, so it is never negative
+      // fix: declare it `signed char`, or `i8`
+      y[2] = (blockIdx.x * 73856093 ^ a) % 7;
+      // 14: error: `(blockIdx.x * 73856093 ^ a)` wraps to negative numbers here, but not in CUDA C,
+      // fix: write u after the large factor, so that the product is a u32
+      auto v = p[0].velocity;
+      v[0] = 1;
+      // 7: error: `v` is a copy of `p[0].velocity`, which this would not change
+      // fix: write `auto v = p[0].velocity[:]` to change the original, or copy(p[0].velocity) to ke
+      swap(a, y[0]);
+      // 7: error: `swap` takes two of one type, but one is i32, and the other is f32
+      swap(y[0:1], y[1:2]);
+      // 7: error: a kernel cannot swap arrays whose size is set at run time
+      // fix: swap their elements in a loop; or pick one by turns, as in auto now = step % 2 ? b : a
+      auto kept = copy(y);
+      // 19: error: a kernel allocates nothing, so it cannot copy an array whose size is set at run
+      // fix: copy its elements into a local array, in a loop
+      a;
+      // 7: warning: this is computed, and then nothing is done with it
+      if (a = p[0].tag) return;
+      // 11: error: this condition assigns
+      // fix: to compare, write ==; to assign, add parentheses round it
+  unset:
+    params: {x: "in i32[32]", y: "out i32[]", z: "out i32[32]"}
+    # 47: error: `z` is an `out` buffer, but nothing writes it
+    # fix: store its result; or declare it `in`, or `out zeroed`
+    body: |
+      shared i32 c, d;
+      atomic_add(c, d);
+      // 18: error: `c` is only ever updated, but shared memory starts with no set value
+      // fix: give it its first value, and then call barrier()
+      // 21: error: `d` is only ever read, but shared memory starts with no set value
+      // fix: give it its first value, and then call barrier()
+      if (x[0] > y) y = x[0];
+      // 21: error: `y` is only ever updated, but a plain `out` buffer is not cleared first
+      // fix: declare it `inout` and give it its first value, or `out zeroed` to start from 0
+  trick:
+    params: {y: "out i32[4]"}
+    body: y[threadIdx.x] = threadIdx.x - 1 < 2;
+    # 28: error: `threadIdx.x - 1` may be negative here, but would wrap in CUDA C, whose thread ids
+    # fix: write (u32)(threadIdx.x - 1) for CUDA's meaning, or (i32)(threadIdx.x - 1) to keep the si
+  stride:
+    params: {y: "out i32[n]"}
+    threads: 10000
+    body: for (i64 j = get_global_id(0); j < n; j += gridDim.x * blockDim.x) y[j] = 1;
+    # 66: error: `threads` may not fill the last block, so a stride made of `blockDim.x` counts thre
+    # fix: stride by get_global_size(0); or give `grid` in place of `threads`
+pipelines:
+  names:
+    params: {x: "inout f32[r, c]"}
+    body: |
+      auto old = x;
+      x = x * 2;
+      x = x - old;
+      // 15: error: `old` is another name for `x`, so it has changed with it
+      // fix: write `auto old = copy(x)` to keep the old elements, or `auto old = x[:]` to follow th
+  axes:
+    params: {x: "inout f32[r, c]"}
+    body: x = x - max(x, 1);
+    # 19: error: NumPy would take this 1 for an axis, but here it is a value
+    # fix: write max(x, axis=1, keepdims=true) to reduce along that axis, or maximum(x, 1) to compar
