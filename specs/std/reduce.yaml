@@ -1,5 +1,11 @@
-# NumPy's reductions, along the middle axis of [outer, n, inner]. Pipelines call them by name.
-import: [detail/fold.yaml, detail/operations.yaml, detail/order.yaml]
+# NumPy's reductions, along the middle axis of [outer, n, inner]. Pipelines call them by name, or
+# as wide_NAME where the result is not to be rounded to a narrow type.
+import:
+  - detail/fold.yaml
+  - detail/operations.yaml
+  - detail/order.yaml
+  - detail/products.yaml
+  - detail/totals.yaml
 
 structs:
   # The first place of the least key so far.
@@ -82,25 +88,58 @@ pipelines:
       result: out T[outer, inner]
     body: fold(as_it_is, f, as_it_is, identity, true, x, result);
 
-  sum: &total
+  sum: &sum
     doc: The sum of each line.
     types: &all {T: [bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128]}
     params:
       x: in T[outer, n, inner]
       result: out sum_type(T)[outer, inner]
-    body: fold(converted, added, converted, (promoted(sum_type(T)))0, false, x, result);
-  prod:
-    <<: *total
+    body: add_lines(x, result);
+  prod: &prod
+    <<: *sum
     doc: The product of each line.
-    body: fold(converted, multiplied, converted, (promoted(sum_type(T)))1, false, x, result);
-  nansum:
-    <<: *total
+    body: multiply_lines(x, result);
+  nansum: &nansum
+    <<: *sum
     doc: The sum of each line, without its NaNs.
-    body: fold(number_or_zero, added, converted, (promoted(sum_type(T)))0, false, x, result);
-  nanprod:
-    <<: *total
+    body: add_lines(number_or(x, (T)0), result);
+  nanprod: &nanprod
+    <<: *sum
     doc: The product of each line, without its NaNs.
-    body: fold(number_or_one, multiplied, converted, (promoted(sum_type(T)))1, false, x, result);
+    body: multiply_lines(number_or(x, (T)1), result);
+
+  add_lines:
+    <<: &any_result
+      types: [T, R]
+      params:
+        x: in T[outer, n, inner]
+        result: out R[outer, inner]
+    body: |
+      if (is_integer(R)) fold(converted, added, converted, (R)0, false, x, result);
+      else add_floats(false, x, result);
+
+  multiply_lines:
+    <<: *any_result
+    body: |
+      if (is_integer(R)) fold(converted, multiplied, converted, (R)1, false, x, result);
+      else if (is_same(T, c128) || (is_same(T, c64) && on_cpu()))
+        fold_products(ComplexProduct64(1, 0), x, result);
+      else if (is_same(T, c64)) fold_products(ComplexProduct32(1, 0), x, result);
+      else if (is_same(T, f64) || on_cpu()) fold_products(Product64(1, 0), x, result);
+      else fold_products(Product32(1, 0), x, result);
+
+  fold_products:
+    types: [T, R, A]
+    params:
+      one: A
+      x: in T[outer, n, inner]
+      result: out R[outer, inner]
+    body: fold(product_of, merged_products, value_of_product, one, false, x, result);
+
+  wide_sum: {<<: [*any_result, *sum]}
+  wide_prod: {<<: [*any_result, *prod]}
+  wide_nansum: {<<: [*any_result, *nansum]}
+  wide_nanprod: {<<: [*any_result, *nanprod]}
 
   min: &extreme
     doc: The least of each line, or NaN if it has one.

@@ -1,135 +1,118 @@
-# NumPy's statistics, along the middle axis of [outer, n, inner]. Pipelines call them by name.
-import: [detail/fold.yaml, detail/operations.yaml, detail/order.yaml, detail/select.yaml]
+# NumPy's statistics, along the middle axis of [outer, n, inner]. Pipelines call them by name, or as
+# wide_NAME where the result is not to be rounded to a narrow type.
+import:
+  - detail/fold.yaml
+  - detail/moments.yaml
+  - detail/operations.yaml
+  - detail/order.yaml
+  - detail/select.yaml
+  - detail/totals.yaml
 
 structs:
-  Tally32: {count: i64, total: f32}
-  Tally64: {count: i64, total: f64}
-  ComplexTally32: {count: i64, total: c64}
-  ComplexTally64: {count: i64, total: c128}
+  Tally32: {count: i64, total: Total32}
+  Tally64: {count: i64, total: Total64}
+  ComplexTally32: {count: i64, total: ComplexTotal32}
+  ComplexTally64: {count: i64, total: ComplexTotal64}
 
-  # `squares` sums the squared distances from the mean. Unlike a plain sum of squares, it loses
-  # nothing when the mean is large, and needs only one pass.
-  Moments32: {count: f32, mean: f32, squares: f32}
-  Moments64: {count: f64, mean: f64, squares: f64}
-  ComplexMoments32: {count: f32, mean: c64, squares: f32}
-  ComplexMoments64: {count: f64, mean: c128, squares: f64}
+  Integer128: {low: u64, high: i64}
 
 functions:
-  divided:
-    types: [A]
-    params: {total: A, count: i64}
-    returns: A
-    body: return total / (real(A))count;
-
-  averaged:
-    types: [A, R]
-    params: {total: A, count: i64}
-    returns: R
-    body: return (R)divided(total, count);
-
-  assign:
-    types: [T, R]
-    params: {target: out R, value: T}
-    body: target = (R)value;
-
   tally_of:
-    <<: &lift {types: [T, A], params: {value: T, unused: i64}, returns: A}
+    types: [T, A]
+    params: {value: T, unused: i64}
+    returns: A
     body: |
       A tally;
       tally.count = !is_missing(value);
-      assign(tally.total, is_missing(value) ? (T)0 : value);
+      set_total(tally.total, number_or(value, (T)0));
       return tally;
 
   merged_tallies:
-    <<: &merge {types: [A], params: {a: A, b: A}, returns: A}
-    body: return A(a.count + b.count, a.total + b.total);
+    types: [A]
+    params: {a: A, b: A}
+    returns: A
+    body: return A(a.count + b.count, merged_totals(a.total, b.total));
 
-  mean_of:
-    <<: &finish {types: [A, R], params: {state: A, unused: i64}, returns: R}
-    body: return (R)divided(state.total, state.count);
-
-  moments_of:
-    <<: *lift
+  mean_of_tally:
+    types: [A, R]
+    params: {tally: A, unused: i64}
+    returns: R
     body: |
-      A moments;
-      moments.count = 1;
-      assign(moments.mean, value);
-      return moments;
+      R average;
+      share_of(tally.total, tally.count, average);
+      return average;
 
-  moments_of_number:
-    <<: *lift
+  integer128_of:
+    types: [T]
+    params: {value: T, unused: i64}
+    returns: Integer128
+    body: 'return Integer128((u64)value, is_signed(T) ? (i64)value >> 63 : 0);'
+
+  added_integers128:
+    params: {a: Integer128, b: Integer128}
+    returns: Integer128
     body: |
-      A moments;
-      moments.count = !is_missing(value);
-      assign(moments.mean, is_missing(value) ? (T)0 : value);
-      return moments;
+      u64 low = a.low + b.low;
+      return Integer128(low, a.high + b.high + (low < a.low));
 
-  merged_moments:
-    doc: The update of Chan, Golub and LeVeque.
-    <<: *merge
+  mean_of_integer128:
+    doc: The low half counts as signed, so that the halves of a small negative sum do not cancel.
+    params: {total: Integer128, count: i64}
+    returns: f64
     body: |
-      auto count = a.count + b.count;
-      auto gap = b.mean - a.mean;
-      auto step = gap * (b.count / max(count, 1));
-      auto reach = gap * a.count;
-      auto squares = a.squares + b.squares;
-      if (is_complex(gap)) squares += step.real * reach.real + step.imag * reach.imag;
-      else squares += step * reach;
-      return A(count, a.mean + step, squares);
-
-  variance_of:
-    <<: *finish
-    body: return (R)(state.squares / state.count);
-
-  deviation_of:
-    <<: *finish
-    body: return (R)sqrt(state.squares / state.count);
+      i64 low = (i64)total.low;
+      return ((f64)(total.high + (low < 0)) * 0x1p64 + (f64)low) / (f64)count;
 
 pipelines:
-  mean: &average
+  mean: &mean
     doc: The mean of each line.
     types: &all {T: [bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128]}
     params:
       x: in T[outer, n, inner]
       result: out mean_type(T)[outer, inner]
-    body: fold(converted, added, averaged, (promoted(mean_type(T)))0, false, x, result);
-  nanmean:
-    <<: *average
+    body: |
+      if (is_float(T) || is_complex(T)) add_floats(true, x, result);
+      else if (sizeof(T) <= 2) fold_numbers(true, x, result, (i64)0);
+      else
+        fold(integer128_of, added_integers128, mean_of_integer128, Integer128(), false, x, result);
+  nanmean: &nanmean
+    <<: *mean
     doc: The mean of each line, without its NaNs.
     body: |
-      if (is_same(T, c128)) fold_tallies(ComplexTally64(0, 0), x, result);
-      else if (is_same(T, c64)) fold_tallies(ComplexTally32(0, 0), x, result);
-      else if (is_same(T, f64)) fold_tallies(Tally64(0, 0), x, result);
-      else if (is_float(T)) fold_tallies(Tally32(0, 0), x, result);
-      else mean(x, result);
-  median:
-    <<: *average
+      if (!is_float(T) && !is_complex(T)) mean(x, result);
+      else if (is_same(T, c128) || (is_same(T, c64) && on_cpu()))
+        fold_tallies(ComplexTally64(), x, result);
+      else if (is_same(T, c64)) fold_tallies(ComplexTally32(), x, result);
+      else if (is_same(T, f64) || on_cpu()) fold_tallies(Tally64(), x, result);
+      else fold_tallies(Tally32(), x, result);
+  median: &median
+    <<: *mean
     doc: The median of each line, or NaN if it has one.
-    body: find_quantiles(0.5, true, false, x, result);
-  nanmedian:
-    <<: *average
+    body: find_quantiles(0.5, false, x, result);
+  nanmedian: &nanmedian
+    <<: *mean
     doc: The median of each line, without its NaNs.
-    body: find_quantiles(0.5, true, true, x, result);
+    body: find_quantiles(0.5, true, x, result);
 
-  var: &spread
+  var: &var
     doc: The variance of each line, with n as the divisor.
     types: *all
     params:
       x: in T[outer, n, inner]
       result: out real(mean_type(T))[outer, inner]
-    body: find_spread(false, false, x, result);
-  std:
-    <<: *spread
+    body: find_spreads(false, false, x, result);
+  std: &std
+    <<: *var
     doc: The standard deviation of each line, with n as the divisor.
-    body: find_spread(true, false, x, result);
-  nanvar:
-    <<: *spread
+    body: find_spreads(true, false, x, result);
+  nanvar: &nanvar
+    <<: *var
     doc: The variance of each line, without its NaNs.
-    body: find_spread(false, true, x, result);
-  nanstd:
-    <<: *spread
+    body: find_spreads(false, true, x, result);
+  nanstd: &nanstd
+    <<: *var
     doc: The standard deviation of each line, without its NaNs.
-    body: find_spread(true, true, x, result);
+    body: find_spreads(true, true, x, result);
 
   quantile: &quantile
     doc: The value a fraction q of the way through each line, interpolated; NaN if it has one.
@@ -139,55 +122,53 @@ pipelines:
       q: f64
       result: out mean_type(T)[outer, inner]
     requires: [q >= 0 && q <= 1]
-    body: find_quantiles(q, false, false, x, result);
-  nanquantile:
+    body: find_quantiles(q, false, x, result);
+  nanquantile: &nanquantile
     <<: *quantile
     doc: The value a fraction q of the way through each line, without its NaNs.
-    body: find_quantiles(q, false, true, x, result);
+    body: find_quantiles(q, true, x, result);
   percentile: &percentile
     <<: *quantile
     doc: The value q percent of the way through each line, interpolated; NaN if it has one.
     requires: [q >= 0 && q <= 100]
-    body: find_quantiles(q / 100, false, false, x, result);
-  nanpercentile:
+    body: find_quantiles(q / 100, false, x, result);
+  nanpercentile: &nanpercentile
     <<: *percentile
     doc: The value q percent of the way through each line, without its NaNs.
-    body: find_quantiles(q / 100, false, true, x, result);
+    body: find_quantiles(q / 100, true, x, result);
+
+  wide_mean:
+    <<:
+      - &any_result
+        types: [T, R]
+        params:
+          x: in T[outer, n, inner]
+          result: out R[outer, inner]
+      - *mean
+  wide_nanmean: {<<: [*any_result, *nanmean]}
+  wide_median: {<<: [*any_result, *median]}
+  wide_nanmedian: {<<: [*any_result, *nanmedian]}
+  wide_var: {<<: [*any_result, *var]}
+  wide_std: {<<: [*any_result, *std]}
+  wide_nanvar: {<<: [*any_result, *nanvar]}
+  wide_nanstd: {<<: [*any_result, *nanstd]}
+  wide_quantile:
+    <<:
+      - &any_quantile
+        types: [T, R]
+        params:
+          x: in T[outer, n, inner]
+          q: f64
+          result: out R[outer, inner]
+      - *quantile
+  wide_nanquantile: {<<: [*any_quantile, *nanquantile]}
+  wide_percentile: {<<: [*any_quantile, *percentile]}
+  wide_nanpercentile: {<<: [*any_quantile, *nanpercentile]}
 
   fold_tallies:
-    types: [T, A]
+    types: [T, R, A]
     params:
       none: A
       x: in T[outer, n, inner]
-      result: out T[outer, inner]
-    body: fold(tally_of, merged_tallies, mean_of, none, false, x, result);
-
-  find_spread:
-    types: [T, R]
-    params: &find_spread
-      takes_root: bool
-      skips_nan: bool
-      x: in T[outer, n, inner]
       result: out R[outer, inner]
-    body: |
-      if (is_same(T, c128))
-        fold_moments(takes_root, skips_nan, x, result, ComplexMoments64(0, 0, 0));
-      else if (is_same(T, c64))
-        fold_moments(takes_root, skips_nan, x, result, ComplexMoments32(0, 0, 0));
-      else if (is_same(R, f64))
-        fold_moments(takes_root, skips_nan, x, result, Moments64(0, 0, 0));
-      else
-        fold_moments(takes_root, skips_nan, x, result, Moments32(0, 0, 0));
-
-  fold_moments:
-    types: [T, R, A]
-    params: {<<: *find_spread, none: A}
-    body: |
-      if (skips_nan && takes_root)
-        fold(moments_of_number, merged_moments, deviation_of, none, false, x, result);
-      else if (skips_nan)
-        fold(moments_of_number, merged_moments, variance_of, none, false, x, result);
-      else if (takes_root)
-        fold(moments_of, merged_moments, deviation_of, none, false, x, result);
-      else
-        fold(moments_of, merged_moments, variance_of, none, false, x, result);
+    body: fold(tally_of, merged_tallies, mean_of_tally, none, false, x, result);

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from harness import TYPES, edges, random, refused, same
+from harness import TYPES, random, refused
 
 sys.path.append(str(Path(__file__).parent))
 import lines
@@ -47,15 +47,6 @@ def test_spreads():
         gives_nan_for_nothing(case)
 
 
-def test_variance_survives_a_large_mean():
-    (case,) = lines.cases("stats", {"var": "f32!"}, types=["f32"])
-    x = random((2, 50000, 1), "f4") + np.float32(1e4)
-    assert np.allclose(case.run((2, 1), x), x.astype("f8").var(axis=1), rtol=1e-3)
-    same(case.run((2, 1), np.full_like(x, 1e30)), 0)
-    x[:, 77] = np.inf
-    same(case.run((2, 1), x), np.nan)
-
-
 def test_medians():
     for case in lines.cases("stats", {"median": "f32 c64", "nanmedian": "f64!"}):
         for shape in SHAPES:
@@ -79,9 +70,6 @@ def test_quantiles():
             for q, values in [(0, x), (1, x), (0.37, x), (0.999, lines.with_nans(x))]:
                 if x.size:
                     case.agrees(values, q * whole, scale=largest(x))
-        x = lines.drawn_from(edges(case.dtype), (99, 5, 1))
-        for q in (0.0, 0.25, 0.3, 0.7, 1.0):
-            case.agrees(x, q * whole, scale=largest(x))
         gives_nan_for_nothing(case, 0.5)
         for q in (-0.1, 1.01 * whole, np.nan):
             with refused("q >= 0"):

@@ -98,11 +98,15 @@ kernels:
       A state = identity;
       #pragma unroll 1
       for (; at < end / WIDTH - (FOLD_LOADS - 1) * step; at += FOLD_LOADS * step) {
+        // Loads merge only if little lies between them.
+        T loaded[FOLD_LOADS * WIDTH];
+        #pragma unroll
+        for (i32 i = 0; i < FOLD_LOADS * WIDTH; i++)
+          loaded[i] = x[row, (at + i / WIDTH * step) * WIDTH + i % WIDTH];
         A batch = identity;
         #pragma unroll
         for (i32 i = 0; i < FOLD_LOADS * WIDTH; i++) {
-          i64 j = (at + i / WIDTH * step) * WIDTH + i % WIDTH;
-          A one = lift(x[row, j], j);
+          A one = lift(loaded[i], (at + i / WIDTH * step) * WIDTH + i % WIDTH);
           batch = i == 0 ? one : merge(batch, one);
         }
         state = merge(state, batch);

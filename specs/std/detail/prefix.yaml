@@ -1,11 +1,12 @@
-# Running results along the middle axis of [outer, n, inner], with `lift` and `merge` as in a fold.
-# `merge` need not commute. How the values are grouped never depends on timing, so every run gives
-# the same bits.
-import: [logarithms.yaml, fold.yaml]
+# Running results along the middle axis of [outer, n, inner], with `lift`, `merge` and `finish` as in
+# a fold. `merge` need not commute. `finish` gives the type of the values, which is all that passes
+# through shared memory, so a large state costs only registers. How the values are grouped never
+# depends on timing, so every run gives the same bits.
+import: [logarithms.yaml, fold.yaml, operations.yaml, posting.yaml]
 
 constants:
   SCAN_BLOCK: 256 # at least a warp for each level of the tree of tiles
-  SCAN_BYTES: 176 # of states, for each thread of a long row
+  SCAN_BYTES: 176 # of values, for each thread of a long row
   SCAN_REGISTERS: 64 # enough to have all of those in flight
   SCAN_SHORT_BYTES: 64 # and for each thread otherwise
   SCAN_BLOCKS: 1024 # columns are cut into parts until there are this many blocks
@@ -13,17 +14,10 @@ constants:
 
 functions:
   run_length:
-    doc: The states that a thread scans. An odd count keeps threads off each other's memory banks.
+    doc: The values that a thread scans. An odd count keeps threads off each other's memory banks.
     params: {bytes: i32, size: i32}
     returns: i32
     body: return (max(bytes / max(size, 4), 1) - 1) | 1;
-
-  store_as:
-    types: [A, R]
-    params: {state: A, element: out R}
-    body: |
-      if (is_same(A, R)) element = state;
-      else element = (R)state;
 
   scan_warp:
     types: [A]
@@ -37,42 +31,6 @@ functions:
       }
       return state;
 
-  post_total:
-    doc: Halves of a number carry their own flags, which saves the fences that other types need.
-    types: [A]
-    params: {total: A, flags: "inout u64[words]", slot: "inout A[1]"}
-    body: |
-      const u64 POSTED = 1 << 32;
-      if ((is_float(A) || is_integer(A)) && sizeof(A) == 4) {
-        atomic_store(flags[0], POSTED | bitcast(u32, total));
-      } else if ((is_float(A) || is_integer(A)) && sizeof(A) == 8) {
-        atomic_store(flags[0], POSTED | (u32)bitcast(u64, total));
-        atomic_store(flags[1], POSTED | bitcast(u64, total) >> 32);
-      } else {
-        slot[0] = total;
-        mem_fence();
-        atomic_store(flags[0], POSTED);
-      }
-
-  await_total:
-    types: [A]
-    params: {flags: "inout u64[words]", slot: "inout A[1]"}
-    returns: A
-    body: |
-      u64 low = 0, high = 0;
-      if ((is_float(A) || is_integer(A)) && sizeof(A) == 8) {
-        do {
-          low = atomic_load(flags[0]);
-          high = atomic_load(flags[1]);
-        } while (low == 0 || high == 0);
-        return bitcast(A, high << 32 | (u32)low);
-      }
-      do low = atomic_load(flags[0]);
-      while (low == 0);
-      if ((is_float(A) || is_integer(A)) && sizeof(A) == 4) return bitcast(A, (u32)low);
-      mem_fence();
-      return slot[0];
-
 kernels:
   scan_long_rows:
     doc: |
@@ -84,6 +42,7 @@ kernels:
       <<: &scan
         lift: fn(T, i64) -> A
         merge: fn(A, A) -> A
+        finish: fn(A, i64) -> T
         identity: A
       tiles: i32
       x: in T[rows, n]
@@ -96,8 +55,9 @@ kernels:
     block: [SCAN_BLOCK]
     registers: SCAN_REGISTERS
     body: |
-      const i32 RUN = run_length(SCAN_BYTES, sizeof(A)), WARPS = SCAN_BLOCK / 32;
-      shared A staged[WARPS][32 * RUN], of_warp[WARPS], before_warp[WARPS], before_node[8];
+      const i32 RUN = run_length(SCAN_BYTES, sizeof(T)), WARPS = SCAN_BLOCK / 32;
+      shared T staged[WARPS][32 * RUN];
+      shared A of_warp[WARPS], before_warp[WARPS], before_node[8];
       shared i32 ticket[1];
       i32 t = get_local_id(0), lane = t & 31, warp = t >> 5;
 
@@ -111,16 +71,16 @@ kernels:
       auto own = staged[warp];
       if (is_full) {
         #pragma unroll
-        for (i32 i = 0; i < 32 * RUN; i += 32) own[lane + i] = lift(x[row, first + i], first + i);
+        for (i32 i = 0; i < 32 * RUN; i += 32) own[lane + i] = x[row, first + i];
       } else {
         #pragma unroll 1
         for (i32 i = 0; i < 32 * RUN; i += 32)
-          own[lane + i] = first + i < n ? lift(x[row, first + i], first + i) : identity;
+          own[lane + i] = first + i < n ? x[row, first + i] : finish(identity, 0);
       }
       sub_group_barrier();
 
-      A total = own[lane * RUN];
-      for (i32 i = 1; i < RUN; i++) total = merge(total, own[lane * RUN + i]);
+      A total = lift(own[lane * RUN], 0);
+      for (i32 i = 1; i < RUN; i++) total = merge(total, lift(own[lane * RUN + i], 0));
       total = scan_warp(merge, total);
       A before_lane = warp_shuffle_up(total, 1);
       if (lane == 31) of_warp[warp] = total;
@@ -143,7 +103,7 @@ kernels:
         i64 sibling = start + node - elders + lane;
         total = identity;
         if (lane < elders || is_last)
-          total = await_total(flags[row, sibling], totals[row, sibling:sibling + 1]);
+          await_total(total, flags[row, sibling], totals[row, sibling:sibling + 1]);
         total = scan_warp(merge, total);
         i64 parent = start + (tiles >> 5 * warp) + (node >> 5);
         if (is_last && lane == 31)
@@ -159,17 +119,17 @@ kernels:
       if (warp > 0) total = merge(total, before_warp[warp]);
       if (lane > 0) total = merge(total, before_lane);
       for (i32 i = 0; i < RUN; i++) {
-        total = merge(total, own[lane * RUN + i]);
-        own[lane * RUN + i] = total;
+        total = merge(total, lift(own[lane * RUN + i], 0));
+        own[lane * RUN + i] = finish(total, 0);
       }
       sub_group_barrier();
       if (is_full) {
         #pragma unroll
-        for (i32 i = 0; i < 32 * RUN; i += 32) store_as(own[lane + i], result[row, first + i]);
+        for (i32 i = 0; i < 32 * RUN; i += 32) assign(result[row, first + i], own[lane + i]);
       } else {
         #pragma unroll 1
         for (i32 i = 0; first + i < n && i < 32 * RUN; i += 32)
-          store_as(own[lane + i], result[row, first + i]);
+          assign(result[row, first + i], own[lane + i]);
       }
 
   scan_tiles:
@@ -188,12 +148,13 @@ kernels:
       result: out R[outer, n, inner]
     requires:
       - lanes >= 1 && lanes <= SCAN_BLOCK && width >= 1 && width <= SCAN_BLOCK
-      - run >= 1 && run <= run_length(SCAN_SHORT_BYTES, sizeof(A)) && span >= 1 && span <= 1 << 44
+      - run >= 1 && run <= run_length(SCAN_SHORT_BYTES, sizeof(T)) && span >= 1 && span <= 1 << 44
     grid: ["ceil_div(outer, SCAN_BLOCK / width / lanes) * ceil_div(inner, width)", earlier + 1]
     block: [SCAN_BLOCK]
     body: |
-      const i32 RUN = run_length(SCAN_SHORT_BYTES, sizeof(A)), LOADS = (RUN + 1) / 2;
-      shared A staged[SCAN_BLOCK * RUN], totals[2][SCAN_BLOCK];
+      const i32 RUN = run_length(SCAN_SHORT_BYTES, sizeof(T)), LOADS = (RUN + 1) / 2;
+      shared T staged[SCAN_BLOCK * RUN];
+      shared A totals[2][SCAN_BLOCK];
       i32 t = get_local_id(0), part = get_group_id(1), teams = SCAN_BLOCK / width / lanes;
       i32 slot = t / width, lane = slot % lanes, slots = teams * lanes, depth = lanes * run;
       i64 across = ceil_div(inner, width), first = get_group_id(0) / across * teams;
@@ -206,12 +167,12 @@ kernels:
       for (i64 top = part * span; top < end; top += depth) {
         #pragma unroll 1
         for (i32 done = 0; done < run; done += LOADS) {
-          A loaded[LOADS];
+          T loaded[LOADS];
           #pragma unroll
           for (i32 i = 0; i < LOADS; i++) {
             i32 place = slot + (done + i) * slots;
             i64 o = first + place / depth, j = top + place % depth;
-            loaded[i] = done + i < run && o < outer && j < end ? lift(x[o, j, k], j) : identity;
+            loaded[i] = done + i < run && o < outer && j < end ? x[o, j, k] : finish(identity, 0);
           }
           #pragma unroll
           for (i32 i = 0; i < LOADS; i++)
@@ -219,8 +180,8 @@ kernels:
         }
         barrier();
 
-        A total = staged[own];
-        for (i32 i = 1; i < run; i++) total = merge(total, staged[own + i * width]);
+        A total = lift(staged[own], 0);
+        for (i32 i = 1; i < run; i++) total = merge(total, lift(staged[own + i * width], 0));
         i32 side = 0;
         totals[side][t] = total;
         barrier();
@@ -232,14 +193,14 @@ kernels:
         total = lane > 0 ? merge(carry, totals[side & 1][t - width]) : carry;
         carry = merge(carry, totals[side & 1][t + (lanes - 1 - lane) * width]);
         for (i32 i = 0; i < run; i++) {
-          total = merge(total, staged[own + i * width]);
-          staged[own + i * width] = total;
+          total = merge(total, lift(staged[own + i * width], 0));
+          staged[own + i * width] = finish(total, 0);
         }
         barrier();
 
         for (i32 i = 0; i < run; i++) {
           i64 o = first + (slot + i * slots) / depth, j = top + (slot + i * slots) % depth;
-          if (o < outer && j < end) store_as(staged[t + i * slots * width], result[o, j, k]);
+          if (o < outer && j < end) assign(result[o, j, k], staged[t + i * slots * width]);
         }
       }
 
@@ -257,19 +218,19 @@ kernels:
       A total = identity;
       #pragma unroll 1
       for (; j <= n - FOLD_DEPTH; j += FOLD_DEPTH) {
-        A loaded[FOLD_DEPTH];
+        T loaded[FOLD_DEPTH];
         #pragma unroll
-        for (i32 i = 0; i < FOLD_DEPTH; i++) loaded[i] = lift(x[o, j + i, k], j + i);
+        for (i32 i = 0; i < FOLD_DEPTH; i++) loaded[i] = x[o, j + i, k];
         #pragma unroll
         for (i32 i = 0; i < FOLD_DEPTH; i++) {
-          total = merge(total, loaded[i]);
-          store_as(total, result[o, j + i, k]);
+          total = merge(total, lift(loaded[i], 0));
+          assign(result[o, j + i, k], finish(total, 0));
         }
       }
       #pragma unroll 1
       for (; j < n; j++) {
         total = merge(total, lift(x[o, j, k], j));
-        store_as(total, result[o, j, k]);
+        assign(result[o, j, k], finish(total, 0));
       }
 
   scan_rows_serially:
@@ -285,7 +246,7 @@ kernels:
       i64 end = part == earlier ? n : min(n, (part + 1) * FOLD_SERIAL_SPAN);
       for (i64 j = part * FOLD_SERIAL_SPAN; j < end; j++) {
         total = merge(total, lift(x[row, j], j));
-        store_as(total, result[row, j]);
+        assign(result[row, j], finish(total, 0));
       }
 
   scan_columns_serially:
@@ -312,7 +273,7 @@ kernels:
         for (i64 j = part * span; j < min(n, (part + 1) * span); j++)
           for (i64 c = 0; c < width; c++) {
             strip[c] = merge(strip[c], lift(x[o, j, first + c], j));
-            store_as(strip[c], result[o, j, first + c]);
+            assign(result[o, j, first + c], finish(strip[c], 0));
           }
       }
 
@@ -343,13 +304,14 @@ pipelines:
       result: out R[outer, n, inner]
     body: |
       if (outer == 0 || n == 0 || inner == 0) return;
-      const i32 TILE = SCAN_BLOCK * run_length(SCAN_BYTES, sizeof(A));
+      const i32 TILE = SCAN_BLOCK * run_length(SCAN_BYTES, sizeof(T));
       bool has_many_columns = inner >= 16 && outer * inner >= SCAN_COLUMNS;
-      if (on_cpu()) prefix_serially(lift, merge, identity, ordered, x, result);
-      else if (has_many_columns) scan_columns(lift, merge, identity, x, result);
-      else if (inner != 1) prefix_in_parts(lift, merge, identity, ordered, x, result);
-      else if (outer == 1 || n >= TILE / 3) prefix_of_rows(lift, merge, identity, x, result);
-      else prefix_of_whole_lines(lift, merge, identity, x, result);
+      if (on_cpu()) prefix_serially(lift, merge, finish, identity, ordered, x, result);
+      else if (has_many_columns) scan_columns(lift, merge, finish, identity, x, result);
+      else if (inner != 1) prefix_in_parts(lift, merge, finish, identity, ordered, x, result);
+      else if (outer == 1 || n >= TILE / 3)
+        prefix_of_rows(lift, merge, finish, identity, x, result);
+      else prefix_of_whole_lines(lift, merge, finish, identity, x, result);
 
   prefix_of_rows:
     types: [T, A, R]
@@ -358,15 +320,15 @@ pipelines:
       x: in T[outer, n, inner]
       result: out R[outer, n, inner]
     body: |
-      i64 tiles = ceil_div(n, SCAN_BLOCK * run_length(SCAN_BYTES, sizeof(A)));
-      i64 nodes = tiles + tiles / 31, words = sizeof(A) == 8 ? 2 : 1;
+      i64 tiles = ceil_div(n, SCAN_BLOCK * run_length(SCAN_BYTES, sizeof(T)));
+      i64 nodes = tiles + tiles / 31, words = flag_count(identity);
       // One allocation takes one launch to clear. The counter comes last.
       i64 count = outer * nodes * words;
       u64 cleared[count + 1];
       auto flags = reshape(cleared[0:count], outer, nodes, words);
       auto totals = empty(A, outer, nodes);
-      scan_long_rows(lift, merge, identity, (i32)tiles, x[:, :, 0], cleared[count:count + 1],
-                     flags, totals, result[:, :, 0]);
+      scan_long_rows(lift, merge, finish, identity, (i32)tiles, x[:, :, 0],
+                     cleared[count:count + 1], flags, totals, result[:, :, 0]);
 
   prefix_of_whole_lines:
     doc: One launch, for lines that are many or short.
@@ -374,8 +336,8 @@ pipelines:
     params: *unsplit
     body: |
       auto carried = empty(A, outer, 0, inner);
-      if (on_cpu()) scan_columns_serially(lift, merge, identity, n, x, carried, result);
-      else scan_parts(lift, merge, identity, n, x, carried, result);
+      if (on_cpu()) scan_columns_serially(lift, merge, finish, identity, n, x, carried, result);
+      else scan_parts(lift, merge, finish, identity, n, x, carried, result);
 
   scan_parts:
     types: [T, A, R]
@@ -386,13 +348,13 @@ pipelines:
       carried: in A[outer, earlier, inner]
       result: out R[outer, n, inner]
     body: |
-      const i32 RUN = run_length(SCAN_SHORT_BYTES, sizeof(A));
+      const i32 RUN = run_length(SCAN_SHORT_BYTES, sizeof(T));
       // Narrower tiles make more blocks, where there would be few.
       i64 widest = outer * (earlier + 1) * inner < 8192 ? 8 : 64;
       i32 lanes = (i32)min(ceil_div(span, RUN), SCAN_BLOCK / min(inner, widest));
       i32 run = (i32)min(ceil_div(span, lanes) | 1, RUN);
-      scan_tiles(lift, merge, identity, lanes, (i32)min(inner, SCAN_BLOCK / lanes), run, span, x,
-                 carried, result);
+      scan_tiles(lift, merge, finish, identity, lanes, (i32)min(inner, SCAN_BLOCK / lanes), run,
+                 span, x, carried, result);
 
   prefix_in_parts:
     doc: Where columns are too few to fill the GPU, first finds what each part of them starts from.
@@ -401,7 +363,7 @@ pipelines:
     body: |
       i32 lane_bits = column_lane_bits(n, inner, FOLD_DEPTH);
       i32 width = (i32)min(inner, FOLD_BLOCK >> lane_bits);
-      i64 tile = SCAN_BLOCK / min(inner, 64) * run_length(SCAN_SHORT_BYTES, sizeof(A));
+      i64 tile = SCAN_BLOCK / min(inner, 64) * run_length(SCAN_SHORT_BYTES, sizeof(T));
       i64 blocks = outer * ceil_div(inner, 64);
       i64 wanted = blocks * 4 > SCAN_BLOCKS ? 1 : SCAN_BLOCKS / blocks;
       i64 span = min(n, max(4, ceil_div(n, wanted * tile)) * tile), parts = ceil_div(n, span);
@@ -413,7 +375,7 @@ pipelines:
                      partial, unused);
         carry_parts(merge, partial, carried);
       }
-      scan_parts(lift, merge, identity, span, x, carried, result);
+      scan_parts(lift, merge, finish, identity, span, x, carried, result);
 
   prefix_serially:
     types: [T, A, R]
@@ -435,6 +397,6 @@ pipelines:
         carry_parts(merge, partial, carried);
       }
       if (inner == 1)
-        scan_rows_serially(lift, merge, identity, x[:, :, 0], carried, result[:, :, 0]);
+        scan_rows_serially(lift, merge, finish, identity, x[:, :, 0], carried, result[:, :, 0]);
       else
-        scan_columns_serially(lift, merge, identity, span, x, carried, result);
+        scan_columns_serially(lift, merge, finish, identity, span, x, carried, result);

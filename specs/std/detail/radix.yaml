@@ -182,7 +182,7 @@ pipelines:
       auto counts = empty(u32, rows, ceil_div(n, span), DIGITS);
       auto sums = empty(i64, rows, ceil_div(n, span), DIGITS);
       count_digits(on_cpu() ? 1 : COUNT_BLOCK, shift, span, x, counts);
-      prefix_of_whole_lines(converted, added, (i64)0, counts, sums);
+      prefix_of_whole_lines(as_it_is, added, as_it_is, (i64)0, (i64)counts, sums);
       if (on_cpu()) move_by_digit_serially(shift, span, x, sums, y);
       else move_by_digit(shift, span, x, sums, y);
 

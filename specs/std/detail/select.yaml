@@ -1,6 +1,6 @@
 # Quantiles of each line of [outer, n, inner]. A long line is not sorted: each pass counts one more
 # byte of the keys that may still be the one sought, from the highest.
-import: [../sort.yaml, logarithms.yaml, order.yaml, radix.yaml, short.yaml, transpose.yaml]
+import: [../sort.yaml, interpolation.yaml, order.yaml, radix.yaml, short.yaml, transpose.yaml]
 
 structs:
   Search:
@@ -9,27 +9,6 @@ structs:
     numbers: i64 # in the line
 
 functions:
-  lower_rank:
-    doc: The quantile lies between the number of this rank and the next.
-    params: {q: f64, numbers: i64}
-    returns: i64
-    body: return max(0, min((i64)(q * (f64)(numbers - 1)), numbers - 1));
-
-  interpolate:
-    doc: NumPy's steps, so that infinities give what they give there.
-    types: [T, R]
-    params: {q: f64, is_median: bool, numbers: i64, low: T, high: T, result: out R}
-    body: |
-      if (is_median || is_complex(T)) {
-        auto mean = ((promoted(R))low + (promoted(R))high) * 0.5;
-        result = numbers % 2 == 1 ? (R)low : (R)mean;
-      } else if (!is_complex(T)) {
-        f64 share = (f64)(q * (f64)(numbers - 1)) - (f64)lower_rank(q, numbers);
-        f64 gap = (f64)high - (f64)low;
-        result = (R)(share < 0.5 ? (f64)low + (f64)(gap * share)
-                                 : (f64)high - (f64)(gap * (1 - share)));
-      }
-
   tally_value:
     doc: Counts a value if it is still in the search, and gives how far beyond the search it is.
     types: [T, K]
@@ -89,7 +68,6 @@ kernels:
     params:
       like: T
       q: f64
-      is_median: bool
       skips_nan: bool
       shift: i32
       n: i64
@@ -125,13 +103,12 @@ kernels:
       from_key(search.key, low);
       from_key(lower_rank(q, search.numbers) + 1 < search.numbers ? next_key : search.key, high);
       if (search.numbers == 0 || (search.numbers < n && !skips_nan)) result[o, k] = (R)NAN;
-      else interpolate(q, is_median, search.numbers, low, high, result[o, k]);
+      else interpolate(q, search.numbers, low, high, result[o, k]);
 
   read_quantiles:
     types: [T, R]
     params:
       q: f64
-      is_median: bool
       skips_nan: bool
       sorted: in T[outer, n, inner]
       result: out R[outer, inner]
@@ -148,59 +125,56 @@ kernels:
       }
       i64 rank = lower_rank(q, numbers);
       if (numbers == 0) result[o, k] = (R)NAN;
-      else interpolate(q, is_median, numbers, sorted[o, rank, k],
-                       sorted[o, min(rank + 1, numbers - 1), k], result[o, k]);
+      else interpolate(q, numbers, sorted[o, rank, k], sorted[o, min(rank + 1, numbers - 1), k],
+                       result[o, k]);
 
 pipelines:
   find_quantiles:
     types: [T, R]
     params:
       q: f64
-      is_median: bool
       skips_nan: bool
       x: in T[outer, n, inner]
       result: out R[outer, inner]
     body: |
       if (outer == 0 || inner == 0) return;
       if (is_complex(T)) {
-        find_by_sorting(q, is_median, skips_nan, x, result);
+        find_by_sorting(q, skips_nan, x, result);
       } else if (n < 1024 || n * sizeof(T) < 4096) {
         // A search's counts would take longer to go through than the line, or much more room.
         auto sorted = empty(T, outer, n, inner);
         if (n > 0) sort_short_lines(as_it_is, false, x, sorted);
-        read_quantiles(q, is_median, skips_nan, sorted, result);
+        read_quantiles(q, skips_nan, sorted, result);
       } else if (inner == 1) {
-        select_in_rows(q, is_median, skips_nan, x[:, :, 0], result);
+        select_in_rows(q, skips_nan, x[:, :, 0], result);
       } else {
         auto lines = empty(T, outer, inner, n);
         transpose_slabs(x, lines);
-        select_in_rows(q, is_median, skips_nan, reshape(lines, outer * inner, n), result);
+        select_in_rows(q, skips_nan, reshape(lines, outer * inner, n), result);
       }
 
   find_by_sorting:
     types: [T, R]
     params:
       q: f64
-      is_median: bool
       skips_nan: bool
       x: in T[outer, n, inner]
       result: out R[outer, inner]
     body: |
       auto sorted = empty(T, outer, n, inner);
       sort(x, sorted);
-      read_quantiles(q, is_median, skips_nan, sorted, result);
+      read_quantiles(q, skips_nan, sorted, result);
 
   select_in_rows:
     types: [T, R]
     params: &rows
       q: f64
-      is_median: bool
       skips_nan: bool
       x: in T[rows, n]
       result: out R[outer, inner]
     body: |
-      if (sizeof(T) <= 4) select_by_keys(q, is_median, skips_nan, x, result, (u32)0);
-      else select_by_keys(q, is_median, skips_nan, x, result, (u64)0);
+      if (sizeof(T) <= 4) select_by_keys(q, skips_nan, x, result, (u32)0);
+      else select_by_keys(q, skips_nan, x, result, (u64)0);
 
   select_by_keys:
     types: [T, R, K]
@@ -213,6 +187,5 @@ pipelines:
       for (i32 shift = 8 * sizeof(T) - 8; shift >= 0; shift -= 8) {
         i64 counts[rows, DIGITS + 1];
         tally_digits(on_cpu() ? 1 : COUNT_BLOCK, shift, span, x, searches, counts, nearness);
-        narrow_searches((T)0, q, is_median, skips_nan, shift, n, counts, nearness, searches,
-                        result);
+        narrow_searches((T)0, q, skips_nan, shift, n, counts, nearness, searches, result);
       }
