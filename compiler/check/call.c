@@ -20,6 +20,8 @@ static Expr *pass_reference(Checker *checker, Value *value, TypeParameter parame
     if (parameter.access == ACCESS_IN && type->kind != TYPE_VIEW)
         return store(checker, value, type);
     Expr *argument = as_array(checker, as_expr(checker, value));
+    if (parameter.access == ACCESS_IN)
+        argument = narrowed_back(checker, argument, type->element);
     const Type *given = argument->type;
     if (is_poison(argument))
         return argument;

@@ -70,13 +70,14 @@ struct Local {
     int position; // among the parameters, or -1
     Access access;
     bool is_const;
-    Local *origin;    // what a row or a slice is part of
-    Expr *constant;   // stands for every use
-    Expr *definition; // of a const integer, so that it can size an array
-    int uses;         // of its name, but for those as the target of a statement
-    Span assigned;    // first
-    Span sizes_array; // first
-    Range bound;      // what `requires` says, if is_bounded
+    Local *origin;            // what a row or a slice is part of
+    Expr *constant;           // stands for every use
+    Expr *definition;         // of a const integer, so that it can size an array
+    const Type *widened_from; // of an `auto`, as the function of that name says of its value
+    int uses;                 // of its name, but for those as the target of a statement
+    Span assigned;            // first
+    Span sizes_array;         // first
+    Range bound;              // what `requires` says, if is_bounded
     bool is_bounded;
     Usage usage;
     int slot;        // from 1, for a scalar that may be unset

@@ -161,6 +161,7 @@ static bool check_qualifiers(Checker *checker, const Sentence *sentence,
 // A constant needs no variable, and an array that `auto` names needs no copy.
 static void bind(Checker *checker, Local *local, Expr *initial, bool inferred) {
     const Type *type = local->variable.type;
+    local->widened_from = inferred ? widened_from(initial) : NULL;
     if (inferred && is_indexable(type) && is_place(initial)) {
         local->variable.kind = VARIABLE_REFERENCE;
         local->origin = place_origin(initial);

@@ -1,12 +1,12 @@
 // Infers the types of a generic function from its arguments.
-#include "check/value.h"
+#include "check/pipeline.h"
 
 // Stronger evidence overrules weaker, whose argument is then converted like any other.
 typedef enum Strength {
     NO_EVIDENCE,
     FROM_INTEGER_LITERAL,
     FROM_FLOAT_LITERAL,
-    FROM_PARTNER, // real(T) or complex(T)
+    FROM_PARTNER, // real(T) or complex(T); or a widened result, which may be narrowed again
     FROM_VALUE,
     FROM_REFERENCE, // or from a function's signature
 } Strength;
@@ -15,6 +15,7 @@ typedef struct Evidence {
     Strength strength;
     const Type *type, *rival;
     Span span, rival_span;
+    const Type *narrow; // of a widened result, for a routine that lacks the wide type
 } Evidence;
 
 typedef struct Inference {
@@ -74,6 +75,19 @@ static void match(Inference *inference, const Term *pattern, const Type *type, S
     }
 }
 
+static bool match_widened(Inference *inference, const Term *pattern, const Value *argument) {
+    const Type *narrow = argument->kind == VALUE_EXPR ? widened_from(argument->expr) : NULL;
+    const Term *element = pattern->kind == TERM_INDEX ? pattern->apply.base : pattern;
+    int position = narrow && element->kind == TERM_NAME
+                       ? find_type_parameter(inference->symbol, element->name)
+                       : -1;
+    if (position < 0)
+        return false;
+    learn(&inference->evidence[position], innermost(argument->type), FROM_PARTNER, argument->span);
+    inference->evidence[position].narrow = narrow;
+    return true;
+}
+
 static bool is_a_choice(Inference *inference, int position, Span span) {
     Checker *checker = inference->checker;
     const TypeParameterSpec *parameter = &inference->symbol->routine->types.items[position];
@@ -85,6 +99,11 @@ static bool is_a_choice(Inference *inference, int position, Span span) {
             return true;
         text_printf(&names, "%s%s", names.length ? " or " : "", (*choice)->name);
     }
+    LIST_EACH (choice, &choices)
+        if (*choice == evidence->narrow && evidence->strength == FROM_PARTNER) {
+            evidence->type = *choice;
+            return true;
+        }
     if (choices.count && evidence->strength <= FROM_FLOAT_LITERAL)
         evidence->type = choices.items[0];
     else if (choices.count)
@@ -153,11 +172,13 @@ Instance *infer_call(Checker *checker, Symbol *symbol, Value *const *arguments, 
         const Value *argument = arguments[i];
         if (argument && is_poisoned(argument))
             return NULL;
-        if (argument)
-            match(&inference, syntax->parameters[i].type, argument->type,
-                  syntax->parameters[i].access >= ACCESS_OUT ? FROM_REFERENCE
-                                                             : strengths[argument->open],
-                  argument->span);
+        if (!argument)
+            continue;
+        const Term *pattern = syntax->parameters[i].type;
+        bool is_written = syntax->parameters[i].access >= ACCESS_OUT;
+        if (is_written || !match_widened(&inference, pattern, argument))
+            match(&inference, pattern, argument->type,
+                  is_written ? FROM_REFERENCE : strengths[argument->open], argument->span);
     }
     return syntax ? conclude(&inference, span) : NULL;
 }

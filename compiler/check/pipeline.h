@@ -49,3 +49,11 @@ const Term *take_keywords(Checker *checker, const Term *call, const char *const 
 
 // whole.c
 Value *call_array_function(Checker *checker, const ArrayFunction *row, const Term *call);
+// For a function's result that was computed in f32 or i32, and for what is picked from one or names
+// one: the narrow type of the function's array, in which it may be stored with no cast. Else NULL.
+const Type *widened_from(const Expr *expr);
+// Such an array in its narrow type, if that is `element`. Anything else stays as it is.
+Expr *narrowed_back(Checker *checker, Expr *array, const Type *element);
+// Where the operand is a function's result, and the library can write it in a better type for this
+// conversion: a narrow one, with no temporary; or i64 for differences of i32. Else NULL.
+Expr *convert_in_library(Checker *checker, Expr *operand, const Type *type);

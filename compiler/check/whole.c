@@ -4,16 +4,31 @@
 #include <inttypes.h>
 
 // The file is read at its first use, and its names stay its own.
-static Symbol *find_pipeline(Checker *checker, const ArrayFunction *row, Span use) {
+static Symbol *find_pipeline(Checker *checker, const ArrayFunction *row, const char *name,
+                             Span use) {
     SpecReader *reader = checker->options->reader;
     const Spec *spec = reader ? spec_read_file(reader, row->file) : NULL;
-    Symbol *symbol = spec ? find_symbol(checker, load_modules(checker, spec), row->name) : NULL;
+    Symbol *symbol = spec ? find_symbol(checker, load_modules(checker, spec), name) : NULL;
     if (symbol && symbol->kind == SYMBOL_KERNEL && symbol->routine->kind == ROUTINE_PIPELINE &&
         symbol->routine->params.count == row->count + 1)
         return symbol;
-    complain(checker, use, "install Kiln again", "`%s` needs the pipeline of that name in %s",
-             row->name, row->file);
+    complain(checker, use, "install Kiln again", "`%s` needs the pipeline of that name in %s", name,
+             row->file);
     return NULL;
+}
+
+// The pipeline that takes elements of one type and gives its result in another.
+static Instance *wide_instance(Checker *checker, const ArrayFunction *row, const Type *element,
+                               const Type *result, Span span) {
+    Symbol *symbol = find_pipeline(checker, row, phrase(checker, "wide_%s", row->name), span);
+    const Type *types[] = {element, result};
+    if (!symbol || symbol->routine->types.count != COUNT_OF(types))
+        return NULL;
+    return instantiate(checker, symbol, arena_copy(checker->arena, types, sizeof types), span);
+}
+
+static const Type *result_element(const ArrayFunction *row, const Instance *instance) {
+    return instance->function.parameters.items[row->count].element;
 }
 
 // ALL_AXES, or one counted from the first.
@@ -75,7 +90,7 @@ static Value *check_subject(Checker *checker, const ArrayFunction *row, const Te
 
 static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Value **values,
                                  Span span) {
-    Symbol *symbol = find_pipeline(checker, row, span);
+    Symbol *symbol = find_pipeline(checker, row, row->name, span);
     if (!symbol)
         return NULL;
     Instance *instance = symbol->routine->types.count ? infer_call(checker, symbol, values, span)
@@ -83,6 +98,8 @@ static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Val
     if (!instance)
         return NULL;
     const Parameter *parameters = instance->function.parameters.items;
+    values[row->subject] = as_value(checker, narrowed_back(checker, values[row->subject]->expr,
+                                                           parameters[row->subject].element));
     if (parameters[row->subject].element == innermost(values[row->subject]->type) &&
         parameters[row->subject].extents.count == 3 &&
         parameters[row->count].access == ACCESS_OUT &&
@@ -93,13 +110,11 @@ static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Val
     return NULL;
 }
 
-// The last argument only marks where the result goes.
-static Expr *make_library_call(Checker *checker, const ArrayFunction *row, Instance *instance,
-                               const Term *call, Value **values) {
+static ExprList check_arguments(Checker *checker, const ArrayFunction *row,
+                                const Instance *instance, const Term *call, Value **values) {
     ExprList arguments = {0};
-    const Parameter *parameters = instance->function.parameters.items;
     for (int i = 0; i < row->count; i++) {
-        const Type *type = parameters[i].variable->type;
+        const Type *type = instance->function.parameters.items[i].variable->type;
         if (i == row->subject)
             list_push(checker->arena, &arguments, values[i]->expr);
         else
@@ -107,10 +122,126 @@ static Expr *make_library_call(Checker *checker, const ArrayFunction *row, Insta
                       values[i] ? store(checker, values[i], type)
                                 : check_stored(checker, call->apply.items.items[i], type));
     }
-    Local *result =
-        new_unnamed(checker, VARIABLE_REFERENCE, parameters[row->count].variable->type, call->span);
-    list_push(checker->arena, &arguments, make_variable(checker, result, call->span));
-    return make_call(checker, make_function(checker, instance, call->span), arguments, call->span);
+    return arguments;
+}
+
+// `like` has the function, the axis and the result's rank.
+static Expr *make_library_call(Checker *checker, const Expr *like, Instance *instance,
+                               Expr *const *given) {
+    const ArrayFunction *row = like->array.function;
+    Span span = like->span;
+    if (!instance)
+        return make_poison(checker, span);
+    // The last argument only marks where the result goes.
+    const Parameter *output = &instance->function.parameters.items[row->count];
+    Local *result = new_unnamed(checker, VARIABLE_REFERENCE, output->variable->type, span);
+    ExprList arguments = expr_list(checker, given, row->count);
+    list_push(checker->arena, &arguments, make_variable(checker, result, span));
+    Expr *call = make_call(checker, make_function(checker, instance, span), arguments, span);
+    int rank = rank_of(like->type);
+    const Type *type = rank ? type_view(checker->types, output->element, rank) : output->element;
+    Expr *expr = make_array(checker, ARRAY_FUNCTION, type, EXPRS(checker, call), span);
+    if (!is_poison(expr)) {
+        expr->array.function = row;
+        expr->array.axis = like->array.axis;
+    }
+    return expr;
+}
+
+static Expr *const *arguments_of(const Expr *function) {
+    return function->array.operands.items[0]->call.arguments.items;
+}
+
+static const Expr *subject_of(const Expr *function) {
+    return arguments_of(function)[function->array.function->subject];
+}
+
+static Expr *with_result_type(Checker *checker, const Expr *function, const Type *result) {
+    Instance *instance =
+        wide_instance(checker, function->array.function, innermost(subject_of(function)->type),
+                      result, function->span);
+    return make_library_call(checker, function, instance, arguments_of(function));
+}
+
+static bool is_narrow(const Type *type) {
+    return is_scalar_of(type, REALS) && promoted(type) != type;
+}
+
+// Whether it gives f32 or i32 where the library's stub gives the array's own type.
+static bool is_widened(const Expr *function) {
+    const Type *element = innermost(subject_of(function)->type);
+    return function->array.function->widens && is_narrow(element) &&
+           innermost(function->type) == promoted(element);
+}
+
+// The narrow type that all of these were widened from, or have; constants go with any.
+static const Type *common_origin(const ExprList *operands) {
+    const Type *common = NULL;
+    LIST_EACH (operand, operands) {
+        const Expr *item = *operand;
+        if (item->kind == EXPR_CONSTANT)
+            continue;
+        const Type *origin = item->kind == EXPR_CONVERT && is_narrow(item->converted->type)
+                                 ? item->converted->type
+                                 : widened_from(item);
+        if (!origin || (common && origin != common))
+            return NULL;
+        common = origin;
+    }
+    return common;
+}
+
+const Type *widened_from(const Expr *expr) {
+    const Type *element = innermost(expr->type);
+    if (element != TYPE(F32) && element != TYPE(I32))
+        return NULL;
+    const Expr *inner = base_of(expr);
+    if (is_array_node(expr, ARRAY_EACH) || is_array_node(expr, ARRAY_COMPUTED))
+        inner = expr->array.operands.items[0];
+    if (is_array_node(expr, ARRAY_FUNCTION)) {
+        inner = subject_of(expr);
+        if (is_widened(expr))
+            return innermost(inner->type);
+    }
+    if (inner)
+        return innermost(inner->type) == element ? widened_from(inner) : NULL;
+    if (expr->kind == EXPR_VARIABLE)
+        return local_of(expr->variable)->widened_from;
+    const ExprList *operands = NULL;
+    if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which != PRIMITIVE_FMA)
+        operands = &expr->primitive.arguments;
+    if (expr->kind == EXPR_CALL && expr->call.callee->kind == EXPR_FUNCTION &&
+        expr->call.callee->function->in_prelude)
+        operands = &expr->call.arguments;
+    const Type *origin = operands ? common_origin(operands) : NULL;
+    return origin && promoted(origin) == element ? origin : NULL;
+}
+
+Expr *convert_in_library(Checker *checker, Expr *operand, const Type *type) {
+    bool is_each = is_array_node(operand, ARRAY_EACH);
+    const Expr *function = is_each ? operand->array.operands.items[0] : operand;
+    if (!is_array_node(function, ARRAY_FUNCTION) || !is_scalar_of(type, REALS))
+        return NULL;
+    bool same_sort = !(class_of(type) & INEXACT) == !(class_of(operand->type) & INEXACT);
+    const Type *result = NULL;
+    if (is_widened(function) && is_narrow(type) && same_sort)
+        result = type;
+    else if (function->array.function->widens && operand->type == TYPE(I32) &&
+             !is_widened(function) && (type->size == 8 || !same_sort))
+        result = TYPE(I64);
+    if (!result)
+        return NULL;
+    Expr *changed = with_result_type(checker, function, result);
+    if (is_each)
+        changed = make_array(checker, ARRAY_EACH, result, EXPRS(checker, changed), operand->span);
+    return make_convert(checker, changed, type);
+}
+
+Expr *narrowed_back(Checker *checker, Expr *array, const Type *element) {
+    if (!is_indexable(array->type) || widened_from(array) != element)
+        return array;
+    Expr *each = each_element(checker, as_value(checker, array))->expr;
+    return as_array(checker, make_convert(checker, each, element));
 }
 
 Value *call_array_function(Checker *checker, const ArrayFunction *row, const Term *call) {
@@ -141,14 +272,12 @@ Value *call_array_function(Checker *checker, const ArrayFunction *row, const Ter
     Instance *instance = choose_instance(checker, row, values, call->span);
     if (!instance)
         return poisoned(checker, call->span);
-    const Type *element = instance->function.parameters.items[row->count].element;
+    const Type *element = result_element(row, instance);
     int rank = result_rank(row, rank_of(subject->type), axis, keeps);
-    Expr *expr = make_array(
-        checker, ARRAY_FUNCTION, rank ? type_view(checker->types, element, rank) : element,
-        EXPRS(checker, make_library_call(checker, row, instance, plain, values)), call->span);
-    if (!is_poison(expr)) {
-        expr->array.function = row;
-        expr->array.axis = axis;
-    }
-    return as_value(checker, expr);
+    Expr like = {EXPR_ARRAY, rank ? type_view(checker->types, element, rank) : element, call->span,
+                 .array = {.function = row, .axis = axis}};
+    ExprList arguments = check_arguments(checker, row, instance, plain, values);
+    if (row->widens && is_narrow(element))
+        instance = wide_instance(checker, row, element, promoted(element), call->span);
+    return as_value(checker, make_library_call(checker, &like, instance, arguments.items));
 }

@@ -15,6 +15,9 @@ typedef struct ArrayFunction {
     const char *parameters; // as the user gives them; the pipeline has its result after these
     int count, subject;     // how many those are, and which is the array
     ArrayShape shape;
+    // It computes new values, which are not rounded back to a narrow type. The pipeline wide_NAME
+    // does the same for any types T and R of the array and the result.
+    bool widens;
     bool along_last; // with no `axis`; the others then take all the elements as one row
 } ArrayFunction;
 
