@@ -38,6 +38,9 @@ static const Value *find_misfit(const Value *value, const Type *target) {
         return NULL;
     if (value->open == OPEN_FLOAT && class_of(target) & INEXACT)
         return NULL;
+    const Type *narrow = value->kind == VALUE_EXPR ? widened_from(value->expr) : NULL;
+    if (narrow && type_holds(target, narrow))
+        return NULL;
     const Value *misfit = value;
     bool same_sort = !(class & INEXACT) || class <= class_of(target);
     if (value->count && same_sort && !value->is_known) {
