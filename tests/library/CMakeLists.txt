@@ -9,3 +9,4 @@ foreach(name reduce scan sort stats hostile)
 endforeach()
 kiln_add_device_test(library.sizes DEVICES cuda
                      COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/test_sizes.py")
+kiln_add_device_test(library.narrow COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/test_narrow.py")
