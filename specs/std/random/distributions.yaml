@@ -1,5 +1,5 @@
-# From random bits, a u32 or a u64, to floats. Each function uses one word and follows its order, so
-# a quasi-random sequence keeps its structure. A word of w bits stands for (bits + 0.5) / 2^w.
+# From random bits to floats. Each function uses one word and follows its order, so a quasi-random
+# sequence keeps its structure. A word of w bits, read as unsigned, stands for (bits + 0.5) / 2^w.
 constants:
   # With x = 2p - 1 and w = -log(1 - x^2), the normal quantile of p is x times a smooth function of
   # w. These are least-squares fits to it, highest power first, with a relative error of 1.2e-7.
@@ -17,13 +17,17 @@ functions:
   uniform_f32:
     doc: Between 0 and 1, and never either. It takes the top 23 bits.
     <<: &single {types: [Word], params: {bits: Word}, returns: f32}
-    body: return ((f32)(random_widened(bits) >> 41) + 0.5) * 0x1p-23;
+    body: |
+      if (sizeof(Word) < 4) return (f32)uniform_f64(bits);
+      return ((f32)(random_widened(bits) >> 41) + 0.5) * 0x1p-23;
 
   uniform_f64:
     doc: Between 0 and 1, and never either. It takes up to 52 bits.
     <<: &double {types: [Word], params: {bits: Word}, returns: f64}
     body: |
-      if (sizeof(Word) == 4) return ((f64)bits + 0.5) * 0x1p-32;
+      const i32 WIDTH = 8 * sizeof(Word);
+      if (sizeof(Word) < 8)
+        return ((f64)(u32)(random_widened(bits) >> (64 - WIDTH)) + 0.5) / (f64)((u64)1 << WIDTH);
       return ((f64)(random_widened(bits) >> 12) + 0.5) * 0x1p-52;
 
   normal_f32:
@@ -51,11 +55,11 @@ functions:
       return is_upper ? size : -size;
 
   random_widened:
-    doc: The word in the top bits of a u64.
+    doc: The word in the top bits of a u64. The `|` refuses a float, which is no random word.
     types: [Word]
     params: {bits: Word}
     returns: u64
-    body: return (u64)bits << (64 - 8 * sizeof(Word));
+    body: return (u64)(bits | 0) << (64 - 8 * sizeof(Word));
 
   random_split:
     doc: Whether p is above a half. Gives |2p - 1| and its distance from 1, each to full precision.
@@ -63,11 +67,13 @@ functions:
     params: {bits: Word, tail: out T, inside: out T}
     returns: bool
     body: |
-      Word half = max_value(Word) / 2;
-      Word from_edge = bits > half ? max_value(Word) - bits : bits;
-      tail = ((T)from_edge + 0.5) / ((T)half + 1);
-      inside = ((T)(half - from_edge) + 0.5) / ((T)half + 1);
-      return bits > half;
+      // The top bit says which half, and the others, inverted in the upper one, how far in.
+      const Word HALF = is_signed(Word) ? max_value(Word) : max_value(Word) / 2;
+      bool is_upper = (bits & HALF) != bits;
+      Word from_edge = is_upper ? (Word)~bits : bits;
+      tail = ((T)from_edge + 0.5) / ((T)HALF + 1);
+      inside = ((T)(HALF - from_edge) + 0.5) / ((T)HALF + 1);
+      return is_upper;
 
   normal_ratio:
     params: {tail: f32}
