@@ -4,6 +4,7 @@
 # does not touch the other matrices of the batch.
 module: linalg
 import:
+  - detail/squares.yaml
   - linalg/common.yaml
   - linalg/product.yaml
   - linalg/lu.yaml
@@ -11,6 +12,7 @@ import:
   - linalg/householder.yaml
   - linalg/block_jacobi.yaml
   - linalg/singular.yaml
+  - linalg/pseudoinverse.yaml
   - linalg/eigenvectors.yaml
 
 pipelines:
@@ -62,9 +64,7 @@ pipelines:
     doc: The Frobenius norm of each matrix, which for a single row is a vector's length.
     types: *real
     params: *measure
-    body: |
-      auto elements = reshape(a, batch, m * n);
-      c = sqrt(sum(elements * elements, axis=1));
+    body: find_lengths(reshape(a, batch, m * n, 1), c[:, None]);
 
   matmul:
     doc: c = a b
@@ -116,12 +116,8 @@ pipelines:
       info: out i32[batch]
     overlap: [[a, l]]
     body: |
-      if (n <= LINALG_SMALL) {
-        cholesky_of_blocks(a, l, info, 0);
-      } else {
-        l = a;
-        cholesky_in_panels(l, info);
-      }
+      if (n <= LINALG_SMALL) cholesky_of_blocks(a, l, info, 0);
+      else cholesky_in_panels(a, l, info);
 
   det:
     doc: The determinant. For a singular matrix it is 0, and info is set as solve sets it.
@@ -131,7 +127,7 @@ pipelines:
       d: out T[batch]
       info: out i32[batch]
     body: |
-      auto pivots = empty(T, batch, n);
+      auto pivots = empty(f64, batch, n);
       find_pivots(a, pivots, info);
       determinants_of_pivots(pivots, d);
 
@@ -145,7 +141,7 @@ pipelines:
       logabsdet: out T[batch]
       info: out i32[batch]
     body: |
-      auto pivots = empty(T, batch, n);
+      auto pivots = empty(f64, batch, n);
       find_pivots(a, pivots, info);
       logarithms_of_pivots(pivots, sign, logabsdet);
 
@@ -160,7 +156,7 @@ pipelines:
       x: out T[batch, n, k]
       info: out i32[batch]
     body: |
-      auto no_pivots = empty(T, batch, 0);
+      auto no_pivots = empty(f64, batch, 0);
       solve_by_elimination(a, b, x, no_pivots, info);
 
   inv:
@@ -199,18 +195,26 @@ pipelines:
       s: out T[batch, min(m, n)]
       info: out i32[batch]
     body: |
-      auto v = empty(T, batch, n, min(m, n));
-      auto uh = empty(T, batch, min(m, n), m);
-      auto weights = empty(T, batch, min(m, n), k);
-      auto fitted = empty(T, batch, m, k);
-      T cutoff = max(m, n) * epsilon(T);
-      decompose_for_inverse(a, v, s, uh, info);
-      count_singular_values(s, cutoff, rank);
-      multiply_matrices(uh, b, weights);
-      divide_rows_by_values(s, cutoff, weights);
-      multiply_matrices(v, weights, x);
-      multiply_matrices(a, x, fitted);
-      residuals = sum(square(fitted - b), axis=1);
+      i64 r = min(m, n);
+      auto matrix = empty(f64, batch, m, n), sides = empty(f64, batch, m, k);
+      auto of_a = empty(i32, batch), of_b = empty(i32, batch);
+      scale_matrices(a, matrix, of_a);
+      scale_matrices(b, sides, of_b);
+
+      auto left = empty(f64, batch, n, r), right = empty(f64, batch, r, m);
+      auto triangle = empty(f64, batch, r, r), values = empty(f64, batch, r);
+      auto unused = empty(i32, batch);
+      factor_pseudoinverse(matrix, epsilon(T), left, right, triangle, rank, info);
+      find_singular_values(triangle, values, unused);
+
+      auto weights = empty(f64, batch, r, k), solution = empty(f64, batch, n, k);
+      auto fitted = empty(f64, batch, m, k);
+      multiply_matrices(right, sides, weights);
+      multiply_matrices(left, weights, solution);
+      multiply_matrices(matrix, solution, fitted);
+      s = (T)ldexp(values, of_a[:, None]);
+      x = (T)ldexp(solution, (of_b - of_a)[:, None, None]);
+      residuals = (T)ldexp(sum(square(fitted - sides), axis=1), 2 * of_b[:, None]);
 
   eigh:
     doc: |
@@ -281,12 +285,15 @@ pipelines:
       x: out T[batch, n, m]
       info: out i32[batch]
     body: |
-      auto v = empty(T, batch, n, min(m, n));
-      auto s = empty(T, batch, min(m, n));
-      auto uh = empty(T, batch, min(m, n), m);
-      decompose_for_inverse(a, v, s, uh, info);
-      divide_rows_by_values(s, max(max(m, n) * epsilon(T), 1e-15), uh);
-      multiply_matrices(v, uh, x);
+      i64 r = min(m, n);
+      auto matrix = empty(f64, batch, m, n), inverse = empty(f64, batch, n, m);
+      auto left = empty(f64, batch, n, r), right = empty(f64, batch, r, m);
+      auto triangle = empty(f64, batch, r, r);
+      auto exponents = empty(i32, batch), ranks = empty(i32, batch);
+      scale_matrices(a, matrix, exponents);
+      factor_pseudoinverse(matrix, epsilon(T), left, right, triangle, ranks, info);
+      multiply_matrices(left, right, inverse);
+      x = (T)ldexp(inverse, -exponents[:, None, None]);
 
   cond:
     doc: The largest singular value over the smallest; infinite if that is 0. It fails as svd does.
@@ -298,12 +305,12 @@ pipelines:
     requires: [m > 0, n > 0]
     body: |
       auto s = empty(T, batch, min(m, n));
-      find_singular_values(a, s, info);
+      find_singular_ratios(a, s, info);
       auto smallest = s[:, min(m, n) - 1];
       c = smallest == 0 ? INFINITY : s[:, 0] / smallest;
 
   matrix_rank:
-    doc: How many singular values exceed max(m, n) * epsilon(T) times the largest.
+    doc: How many singular values are more than the rounding of the largest. It fails as svd does.
     types: *real
     params:
       a: in T[batch, m, n]
@@ -311,5 +318,5 @@ pipelines:
       info: out i32[batch]
     body: |
       auto s = empty(T, batch, min(m, n));
-      find_singular_values(a, s, info);
-      count_singular_values(s, max(m, n) * epsilon(T), rank);
+      find_singular_ratios(a, s, info);
+      count_singular_values(s, (T)rank_roundings(m, n) * epsilon(T), rank);

@@ -3,6 +3,7 @@
 The CPU device takes other paths, so these are what covers the GPU's where there is none.
 """
 
+import hostile
 import numpy as np
 from harness import DEVICE
 from library import Library, definite, normal, spoiled
@@ -17,6 +18,7 @@ from verdicts import (
 )
 
 NAMES = ("matmul", "solve", "cholesky", "qr", "eigh", "eigvalsh", "svd", "eig", "eigvals")
+NAMES += ("det", "norm", "lstsq", "pinv")
 # Host code for a debugger is not optimised, and so is built in a fraction of the time.
 FLAGS = ["-D", "LINALG_WIDE_TILES=1"] + ["-g"] * (DEVICE == "check")
 linalg = Library(*NAMES, types="f32", flags=FLAGS)
@@ -37,6 +39,24 @@ def test_elimination():
         check_solution(a, b, *linalg.solve(a, b))
     for batch, n in [(1025, 4), (2, 70)]:
         check_cholesky(linalg, definite(np.float32, batch, n))
+
+
+def test_second_looks():
+    doubles = Library("solve", "det", "cholesky", types="f64", flags=FLAGS)
+    for library, dtype in ((linalg, np.float32), (doubles, np.float64)):
+        for count, n in [(12, 3), (1, 20), (1, 35)]:
+            hostile.check_singular_matrices(library, dtype, count, n)
+            hostile.check_nearly_singular_matrices(library, dtype, n)
+        for count, n in [(1028, 3), (4, 20), (4, 35)]:
+            hostile.check_singular_grams(library, dtype, count, n)
+    for n in (7, 34):
+        hostile.check_f32_gets_what_numpy_does(linalg, n)
+
+
+def test_norms_and_fits():
+    hostile.check_norms(linalg, np.float32)
+    hostile.check_fits(linalg, np.float32)
+    hostile.check_dependent_fits(linalg, np.float32)
 
 
 def test_reflections():

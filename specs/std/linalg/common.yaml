@@ -4,6 +4,8 @@
 # block's first axis picks the team and the others a lane of it. The team is the last index of every
 # shared array, so a warp does one step on many matrices, in distinct banks and without diverging.
 # A CPU runs a block's threads one after another, so there a block is as small as it can be.
+import: [../detail/exponents.yaml]
+
 constants:
   LINALG_SMALL: 32 # the order up to which a matrix gets a team, and the width of a panel beyond it
   LINALG_TEAM_BYTES: 32768 # of shared memory for the teams of one block
@@ -69,26 +71,6 @@ functions:
       T old = x;
       x = y;
       y = old;
-
-  binary_exponent:
-    doc: The power of two in x; -1023 for zero and subnormal numbers, and 1024 for no finite number.
-    params: {x: f64}
-    returns: i32
-    body: return (i32)(bitcast(u64, x) >> 52 & 0x7ff) - 1023;
-
-  power_of_two:
-    params: {exponent: i32}
-    returns: f64
-    body: return bitcast(f64, (i64)(exponent + 1023) << 52);
-
-  unit_scale:
-    doc: A power of two that brings x as near to 1 as it can, and whose reciprocal is exact.
-    types: [T]
-    params: {x: T}
-    returns: T
-    body: |
-      i32 limit = sizeof(T) == 4 ? 126 : 1022;
-      return (T)power_of_two(-clamp(binary_exponent(x), -limit, limit));
 
   magnitude_or_infinity:
     doc: abs(x), except that a NaN gives infinity, so that `max` does not lose it.

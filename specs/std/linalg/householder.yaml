@@ -4,6 +4,7 @@ import: [common.yaml]
 
 constants:
   LINALG_SMALL_AREA: 1024 # the number of elements up to which a team does a QR factorisation
+  LINALG_RUN: 16
 
 functions:
   plan_reflection:
@@ -61,6 +62,25 @@ functions:
     returns: i64
     body: return from + ((get_local_id(0) - from) & (get_local_size(0) - 1));
 
+  own_inner_product:
+    doc: |
+      This thread's part of the sum of a[i] * b[i] * scale^2, from `first` on. Short runs are added
+      plainly, and their sums with Kahan's correction, so the error does not grow with the length.
+    types: [T]
+    params: {a: "in T[n]", b: "in T[n]", scale: T, first: i64}
+    returns: T
+    body: |
+      i32 threads = get_local_size(0);
+      T total = 0, excess = 0;
+      for (i64 start = first; start < n; start += LINALG_RUN * threads) {
+        T run = -excess, before = total;
+        for (i64 i = start; i < min(start + LINALG_RUN * threads, n); i += threads)
+          run += (a[i] * scale) * (b[i] * scale);
+        total += run;
+        excess = (total - before) - run;
+      }
+      return total;
+
   make_reflection_as_block:
     doc: make_reflection, for the column from `start` on.
     types: [T]
@@ -68,13 +88,13 @@ functions:
     returns: T
     body: |
       i32 threads = get_local_size(0);
-      T largest = 0, squares = 0, factor;
+      T largest = 0, factor;
       for (i64 i = first_own_index(start); i < n; i += threads)
         largest = max(largest, abs(column[i]));
       T scale = unit_scale(block_max(largest)), head = column[start] * scale;
       i64 first = first_own_index(start + 1);
-      for (i64 i = first; i < n; i += threads) squares += (column[i] * scale) * (column[i] * scale);
-      T tau = plan_reflection(head, block_sum(squares), factor);
+      T squares = block_sum(own_inner_product(column, column, scale, first));
+      T tau = plan_reflection(head, squares, factor);
       for (i64 i = first; i < n; i += threads) column[i] = column[i] * scale * factor;
       if (get_local_id(0) == 0) column[start] = head / scale;
       return tau;
@@ -86,9 +106,7 @@ functions:
     body: |
       i64 first = first_own_index(head + 1);
       bool has_head = first_own_index(head) == head;
-      T weight = has_head ? x[head] : 0;
-      for (i64 i = first; i < n; i += get_local_size(0)) weight += v[i] * x[i];
-      weight = tau * block_sum(weight);
+      T weight = tau * block_sum((has_head ? x[head] : 0) + own_inner_product(v, x, (T)1, first));
       if (has_head) x[head] -= weight;
       for (i64 i = first; i < n; i += get_local_size(0)) x[i] -= weight * v[i];
 

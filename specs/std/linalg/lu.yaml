@@ -1,29 +1,76 @@
 # Gaussian elimination with partial pivoting. The right-hand sides are eliminated along with the
 # matrix, so L is never needed afterwards. `pivots` gets U's diagonal, negated at each exchange of
 # rows, which makes its product the determinant; a caller that has no use for it passes none.
-import: [common.yaml, product.yaml, triangular.yaml]
+#
+# Each method also estimates how large the inverse is, and gives a doubtful matrix a second look.
+import: [../detail/products.yaml, common.yaml, doubtful.yaml, product.yaml, triangular.yaml]
+
+constants:
+  LINALG_PROBES: 4 # right-hand sides whose solutions show the size of a large matrix's inverse
 
 functions:
-  is_usable_pivot:
-    types: [T]
-    params: {pivot: T}
-    returns: bool
-    body: return pivot != 0 && isfinite(pivot);
-
   multiply_pivots:
-    doc: The product as fraction * 2^exponent, so that nothing overflows on the way.
-    types: [T]
-    params: {pivots: "in T[n]", fraction: out f64, exponent: out i64}
+    params: {pivots: "in f64[n]"}
+    returns: Product64
     body: |
-      fraction = 1;
-      exponent = 0;
-      for (i64 i = 0; i < n; i++) {
-        f64 pivot = pivots[i];
-        f64 before = unit_scale(pivot);
-        fraction *= pivot * before;
-        f64 after = unit_scale(fraction);
-        fraction *= after;
-        exponent -= binary_exponent(before) + binary_exponent(after);
+      Product64 product = {1, 0};
+      for (i64 i = 0; i < n; i++)
+        product = merged_products(product, normalized(Product64(pivots[i], 0)));
+      return product;
+
+  has_doubtful_factor:
+    doc: LINPACK's estimate, which solves y u = e with the signs in e that make y grow.
+    types: [T]
+    params: {u: "in T[n, n]", y: "out T[n]"}
+    returns: bool
+    body: |
+      T largest = 0, inverse = 0;
+      for (i32 j = 0; j < n; j++) {
+        T total = 0;
+        for (i32 i = 0; i < j; i++) {
+          total += y[i] * u[i, j];
+          largest = max(largest, abs(u[i, j]));
+        }
+        y[j] = -(total + copysign(1, total)) / u[j, j];
+        largest = max(largest, abs(u[j, j]));
+        inverse = max(inverse, abs(y[j]));
+      }
+      return is_doubtful(largest, inverse);
+
+  solve_again_as_team:
+    doc: |
+      Replaces the results of the teams that are `doubtful`. Two teams of f32 pool their shared
+      memory, and take turns. Only a team that `reports` writes pivots and info.
+    types: [T]
+    params:
+      a: in T[n, n]
+      b: in T[n, k]
+      doubtful: bool
+      failure: i32
+      reports: bool
+      w: inout T[n, n + k, room]
+      x: inout T[n, k]
+      pivots: inout f64[kept]
+      info: inout i32
+    body: |
+      const i32 PARTS = 8 / sizeof(T);
+      i32 team = get_local_id(0), lane = get_local_id(1), lanes = get_local_size(1);
+      auto cells = w[:, :, team / PARTS * PARTS:team / PARTS * PARTS + PARTS];
+      #pragma unroll 1
+      for (i32 turn = PARTS == 2 ? 0 : 1; turn < 2 * PARTS; turn++) {
+        bool exact = turn >= PARTS, working = doubtful && team % PARTS == turn % PARTS, is_faint;
+        if (block_max(working ? 1 : 0) == 0) continue;
+        i32 found = eliminate_again_as_team(a, b, false, exact, working, cells,
+                                            pivots[:reports ? kept : 0], is_faint);
+        if (working && (!exact || comes_first(found, failure))) {
+          failure = found;
+          doubtful = is_faint;
+          #pragma unroll 1
+          for (i64 at = lane; at < n * k; at += lanes)
+            x[at / k, at % k] = found == 0 ? (T)read_cell(cells[at / k, n + at % k]) : NAN;
+          if (reports && lane == 0) info = found;
+          if (reports && lane == 0 && exact && found <= kept) pivots[found - 1] = 0;
+        }
       }
 
 kernels:
@@ -34,7 +81,7 @@ kernels:
       a: in T[batch, n, n]
       b: in T[batch, n, k]
       x: out T[batch, n, k]
-      pivots: out T[batch, kept]
+      pivots: out f64[batch, kept]
       info: out i32[batch]
       sides: i32
       teams: i32
@@ -43,13 +90,16 @@ kernels:
     grid: ["ceil_div(batch, teams)", "max(ceil_div(k, max(sides, 1)), 1)"]
     block: [teams, lanes]
     body: |
-      shared T w[n][n + sides][teams], factors[n][teams];
+      shared T w[n][n + sides][max(teams, 8 / sizeof(T))], factors[n][teams];
+      shared i32 doubts[teams + 1]; // of each team, and then of any
       i32 team = get_local_id(0), lane = get_local_id(1);
       i64 item = team_matrix(), first = (i64)get_group_id(1) * sides;
       i64 width = n + min(k - first, sides);
       bool reports = lane == 0 && first == 0 && item < batch;
-      load_teams(a, w[:, :n]);
-      load_teams(b[:, :, first:first + width - n], w[:, n:width]);
+      load_teams(a, w[:, :n, :teams]);
+      load_teams(b[:, :, first:first + width - n], w[:, n:width, :teams]);
+      if (lane == 0) doubts[team] = 0;
+      if (lane == 0 && team == 0) doubts[teams] = 0;
       barrier();
 
       i32 failure = 0;
@@ -78,16 +128,67 @@ kernels:
         barrier();
       }
 
+      // The last lane is the likeliest to have no right-hand side.
+      bool doubtful = lane == lanes - 1 &&
+                      (failure != 0 || has_doubtful_factor(w[:, :n, team], factors[:, team]));
       for (i64 j = n + lane; j < width; j += lanes)
         for (i64 i = n - 1; i >= 0; i--) {
           T value = w[i, j, team];
           for (i64 known = i + 1; known < n; known++)
             value -= w[i, known, team] * w[known, j, team];
           w[i, j, team] = failure == 0 ? value / w[i, i, team] : NAN;
+          doubtful |= !isfinite(w[i, j, team]);
         }
       if (reports) info[item] = failure;
+      if (doubtful && item < batch) {
+        atomic_store(doubts[team], 1);
+        atomic_store(doubts[teams], 1);
+      }
       barrier();
-      store_teams(w[:, n:width], x[:, :, first:first + width - n]);
+      store_teams(w[:, n:width, :teams], x[:, :, first:first + width - n]);
+      if (uniform(doubts[teams]) == 0) return;
+      item = min(item, batch - 1);
+      solve_again_as_team(a[item], b[item, :, first:first + width - n], doubts[team] != 0, failure,
+                          first == 0, w[:, :width], x[item, :, first:first + width - n],
+                          pivots[item], info[item]);
+
+  load_system:
+    doc: The transpose of [a b], and then the probes, which are noise between -1 and 1.
+    types: [T]
+    params:
+      a: in T[batch, n, n]
+      b: in T[batch, n, k]
+      w: out T[batch, n + k + LINALG_PROBES, n]
+    over: {item: batch, j: n + k + LINALG_PROBES, i: n}
+    body: |
+      u32 noise = (u32)(i * LINALG_PROBES + (j - n - k) + 1) * 0x9e3779b9;
+      noise = (noise ^ noise >> 15) * 0x85ebca6b;
+      w[item, j, i] = j < n       ? a[item, i, j]
+                      : j < n + k ? b[item, i, j - n]
+                                  : (T)bitcast(i32, noise) * 0x1p-31;
+
+  measure_solved_system:
+    doc: |
+      The largest elements of U and of the probes' solutions. Another solution that is not finite
+      counts as one of those.
+    types: [T]
+    params:
+      w: in T[batch, width, n]
+      largest: inout T[batch]
+      inverse: inout T[batch]
+    grid: ["batch * ceil_div(width, 8)"]
+    block: [32, 8]
+    body: |
+      i64 item = get_group_id(0) / ceil_div(width, 8);
+      i64 j = get_group_id(0) % ceil_div(width, 8) * 8 + get_local_id(1);
+      if (j >= width) return;
+      T peak = 0;
+      for (i64 i = get_local_id(0); i < min(j + 1, n); i += 32)
+        peak = max(peak, magnitude_or_infinity(w[item, j, i]));
+      peak = warp_max(peak);
+      if (get_local_id(0) != 0) return;
+      if (j < n) atomic_max(largest[item], peak);
+      else if (j >= width - LINALG_PROBES || isinf(peak)) atomic_max(inverse[item], peak);
 
   factor_lu_panel:
     doc: |
@@ -97,7 +198,7 @@ kernels:
     params:
       panel: inout T[batch, width, height]
       exchanges: out i32[batch, width]
-      pivots: out T[batch, kept]
+      pivots: out f64[batch, kept]
       info: inout i32[batch]
       first: i64 # the panel's place in the matrix
       threads: i32
@@ -190,27 +291,25 @@ kernels:
   determinants_of_pivots:
     types: [T]
     params:
-      pivots: in T[batch, n]
+      pivots: in f64[batch, n]
       determinants: out T[batch]
     over: {item: batch}
     body: |
-      f64 fraction;
-      i64 exponent;
-      multiply_pivots(pivots[item], fraction, exponent);
+      Product64 product = multiply_pivots(pivots[item]);
       determinants[item] =
-          fraction == 0 ? 0 : (T)ldexp(fraction, (i32)clamp(exponent, -9999, 9999));
+          product.fraction == 0 ? 0 : (T)ldexp(product.fraction, product.exponent);
 
   logarithms_of_pivots:
     types: [T]
     params:
-      pivots: in T[batch, n]
+      pivots: in f64[batch, n]
       signs: out T[batch]
       logarithms: out T[batch]
     over: {item: batch}
     body: |
-      f64 fraction;
-      i64 exponent;
-      multiply_pivots(pivots[item], fraction, exponent);
+      Product64 product = multiply_pivots(pivots[item]);
+      f64 fraction = product.fraction;
+      i64 exponent = product.exponent;
       signs[item] = (T)sign(fraction);
       // Just below 1, the logarithms of a fraction near 2 and of its exponent would cancel.
       if (abs(fraction) > 1.5) {
@@ -227,14 +326,19 @@ pipelines:
       a: in T[batch, n, n]
       b: in T[batch, n, k]
       x: out T[batch, n, k]
-      pivots: out T[batch, kept]
+      pivots: out f64[batch, kept]
       info: out i32[batch]
     body: |
-      auto w = empty(T, batch, n + k, n);
+      auto w = empty(T, batch, n + k + LINALG_PROBES, n);
       auto exchanges = empty(i32, batch, LINALG_SMALL);
-      transpose_matrices(a, w[:, :n]);
-      transpose_matrices(b, w[:, n:]);
+      auto largest = empty(T, batch);
+      auto inverse = empty(T, batch);
+      auto faint = empty(i32, batch);
+      load_system(a, b, w);
       info = 0;
+      largest = 0;
+      inverse = 0;
+      faint = 0;
       for (i64 first = 0; first < n; first += LINALG_SMALL) {
         i64 end = min(first + LINALG_SMALL, n);
         i32 threads = on_cpu() ? 32 : (i32)min(ceil_div(n - first, 32) * 32, 1024);
@@ -245,13 +349,19 @@ pipelines:
         multiply_tiles(w[:, end:, first:end], w[:, first:end, end:], w[:, end:, end:], false,
                        true, 0);
       }
-      for (i64 end = n; end > 0 && k > 0; end -= LINALG_SMALL) {
+      for (i64 end = n; end > 0; end -= LINALG_SMALL) {
         i64 first = max(end - LINALG_SMALL, 0);
         divide_by_triangle(w[:, first:end, first:end], w[:, n:, first:end], 1, 0);
         multiply_tiles(w[:, n:, first:end], w[:, first:end, :first], w[:, n:, :first], false,
                        true, 0);
       }
-      collect_solutions(w[:, n:], info, x);
+      measure_solved_system(w, largest, inverse);
+      if (sizeof(T) == 4)
+        eliminate_again(is_doubtful(largest, inverse), a, b, false, false, w[:, n:n + k], pivots,
+                        info, faint);
+      eliminate_again(sizeof(T) == 4 ? faint != 0 : is_doubtful(largest, inverse), a, b[:, :, :0],
+                      false, true, w[:, :0], pivots, info, faint);
+      collect_solutions(w[:, n:n + k], info, x);
 
   solve_by_elimination:
     types: [T]
@@ -270,7 +380,7 @@ pipelines:
     types: [T]
     params:
       a: in T[batch, n, n]
-      pivots: out T[batch, n]
+      pivots: out f64[batch, n]
       info: out i32[batch]
     body: |
       auto no_sides = empty(T, batch, n, 0);

@@ -176,8 +176,9 @@ pipelines:
       i64 results = batch * m * n;
       if (results == 0) return;
       if (k >= 128 && (n <= 4 || results <= 1024 || results * 4 <= k)) {
-        // Enough warps to fill a large GPU, if each still gets a few hundred terms.
-        i64 parts = clamp(min(8192 / results, k / 512), 1, 1024);
+        // Enough warps to fill a large GPU, if each still gets a few hundred terms; and enough to
+        // keep each thread's sum short, and so accurate.
+        i64 parts = clamp(max(min(8192 / results, k / 512), k / 16384), 1, 1024);
         auto partial = empty(T, batch, m, n, parts);
         multiply_in_parts(a, b, partial);
         add_partial_products(partial, c);

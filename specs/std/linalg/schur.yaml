@@ -87,7 +87,7 @@ functions:
           row = (T)total(row);
           column = (T)total(column);
           i32 exponent = (binary_exponent(row) - binary_exponent(column)) / 2;
-          T factor = (T)power_of_two(clamp(exponent, -reach, reach));
+          T factor = power_of_two(row, clamp(exponent, -reach, reach));
           if (row == 0 || column == 0 || !(column * factor + row / factor < 0.95 * (column + row)))
             continue;
           changed = true;

@@ -1,17 +1,32 @@
-# The SVD of any shape, and what is worked out from it. A QR factorisation makes the matrix square.
+# The SVD of any shape, and the rank. A QR factorisation makes the matrix square.
 import: [common.yaml, block_jacobi.yaml, householder.yaml, product.yaml]
 
+functions:
+  rank_roundings:
+    doc: |
+      A singular value counts as zero up to this many roundings of the largest. NumPy's max(m, n)
+      would swallow every value of a long matrix, whose sums here are no less accurate.
+    params: {m: i64, n: i64}
+    returns: i64
+    body: return min(max(m, n), min(m, n) + LINALG_SMALL_AREA);
+
 kernels:
-  divide_rows_by_values:
-    doc: Rows whose singular value is at most `cutoff` times the largest become zero.
+  find_largest_exponents:
+    doc: Of each matrix's finite elements.
     types: [T]
     params:
-      s: in T[batch, k]
-      cutoff: T
-      rows: inout T[batch, k, n]
-    over: {item: batch, i: k, j: n}
+      a: in T[batch, m, n]
+      exponents: inout i32[batch]
+      parts: i64
+    requires: [parts > 0]
+    over: {item: batch, part: parts}
     body: |
-      rows[item, i, j] = s[item, i] <= cutoff * s[item, 0] ? 0 : rows[item, i, j] / s[item, i];
+      T largest = 0;
+      for (i64 at = part; at < m * n; at += parts) {
+        T size = abs(a[item, at / n, at % n]);
+        if (isfinite(size)) largest = max(largest, size);
+      }
+      atomic_max(exponents[item], min(binary_exponent(largest), exponent_limit(largest)));
 
   count_singular_values:
     types: [T]
@@ -26,18 +41,42 @@ kernels:
       ranks[item] = rank;
 
 pipelines:
+  scale_matrices:
+    doc: a = scaled * 2^exponent, with the largest element of `scaled` near 1.
+    types: [T, W]
+    params:
+      a: in T[batch, m, n]
+      scaled: out W[batch, m, n]
+      exponents: out i32[batch]
+    body: |
+      exponents = INT_MIN;
+      find_largest_exponents(a, exponents, clamp(m * n / 16, 1, 16384));
+      scaled = (W)a * power_of_two((W)0, -exponents[:, None, None]);
+
+  make_tall:
+    doc: a, or its transpose if that is the taller.
+    types: [T]
+    params:
+      a: in T[batch, m, n]
+      tall: out T[batch, max(m, n), min(m, n)]
+    body: |
+      if (m >= n) tall = a;
+      else transpose_matrices(a, tall);
+
   reduce_to_square:
-    doc: The QR factorisation of a, or of its transpose if that is the taller.
+    doc: q r * 2^exponent is a, or its transpose if that is the taller.
     types: [T]
     params:
       a: in T[batch, m, n]
       q: out T[batch, max(m, n), formed]
       r: out T[batch, min(m, n), min(m, n)]
+      exponents: out i32[batch]
       info: out i32[batch]
     body: |
+      auto scaled = empty(T, batch, m, n);
       auto tall = empty(T, batch, max(m, n), min(m, n));
-      if (m >= n) tall = a;
-      else transpose_matrices(a, tall);
+      scale_matrices(a, scaled, exponents);
+      make_tall(scaled, tall);
       factor_qr(tall, q, r, info);
 
   decompose_singular:
@@ -58,8 +97,10 @@ pipelines:
       auto turned = empty(T, batch, k, k);
       auto left = empty(T, batch, max(m, n), k);
       auto right = empty(T, batch, k, k);
-      reduce_to_square(a, q, r, info);
+      auto exponents = empty(i32, batch);
+      reduce_to_square(a, q, r, exponents, info);
       diagonalize_matrices(r, s, turned, right, info, false);
+      s = ldexp(s, exponents[:, None]);
       multiply_matrices(q, turned, left);
       if (m > n) {
         u = left;
@@ -72,28 +113,25 @@ pipelines:
   find_singular_values:
     types: [T]
     params:
+      a: in T[batch, k, k]
+      s: out T[batch, k]
+      info: out i32[batch]
+    body: |
+      auto no_left = empty(T, batch, 0, 0);
+      auto no_right = empty(T, batch, 0, 0);
+      diagonalize_matrices(a, s, no_left, no_right, info, false);
+
+  find_singular_ratios:
+    doc: The singular values at a scale where the largest can neither overflow nor vanish.
+    types: [T]
+    params:
       a: in T[batch, m, n]
       s: out T[batch, k]
       info: out i32[batch]
     body: |
       auto no_q = empty(T, batch, max(m, n), 0);
-      auto no_left = empty(T, batch, 0, 0);
-      auto no_right = empty(T, batch, 0, 0);
       auto r = empty(T, batch, k, k);
-      if (m == n) r = a;
-      else reduce_to_square(a, no_q, r, info);
-      diagonalize_matrices(r, s, no_left, no_right, info, false);
-
-  decompose_for_inverse:
-    doc: The pseudoinverse of a is v diag(1 / s) uh.
-    types: [T]
-    params:
-      a: in T[batch, m, n]
-      v: out T[batch, n, k]
-      s: out T[batch, k]
-      uh: out T[batch, k, m]
-      info: out i32[batch]
-    body: |
-      auto transposed = empty(T, batch, n, m);
-      transpose_matrices(a, transposed);
-      decompose_singular(transposed, v, s, uh, info);
+      auto exponents = empty(i32, batch);
+      if (m == n) scale_matrices(a, r, exponents);
+      else reduce_to_square(a, no_q, r, exponents, info);
+      find_singular_values(r, s, info);
