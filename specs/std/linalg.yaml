@@ -116,7 +116,7 @@ pipelines:
       info: out i32[batch]
     overlap: [[a, l]]
     body: |
-      if (n <= LINALG_SMALL) cholesky_of_blocks(a, l, info, 0);
+      if (n <= LINALG_SMALL) cholesky_of_small_matrices(a, l, info);
       else cholesky_in_panels(a, l, info);
 
   det:
@@ -246,7 +246,7 @@ pipelines:
   eig:
     doc: |
       The eigenvalues w, in no set order, and eigenvectors of length 1 as the columns of v. It fails
-      as eigh does.
+      as eigh does; or, if only the vectors are lost, they are NaN and info is 2.
     types: *real
     params:
       a: in T[batch, n, n]

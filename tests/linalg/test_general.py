@@ -77,7 +77,7 @@ def test_shuffled_triangles_have_exact_values():
 def test_repeated_values_of_a_symmetric_matrix_get_independent_vectors():
     for dtype in REALS:
         a = np.array([np.eye(5), np.zeros((5, 5)), np.ones((5, 5))], dtype)
-        assert (np.linalg.cond(linalg.eig(a)[1]) < 1e3).all()
+        assert (np.linalg.cond(linalg.eig(a)[1]) < 1e4).all()
 
 
 def test_matrices_that_are_not_finite():

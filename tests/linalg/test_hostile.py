@@ -6,7 +6,7 @@ from harness import same
 from library import LARGE, REALS, Library, definite, largest, normal, precise, small
 
 SCALED = ("inv", "cholesky", "qr", "svd", "eigvalsh", "eigvals", "pinv", "cond", "matrix_rank")
-linalg = Library("solve", "det", "slogdet", "norm", "lstsq", "matmul", *SCALED)
+linalg = Library("solve", "det", "slogdet", "norm", "lstsq", "eig", *SCALED)
 
 
 def test_exactly_singular_matrices():
@@ -81,3 +81,29 @@ def test_singular_values_that_overflow_still_give_ratios():
         np.testing.assert_allclose(linalg.cond(a)[0], 1, 1e-6)
         same(linalg.matrix_rank(a)[0], 2)
         same(linalg.lstsq(a, a[:, :, :1])[0].round(6) + 0, [[[1], [0]]])
+
+
+def test_small_eigenvalues_of_a_covariance_in_mixed_units():
+    for n in (3, 8, 40):
+        units = np.random.default_rng(n).permutation(np.geomspace(1, 1e5, n))
+        correlations = definite(np.float64, 4, n) / n + np.eye(n)
+        a = (correlations * units * units[:, None]).astype(np.float32)
+        expected = np.linalg.eigvalsh(precise(a))
+        np.testing.assert_allclose(linalg.eigvalsh(a)[0], expected, 1e-4)
+        np.testing.assert_allclose(linalg.svd(a)[1][:, ::-1], expected, 1e-4)
+
+
+def test_an_eigenvector_is_right_or_reported():
+    for dtype in REALS:
+        reach, failures = np.log10(np.finfo(dtype).max) * 0.9, []
+        for n in (2, 3, 8, 20):
+            powers = np.random.default_rng(n).uniform(-reach, reach, (100, 1, n))
+            powers *= np.linspace(0, 1, 100)[:, None, None]
+            a = (normal(np.float64, 100, n, n) * 10**powers).astype(dtype)
+            w, v, info = linalg.eig(a)
+            same(info[:3], 0)
+            assert np.isfinite(w).all() and np.isnan(v[info != 0]).all()
+            a, w, v = (precise(array[info == 0]) for array in (a, w, v))
+            assert (largest(a @ v - v * w[:, None]) <= largest(a) / 1000).all()
+            failures += info.tolist()
+        assert set(failures) == {0, 2}

@@ -31,17 +31,19 @@ kernels:
     types: [T]
     params:
       a: in T[batch, n, n]
-      largest: out zeroed T[batch]
+      extremes: out zeroed T[2, batch] # the largest element, and the greatest faintness of a line
       symmetric: bool
     grid: [batch * n]
     block: [32]
     body: |
       i64 item = get_group_id(0) / n, i = get_group_id(0) % n;
-      T peak = 0;
-      for (i64 j = get_local_id(0); j < (symmetric ? i + 1 : n); j += 32)
-        peak = max(peak, magnitude_or_infinity(a[item, i, j]));
-      peak = warp_max(peak);
-      if (get_local_id(0) == 0) atomic_max(largest[item], peak);
+      T row, column;
+      find_line_peaks(a[item], i, symmetric, get_local_id(0), 32, row, column);
+      row = warp_max(row);
+      column = warp_max(column);
+      if (get_local_id(0) != 0) return;
+      atomic_max(extremes[0, item], row);
+      atomic_max(extremes[1, item], faintness_of(min(row, column)));
 
   scale_and_pad:
     types: [T]
@@ -79,15 +81,17 @@ kernels:
   judge_convergence:
     types: [T]
     params:
-      largest: in T[batch]
+      extremes: in T[2, batch]
       peaks: in T[batch, 2]
+      negligibles: out T[batch]
       info: out i32[batch]
       unfinished: out zeroed i32[]
     over: {item: batch}
     body: |
-      bool coupled = peaks[item, 0] > negligible_beside(peaks[item, 1]);
-      info[item] = coupled || isinf(largest[item]);
-      if (coupled) atomic_store(unfinished, 1);
+      T coupling = peaks[item, 0], diagonal = peaks[item, 1], largest = extremes[0, item];
+      negligibles[item] = negligible_beside(diagonal, largest * extremes[1, item]);
+      info[item] = coupling > negligible_beside(diagonal, (T)1) || isinf(largest);
+      if (coupling > negligibles[item]) atomic_store(unfinished, 1);
 
   rotate_corners:
     doc: |
@@ -97,6 +101,7 @@ kernels:
     params:
       w: inout T[batch, size, size]
       peaks: in T[batch, 2]
+      negligibles: in T[batch]
       turns: out T[batch * (size / 32), 2, 32, 32]
       round: i32
       symmetric: bool
@@ -113,7 +118,7 @@ kernels:
         left[i][j] = 0;
         if (!symmetric) right[i][j] = 0;
       }
-      T coupling = peaks[item, 0], negligible = negligible_beside(peaks[item, 1]);
+      T coupling = peaks[item, 0], negligible = negligibles[item];
       barrier();
       #pragma unroll 1
       for (i32 step = 0; step < (round == 0 ? 31 : 16); step++)
@@ -227,19 +232,21 @@ pipelines:
       i64 size = ceil_div(n, 32) * 32, layers = left_size == 0 ? 1 : symmetric ? 2 : 3;
       auto w = empty(T, layers, batch, size, size);
       auto turns = empty(T, batch * (size / 32), 2, 32, 32);
-      auto largest = empty(T, batch);
+      auto extremes = empty(T, 2, batch);
+      auto largest = extremes[0];
+      auto negligibles = empty(T, batch);
       auto peaks = empty(T, batch, 2);
       auto order = empty(i32, batch, n);
-      find_largest_elements(a, largest, symmetric);
+      find_largest_elements(a, extremes, symmetric);
       scale_and_pad(a, largest, w[0], symmetric);
       for (i64 layer = 1; layer < layers; layer++) set_to_identity(w[layer]);
       for (i32 sweep = 0;; sweep++) {
         i32 unfinished;
         measure_couplings(w[0], peaks, symmetric);
-        judge_convergence(largest, peaks, info, unfinished);
+        judge_convergence(extremes, peaks, negligibles, info, unfinished);
         if (sweep == LINALG_SWEEPS || unfinished == 0) break;
         for (i32 round = 0; round < size / 16 - 1; round++) {
-          rotate_corners(w[0], peaks, turns, round, symmetric);
+          rotate_corners(w[0], peaks, negligibles, turns, round, symmetric);
           apply_turns(w, turns, round, symmetric);
         }
       }

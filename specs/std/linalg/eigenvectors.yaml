@@ -1,5 +1,5 @@
 # Eigenvalues and eigenvectors of general matrices, from the real Schur form by back substitution.
-import: [common.yaml, schur.yaml, schur_windows.yaml]
+import: [common.yaml, scaling.yaml, schur.yaml, schur_windows.yaml]
 
 functions:
   schur_eigenvalue:
@@ -141,6 +141,27 @@ kernels:
       }
       for (i64 i = 0; i < n; i++) v[i] /= sqrt(squares);
 
+  check_eigenvectors:
+    doc: |
+      Undoing the balancing can magnify a vector's error until it is no eigenvector. That sets info
+      to 2. The matrix is `scaled` times 2^exponent.
+    types: [T]
+    params:
+      scaled: in T[batch, n, n]
+      exponents: in i32[batch]
+      w: in complex(T)[batch, n]
+      v: in complex(T)[batch, n, n]
+      info: inout i32[batch]
+    threads: [batch * n * n]
+    body: |
+      i64 place = get_global_id(0) % n, i = get_global_id(0) / n % n;
+      i64 item = get_global_id(0) / n / n;
+      complex(T) value = w[item, place] * power_of_two((T)0, -exponents[item]);
+      complex(T) residual = -value * v[item, i, place];
+      for (i64 j = 0; j < n; j++) residual += scaled[item, i, j] * v[item, j, place];
+      T limit = max(0x1p-10, (T)(8 * n) * epsilon(T));
+      if (isfinite(value) && !(rough_magnitude(residual) <= limit)) atomic_store(info[item], 2);
+
 pipelines:
   decompose_general:
     doc: v may be empty.
@@ -163,3 +184,8 @@ pipelines:
       transform_eigenvectors(z, x, scales, v);
       normalize_eigenvectors(v);
       info = isnan(scales) ? 1 : 0;
+      if (formed == 0) return;
+      auto exponents = empty(i32, batch);
+      scale_matrices(a, h, exponents);
+      check_eigenvectors(h, exponents, w, v, info);
+      v = where(info[:, None, None] == 2, complex(T)(NAN, NAN), v);

@@ -33,11 +33,37 @@ functions:
     body: |
       return symmetric ? abs(above + below) / 2 : max(abs(above + below), abs(below - above)) / 2;
 
-  negligible_beside:
+  find_line_peaks:
+    doc: The largest elements of row i and of column i that this lane sees.
     types: [T]
-    params: {largest_diagonal: T}
+    params:
+      {a: "in T[n, n]", i: i64, symmetric: bool, lane: i32, lanes: i32, row: out T, column: out T}
+    body: |
+      row = column = 0;
+      for (i64 j = lane; j < n; j += lanes) {
+        if (!symmetric || j <= i) row = max(row, magnitude_or_infinity(a[i, j]));
+        if (!symmetric || j >= i) column = max(column, magnitude_or_infinity(a[j, i]));
+      }
+      if (symmetric) row = column = max(row, column);
+
+  faintness_of:
+    doc: The reciprocal of a line's largest element, or 0 if it has only zeros.
+    types: [T]
+    params: {peak: T}
     returns: T
-    body: return largest_diagonal * (epsilon(T) / 2);
+    body: 'return peak > 0 ? 1 / peak : 0;'
+
+  negligible_beside:
+    doc: |
+      `contrast` is the greatest of the lines' largest elements over the least. Where lines differ
+      much in scale, small values are known far better than to a rounding of the largest, and more
+      rotations find them, as long as the couplings' squares do not vanish.
+    types: [T]
+    params: {largest_diagonal: T, contrast: T}
+    returns: T
+    body: |
+      T usual = epsilon(T) / 2, least = power_of_two(usual, 3 - exponent_limit(usual) / 2);
+      return largest_diagonal * clamp(usual * square(32 / contrast), least, usual);
 
   half_angle_tangent:
     doc: |
@@ -203,13 +229,20 @@ kernels:
       load_teams(a, matrices[:n, :n]);
       barrier();
 
-      T largest = 0;
-      for (i32 i = pair; i < n && part == 0; i += pairs)
-        for (i32 j = 0; j < (symmetric ? i + 1 : n); j++)
-          largest = max(largest, magnitude_or_infinity(w[i, j]));
-      if (part == 0) peaks[0, pair, team] = largest;
+      T largest = 0, faintness = 0;
+      for (i32 i = pair; i < n && part == 0; i += pairs) {
+        T row, column;
+        find_line_peaks(w[:n, :n], i, symmetric, 0, 1, row, column);
+        largest = max(largest, row);
+        faintness = max(faintness, faintness_of(min(row, column)));
+      }
+      if (part == 0) {
+        peaks[0, pair, team] = largest;
+        peaks[1, pair, team] = faintness;
+      }
       barrier();
       largest = largest_of(peaks[0, :, team]);
+      T contrast = largest * largest_of(peaks[1, :, team]);
       bool failed = isinf(largest);
       T scale = unit_scale(largest);
       for (i32 i = pair; i < size; i += pairs) {
@@ -237,10 +270,11 @@ kernels:
         }
         barrier();
         T coupling = largest_of(peaks[0, :, team]);
-        T negligible = negligible_beside(largest_of(peaks[1, :, team]));
+        T diagonal = largest_of(peaks[1, :, team]);
+        T negligible = negligible_beside(diagonal, contrast);
         if (block_max(coupling > negligible ? 1 : 0) == 0) break;
         if (sweep == LINALG_SWEEPS) {
-          failed |= coupling > negligible;
+          failed |= coupling > negligible_beside(diagonal, (T)1);
           break;
         }
         for (i32 round = 0; round < size - 1; round++)

@@ -27,6 +27,7 @@ functions:
       T largest = 0, inverse = 0;
       for (i32 j = 0; j < n; j++) {
         T total = 0;
+        #pragma unroll 1
         for (i32 i = 0; i < j; i++) {
           total += y[i] * u[i, j];
           largest = max(largest, abs(u[i, j]));
@@ -36,42 +37,6 @@ functions:
         inverse = max(inverse, abs(y[j]));
       }
       return is_doubtful(largest, inverse);
-
-  solve_again_as_team:
-    doc: |
-      Replaces the results of the teams that are `doubtful`. Two teams of f32 pool their shared
-      memory, and take turns. Only a team that `reports` writes pivots and info.
-    types: [T]
-    params:
-      a: in T[n, n]
-      b: in T[n, k]
-      doubtful: bool
-      failure: i32
-      reports: bool
-      w: inout T[n, n + k, room]
-      x: inout T[n, k]
-      pivots: inout f64[kept]
-      info: inout i32
-    body: |
-      const i32 PARTS = 8 / sizeof(T);
-      i32 team = get_local_id(0), lane = get_local_id(1), lanes = get_local_size(1);
-      auto cells = w[:, :, team / PARTS * PARTS:team / PARTS * PARTS + PARTS];
-      #pragma unroll 1
-      for (i32 turn = PARTS == 2 ? 0 : 1; turn < 2 * PARTS; turn++) {
-        bool exact = turn >= PARTS, working = doubtful && team % PARTS == turn % PARTS, is_faint;
-        if (block_max(working ? 1 : 0) == 0) continue;
-        i32 found = eliminate_again_as_team(a, b, false, exact, working, cells,
-                                            pivots[:reports ? kept : 0], is_faint);
-        if (working && (!exact || comes_first(found, failure))) {
-          failure = found;
-          doubtful = is_faint;
-          #pragma unroll 1
-          for (i64 at = lane; at < n * k; at += lanes)
-            x[at / k, at % k] = found == 0 ? (T)read_cell(cells[at / k, n + at % k]) : NAN;
-          if (reports && lane == 0) info = found;
-          if (reports && lane == 0 && exact && found <= kept) pivots[found - 1] = 0;
-        }
-      }
 
 kernels:
   eliminate_in_teams:
@@ -83,23 +48,24 @@ kernels:
       x: out T[batch, n, k]
       pivots: out f64[batch, kept]
       info: out i32[batch]
+      doubts: out bool[batch, splits]
       sides: i32
       teams: i32
       lanes: i32
     requires: [n <= LINALG_SMALL, sides >= 0, sides <= 32, teams * lanes <= 256]
-    grid: ["ceil_div(batch, teams)", "max(ceil_div(k, max(sides, 1)), 1)"]
+    grid: ["ceil_div(batch, teams)", splits]
     block: [teams, lanes]
+    registers: 56 + 6 * sizeof(T)
     body: |
-      shared T w[n][n + sides][max(teams, 8 / sizeof(T))], factors[n][teams];
-      shared i32 doubts[teams + 1]; // of each team, and then of any
+      shared T w[n][n + sides][teams], factors[n][teams];
+      shared i32 doubted[teams];
       i32 team = get_local_id(0), lane = get_local_id(1);
       i64 item = team_matrix(), first = (i64)get_group_id(1) * sides;
       i64 width = n + min(k - first, sides);
       bool reports = lane == 0 && first == 0 && item < batch;
-      load_teams(a, w[:, :n, :teams]);
-      load_teams(b[:, :, first:first + width - n], w[:, n:width, :teams]);
-      if (lane == 0) doubts[team] = 0;
-      if (lane == 0 && team == 0) doubts[teams] = 0;
+      load_teams(a, w[:, :n]);
+      load_teams(b[:, :, first:first + width - n], w[:, n:width]);
+      if (lane == 0) doubted[team] = 0;
       barrier();
 
       i32 failure = 0;
@@ -140,17 +106,10 @@ kernels:
           doubtful |= !isfinite(w[i, j, team]);
         }
       if (reports) info[item] = failure;
-      if (doubtful && item < batch) {
-        atomic_store(doubts[team], 1);
-        atomic_store(doubts[teams], 1);
-      }
+      if (doubtful) atomic_store(doubted[team], 1);
       barrier();
-      store_teams(w[:, n:width, :teams], x[:, :, first:first + width - n]);
-      if (uniform(doubts[teams]) == 0) return;
-      item = min(item, batch - 1);
-      solve_again_as_team(a[item], b[item, :, first:first + width - n], doubts[team] != 0, failure,
-                          first == 0, w[:, :width], x[item, :, first:first + width - n],
-                          pivots[item], info[item]);
+      if (lane == 0 && item < batch) doubts[item, get_group_id(1)] = doubted[team] != 0;
+      store_teams(w[:, n:width], x[:, :, first:first + width - n]);
 
   load_system:
     doc: The transpose of [a b], and then the probes, which are noise between -1 and 1.
@@ -338,7 +297,7 @@ pipelines:
       info = 0;
       largest = 0;
       inverse = 0;
-      faint = 0;
+      faint = sizeof(T) == 8; // f64 has no wider type to try first
       for (i64 first = 0; first < n; first += LINALG_SMALL) {
         i64 end = min(first + LINALG_SMALL, n);
         i32 threads = on_cpu() ? 32 : (i32)min(ceil_div(n - first, 32) * 32, 1024);
@@ -356,11 +315,10 @@ pipelines:
                        true, 0);
       }
       measure_solved_system(w, largest, inverse);
-      if (sizeof(T) == 4)
-        eliminate_again(is_doubtful(largest, inverse), a, b, false, false, w[:, n:n + k], pivots,
-                        info, faint);
-      eliminate_again(sizeof(T) == 4 ? faint != 0 : is_doubtful(largest, inverse), a, b[:, :, :0],
-                      false, true, w[:, :0], pivots, info, faint);
+      #pragma unroll 1
+      for (i32 exact = sizeof(T) == 8; exact <= 1; exact++)
+        eliminate_large_again(is_doubtful(largest, inverse), a, b, false, exact == 1,
+                              w[:, n:n + k], pivots, info, faint);
       collect_solutions(w[:, n:n + k], info, x);
 
   solve_by_elimination:
@@ -373,7 +331,9 @@ pipelines:
       } else {
         i64 lanes = on_cpu() ? 1 : max((n + sides) / 2, 1);
         i32 teams = on_cpu() ? 1 : count_teams(lanes, n * (n + sides + 1) * sizeof(T));
-        eliminate_in_teams(a, b, x, pivots, info, (i32)sides, teams, (i32)lanes);
+        auto doubts = empty(bool, batch, max(ceil_div(k, 32), 1));
+        eliminate_in_teams(a, b, x, pivots, info, doubts, (i32)sides, teams, (i32)lanes);
+        eliminate_small_again(doubts, a, b, false, x, pivots, info);
       }
 
   find_pivots:

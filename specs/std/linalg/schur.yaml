@@ -73,11 +73,10 @@ functions:
       i64 low, end;
       isolate_eigenvalues(h, z, lane, lanes, wait, most, low, end);
 
-      // Eight passes of this reach keep z finite.
-      i32 reach = sizeof(T) == 4 ? 12 : 100;
-      bool changed = true;
-      for (i32 pass = 0; pass < 8 && changed; pass++) {
-        changed = false;
+      // Each pass uses up its largest step, so that z stays finite.
+      i32 reach = exponent_limit((T)0) * 7 / 8, step = 1;
+      for (; step > 0; reach -= step) {
+        step = 0;
         for (i64 i = low; i < end; i++) {
           T row = 0, column = 0;
           for (i64 j = lane; j < n; j += lanes) {
@@ -86,11 +85,11 @@ functions:
           }
           row = (T)total(row);
           column = (T)total(column);
-          i32 exponent = (binary_exponent(row) - binary_exponent(column)) / 2;
-          T factor = power_of_two(row, clamp(exponent, -reach, reach));
+          i32 exponent = clamp((binary_exponent(row) - binary_exponent(column)) / 2, -reach, reach);
+          T factor = power_of_two(row, exponent);
           if (row == 0 || column == 0 || !(column * factor + row / factor < 0.95 * (column + row)))
             continue;
-          changed = true;
+          step = max(step, abs(exponent));
           for (i64 j = lane; j < n; j += lanes) {
             if (j < formed) z[j, i] *= factor;
             if (j == i) continue;
@@ -194,13 +193,18 @@ functions:
       }
 
   splits_before:
-    doc: Whether the element to the left of h[i, i] is negligible.
+    doc: |
+      Whether the element to the left of h[i, i] is negligible: beside the diagonal, and, by Ahues
+      and Tisseur's test, in what it does to a small eigenvalue. The steps multiply elements, so
+      they can do nothing for one whose square would vanish.
     types: [T]
     params: {h: "in T[n, n]", i: i64}
     returns: bool
     body: |
-      T beside = abs(h[i - 1, i - 1]) + abs(h[i, i]);
-      return abs(h[i, i - 1]) <= epsilon(T) * max(beside, epsilon(T));
+      T below = abs(h[i, i - 1]), above = abs(h[i - 1, i]), first = h[i - 1, i - 1], last = h[i, i];
+      if (below <= power_of_two(below, 8 - exponent_limit(below) / 2)) return true;
+      return below <= epsilon(T) * max(abs(first) + abs(last), epsilon(T)) &&
+             below * above <= epsilon(T) * abs(last) * abs(first - last);
 
   iterate_to_schur:
     doc: Leaves blocks of one and two rows on the diagonal. Says whether it got there.
