@@ -147,8 +147,8 @@ pipelines:
 
   solve:
     doc: |
-      Solves a x = b. If a pivot is zero or not finite, x is NaN, and info is that pivot's place,
-      counting from 1.
+      Solves a x = b. If a is singular, or a pivot is not finite, x is NaN, and info is that pivot's
+      place, counting from 1.
     types: *real
     params:
       a: in T[batch, n, n]

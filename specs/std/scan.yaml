@@ -1,5 +1,6 @@
 # NumPy's running sums and products, and differences, along the middle axis of [outer, n, inner].
-# Pipelines call them by name, or as wide_NAME where the result is not to be rounded to a narrow type.
+# Pipelines call them by name, or as wide_NAME where the result is not to be rounded to a narrow
+# type.
 import:
   - detail/fold.yaml
   - detail/operations.yaml

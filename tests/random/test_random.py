@@ -5,7 +5,7 @@ import functools
 import os
 
 import numpy as np
-from harness import SOURCE, Skip, build, faults, refused, same
+from harness import SOURCE, Skip, build, edges, faults, random, refused, same
 from scipy import special, stats
 
 library = build((SOURCE / "specs/std/random.yaml").read_text(), "-I", str(SOURCE / "specs/std"))
@@ -41,7 +41,7 @@ kernels:
       philox_skip(state, 1);
       wide[s] = philox_next64(state);
   floats:
-    types: {Word: [u32, u64]}
+    types: {Word: [u32, u64, i32, i64, u8]}
     params: {bits: "in Word[n]", singles: "out f32[2, n]", doubles: "out f64[2, n]"}
     over: {i: n}
     body: |
@@ -232,6 +232,16 @@ def test_uniform_and_normal_values():
             assert np.abs(uniforms - np.append(p, 1 - p)).max() <= step
             worst = np.abs(normals / np.append(normal, -normal) - 1).max()
             assert worst < error, (width, worst)
+
+
+def test_signed_and_narrow_words():
+    for unsigned, signed in [("u4", "i4"), ("u8", "i8")]:
+        bits = np.append(edges(unsigned), random(1000, unsigned))
+        for found, expected in zip(floats(bits.view(signed)), floats(bits), strict=True):
+            same(found, expected)
+    p = (np.arange(256) + 0.5) / 256
+    for values in floats(np.arange(256, dtype=np.uint8)):
+        np.testing.assert_allclose(values, [p, special.ndtri(p)], 6e-7)
 
 
 def test_filled_buffers():

@@ -1,5 +1,5 @@
-# Running results along the middle axis of [outer, n, inner], with `lift`, `merge` and `finish` as in
-# a fold. `merge` need not commute. `finish` gives the type of the values, which is all that passes
+# Running results along the middle axis of [outer, n, inner], with `lift`, `merge` and `finish` as
+# in a fold. `merge` need not commute. `finish` gives the type of the values, and only those pass
 # through shared memory, so a large state costs only registers. How the values are grouped never
 # depends on timing, so every run gives the same bits.
 import: [logarithms.yaml, fold.yaml, operations.yaml, posting.yaml]

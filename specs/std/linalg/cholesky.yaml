@@ -1,5 +1,5 @@
-# Cholesky's factorisation, which reads only the lower triangle. Where a pivot is mostly cancelled, a
-# second look tells whether the matrix is exactly singular.
+# Cholesky's factorisation, which reads only the lower triangle. Where a pivot is mostly cancelled,
+# a second look tells whether the matrix is exactly singular.
 import: [common.yaml, doubtful.yaml, product.yaml, triangular.yaml]
 
 functions:

@@ -1,7 +1,7 @@
 # A second look at matrices that are too ill conditioned for their factors to be trusted. Rounding
-# leaves a small pivot where there should be none, and no threshold tells that from one that is truly
-# small. So such a matrix is eliminated again, by Gauss and Jordan: an f32 one in f64, and then
-# `exact`ly, with residues, which finds the first column that depends on earlier ones.
+# leaves a small pivot where there should be none, and no threshold tells that from one that is
+# truly small. So such a matrix is eliminated again, by Gauss and Jordan: an f32 one in f64, and
+# then `exact`ly, with residues, which finds the first column that depends on earlier ones.
 #
 # Other matrices pay only for the test, so this is kept short and not fast. It has kernels of its
 # own, since inside the others it would take their registers.

@@ -1,6 +1,6 @@
 # The factors of the pseudoinverse, in f64 whatever the data's type, as in NumPy. Which singular
-# values count must not depend on the columns' units, so each column is first scaled to a length near
-# 1: tall d = u diag(s) vh, for a diagonal d, where `tall` is the matrix or its transpose.
+# values count must not depend on the columns' units, so each column is first scaled to a length
+# near 1: tall d = u diag(s) vh, for a diagonal d, where `tall` is the matrix or its transpose.
 import: [common.yaml, block_jacobi.yaml, householder.yaml, product.yaml, singular.yaml]
 
 constants:
