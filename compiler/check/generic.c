@@ -1,12 +1,13 @@
 // Infers the types of a generic function from its arguments.
-#include "check/pipeline.h"
+#include "check/value.h"
 
 // Stronger evidence overrules weaker, whose argument is then converted like any other.
 typedef enum Strength {
     NO_EVIDENCE,
     FROM_INTEGER_LITERAL,
     FROM_FLOAT_LITERAL,
-    FROM_PARTNER, // real(T) or complex(T); or a widened result, which may be narrowed again
+    FROM_PARTNER, // real(T) or complex(T)
+    FROM_WIDENED, // a function's result, which may go back to its operands' narrow type
     FROM_VALUE,
     FROM_REFERENCE, // or from a function's signature
 } Strength;
@@ -15,13 +16,14 @@ typedef struct Evidence {
     Strength strength;
     const Type *type, *rival;
     Span span, rival_span;
-    const Type *narrow; // of a widened result, for a routine that lacks the wide type
+    const Type *narrow; // with FROM_WIDENED
 } Evidence;
 
 typedef struct Inference {
     Checker *checker;
     Symbol *symbol;
     Evidence *evidence; // for each type parameter
+    const Type *narrow; // of the argument that is being matched
 } Inference;
 
 static void learn(Evidence *evidence, const Type *type, Strength strength, Span span) {
@@ -61,9 +63,12 @@ static void match(Inference *inference, const Term *pattern, const Type *type, S
         int position = find_type_parameter(inference->symbol, pattern->name);
         if (position >= 0)
             learn(&inference->evidence[position], type, strength, span);
+        if (position >= 0 && inference->evidence[position].strength == FROM_WIDENED)
+            inference->evidence[position].narrow = inference->narrow;
     } else if (pattern->kind == TERM_INDEX) {
         if (pattern->apply.items.count == 0 || is_indexable(type))
-            match(inference, pattern->apply.base, innermost(type), FROM_REFERENCE, span);
+            match(inference, pattern->apply.base, innermost(type),
+                  strength == FROM_WIDENED ? strength : FROM_REFERENCE, span);
         else
             match(inference, pattern->apply.base, type, FROM_INTEGER_LITERAL, span);
     } else if (is_real_or_complex(pattern) && type->kind == TYPE_SCALAR) {
@@ -73,19 +78,6 @@ static void match(Inference *inference, const Term *pattern, const Type *type, S
         match_signature(inference, pattern->signature.parameters.items,
                         pattern->signature.parameters.count, pattern->signature.result, type, span);
     }
-}
-
-static bool match_widened(Inference *inference, const Term *pattern, const Value *argument) {
-    const Type *narrow = argument->kind == VALUE_EXPR ? widened_from(argument->expr) : NULL;
-    const Term *element = pattern->kind == TERM_INDEX ? pattern->apply.base : pattern;
-    int position = narrow && element->kind == TERM_NAME
-                       ? find_type_parameter(inference->symbol, element->name)
-                       : -1;
-    if (position < 0)
-        return false;
-    learn(&inference->evidence[position], innermost(argument->type), FROM_PARTNER, argument->span);
-    inference->evidence[position].narrow = narrow;
-    return true;
 }
 
 static bool is_a_choice(Inference *inference, int position, Span span) {
@@ -100,7 +92,7 @@ static bool is_a_choice(Inference *inference, int position, Span span) {
         text_printf(&names, "%s%s", names.length ? " or " : "", (*choice)->name);
     }
     LIST_EACH (choice, &choices)
-        if (*choice == evidence->narrow && evidence->strength == FROM_PARTNER) {
+        if (*choice == evidence->narrow) {
             evidence->type = *choice;
             return true;
         }
@@ -174,11 +166,11 @@ Instance *infer_call(Checker *checker, Symbol *symbol, Value *const *arguments, 
             return NULL;
         if (!argument)
             continue;
-        const Term *pattern = syntax->parameters[i].type;
-        bool is_written = syntax->parameters[i].access >= ACCESS_OUT;
-        if (is_written || !match_widened(&inference, pattern, argument))
-            match(&inference, pattern, argument->type,
-                  is_written ? FROM_REFERENCE : strengths[argument->open], argument->span);
+        inference.narrow = argument->lineage.narrow;
+        Strength strength = syntax->parameters[i].access >= ACCESS_OUT ? FROM_REFERENCE
+                            : inference.narrow                         ? FROM_WIDENED
+                                                                       : strengths[argument->open];
+        match(&inference, syntax->parameters[i].type, argument->type, strength, argument->span);
     }
     return syntax ? conclude(&inference, span) : NULL;
 }
