@@ -2,7 +2,7 @@
 #include "analysis/divergence.h"
 
 #include "analysis/accesses.h"
-#include "ir/build.h"
+#include "build/build.h"
 
 typedef enum Spread {
     UNSEEN,

@@ -1,7 +1,7 @@
 // Chooses the sizes of a rehearsal, and the threads that are most likely to clash.
 #include "analysis/accesses.h"
 #include "analysis/stage.h"
-#include "ir/build.h"
+#include "build/build.h"
 
 enum {
     STEPS = 1 << 19,        // of one casting

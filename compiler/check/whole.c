@@ -205,8 +205,6 @@ const Type *widened_from(const Expr *expr) {
     }
     if (inner)
         return innermost(inner->type) == element ? widened_from(inner) : NULL;
-    if (expr->kind == EXPR_VARIABLE)
-        return local_of(expr->variable)->widened_from;
     const ExprList *operands = NULL;
     if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which != PRIMITIVE_FMA)
         operands = &expr->primitive.arguments;

@@ -1,7 +1,7 @@
 // Turns a pipeline into the host code of its stub, and into the kernels that it launches.
 #pragma once
 
-#include "ir/build.h"
+#include "build/build.h"
 
 enum { MAX_PIPELINE_BYTES = 192 << 20 }; // to turn one pipeline into its steps
 

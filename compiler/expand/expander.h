@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "expand/expand.h"
-#include "ir/builder.h"
+#include "build/builder.h"
 #include "lang/visit.h"
 
 typedef enum OperandKind {

@@ -25,7 +25,7 @@ typedef struct Site {
     Span span;
     const char *function; // NULL in the kernel's own body
     const struct Site *caller;
-    const Local *locals; // for a debugger; see ir/locals.h
+    const Local *locals; // for a debugger; see build/locals.h
     bool declares;
 } Site;
 

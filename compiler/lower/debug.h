@@ -1,7 +1,7 @@
 // What the files that write debug information share.
 #pragma once
 
-#include "ir/locals.h"
+#include "build/locals.h"
 #include "lower/unit.h"
 
 #include <llvm-c/DebugInfo.h>

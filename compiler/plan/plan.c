@@ -1,7 +1,7 @@
 // Chooses each kernel's variants, and runs the passes on them in order.
 #include "plan/plan.h"
 
-#include "ir/locals.h"
+#include "build/locals.h"
 #include "transform/transform.h"
 
 enum {

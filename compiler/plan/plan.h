@@ -4,7 +4,7 @@
 #include "analysis/accesses.h"
 #include "base/text.h"
 #include "expand/expand.h"
-#include "ir/build.h"
+#include "build/build.h"
 #include "plan/probes.h"
 
 #include <kiln/abi.h>

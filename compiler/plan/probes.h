@@ -1,7 +1,7 @@
 // The calls that tell the check device what a kernel does; see <kiln/check.h>.
 #pragma once
 
-#include "ir/build.h"
+#include "build/build.h"
 
 typedef enum ProbeKind {
     PROBE_READ,

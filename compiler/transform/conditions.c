@@ -1,7 +1,7 @@
 // Finds what a fast variant would gain by assuming, and that its stub can test. These passes only
 // add assumptions; the simplifier draws the conclusions, so a poor guess here costs only speed.
 #include "analysis/accesses.h"
-#include "ir/build.h"
+#include "build/build.h"
 #include "transform/transform.h"
 
 enum { MAX_CONDITIONS = 48, MAX_SEARCH_DEPTH = 6, MAX_COUNTERS = 8 };

@@ -1,7 +1,7 @@
 // Where each thread stores several chunks in a row, as for interleaved channels, one store of a
 // warp would touch every few sectors, by halves. The threads swap chunks first, so that it covers a
 // run.
-#include "ir/build.h"
+#include "build/build.h"
 #include "transform/tile.h"
 
 static Inst *shuffle(Body *body, Inst *word, Inst *lane) {

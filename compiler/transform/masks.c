@@ -2,7 +2,7 @@
 // those are, since lanes on one path need not be in step; so they vote wherever they may part.
 // Lanes that have returned stay in the masks, as nothing waits for them.
 #include "analysis/divergence.h"
-#include "ir/build.h"
+#include "build/build.h"
 #include "transform/transform.h"
 
 typedef struct Tracker {

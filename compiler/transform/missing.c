@@ -1,7 +1,7 @@
 // Follows the values that shuffles read from missing lanes. Most are harmless, since a reduction
 // discards them; so each value gets a shadow, which is the line of such a shuffle or 0, and only a
 // shadow that reaches memory or the output is a finding.
-#include "ir/build.h"
+#include "build/build.h"
 #include "transform/transform.h"
 
 typedef struct Shadows {

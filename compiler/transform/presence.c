@@ -1,5 +1,5 @@
 // Drops the counting of absent threads from kernels that no thread leaves early.
-#include "ir/build.h"
+#include "build/build.h"
 #include "transform/transform.h"
 
 static Inst *assume_present(Body *body, Inst *inst, void *threads) {

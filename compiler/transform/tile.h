@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/accesses.h"
-#include "ir/build.h"
+#include "build/build.h"
 #include "transform/transform.h"
 
 enum { CHUNK_WORDS = WIDEST_ACCESS / 4, MAX_EXCHANGED = 6 };

@@ -1,5 +1,5 @@
 // Builds the checks that a stub makes on its arguments' values.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 #include "base/text.h"
 

@@ -1,5 +1,5 @@
 // Reads, writes, copies and clears places.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 // An aggregate of up to this many scalars moves one scalar at a time, so it can live in registers.
 enum { MAX_SCALARISED = 256 };

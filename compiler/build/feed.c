@@ -1,5 +1,5 @@
 // Works out, inside a kernel, the arguments that a pipeline has fused into it.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 static Frame *outermost_frame(const Builder *builder) {
     Frame *frame = builder->frame;

@@ -1,5 +1,5 @@
 // Finds where values live, and checks the indices on the way there.
-#include "ir/builder.h"
+#include "build/builder.h"
 #include "lang/visit.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Refuses a call whose extents, geometry or requirements overflow. A size that wrapped could agree
 // with a small buffer, or launch nothing and succeed.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 static Inst *is_negative(Body *body, Inst *value) {
     return ir_with(body, OP_LESS, value, 0);

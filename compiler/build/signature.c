@@ -1,5 +1,5 @@
 // What a kernel and its stub both work out from the arguments: values, extents and geometry.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 #include <kiln/abi.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 // What the files that translate the tree share.
 #pragma once
 
-#include "ir/build.h"
+#include "build/build.h"
 
 enum { MAX_LANES = 16, MAX_AXES = 16 };
 

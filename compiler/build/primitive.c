@@ -1,5 +1,5 @@
 // Translates the builtins that the compiler implements itself.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 enum { MAX_OPERANDS = 3 };
 

@@ -1,5 +1,5 @@
 // Inlines calls.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 static bool is_bare_extent(const Expr *extent) {
     return extent->kind == EXPR_VARIABLE && extent->variable->kind == VARIABLE_EXTENT;

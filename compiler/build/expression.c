@@ -1,5 +1,5 @@
 // Translates expressions.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 #include <kiln/abi.h>
 

@@ -1,5 +1,5 @@
 // A place that is one of two arrays. Each access to it is a branch, with an access on each side.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 // What a side works out inside its branch is needed after it.
 static Inst *kept(Body *body, Region *side, Region *other, Inst *value) {

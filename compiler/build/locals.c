@@ -1,7 +1,7 @@
 // Records variables for a debugger.
-#include "ir/locals.h"
+#include "build/locals.h"
 
-#include "ir/builder.h"
+#include "build/builder.h"
 
 static Memory *new_home(Builder *builder, int64_t size) {
     return ir_memory(builder->body, SPACE_LOCAL, size, sizeof(int64_t));

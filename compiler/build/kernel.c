@@ -1,5 +1,5 @@
 // Builds a kernel's body, after all that its stub has made sure of.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 int merged_rank(const Parameter *parameter) {
     int rank = parameter->extents.count;

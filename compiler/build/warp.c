@@ -1,5 +1,5 @@
 // Translates shuffles, which move any value as words of 32 bits.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 Value reinterpret(Body *body, const Value *from, Scalar type, int count) {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a bitcast has its operand

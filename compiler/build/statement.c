@@ -1,5 +1,5 @@
 // Translates statements.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 enum { SHARED_ALIGNMENT = 16 };
 

@@ -1,5 +1,5 @@
 // Translates printf into a format that both the GPU's and the C library's understand.
-#include "ir/builder.h"
+#include "build/builder.h"
 
 #include "base/text.h"
 
