@@ -1,9 +1,16 @@
 // Classifies accesses to buffers.
 #include "analysis/accesses.h"
 
+#include "analysis/copies.h"
+
 Inst *find_over(const Body *body) {
     Inst *last = body->root.count ? body->root.items[body->root.count - 1] : NULL;
     return last && last->op == OP_OVER ? last : NULL;
+}
+
+bool is_over_index(const Inst *value, int axis) {
+    return value->op == OP_COORDINATE && value->coordinate == COORDINATE_INDEX &&
+           value->axis == axis;
 }
 
 int row_axes(const Memory *memory) {
@@ -19,77 +26,54 @@ bool position_in_row(const Inst *access, Form *position) {
     return form_combine(position, position, 1, &index, memory->element_size);
 }
 
-// A register that is set once has that value; `mark` counts the sets since the base.
-typedef struct SetCount {
-    int once, often;
-} SetCount;
-
-static bool count_set(Inst *inst, void *context) {
-    const SetCount *marks = context;
-    if (inst->op == OP_SET) {
-        inst->reg->mark = inst->reg->mark >= marks->once ? marks->often : marks->once;
-        inst->reg->value = inst->reg->mark == marks->once ? inst->operands[0] : NULL;
+RowRelation relate_rows(const Inst *first, const Form *first_position, const Inst *second,
+                        const Form *second_position) {
+    RowRelation relation = form_same_terms(first_position, second_position) ? SAME_ROW : ANY_ROW;
+    for (int axis = 0; axis < row_axes(first->memory); axis++) {
+        Form ours = form_of(first->operands[axis]);
+        Form theirs = form_of(second->operands[axis]);
+        if (!form_same_terms(&ours, &theirs))
+            relation = ANY_ROW;
+        else if (ours.constant != theirs.constant)
+            return OTHER_ROW;
     }
-    return false;
+    return relation;
 }
 
-void find_copies(Body *body) {
-    SetCount marks = {.once = body_new_mark(body)};
-    marks.often = body_new_mark(body);
-    region_any(&body->root, count_set, &marks);
-}
-
-Inst *origin(Inst *value) {
-    while (value->op == OP_GET && value->reg->value && value->reg->value->id < value->id)
-        value = value->reg->value;
-    return value;
-}
-
-Inst *plain_origin(Inst *value) {
-    value = origin(value);
-    while ((value->op == OP_CONVERT && inst_is_integer(value->operands[0])) || inst_is_mark(value))
-        value = origin(value->operands[0]);
-    return value;
-}
-
-static bool is_index(Inst *value, int axis) {
-    value = origin(value);
-    return value->op == OP_COORDINATE && value->coordinate == COORDINATE_INDEX &&
-           value->axis == axis;
-}
+typedef struct Ownership {
+    const Body *body;
+    Copies copies;
+    bool *own; // by parameter
+} Ownership;
 
 // Axes past those of `over` belong to the index too: x[i] is all of row i.
-static bool is_at_own_index(const Body *body, const Inst *access) {
-    int rank = body->kernel->over.count;
+static bool is_at_own_index(const Ownership *ownership, const Inst *access) {
+    int rank = ownership->body->kernel->over.count;
     for (int axis = 0; axis < rank; axis++)
-        if (axis >= access->memory->rank || !is_index(access->operands[axis], axis))
+        if (axis >= access->memory->rank ||
+            !is_over_index(origin(&ownership->copies, access->operands[axis]), axis))
             return false;
     return rank > 0;
 }
 
 enum { COMPARED_DEPTH = 6 };
 
-static bool is_known_early(Inst *value, int depth) {
-    value = origin(value);
+static bool is_known_early(const Copies *copies, Inst *value, int depth) {
+    value = origin(copies, value);
     for (int i = 0; i < value->count; i++)
-        if (!depth || !is_known_early(value->operands[i], depth - 1))
+        if (!depth || !is_known_early(copies, value->operands[i], depth - 1))
             return false;
     return inst_is_pure(value);
 }
 
-typedef struct Survey {
-    Body *body;
-    bool *own;
-} Survey;
-
 static bool note_access(Inst *inst, void *context) {
-    Survey *survey = context;
-    if (!inst_is_access(inst) || inst->memory->space != SPACE_GLOBAL)
+    Ownership *ownership = context;
+    if (!inst_touches(inst, SPACE_GLOBAL))
         return false;
-    bool *own = &survey->own[inst->memory->parameter];
-    *own &= inst->op != OP_ATOMIC && is_at_own_index(survey->body, inst);
+    bool *own = &ownership->own[inst->memory->parameter];
+    *own &= inst->op != OP_ATOMIC && is_at_own_index(ownership, inst);
     for (int i = 0; i <= inst->memory->rank; i++)
-        *own &= is_known_early(inst->operands[i], COMPARED_DEPTH);
+        *own &= is_known_early(&ownership->copies, inst->operands[i], COMPARED_DEPTH);
     return false;
 }
 
@@ -105,8 +89,7 @@ Sharing find_sharing(Body *body) {
     bool *own = NEW_ARRAY(body->arena, bool, count);
     for (int i = 0; i < count; i++)
         own[i] = kernel->over.count > 0;
-    find_copies(body);
-    region_any(&body->root, note_access, &(Survey){body, own});
+    region_any(&body->root, note_access, &(Ownership){body, find_copies(body), own});
     bool *may_equal = NEW_ARRAY(body->arena, bool, (size_t)count *(size_t)count);
     for (int input = 0; input < count; input++)
         for (int output = 0; output < count; output++)

@@ -6,11 +6,18 @@
 
 // The kernel's OP_OVER, or NULL.
 Inst *find_over(const Body *body);
+bool is_over_index(const Inst *value, int axis);
 
 // An access's distance in bytes from the start of its row; false if that is no linear form.
 bool position_in_row(const Inst *access, Form *position);
 // How many of a memory's indices choose a row.
 int row_axes(const Memory *memory);
+
+// ANY_ROW: neither is known. SAME_ROW: the two positions in it differ only by a constant, too.
+typedef enum RowRelation { SAME_ROW, OTHER_ROW, ANY_ROW } RowRelation;
+// For two accesses to one memory, each with its position_in_row.
+RowRelation relate_rows(const Inst *first, const Form *first_position, const Inst *second,
+                        const Form *second_position);
 
 // What a kernel does with its parameters, whichever variant runs.
 typedef struct Sharing {
@@ -22,10 +29,3 @@ typedef struct Sharing {
 Sharing find_sharing(Body *body);
 // Tells a body's memories, and gives those that may be the same view one `alias`.
 void apply_sharing(Body *body, Sharing sharing);
-
-// In a body as it was built, many values are copies, in registers that are set once. After
-// find_copies, `origin` looks through them.
-void find_copies(Body *body);
-Inst *origin(Inst *value);
-// The same, and through conversions between integers and through marks.
-Inst *plain_origin(Inst *value);

@@ -253,13 +253,13 @@ void facts_describe(Facts *facts, Inst *inst) {
         describe_sum(facts, inst, operands[0], 1, operands[1], op == OP_ADD ? 1 : -1);
     else if (op == OP_MULTIPLY)
         describe_product(facts, inst);
-    else if (op == OP_DIVIDE || op == OP_REMAINDER)
+    else if (inst_is(inst, DIVIDES))
         describe_division(facts, inst);
     else if (op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT)
         describe_shift(facts, inst);
     else if (op == OP_AND || op == OP_OR || op == OP_XOR)
         describe_bits(facts, inst);
-    else if (op == OP_MIN || op == OP_MAX || op == OP_SELECT)
+    else if (inst_is(inst, PICKS) || op == OP_SELECT)
         describe_choice(inst);
     else if (op == OP_CONVERT)
         describe_conversion(facts, inst);

@@ -146,22 +146,21 @@ void facts_assume(Facts *facts, Inst *condition, bool truth) {
     } else if (op == (truth ? OP_AND : OP_OR)) {
         facts_assume(facts, operands[0], truth);
         facts_assume(facts, operands[1], truth);
-    } else if ((op == OP_EQUAL || op == OP_LESS || op == OP_LESS_EQUAL || op == OP_BELOW) &&
-               inst_is_integer(operands[0])) {
+    } else if (inst_is(condition, COMPARES) && inst_is_integer(operands[0])) {
         assume_comparison(facts, op, operands[0], operands[1], truth);
     }
 }
 
 // The facts on the way to a contradiction; none is used twice.
-typedef struct Path {
+typedef struct Chain {
     const Form *fact;
-    const struct Path *before;
+    const struct Chain *before;
     int depth;
-} Path;
+} Chain;
 
-static bool refute(Facts *facts, Form claim, const Path *path);
+static bool refute(Facts *facts, Form claim, const Chain *path);
 
-static bool is_on_path(const Path *path, const Form *fact) {
+static bool is_on_path(const Chain *path, const Form *fact) {
     for (; path; path = path->before)
         if (path->fact && path->fact->constant == fact->constant &&
             form_same_terms(path->fact, fact))
@@ -169,16 +168,16 @@ static bool is_on_path(const Path *path, const Form *fact) {
     return false;
 }
 
-static bool refute_with_value(Facts *facts, const Form *claim, Inst *value, const Path *path) {
+static bool refute_with_value(Facts *facts, const Form *claim, Inst *value, const Chain *path) {
     Form rest = *claim;
     Form form = form_of(value);
     Wide factor = rest.terms[--rest.count].factor;
     return form_combine(&rest, &rest, 1, &form, factor) &&
-           refute(facts, rest, &(Path){NULL, path, path->depth + 1});
+           refute(facts, rest, &(Chain){NULL, path, path->depth + 1});
 }
 
 static bool refute_with_branch(Facts *facts, const Form *claim, Inst *select, bool truth,
-                               const Path *path) {
+                               const Chain *path) {
     int mark = facts_mark(facts);
     facts_assume(facts, select->operands[0], truth);
     bool refuted = refute_with_value(facts, claim, select->operands[truth ? 1 : 2], path);
@@ -187,13 +186,13 @@ static bool refute_with_branch(Facts *facts, const Form *claim, Inst *select, bo
 }
 
 // The last atom is one of two values: try each in its place.
-static bool refute_by_cases(Facts *facts, const Form *claim, const Path *path) {
+static bool refute_by_cases(Facts *facts, const Form *claim, const Chain *path) {
     Term last = claim->terms[claim->count - 1];
     Inst *atom = last.atom;
     if (atom->op == OP_SELECT)
         return refute_with_branch(facts, claim, atom, true, path) &&
                refute_with_branch(facts, claim, atom, false, path);
-    if (atom->op != OP_MIN && atom->op != OP_MAX)
+    if (!inst_is(atom, PICKS))
         return false;
     bool either_bounds_it = (atom->op == OP_MIN) == (last.factor > 0);
     bool first = refute_with_value(facts, claim, atom->operands[0], path);
@@ -208,7 +207,7 @@ static int64_t factor_of(const Form *form, const Inst *atom) {
     return 0;
 }
 
-static bool refute_by_facts(Facts *facts, const Form *claim, const Path *path) {
+static bool refute_by_facts(Facts *facts, const Form *claim, const Chain *path) {
     Term last = claim->terms[claim->count - 1];
     int tried = 0;
     for (const Fact *fact = last.atom->facts; fact && tried < MAX_FACTS_TRIED; fact = fact->next) {
@@ -218,14 +217,14 @@ static bool refute_by_facts(Facts *facts, const Form *claim, const Path *path) {
         tried++;
         Form rest;
         if (form_combine(&rest, claim, llabs(factor), &fact->form, llabs(last.factor)) &&
-            refute(facts, rest, &(Path){&fact->form, path, path->depth + 1}))
+            refute(facts, rest, &(Chain){&fact->form, path, path->depth + 1}))
             return true;
     }
     return false;
 }
 
 // Whether `claim >= 0` is impossible. It eliminates the newest atom first.
-static bool refute(Facts *facts, Form claim, const Path *path) {
+static bool refute(Facts *facts, Form claim, const Chain *path) {
     tighten(&claim);
     Range range = form_range(&claim);
     if (range.high < 0)
@@ -246,14 +245,15 @@ bool prove_form(Facts *facts, const Form *form) {
     if (!form_combine(&opposite, form, -1, &minus_one, 1))
         return false;
     if (facts->proving)
-        return refute(facts, opposite, &(Path){.depth = MAX_DEPTH - 2});
+        return refute(facts, opposite, &(Chain){.depth = MAX_DEPTH - 2});
     // A short proof is the usual one, and looking for it first keeps long ones from using up the
     // effort.
     facts->proving = true;
     bool proven = false;
     for (int depth = MAX_DEPTH - 2; depth >= 0 && !proven; depth -= depth > 3 ? 2 : 3) {
-        facts->effort = MAX_EFFORT;
-        proven = refute(facts, opposite, &(Path){.depth = depth});
+        int effort = facts->effort = facts->steps < facts->most_steps ? MAX_EFFORT : 0;
+        proven = refute(facts, opposite, &(Chain){.depth = depth});
+        facts->steps += effort - (facts->effort > 0 ? facts->effort : 0);
     }
     facts->proving = false;
     return proven;

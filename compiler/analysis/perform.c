@@ -1,6 +1,5 @@
 // Runs one thread of a rehearsal.
-#include "analysis/accesses.h"
-#include "analysis/stage.h"
+#include "analysis/performer.h"
 
 #include <string.h>
 
@@ -38,15 +37,15 @@ static void join(Sample *to, Sample from) {
     to->reads |= from.reads;
 }
 
-Sample sample_of(const Stage *stage, const Inst *value) {
+Sample sample_of(const Performer *performer, const Inst *value) {
     if (value->op != OP_CONSTANT)
-        return stage->values[value->id];
+        return performer->values[value->id];
     return exactly(scalar_is_float(value->type) ? (Wide)value->bits : value->range.low, 0);
 }
 
-static Sample causes(const Stage *stage) {
+static Sample causes(const Performer *performer) {
     Sample all = {0};
-    for (const Scene *scene = stage->scene; scene; scene = scene->outer)
+    for (const Scene *scene = performer->scene; scene; scene = scene->outer)
         join(&all, scene->cause);
     return all;
 }
@@ -60,14 +59,14 @@ static bool wraps(const Inst *inst, const Wide *operands, Wide result) {
            exact != result;
 }
 
-static Sample compute(const Stage *stage, const Inst *inst) {
+static Sample compute(const Performer *performer, const Inst *inst) {
     Sample result = {0};
     Wide operands[3] = {0};
     uint64_t by_value = mix(inst->op, inst->primitive);
     result.identity = by_value;
     bool has_floats = scalar_is_float(inst->type);
     for (int i = 0; i < inst->count; i++) {
-        Sample operand = sample_of(stage, inst->operands[i]);
+        Sample operand = sample_of(performer, inst->operands[i]);
         join(&result, operand);
         operands[i] = operand.value;
         by_value = mix(by_value, (uint64_t)operand.value);
@@ -84,47 +83,47 @@ static Sample compute(const Stage *stage, const Inst *inst) {
     return result;
 }
 
-static Sample pass_mark(const Stage *stage, const Inst *mark) {
-    Sample value = sample_of(stage, mark->operands[0]);
-    if (stage->audience)
-        stage->audience->marked(stage->audience->context, mark, value);
+static Sample pass_mark(const Performer *performer, const Inst *mark) {
+    Sample value = sample_of(performer, mark->operands[0]);
+    if (performer->audience)
+        performer->audience->marked(performer->audience->context, mark, value);
     value.traits |= mark->primitive == PRIMITIVE_UNIQUE ? APART : 0;
     return value;
 }
 
-static Touch find_place(const Stage *stage, const Inst *access, uint64_t *identity) {
+static Touch find_place(const Performer *performer, const Inst *access, uint64_t *identity) {
     Touch touch = {access};
     *identity = (uint64_t)access->memory->id;
     for (int i = 0; i <= access->memory->rank; i++) {
-        touch.address[i] = sample_of(stage, access->operands[i]);
+        touch.address[i] = sample_of(performer, access->operands[i]);
         touch.traits |= touch.address[i].traits;
         *identity = mix(*identity, touch.address[i].identity);
     }
     if (access->memory->space != SPACE_LOCAL)
-        *identity = mix(*identity, (uint64_t)stage->player.barriers);
+        *identity = mix(*identity, (uint64_t)performer->player.barriers);
     return touch;
 }
 
-static Element *element_at(Stage *stage, uint64_t identity, Sample first) {
-    Element *element = table_get(&stage->elements, &identity, sizeof identity);
+static Element *element_at(Performer *performer, uint64_t identity, Sample first) {
+    Element *element = table_get(&performer->elements, &identity, sizeof identity);
     if (!element) {
-        element = NEW(stage->scratch, Element, first);
-        table_put(stage->scratch, &stage->elements, &identity, sizeof identity, element);
+        element = NEW(performer->scratch, Element, first);
+        table_put(performer->scratch, &performer->elements, &identity, sizeof identity, element);
     }
     return element;
 }
 
 // Two constant places hold two values, and each block has shared memory of its own.
-static Sample made_up_element(const Stage *stage, const Touch *touch, uint64_t identity) {
+static Sample made_up_element(const Performer *performer, const Touch *touch, uint64_t identity) {
     const Inst *load = touch->access;
     const Memory *memory = load->memory;
-    uint64_t hash = mix((uint64_t)memory->id, (uint64_t)stage->casting);
+    uint64_t hash = mix((uint64_t)memory->id, (uint64_t)performer->casting);
     for (int i = 0; i <= memory->rank; i++)
-        if (inst_constant(plain_origin(load->operands[i]), NULL))
+        if (inst_constant(plain_origin(&performer->copies, load->operands[i]), NULL))
             hash = mix(hash, (uint64_t)touch->address[i].value);
     Sample sample = {stand_in(load->type, hash), identity, 0, MADE_UP | (touch->traits & VARIES)};
     if (memory->space == SPACE_SHARED)
-        sample.value += (Wide)stage->player.block * 4 * STAND_INS;
+        sample.value += (Wide)performer->player.block * 4 * STAND_INS;
     if (memory->space == SPACE_LOCAL)
         sample.traits |= APART | VARIES;
     if (memory->space == SPACE_ARGUMENT && inst_is_integer(load) && !touch->traits)
@@ -146,233 +145,239 @@ static bool read_constant(const Touch *touch, Sample *result) {
     return true;
 }
 
-static bool is_watched(const Stage *stage, const Memory *memory) {
-    return stage->audience && memory->written &&
+static bool is_watched(const Performer *performer, const Memory *memory) {
+    return performer->audience && memory->written &&
            (memory->space == SPACE_GLOBAL || memory->space == SPACE_SHARED);
 }
 
-static Sample load(Stage *stage, const Inst *inst) {
+static Sample load(Performer *performer, const Inst *inst) {
     uint64_t identity;
-    Touch touch = find_place(stage, inst, &identity);
-    Sample result = made_up_element(stage, &touch, identity);
+    Touch touch = find_place(performer, inst, &identity);
+    Sample result = made_up_element(performer, &touch, identity);
     if (read_constant(&touch, &result) || !inst->memory->written)
         return result;
-    Element *element = element_at(stage, identity, result);
-    if (!is_watched(stage, inst->memory))
+    Element *element = element_at(performer, identity, result);
+    if (!is_watched(performer, inst->memory))
         return element->held;
     if (!element->bit)
-        element->bit = (uint64_t)1 << stage->elements_read++ % 64;
-    touch.traits |= causes(stage).traits;
-    stage->audience->touched(stage->audience->context, &stage->player, &touch);
+        element->bit = (uint64_t)1 << performer->elements_read++ % 64;
+    touch.traits |= causes(performer).traits;
+    performer->audience->touched(performer->audience->context, &performer->player, &touch);
     result = element->held;
     result.reads |= element->bit;
     return result;
 }
 
-static void store(Stage *stage, const Inst *inst) {
+static void store(Performer *performer, const Inst *inst) {
     uint64_t identity;
-    Touch touch = find_place(stage, inst, &identity);
-    Sample value = sample_of(stage, inst->operands[inst->count - 1]);
-    Element *element = element_at(stage, identity, value);
+    Touch touch = find_place(performer, inst, &identity);
+    Sample value = sample_of(performer, inst->operands[inst->count - 1]);
+    Element *element = element_at(performer, identity, value);
     // Putting back what was there changes nothing, whoever reads it.
     bool changes = !element->bit || !(value.traits & MADE_UP) || value.identity != identity;
     element->held = value;
-    if (!is_watched(stage, inst->memory) || !changes)
+    if (!is_watched(performer, inst->memory) || !changes)
         return;
-    Sample cause = causes(stage);
+    Sample cause = causes(performer);
     touch.traits |= cause.traits;
     touch.updates =
         value.reads & element->bit || (value.traits & VARIES && cause.reads & element->bit);
-    stage->audience->touched(stage->audience->context, &stage->player, &touch);
+    performer->audience->touched(performer->audience->context, &performer->player, &touch);
 }
 
-static void check(Stage *stage, const Inst *inst) {
-    Sample holds = sample_of(stage, inst->operands[0]);
+static void check(Performer *performer, const Inst *inst) {
+    Sample holds = sample_of(performer, inst->operands[0]);
     if (holds.value || holds.traits & (MADE_UP | APART))
         return;
     // What fails in every thread fails only for the made-up sizes.
     if (holds.traits & VARIES)
-        stage->stopped = true;
-    else if (stage->scene)
-        stage->scene->cause.traits |= UNSURE;
+        performer->stopped = true;
+    else if (performer->scene)
+        performer->scene->cause.traits |= UNSURE;
 }
 
 // The extent of a buffer is whatever its declaration says.
-static void assume(Stage *stage, const Inst *condition) {
-    if (stage->audience)
+static void assume(Performer *performer, const Inst *condition) {
+    if (performer->audience)
         return;
     const Inst *left = condition->op == OP_EQUAL ? condition->operands[0] : NULL;
     if (left && left->op == OP_INPUT && left->input.kind == INPUT_SHAPE) {
-        stage->values[left->id] = sample_of(stage, condition->operands[1]);
+        performer->values[left->id] = sample_of(performer, condition->operands[1]);
         return;
     }
-    Sample holds = sample_of(stage, condition);
-    stage->unmet += !holds.value && !(holds.traits & (MADE_UP | VARIES));
+    Sample holds = sample_of(performer, condition);
+    performer->unmet += !holds.value && !(holds.traits & (MADE_UP | VARIES));
 }
 
-typedef struct Spread {
-    Stage *stage;
+typedef struct Influence {
+    Performer *performer;
     Sample cause;
     unsigned dropped;
-} Spread;
+} Influence;
 
 static bool spread_to_registers(Inst *inst, void *context) {
-    const Spread *spread = context;
-    spread->stage->steps--;
+    const Influence *influence = context;
+    influence->performer->steps--;
     if (inst->op == OP_SET) {
-        Sample *reg = &spread->stage->registers[inst->reg->id];
-        join(reg, spread->cause);
-        reg->traits &= ~spread->dropped;
+        Sample *reg = &influence->performer->registers[inst->reg->id];
+        join(reg, influence->cause);
+        reg->traits &= ~influence->dropped;
     }
     return false;
 }
 
 static bool spread_to_targets(Inst *inst, void *context) {
-    const Spread *spread = context;
-    for (Scene *scene = spread->stage->scene; inst->op == OP_BREAK && scene; scene = scene->outer)
+    const Influence *influence = context;
+    for (Scene *scene = influence->performer->scene; inst->op == OP_BREAK && scene; scene = scene->outer)
         if (scene->inst == inst->target)
-            join(&scene->cause, spread->cause);
+            join(&scene->cause, influence->cause);
     return false;
 }
 
-static void spread_over(const Inst *inst, bool (*visit)(Inst *, void *), Spread *spread) {
-    region_any(&inst->body, visit, spread);
-    region_any(&inst->otherwise, visit, spread);
+static void spread_over(const Inst *inst, bool (*visit)(Inst *, void *), Influence *influence) {
+    region_any(&inst->body, visit, influence);
+    region_any(&inst->otherwise, visit, influence);
 }
 
-static void run_region(Stage *stage, const Region *region);
+static void run_region(Performer *performer, const Region *region);
 
 // Whatever it may have set depends on what decided its way.
-static void close_scene(Stage *stage, const Scene *scene) {
-    stage->scene = scene->outer;
+static void close_scene(Performer *performer, const Scene *scene) {
+    performer->scene = scene->outer;
     if (scene->cause.traits)
         spread_over(scene->inst, spread_to_registers,
-                    &(Spread){stage, scene->cause, scene->inst->op == OP_LOOP ? RANGED : 0});
-    if (stage->leaving == scene->inst)
-        stage->leaving = NULL;
+                    &(Influence){performer, scene->cause, inst_is(scene->inst, REPEATS) ? RANGED : 0});
+    if (performer->leaving == scene->inst)
+        performer->leaving = NULL;
 }
 
-static bool stores_for_others(Inst *inst, void *stage) {
-    ((Stage *)stage)->steps--;
+static bool stores_for_others(Inst *inst, void *performer) {
+    ((Performer *)performer)->steps--;
     return inst->op == OP_STORE && inst->memory->space != SPACE_LOCAL;
 }
 
 // The loop that the branch leaves, or NULL.
-static Scene *loop_left(const Stage *stage, const Region *branch) {
-    Scene *scene = region_ends(branch) ? stage->scene : NULL;
+static Scene *loop_left(const Performer *performer, const Region *branch) {
+    Scene *scene = region_ends(branch) ? performer->scene : NULL;
     while (scene && scene->inst != branch->items[branch->count - 1]->target)
         scene = scene->outer;
-    return scene && scene->inst->op == OP_LOOP ? scene : NULL;
+    return scene && inst_is(scene->inst, REPEATS) ? scene : NULL;
 }
 
-static bool guess_way(Stage *stage, const Inst *branch) {
-    const Scene *left = loop_left(stage, &branch->body);
+static bool guess_way(Performer *performer, const Inst *branch) {
+    const Scene *left = loop_left(performer, &branch->body);
     if (left)
         return left->passes >= PASSES_ON_DATA;
-    bool then = region_any(&branch->body, stores_for_others, stage);
-    if (then != region_any(&branch->otherwise, stores_for_others, stage))
+    bool then = region_any(&branch->body, stores_for_others, performer);
+    if (then != region_any(&branch->otherwise, stores_for_others, performer))
         return then;
     if (region_ends(&branch->body) != region_ends(&branch->otherwise))
         return region_ends(&branch->otherwise);
-    return stage->prefers_then;
-}
-
-static bool sets_register(Inst *inst, void *reg) {
-    return inst->op == OP_SET && inst->reg == reg;
+    return performer->prefers_then;
 }
 
 // In `for (j = starts[r]; j < starts[r + 1]; j++)`, each thread may have a range of its own.
-static void find_ranged(Stage *stage, const Inst *loop, const Inst *test, int depth) {
-    if (test->op == OP_GET && region_any(&loop->body, sets_register, test->reg))
-        stage->registers[test->reg->id].traits |= RANGED;
+static void find_ranged(Performer *performer, const Inst *loop, const Inst *test, int depth) {
+    if (test->op == OP_GET && region_sets(&loop->body, test->reg))
+        performer->registers[test->reg->id].traits |= RANGED;
     for (int i = 0; depth && inst_is_pure(test) && i < test->count; i++)
-        find_ranged(stage, loop, test->operands[i], depth - 1);
+        find_ranged(performer, loop, test->operands[i], depth - 1);
 }
 
-static void run_branch(Stage *stage, const Inst *inst) {
+static void run_branch(Performer *performer, const Inst *inst) {
     enum { SEARCH_DEPTH = 4 };
-    Sample test = sample_of(stage, inst->operands[0]);
-    Scene scene = {inst, stage->scene};
-    bool holds = test.traits & MADE_UP ? guess_way(stage, inst) : test.value != 0;
+    Sample test = sample_of(performer, inst->operands[0]);
+    Scene scene = {inst, performer->scene};
+    bool holds = test.traits & MADE_UP ? guess_way(performer, inst) : test.value != 0;
     if (test.traits & (MADE_UP | UNSURE | APART)) {
         // Data compared with the index, as in `owner[j] == i`, may pick one thread.
         bool picks = test.traits & APART || (test.traits & MADE_UP && test.traits & FROM_INDEX);
         scene.cause.traits = UNSURE | (test.traits & VARIES) | (picks ? APART : 0);
         scene.cause.reads = test.reads;
-        spread_over(inst, spread_to_targets, &(Spread){stage, scene.cause});
+        spread_over(inst, spread_to_targets, &(Influence){performer, scene.cause});
     }
-    const Scene *left = loop_left(stage, &inst->body);
+    const Scene *left = loop_left(performer, &inst->body);
     if (left && test.traits & MADE_UP && test.traits & VARIES)
-        find_ranged(stage, left->inst, inst->operands[0], SEARCH_DEPTH);
-    stage->scene = &scene;
-    run_region(stage, holds ? &inst->body : &inst->otherwise);
-    close_scene(stage, &scene);
+        find_ranged(performer, left->inst, inst->operands[0], SEARCH_DEPTH);
+    performer->scene = &scene;
+    run_region(performer, holds ? &inst->body : &inst->otherwise);
+    close_scene(performer, &scene);
 }
 
-static bool forget_counter(Inst *inst, void *stage) {
-    Sample *reg = inst->op == OP_SET ? &((Stage *)stage)->registers[inst->reg->id] : NULL;
+static bool forget_counter(Inst *inst, void *performer) {
+    Sample *reg = inst->op == OP_SET ? &((Performer *)performer)->registers[inst->reg->id] : NULL;
     if (reg && !(reg->traits & MADE_UP))
         reg->traits |= MADE_UP | APART;
     return false;
 }
 
-static void run_target(Stage *stage, const Inst *inst) {
-    Scene scene = {inst, stage->scene};
-    stage->scene = &scene;
+// As built, only Kiln's own loops are counted, which copy and clear.
+static bool start_pass(Performer *performer, const Inst *loop, int pass) {
+    Wide index = sample_of(performer, loop->operands[0]).value +
+                 pass * sample_of(performer, loop->operands[2]).value;
+    performer->values[loop->id] = exactly(index, 0);
+    return index < sample_of(performer, loop->operands[1]).value;
+}
+
+static void run_target(Performer *performer, const Inst *inst) {
+    Scene scene = {inst, performer->scene};
+    performer->scene = &scene;
     bool goes_on = true;
     for (; goes_on && scene.passes < MAX_PASSES; scene.passes++) {
-        run_region(stage, &inst->body);
-        goes_on = inst->op == OP_LOOP && !stage->leaving && !stage->stopped;
+        goes_on = inst->op != OP_FOR || start_pass(performer, inst, scene.passes);
+        if (goes_on)
+            run_region(performer, &inst->body);
+        goes_on &= inst_is(inst, REPEATS) && !performer->leaving && !performer->stopped;
     }
     if (goes_on)
-        region_any(&inst->body, forget_counter, stage);
-    close_scene(stage, &scene);
+        region_any(&inst->body, forget_counter, performer);
+    close_scene(performer, &scene);
 }
 
-static void run(Stage *stage, const Inst *inst) {
-    Sample *result = &stage->values[inst->id];
+static void run(Performer *performer, const Inst *inst) {
+    Sample *result = &performer->values[inst->id];
     Op op = inst->op;
     if (inst_is_mark(inst) || (op == OP_MATH && inst->primitive == PRIMITIVE_UNIFORM))
-        *result = pass_mark(stage, inst);
+        *result = pass_mark(performer, inst);
     else if (inst_is_pure(inst))
-        *result = compute(stage, inst);
+        *result = compute(performer, inst);
     else if (op == OP_GET)
-        *result = stage->registers[inst->reg->id];
+        *result = performer->registers[inst->reg->id];
     else if (op == OP_SET)
-        stage->registers[inst->reg->id] = sample_of(stage, inst->operands[0]);
+        performer->registers[inst->reg->id] = sample_of(performer, inst->operands[0]);
     else if (op == OP_LOAD)
-        *result = load(stage, inst);
+        *result = load(performer, inst);
     else if (op == OP_STORE)
-        store(stage, inst);
+        store(performer, inst);
     else if (op == OP_CHECK)
-        check(stage, inst);
+        check(performer, inst);
     else if (op == OP_ASSUME)
-        assume(stage, inst->operands[0]);
+        assume(performer, inst->operands[0]);
     else if (op == OP_IF)
-        run_branch(stage, inst);
-    else if (op == OP_BLOCK || op == OP_LOOP)
-        run_target(stage, inst);
+        run_branch(performer, inst);
+    else if (inst_is(inst, IS_TARGET))
+        run_target(performer, inst);
     else if (op == OP_BREAK)
-        stage->leaving = inst->target;
+        performer->leaving = inst->target;
     else // what other threads have a part in
-        *result = (Sample){LEAST_STAND_IN, (uint64_t)stage->steps, 0, MADE_UP | VARIES | APART};
-    stage->player.barriers += op == OP_SYNC;
+        *result = (Sample){LEAST_STAND_IN, (uint64_t)performer->steps, 0, MADE_UP | VARIES | APART};
+    performer->player.barriers += op == OP_SYNC;
 }
 
-static void run_region(Stage *stage, const Region *region) {
-    for (int i = 0; i < region->count && !stage->leaving && !stage->stopped; i++) {
-        run(stage, region->items[i]);
-        stage->stopped |= --stage->steps <= 0;
+static void run_region(Performer *performer, const Region *region) {
+    for (int i = 0; i < region->count && !performer->leaving && !performer->stopped; i++) {
+        run(performer, region->items[i]);
+        performer->stopped |= --performer->steps <= 0;
     }
 }
 
-void perform(Stage *stage, const Region *region) {
-    Arena scratch = {.exhausted = stage->body->arena->exhausted};
-    stage->scratch = &scratch;
-    stage->elements = (Table){0};
-    stage->elements_read = stage->player.barriers = 0;
-    stage->leaving = NULL;
-    stage->stopped = false;
-    run_region(stage, region);
+void perform(Performer *performer, const Region *region) {
+    Arena scratch = {.exhausted = performer->body->arena->exhausted};
+    performer->scratch = &scratch;
+    performer->elements = (Table){0};
+    performer->elements_read = performer->player.barriers = 0;
+    performer->leaving = NULL;
+    performer->stopped = false;
+    run_region(performer, region);
     arena_release(&scratch);
 }

@@ -10,17 +10,17 @@
 
 enum { MAX_VISITS = 24 };
 
-typedef struct Visit {
+typedef struct Meeting {
     Player player;
     Touch touch;
-} Visit;
-typedef LIST(Visit) Visits;
+} Meeting;
+typedef LIST(Meeting) Meetings;
 
 // Of an update, a load or a mark.
 typedef struct Finding {
     const Inst *inst;
     unsigned castings; // as bits: those in which it showed
-    Visit first, second;
+    Meeting first, second;
 } Finding;
 
 typedef struct Watch {
@@ -32,7 +32,7 @@ typedef struct Watch {
     LIST(Finding *) in_order;
 } Watch;
 
-static void note_finding(Watch *watch, const Inst *inst, Visit first, Visit second) {
+static void note_finding(Watch *watch, const Inst *inst, Meeting first, Meeting second) {
     Arena *arena = watch->body->arena;
     Finding *finding = table_get(&watch->findings, &inst->id, sizeof inst->id);
     if (!finding) {
@@ -53,7 +53,7 @@ static bool is_sure(const Watch *watch, const Touch *touch) {
            touch->access->memory->space == SPACE_GLOBAL;
 }
 
-static void compare_visits(Watch *watch, const Visit *earlier, const Visit *now) {
+static void compare_visits(Watch *watch, const Meeting *earlier, const Meeting *now) {
     if (!are_unordered(&earlier->player, &now->player))
         return;
     const Inst *access = now->touch.access;
@@ -66,16 +66,16 @@ static void compare_visits(Watch *watch, const Visit *earlier, const Visit *now)
 }
 
 // Stand-ins from different places are equal only by chance.
-static Visits *visits_to(Watch *watch, const Player *player, const Touch *touch) {
+static Meetings *visits_to(Watch *watch, const Player *player, const Touch *touch) {
     const Memory *memory = touch->access->memory;
     int64_t key[MAX_RANK + 5] = {watch->casting, memory->id,
                                  memory->space == SPACE_SHARED ? player->block : 0,
                                  touch->traits & MADE_UP ? touch->access->id : -1};
     for (int i = 0; i <= memory->rank; i++)
         key[4 + i] = (int64_t)touch->address[i].value;
-    Visits *visits = table_get(&watch->visits, key, sizeof key);
+    Meetings *visits = table_get(&watch->visits, key, sizeof key);
     if (!visits) {
-        visits = NEW_ARRAY(watch->body->arena, Visits, 1);
+        visits = NEW_ARRAY(watch->body->arena, Meetings, 1);
         table_put(watch->body->arena, &watch->visits, key, sizeof key, visits);
     }
     return visits;
@@ -86,8 +86,8 @@ static void note_touch(void *context, const Player *player, const Touch *touch) 
     if (!watch->sees_updates || touch->traits & (APART | RANGED) ||
         !(touch->updates || is_sure(watch, touch)))
         return;
-    Visits *visits = visits_to(watch, player, touch);
-    Visit now = {*player, *touch};
+    Meetings *visits = visits_to(watch, player, touch);
+    Meeting now = {*player, *touch};
     int alike = 0;
     LIST_EACH (earlier, visits) {
         compare_visits(watch, earlier, &now);
@@ -100,7 +100,7 @@ static void note_touch(void *context, const Player *player, const Touch *touch) 
 static void note_mark(void *context, const Inst *mark, Sample value) {
     if (mark->primitive == PRIMITIVE_UNSIGNED_IN_CUDA && value.value < 0 &&
         !(value.traits & (UNSURE | APART)))
-        note_finding(context, mark, (Visit){0}, (Visit){0});
+        note_finding(context, mark, (Meeting){0}, (Meeting){0});
 }
 
 static const char *describe_player(const Body *body, const Player *player) {
@@ -177,15 +177,14 @@ static void report_findings(const Watch *watch, Op op, bool *told, Diagnostics *
 // Threads that signal to each other may be taking turns, as under a lock.
 static bool signals(Inst *inst, void *context) {
     (void)context;
-    return (inst->op == OP_SYNC && inst->primitive == PRIMITIVE_FENCE) ||
-           (inst->op == OP_ATOMIC && inst->primitive >= PRIMITIVE_ATOMIC_EXCHANGE &&
-            inst->primitive != PRIMITIVE_ATOMIC_STORE);
+    return inst_does(inst, OP_SYNC, MAY_SIGNAL) || inst_does(inst, OP_ATOMIC, MAY_SIGNAL);
 }
 
 static bool is_suspect(Inst *inst, void *context) {
     (void)context;
     if (inst->op == OP_LOAD)
-        return inst->memory->written && inst->memory->space <= SPACE_SHARED;
+        return inst->memory->written &&
+ (inst_touches(inst, SPACE_GLOBAL) || inst_touches(inst, SPACE_SHARED));
     return inst->op == OP_MATH && inst->primitive == PRIMITIVE_UNSIGNED_IN_CUDA;
 }
 

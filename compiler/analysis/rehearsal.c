@@ -1,6 +1,6 @@
 // Chooses the sizes of a rehearsal, and the threads that are most likely to clash.
 #include "analysis/accesses.h"
-#include "analysis/stage.h"
+#include "analysis/performer.h"
 #include "build/build.h"
 
 enum {
@@ -11,10 +11,10 @@ enum {
     SEARCH_DEPTH = 12,
 };
 
-typedef enum Role { ROLE_NONE, ROLE_OTHER, ROLE_DIVISOR, ROLE_GEOMETRY } Role;
+typedef enum InputRole { ROLE_NONE, ROLE_OTHER, ROLE_DIVISOR, ROLE_GEOMETRY } InputRole;
 
 typedef struct Company {
-    Stage stage;
+    Performer performer;
     Region prologue, play; // what all threads share, and what each runs
     InstList inputs, divisors;
     uint8_t *roles; // by id
@@ -23,11 +23,11 @@ typedef struct Company {
     Wide extents[MAX_RANK], blocks[MAX_RANK]; // threads along each axis: all, and in one block
 } Company;
 
-static void give_role(Company *company, Inst *value, Role role) {
+static void give_role(Company *company, Inst *value, InputRole role) {
     if (value->op != OP_INPUT || company->roles[value->id] >= role)
         return;
     if (!company->roles[value->id])
-        list_push(company->stage.body->arena, &company->inputs, value);
+        list_push(company->performer.body->arena, &company->inputs, value);
     company->roles[value->id] = (uint8_t)role;
 }
 
@@ -35,12 +35,12 @@ static bool survey(Inst *inst, void *context) {
     Company *company = context;
     for (int i = 0; i < inst->count; i++)
         give_role(company, inst->operands[i], ROLE_OTHER);
-    bool divides = inst->op == OP_DIVIDE || inst->op == OP_REMAINDER;
+    bool divides = inst_is(inst, DIVIDES);
     if ((divides || inst->op == OP_AND) && inst_is_integer(inst)) {
-        Inst *divisor = plain_origin(inst->operands[1]);
+        Inst *divisor = plain_origin(&company->performer.copies, inst->operands[1]);
         give_role(company, divisor, divides ? ROLE_DIVISOR : ROLE_OTHER);
-        if (op_purity(divisor->op) == LEAF && divisor->op != OP_COORDINATE)
-            list_push(company->stage.body->arena, &company->divisors, inst);
+        if (inst_is_leaf(divisor) && divisor->op != OP_COORDINATE)
+            list_push(company->performer.body->arena, &company->divisors, inst);
     }
     return false;
 }
@@ -48,14 +48,14 @@ static bool survey(Inst *inst, void *context) {
 static bool note_mention(Inst *inst, void *context) {
     for (int i = 0; i < inst->count; i++) {
         const Inst *operand = inst->operands[i];
-        if (operand->op == OP_COORDINATE && operand->coordinate <= COORDINATE_GROUP_COUNT)
+        if (operand->op == OP_COORDINATE && operand->coordinate != COORDINATE_INDEX)
             ((Company *)context)->mentions[operand->coordinate][operand->axis] = true;
     }
     return false;
 }
 
 static void note_geometry(Company *company, Inst *value, int depth) {
-    value = origin(value);
+    value = origin(&company->performer.copies, value);
     give_role(company, value, ROLE_GEOMETRY);
     for (int i = 0; depth && i < value->count; i++)
         note_geometry(company, value->operands[i], depth - 1);
@@ -64,13 +64,13 @@ static void note_geometry(Company *company, Inst *value, int depth) {
 static void set_value(Company *company, const Inst *leaf, Wide value, unsigned traits) {
     Wide most = scalar_range(leaf->type).high;
     value = value < most ? value : most;
-    company->stage.values[leaf->id] = (Sample){value, (uint64_t)value, 0, traits};
+    company->performer.values[leaf->id] = (Sample){value, (uint64_t)value, 0, traits};
 }
 
 // Where the caller gives the geometry, only the axes that the kernel asks about are taken to be
 // long. There may be just one block, unless each is one thread.
 static void cast_callers_geometry(Company *company) {
-    const Body *body = company->stage.body;
+    const Body *body = company->performer.body;
     const bool *local = company->mentions[COORDINATE_LOCAL_ID];
     bool has_threads = local[0] || local[1] || local[2];
     for (int axis = 0; axis < MAX_GRID_RANK; axis++) {
@@ -81,51 +81,51 @@ static void cast_callers_geometry(Company *company) {
 }
 
 static void cast_inputs(Company *company, Wide size) {
-    int casting = company->stage.casting;
+    int casting = company->performer.casting;
     for (int i = 0; i < company->inputs.count; i++) {
         const Inst *input = company->inputs.items[i];
-        Role role = company->roles[input->id];
+        InputRole role = company->roles[input->id];
         bool is_shape = input->input.kind == INPUT_SHAPE;
         Wide other = casting ? size * (4 + i) : is_shape ? size : size + size / 64 * (i + 1);
         Wide value = role == ROLE_GEOMETRY ? size : role == ROLE_DIVISOR ? 8 + 4 * casting : other;
         set_value(company, input, value, 0);
         if (!inst_is_integer(input))
-            company->stage.values[input->id] = (Sample){i, (uint64_t)input->id, 0, MADE_UP};
+            company->performer.values[input->id] = (Sample){i, (uint64_t)input->id, 0, MADE_UP};
     }
-    if (company->stage.body->kernel->geometry == GEOMETRY_CALLER)
+    if (company->performer.body->kernel->geometry == GEOMETRY_CALLER)
         cast_callers_geometry(company);
 }
 
 // Runs the prologue, and returns how many of its conditions fail.
 static int count_unmet(Company *company) {
-    Stage *stage = &company->stage;
-    const Inst *over = find_over(stage->body);
-    stage->unmet = 0;
-    perform(stage, &company->prologue);
-    for (int axis = 0; axis < company->rank && !stage->stopped; axis++) {
-        Sample count = sample_of(stage, over ? over->operands[axis] : stage->body->grid[axis]);
-        Sample block = over ? (Sample){1} : sample_of(stage, stage->body->block[axis]);
+    Performer *performer = &company->performer;
+    const Inst *over = find_over(performer->body);
+    performer->unmet = 0;
+    perform(performer, &company->prologue);
+    for (int axis = 0; axis < company->rank && !performer->stopped; axis++) {
+        Sample count = sample_of(performer, over ? over->operands[axis] : performer->body->grid[axis]);
+        Sample block = over ? (Sample){1} : sample_of(performer, performer->body->block[axis]);
         bool is_fit = count.value > 0 && count.value < EXTENT_LIMIT && block.value > 0 &&
                       block.value <= INT32_MAX && !((count.traits | block.traits) & MADE_UP);
-        stage->unmet += !is_fit;
+        performer->unmet += !is_fit;
         company->blocks[axis] = block.value;
         company->extents[axis] = is_fit ? count.value * block.value : 0;
     }
-    return stage->unmet + stage->stopped;
+    return performer->unmet + performer->stopped;
 }
 
 // Changes one input so that fewer conditions fail, and returns how many then do.
 static int repair(Company *company, int unmet) {
     static const int sizes[] = {1024, 256, 64, 32, 16, 8, 4, 2, 1, 0, 1 << 16};
     LIST_EACH (input, &company->inputs) {
-        Sample before = company->stage.values[(*input)->id];
-        for (int i = 0; i < COUNT_OF(sizes) && !before.traits && company->stage.steps > 0; i++) {
+        Sample before = company->performer.values[(*input)->id];
+        for (int i = 0; i < COUNT_OF(sizes) && !before.traits && company->performer.steps > 0; i++) {
             set_value(company, *input, sizes[i], 0);
             int now = count_unmet(company);
             if (now < unmet)
                 return now;
         }
-        company->stage.values[(*input)->id] = before;
+        company->performer.values[(*input)->id] = before;
     }
     return unmet;
 }
@@ -147,12 +147,12 @@ static bool cast_sizes(Company *company) {
 }
 
 static void set_coordinate(Company *company, Coordinate which, int axis, Wide value, bool varies) {
-    set_value(company, ir_coordinate(company->stage.body, which, axis), value,
+    set_value(company, ir_coordinate(company->performer.body, which, axis), value,
               varies ? VARIES | FROM_INDEX : 0);
 }
 
 static void play_thread(Company *company, const Wide *place) {
-    Stage *stage = &company->stage;
+    Performer *performer = &company->performer;
     Player player = {{0}};
     for (int axis = company->rank - 1; axis >= 0; axis--) {
         Wide block = company->blocks[axis];
@@ -161,7 +161,7 @@ static void play_thread(Company *company, const Wide *place) {
             return;
         player.place[axis] = (int64_t)place[axis];
         player.block = (int64_t)((player.block * groups + place[axis] / block) % INT32_MAX);
-        if (find_over(stage->body)) {
+        if (find_over(performer->body)) {
             set_coordinate(company, COORDINATE_INDEX, axis, place[axis], true);
             continue;
         }
@@ -169,12 +169,12 @@ static void play_thread(Company *company, const Wide *place) {
         set_coordinate(company, COORDINATE_GROUP_ID, axis, place[axis] / block, true);
         set_coordinate(company, COORDINATE_GROUP_COUNT, axis, groups, false);
     }
-    int left = stage->steps > THREAD_STEPS ? stage->steps - THREAD_STEPS : 0;
-    stage->steps -= left;
-    stage->player = player;
-    if (stage->steps > 0)
-        perform(stage, &company->play);
-    stage->steps += left;
+    int left = performer->steps > THREAD_STEPS ? performer->steps - THREAD_STEPS : 0;
+    performer->steps -= left;
+    performer->player = player;
+    if (performer->steps > 0)
+        perform(performer, &company->play);
+    performer->steps += left;
 }
 
 // How far apart two threads may be that an index brings together: a block, or a divisor.
@@ -183,7 +183,7 @@ static int list_distances(const Company *company, int axis, Wide *distances) {
     distances[count++] = 2;
     distances[count++] = company->blocks[axis];
     LIST_EACH (item, &company->divisors) {
-        Wide distance = sample_of(&company->stage, plain_origin((*item)->operands[1])).value +
+        Wide distance = sample_of(&company->performer, plain_origin(&company->performer.copies, (*item)->operands[1])).value +
                         ((*item)->op == OP_AND);
         int at = 0;
         while (at < count && distances[at] != distance)
@@ -231,9 +231,9 @@ static void open_company(Company *company, Body *body) {
     company->prologue = (Region){body->root.items, body->root.count - 1};
     company->play = over ? over->body : (Region){&body->root.items[body->root.count - 1], 1};
     company->roles = NEW_ARRAY(body->arena, uint8_t, body->next_id);
-    company->stage.values = NEW_ARRAY(body->arena, Sample, body->next_id);
-    company->stage.registers = NEW_ARRAY(body->arena, Sample, body->registers.count);
-    find_copies(body);
+    company->performer.values = NEW_ARRAY(body->arena, Sample, body->next_id);
+    company->performer.registers = NEW_ARRAY(body->arena, Sample, body->registers.count);
+    company->performer.copies = find_copies(body);
     region_any(&body->root, survey, company);
     region_any(&company->play, note_mention, company);
     for (int axis = 0; axis < company->rank; axis++) {
@@ -253,9 +253,9 @@ void rehearse(Body *body, int casting, const Audience *audience) {
     open_company(&company, body);
     if (!cast_sizes(&company))
         return;
-    company.stage.audience = audience;
+    company.performer.audience = audience;
     for (int way = 0; way < 2; way++) {
-        company.stage.prefers_then = way;
+        company.performer.prefers_then = way;
         play_threads(&company);
     }
 }

@@ -5,10 +5,10 @@
 #include "ir/ir.h"
 
 // For the threads of a block, or, given the axes of `over` on which they differ as bits, for the
-// indices that one thread takes. Afterwards an instruction's `flag` is true if its value may
-// differ or not all of them reach it; a block's or a loop's, if they may not leave it together.
-// A thread that has returned from a group kernel is not counted.
-void find_varying(Body *body, const Region *region, unsigned over_axes);
+// indices that one thread takes. It has each instruction whose value may differ or that not all of
+// them reach, and each block or loop that they may not leave together. A thread that has returned
+// from a group kernel is not counted.
+Set find_varying(Body *body, const Region *region, unsigned over_axes);
 
 // Reports each barrier that a running thread may skip. For a body as it was built.
 void verify_barriers(Body *body, Diagnostics *diagnostics);

@@ -3,11 +3,10 @@
 
 #include "base/diagnostics.h"
 #include "ir/ir.h"
+#include "ir/target.h"
 #include "lang/limits.h"
 
 enum {
-    WARP_SIZE = 32,
-    WIDEST_ACCESS = 16,        // bytes that a GPU thread can move at once
     LEAST_REUSED_BYTES = 4096, // of a local array whose memory serves again after its call
     MAX_GRID_HEIGHT = 65535,
     MAX_INLINED_INSTRUCTIONS = 500000,
@@ -42,23 +41,6 @@ typedef struct StubValues {
 
 // `built` is any body of the same kernel.
 void build_stub_checks(Body *stub, const Program *program, const Body *built, StubValues *values);
-
-typedef enum HostCallKind { HOST_ADMIT, HOST_CLEAR, HOST_LAUNCH, HOST_STEP } HostCallKind;
-
-// HOST_ADMIT gives the u32 kind of device. HOST_LAUNCH's operands are the i64 members of a
-// kiln_rt_launch, and then a value for each slot that has an input. HOST_STEP is a pipeline's call,
-// with the queue and then its operands, of which a u64 is a pointer.
-struct HostCall {
-    HostCallKind kind;
-    int parameter;                 // HOST_CLEAR
-    const struct Variant *variant; // HOST_LAUNCH
-    int sizes; // HOST_LAUNCH on the check device: so many more operands, from list_sizes
-    // HOST_STEP
-    const Kernel *kernel;       // whose stub is called; or NULL, for
-    const char *function;       // one of libkiln's
-    const char *label, *remark; // for `kiln explain`, which leaves out a step with no label
-    bool is_minor;              // and, in another file, a minor one
-};
 
 // How many of a buffer's axes remain when those that Assumptions.dense speaks of are merged.
 int merged_rank(const Parameter *parameter);

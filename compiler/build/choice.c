@@ -3,7 +3,7 @@
 
 // What a side works out inside its branch is needed after it.
 static Inst *kept(Body *body, Region *side, Region *other, Inst *value) {
-    if (op_purity(value->op) == LEAF)
+    if (inst_is_leaf(value))
         return value;
     Region *after = body->region;
     Register *reg = ir_register(body, value->type);

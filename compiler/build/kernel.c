@@ -47,7 +47,7 @@ static void bind_buffer(Builder *builder, int position, Inst **extents,
         if (axis >= memory->rank)
             memory->merged *= (int64_t)parameter->extents.items[axis]->constant.bits;
         else
-            memory->extents[axis] = op_purity(extents[axis]->op) == LEAF
+            memory->extents[axis] = inst_is_leaf(extents[axis])
                                         ? extents[axis]
                                         : ir_input(body, SCALAR_I64, INPUT_SHAPE, position, axis);
     }

@@ -173,7 +173,8 @@ static bool forget_site(Inst *inst, void *exit) {
     return inst == exit;
 }
 
-void expose_locals(Body *body) {
+bool expose_locals(Body *body) {
     region_any(&body->root, forget_site, body->exit);
     region_rewrite(body, &body->root, move_home, NULL);
+    return true;
 }

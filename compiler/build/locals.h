@@ -25,4 +25,4 @@ struct Local {
 
 // Moves each register that a Local names into that one's memory, where it outlives its last use and
 // every pause. Code that stands for no statement loses its site, so no breakpoint lands on it.
-void expose_locals(Body *body);
+bool expose_locals(Body *body);

@@ -60,8 +60,8 @@ Place new_local(Builder *builder, const Type *type, const char *name) {
 }
 
 void bind_place(Builder *builder, const Variable *variable, Place place) {
-    if (place.reg && !place.reg->variable)
-        place.reg->variable = variable;
+    if (place.reg && !place.reg->name)
+        place.reg->name = variable->name;
     table_put(builder->arena, &builder->frame->places, (const void *)&variable, sizeof(void *),
               arena_copy(builder->arena, &place, sizeof place));
 }

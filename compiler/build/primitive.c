@@ -149,9 +149,9 @@ static void build_assertion(Builder *builder, const Expr *expr, Inst *condition)
 Value build_primitive(Builder *builder, const Expr *expr) {
     Body *body = builder->body;
     Primitive which = expr->primitive.which;
-    if (which >= PRIMITIVE_GLOBAL_ID && which <= PRIMITIVE_GROUP_COUNT)
+    if (primitive_is(which, ASKS_THREAD))
         return scalar_value(build_thread_query(builder, expr));
-    if (which >= PRIMITIVE_ATOMIC_ADD && which <= PRIMITIVE_ATOMIC_STORE)
+    if (primitive_is(which, IS_ATOMIC))
         return scalar_value(build_atomic_anywhere(builder, expr));
     if (which == PRIMITIVE_WORK_DIM)
         return scalar_value(builder->work_dim);
@@ -165,9 +165,9 @@ Value build_primitive(Builder *builder, const Expr *expr) {
         return scalar_value(mark_value(builder, which, arguments[0].lanes[0]));
     if (which == PRIMITIVE_BITCAST)
         return reinterpret(body, &arguments[0], lane_type(expr->type), lane_count(expr->type));
-    if (which >= PRIMITIVE_SHUFFLE && which <= PRIMITIVE_SHUFFLE_XOR)
+    if (primitive_is(which, SHUFFLES))
         return build_shuffle(builder, expr, arguments);
-    if (which == PRIMITIVE_BALLOT || (which >= PRIMITIVE_BARRIER && which <= PRIMITIVE_FENCE))
+    if (primitive_is(which, SYNCHRONISES))
         return scalar_value(ir_sync(body, which,
                                     which == PRIMITIVE_BALLOT ? SCALAR_U32 : SCALAR_I32, count,
                                     arguments[0].lanes));

@@ -15,11 +15,11 @@ static Inst *terminated_copy(Builder *builder, const Expr *text) {
     Wide known = PRINTED_TEXT_BYTES - 1;
     inst_constant(length, &known);
     Memory *copy = ir_memory(body, SPACE_LOCAL, (int64_t)known + 1, 1);
-    CountedLoop loop = ir_for(body, ir_i64(body, 0), length, ir_i64(body, 1));
-    Inst *byte = load_scalar(builder, step_along(builder, source, 0, loop.index), SCALAR_U8);
-    ir_store(body, copy, &loop.index, &byte, 1);
-    ir_break_if(body, ir_with(body, OP_EQUAL, byte, 0), loop.open.inst);
-    ir_end_for(body, loop);
+    Open loop = ir_for(body, ir_i64(body, 0), length, ir_i64(body, 1));
+    Inst *byte = load_scalar(builder, step_along(builder, source, 0, loop.inst), SCALAR_U8);
+    ir_store(body, copy, &loop.inst, &byte, 1);
+    ir_break_if(body, ir_with(body, OP_EQUAL, byte, 0), loop.inst);
+    ir_close(body, loop);
     ir_store(body, copy, &length, (Inst *[]){ir_zero(body, SCALAR_U8)}, 1);
     Inst *pointer = ir_emit(body, OP_POINTER, SCALAR_U64, 0, NULL);
     pointer->memory = copy;

@@ -62,12 +62,12 @@ static void copy_in_words(Builder *builder, Place target, const Place *source) {
     Body *body = builder->body;
     int64_t size = target.element->alignment < 8 ? target.element->alignment : 8;
     Scalar word = unsigned_of_size(size);
-    CountedLoop loop =
+    Open loop =
         ir_for(body, ir_i64(body, 0), ir_i64(body, target.element->size / size), ir_i64(body, 1));
-    Inst *offset = ir_with(body, OP_MULTIPLY, loop.index, size);
+    Inst *offset = ir_with(body, OP_MULTIPLY, loop.inst, size);
     Inst *value = source ? load_at(builder, *source, offset, word) : ir_zero(body, word);
     store_at(builder, target, offset, value);
-    ir_end_for(body, loop);
+    ir_close(body, loop);
 }
 
 static void copy_aggregate(Builder *builder, Place target, const Place *source) {

@@ -182,8 +182,7 @@ static const struct {
 static Expr *fold_float_primitive(Checker *checker, const Expr *call, bool approximate) {
     Primitive which = call->primitive.which;
     const ExprList *arguments = &call->primitive.arguments;
-    if (which > PRIMITIVE_MAX ||
-        (!approximate && (which < PRIMITIVE_LDEXP || which == PRIMITIVE_RSQRT)))
+    if (!primitive_is(which, OF_FLOATS) || (!approximate && primitive_is(which, INEXACT_MATH)))
         return NULL;
     double x = arguments->items[0]->constant.real;
     double y = arguments->count > 1 ? (double)number_of(arguments->items[1]) : 0;
@@ -203,7 +202,7 @@ static Expr *fold_float_primitive(Checker *checker, const Expr *call, bool appro
 static Expr *fold_integer_primitive(Checker *checker, const Expr *call) {
     Primitive which = call->primitive.which;
     const ExprList *arguments = &call->primitive.arguments;
-    if (which < PRIMITIVE_ABS || which > PRIMITIVE_CTZ)
+    if (!primitive_is(which, OF_INTEGERS))
         return NULL;
     Wide x = integer_of(arguments->items[0]);
     Wide y = integer_of(arguments->items[arguments->count - 1]);

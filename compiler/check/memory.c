@@ -111,7 +111,7 @@ static void visit_atomic(Visitor *visitor, const Expr *expr) {
     if (which != PRIMITIVE_ATOMIC_EXCHANGE && which != PRIMITIVE_ATOMIC_STORE)
         touch(walk, place, USE_READ);
     if (which != PRIMITIVE_ATOMIC_LOAD)
-        touch(walk, place, which <= PRIMITIVE_ATOMIC_SUB ? USE_ADD : USE_STORE);
+        touch(walk, place, primitive_is(which, ADDS_TO_PLACE) ? USE_ADD : USE_STORE);
 }
 
 // What a callee writes to a reference parameter, its caller does to the argument. Reads are left
@@ -167,8 +167,7 @@ static bool follow_expr(Visitor *visitor, const Expr *expr) {
     } else if (is_array_node(expr, ARRAY_SWAP)) {
         LIST_EACH (operand, &expr->array.operands)
             touch(visitor->context, *operand, USE_STORE);
-    } else if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which >= PRIMITIVE_ATOMIC_ADD &&
-               expr->primitive.which <= PRIMITIVE_ATOMIC_STORE) {
+    } else if (expr->kind == EXPR_PRIMITIVE && primitive_is(expr->primitive.which, IS_ATOMIC)) {
         visit_atomic(visitor, expr);
     } else if (expr->kind == EXPR_CALL) {
         visit_call(visitor, expr);

@@ -131,7 +131,7 @@ static Range range_of_primitive(const Expr *expr, VariableRange *variables) {
     if (which == PRIMITIVE_LOCAL_ID || which == PRIMITIVE_LOCAL_SIZE)
         return (Range){which == PRIMITIVE_LOCAL_SIZE,
                        MAX_BLOCK_THREADS - (which == PRIMITIVE_LOCAL_ID)};
-    if (which >= PRIMITIVE_GLOBAL_ID && which <= PRIMITIVE_WORK_DIM)
+    if (primitive_is(which, ASKS_THREAD) || which == PRIMITIVE_WORK_DIM)
         return (Range){which == PRIMITIVE_GROUP_COUNT, range_of_type(expr->type).high};
     return unbounded;
 }

@@ -108,8 +108,7 @@ static void flow_call(Flow *flow, Expr *call) {
 }
 
 static bool is_shuffle_of_variable(const Expr *expr) {
-    return expr->kind == EXPR_PRIMITIVE && expr->primitive.which >= PRIMITIVE_SHUFFLE &&
-           expr->primitive.which <= PRIMITIVE_SHUFFLE_XOR &&
+    return expr->kind == EXPR_PRIMITIVE && primitive_is(expr->primitive.which, SHUFFLES) &&
            slot_of(expr->primitive.arguments.items[0]);
 }
 

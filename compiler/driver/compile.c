@@ -6,6 +6,7 @@
 #include "plan/explain.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { JOB_STACK_BYTES = 256 << 20 };
@@ -105,7 +106,7 @@ typedef struct Resources {
     const Compiled *compiled;
 } Resources;
 
-static void describe_use(Text *text, const Architecture *architecture, const EntryResources *used) {
+static void describe_use(Text *text, const Target *architecture, const EntryResources *used) {
     text_printf(text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
                 architecture->name, used->registers, used->stack_bytes, used->spill_bytes);
     if (used->stack_bytes > DEFAULT_GPU_STACK_BYTES)
@@ -133,7 +134,7 @@ bool compile_program(Arena *arena, Diagnostics *diagnostics, const Program *prog
     *compiled = (Compiled){0};
     const Plan *plan = plan_program(
         arena, diagnostics, program,
-        &(PlanOptions){count > 0, options->untuned, options->debug, options->sanitize});
+        &(PlanOptions){count ? common_target(arena, options->architectures) : NULL, options->untuned, options->debug, options->sanitize, {.verifies = getenv("KILN_VERIFY_IR")}});
     DeviceJob *jobs = NEW_ARRAY(arena, DeviceJob, count);
     for (int i = 0; i < count; i++) {
         jobs[i] = (DeviceJob){plan,

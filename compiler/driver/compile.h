@@ -5,7 +5,7 @@
 #include "target/toolkit.h"
 
 typedef struct CompileOptions {
-    ArchitectureList architectures; // in rising order; empty for the CPU alone
+    TargetList architectures; // in rising order; empty for the CPU alone
     Toolkit toolkit;                // needed if there are architectures
     const char *host;               // "x86_64" or "aarch64"
     const char *cpu;                // "x86-64-v3"
@@ -17,7 +17,7 @@ typedef struct CompileOptions {
 } CompileOptions;
 
 typedef struct DeviceCode {
-    const Architecture *architecture;
+    const Target *architecture;
     Bytes llvm, ptx;
     Assembly assembly;
 } DeviceCode;

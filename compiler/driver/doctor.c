@@ -80,7 +80,7 @@ static void print_device(Arena *arena, const kiln_device_info *device) {
     }
     print_row(device->id, "%s, sm_%d, %d multiprocessors, %.1f GiB", device->name,
               device->capability, device->processors, gibibytes);
-    const Architecture *oldest = architectures_known(arena).items[0];
+    const Target *oldest = gpus_known(arena).items[0];
     if (device->capability < oldest->capability)
         print_row("", "Kiln needs %s or later, so it passes this GPU over", oldest->name);
 }

@@ -94,8 +94,8 @@ static void store_emit(const OptionUse *use) {
 static void store_architectures(const OptionUse *use) {
     Arena *arena = use->diagnostics->arena;
     use->options->architectures_given = true;
-    use->options->architectures = (ArchitectureList){0};
-    ArchitectureList known = architectures_known(arena);
+    use->options->architectures = (TargetList){0};
+    TargetList known = gpus_known(arena);
     bool is_all = strcmp(use->value, "all") == 0, is_major = strcmp(use->value, "all-major") == 0;
     use->options->architectures_as_available = is_all || is_major;
     LIST_EACH (architecture, &known)
@@ -111,7 +111,7 @@ static void store_architectures(const OptionUse *use) {
             list_push(arena, &use->options->architectures, *architecture);
     }
     LIST_EACH (word, &words) {
-        if (architecture_named(*word))
+        if (gpu_named(*word))
             continue;
         Diagnostic *error =
             report_error(use->diagnostics, (Span){0}, "unknown architecture '%s'", *word);

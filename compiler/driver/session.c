@@ -52,7 +52,7 @@ CompileOptions session_compile_options(const Session *session) {
                               .keep_llvm = given->emit & EMIT_LL};
     const char *const defaults[] = {"sm_75", "sm_80", "sm_90"};
     for (int i = 0; i < COUNT_OF(defaults) && !given->architectures_given; i++)
-        list_push(session->arena, &options.architectures, architecture_named(defaults[i]));
+        list_push(session->arena, &options.architectures, gpu_named(defaults[i]));
     return options;
 }
 

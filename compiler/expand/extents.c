@@ -19,7 +19,7 @@ static bool same_value(const Inst *first, const Inst *second, int depth) {
         return true;
     // Scratch moves only in a swap, across which nothing is compared.
     bool is_fixed =
-        op_purity(first->op) == PURE || (first->op == OP_LOAD && first->memory->holds_scratch);
+        op_info[first->op].purity == PURE || (first->op == OP_LOAD && first->memory->holds_scratch);
     if (!depth || !is_fixed || first->op != second->op || first->type != second->type ||
         first->primitive != second->primitive || first->bits != second->bits ||
         first->count != second->count)

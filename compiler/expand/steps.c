@@ -187,7 +187,7 @@ static bool is_split(const Expr *expr) {
     return expr->kind == EXPR_UNARY || expr->kind == EXPR_BINARY ||
            expr->kind == EXPR_CONDITIONAL ||
            (expr->kind == EXPR_CONVERT && lane_count(expr->converted->type)) ||
-           (expr->kind == EXPR_PRIMITIVE && expr->primitive.which < PRIMITIVE_BARRIER);
+           (expr->kind == EXPR_PRIMITIVE && !primitive_is(expr->primitive.which, ACTS));
 }
 
 static bool value_hook(Builder *builder, const Expr *expr, Value *value) {

@@ -1,53 +1,16 @@
-// The meaning of integer instructions, and simple questions about any.
+// The meaning of integer instructions.
 #include "ir/ir.h"
-
-Purity op_purity(Op op) {
-    static const Purity purities[] = {
-#define X(id, purity) purity,
-        OPS(X)
-#undef X
-    };
-    return purities[op];
-}
-
-bool inst_is_pure(const Inst *inst) {
-    return op_purity(inst->op) <= PURE;
-}
-
-bool inst_is_access(const Inst *inst) {
-    return inst->op == OP_LOAD || inst->op == OP_STORE || inst->op == OP_ATOMIC;
-}
-
-bool inst_is_warp_operation(const Inst *inst) {
-    return inst->op == OP_SYNC && primitive_takes_lanes(inst->primitive);
-}
-
-bool inst_is_mark(const Inst *inst) {
-    return inst->op == OP_MATH && inst->primitive >= PRIMITIVE_UNIQUE &&
-           inst->primitive != PRIMITIVE_UNIFORM;
-}
-
-bool inst_is_integer(const Inst *inst) {
-    return scalar_is_integer(inst->type);
-}
-
-bool inst_constant(const Inst *inst, Wide *value) {
-    if (inst->op != OP_CONSTANT || scalar_is_float(inst->type))
-        return false;
-    if (value)
-        *value = inst->range.low;
-    return true;
-}
-
-bool region_ends(const Region *region) {
-    return region->count && region->items[region->count - 1]->op == OP_BREAK;
-}
 
 Range scalar_range(Scalar type) {
     if (!scalar_is_integer(type))
         return (Range){0, 1};
     Wide size = (Wide)1 << scalar_bits(type);
     return scalar_is_signed(type) ? (Range){-size / 2, size / 2 - 1} : (Range){0, size - 1};
+}
+
+Range range_union(Range first, Range second) {
+    return (Range){first.low < second.low ? first.low : second.low,
+                   first.high > second.high ? first.high : second.high};
 }
 
 Scalar unsigned_of_size(int64_t bytes) {

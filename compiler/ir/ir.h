@@ -5,6 +5,8 @@
 // those. Anything that outlives a region goes through a register.
 #pragma once
 
+#include "base/map.h"
+#include "ir/op.h"
 #include "lang/program.h"
 
 // Holds any value of any integer type, and sums and small multiples of those.
@@ -32,13 +34,8 @@ typedef struct Site {
 typedef struct Register {
     Scalar type;
     int id;
-    const Variable *variable; // or NULL
+    const char *name; // or NULL
     struct Memory *home;      // where a debugger is to find it, or NULL
-    // Scratch for the pass that is running.
-    Inst *value;
-    Range range;
-    struct Register *copy;
-    int mark;
     // Set by the last simplification: some value that it is given needs more than 32 bits.
     bool wide;
     // On the CPU: it is live across the pauses numbered after `first_pause`, up to `last_pause`.
@@ -81,9 +78,6 @@ typedef struct Memory {
     bool own;                 // each element is touched only by the `over` index that it has
     bool any_overlap;         // listed under `overlap`, so its accesses must keep their order
     const Variable *variable; // SPACE_SHARED
-    // Scratch for the pass that is running.
-    struct Memory *copy;
-    int mark;
 } Memory;
 
 typedef enum InputKind {
@@ -111,63 +105,6 @@ typedef enum Coordinate {
     COORDINATE_ITEM,  // i64: the first (axis 0) and the end (axis 1) of a CPU worker's items
 } Coordinate;
 
-typedef enum Purity { LEAF, PURE, EFFECT, CONTROL } Purity;
-
-// Leaves belong to no region. Pure instructions never trap, so they may be moved anywhere.
-#define OPS(X)                                                                                     \
-    X(CONSTANT, LEAF)                                                                              \
-    X(INPUT, LEAF)                                                                                 \
-    X(COORDINATE, LEAF)                                                                            \
-    X(ADD, PURE)                                                                                   \
-    X(SUBTRACT, PURE)                                                                              \
-    X(MULTIPLY, PURE)                                                                              \
-    X(DIVIDE, PURE) /* an integer divisor of 0 acts as 1 */                                        \
-    X(REMAINDER, PURE)                                                                             \
-    X(AND, PURE)                                                                                   \
-    X(OR, PURE)                                                                                    \
-    X(XOR, PURE)                                                                                   \
-    X(SHIFT_LEFT, PURE) /* the result is to be used only if the count is below the width */        \
-    X(SHIFT_RIGHT, PURE)                                                                           \
-    X(MIN, PURE)                                                                                   \
-    X(MAX, PURE)                                                                                   \
-    X(MULTIPLY_HIGH, PURE)                                                                         \
-    X(RECIPROCAL, PURE) /* (2^128 - 1) / d - 2^64, for a u64 whose top bit is set */               \
-    X(NEGATE, PURE)     /* a float */                                                              \
-    X(NOT, PURE)        /* a bool */                                                               \
-    X(EQUAL, PURE)                                                                                 \
-    X(LESS, PURE)                                                                                  \
-    X(LESS_EQUAL, PURE)                                                                            \
-    X(BELOW, PURE) /* 0 <= a < b, in i64, where b is not negative */                               \
-    X(SELECT, PURE)                                                                                \
-    X(CONVERT, PURE)                                                                               \
-    X(BITCAST, PURE)                                                                               \
-    X(MATH, PURE)    /* `primitive` */                                                             \
-    X(EXTRACT, PURE) /* lane `bits` of a load */                                                   \
-    X(GET, EFFECT)                                                                                 \
-    X(SET, EFFECT)                                                                                 \
-    X(LOAD, EFFECT)   /* address; `lanes` neighbours in one access, aligned to their total size */ \
-    X(STORE, EFFECT)  /* address, then `lanes` values */                                           \
-    X(ATOMIC, EFFECT) /* address, then the operands of `primitive` */                              \
-    X(SYNC, EFFECT)   /* `primitive`: a barrier, a fence, a shuffle of a u32, or a ballot */       \
-    X(WATCH, EFFECT)  /* stops the thread if a fault was raised; with `bits`, lets others run */   \
-    X(PRINT, EFFECT)  /* `text` is C's format; the operands are i32, 64-bit integers or f64 */     \
-    X(POINTER, EFFECT) /* a local memory's address, for printing */                                \
-    X(CHECK, EFFECT)   /* a condition, then the values for `text` */                               \
-    X(PROBE, EFFECT)   /* tells the check device; added to a body that is never simplified */      \
-    X(ASSUME, EFFECT)                                                                              \
-    X(CALL, EFFECT) /* stubs only: a call of libkiln, which ends the stub if it fails */           \
-    X(IF, CONTROL)  /* `body` or `otherwise` */                                                    \
-    X(BLOCK, CONTROL)                                                                              \
-    X(LOOP, CONTROL)  /* repeats until a break */                                                  \
-    X(BREAK, CONTROL) /* leaves `target`, a block or a loop; ends its region */                    \
-    X(OVER, CONTROL)  /* runs `body` for each index within its operands; with none, it is a tile */
-
-typedef enum Op {
-#define X(id, purity) OP_##id,
-    OPS(X)
-#undef X
-} Op;
-
 // How a register changes from each pass of a loop to the next, without ever wrapping.
 typedef struct Induction {
     Register *reg;
@@ -175,17 +112,63 @@ typedef struct Induction {
     int64_t step;  // or 0 if that varies
 } Induction;
 
+// A register that a loop only folds values into, and does not look at meanwhile.
+typedef struct Reduction {
+    Register *reg;
+    Op op;         // that joins two partial results; for floats, OP_MIN and OP_MAX are C's fmin, fmax
+    bool regroups; // the values may be taken in another order and grouping
+} Reduction;
+
+// What is known of an OP_LOOP or an OP_FOR, and what is wanted for it.
 typedef struct Loop {
     int unroll;       // as in the tree
+    int passes;       // found by the simplifier: the most that it makes, if constants decide; or 0
+    bool inclusive;   // OP_FOR: it also runs at `end`
+    bool rises;       // OP_FOR: its index never falls, so never wraps
     bool independent; // no pass touches what another writes, so the CPU may vectorise it
     bool cold;        // it seldom runs long, so it is not worth any more code
-    bool stays;       // the simplifier has met it, and left it a loop
+    bool stays;       // the simplifier was free to unroll it, and left it a loop
     LIST(Induction) inductions;
+    LIST(Reduction) reductions;
 } Loop;
 
+typedef enum HostCallKind { HOST_ADMIT, HOST_CLEAR, HOST_LAUNCH, HOST_STEP } HostCallKind;
+
+// HOST_ADMIT gives the u32 kind of device. HOST_LAUNCH's operands are the i64 members of a
+// kiln_rt_launch, and then a value for each slot that has an input. HOST_STEP is a pipeline's call,
+// with the queue and then its operands, of which a u64 is a pointer.
+typedef struct HostCall {
+    HostCallKind kind;
+    int parameter;                 // HOST_CLEAR
+    const struct Variant *variant; // HOST_LAUNCH
+    int sizes; // HOST_LAUNCH on the check device: so many more operands, from list_sizes
+    // HOST_STEP
+    const Kernel *kernel;       // whose stub is called; or NULL, for
+    const char *function;       // one of libkiln's. Of HOST_LAUNCH, the variant's name.
+    const char *label, *remark; // for `kiln explain`, which leaves out a step with no label
+    bool is_minor;              // and, in another file, a minor one
+} HostCall;
+
+typedef enum ProbeKind {
+    PROBE_READ,
+    PROBE_WRITE,
+    PROBE_ATOMIC,
+    PROBE_FENCE,
+    PROBE_VOUCH,
+    PROBE_END
+} ProbeKind;
+
+// An OP_PROBE has the type and the primitive of what it comes before. Its operands are that
+// access's address, or the u64 bits that are vouched for; and last, under `over`, the index's
+// number.
+typedef struct Probe {
+    ProbeKind kind;
+    Memory *memory; // of an access
+    int array;      // that memory's place among the watched ones
+    int site;
+} Probe;
+
 typedef struct Fact Fact;
-typedef struct HostCall HostCall;
-typedef struct Probe Probe;
 
 struct Inst {
     Op op;
@@ -193,8 +176,9 @@ struct Inst {
     Primitive primitive;
     int id;     // rises in the order of making
     int number; // in a finished body: from 0, in order
+    int message;
     bool used;  // in a finished body: another instruction takes its value
-    int lanes;  // OP_LOAD and OP_STORE
+    int elements; // OP_LOAD and OP_STORE
     int count;
     Inst **operands;
     const Site *site;
@@ -205,8 +189,14 @@ struct Inst {
             Coordinate coordinate;
             int axis;
         };
+        int element;
         Register *reg;
         Memory *memory;
+        struct {
+            int pause;   // on the CPU: its number among those where threads take turns, from 1
+            bool yields; // OP_WATCH: it lets the others of the block run
+            bool afresh; // OP_WATCH: no cache may answer it
+        };
         const char *text;
         Loop *loop;
         Inst *target;
@@ -226,11 +216,6 @@ struct Inst {
     bool unlikely; // OP_IF: the body hardly ever runs
     // OP_LOAD near a buffer's end: the most alignment that LLVM may know of, or 0 for any.
     uint8_t widest;
-
-    // Scratch for the pass that is running.
-    bool flag;
-    int mark;
-    Inst *copy;
 };
 
 // The code of one variant of a kernel, or of its stub.
@@ -246,7 +231,7 @@ typedef struct Body {
     LIST(Register *) registers;
     LIST(Memory *) memories;
     InstList derived;
-    int next_id, next_mark;
+    int next_id;
     int size;                            // instructions, once it is finished
     int64_t fixed_shared;                // bytes
     int block_limit;                     // threads, where `requires` bounds them; else 0
@@ -285,11 +270,11 @@ Inst *ir_bitcast(Body *body, Scalar type, Inst *value);
 Inst *ir_math(Body *body, Primitive primitive, Scalar type, int count, Inst *const *operands);
 // A warp operation gets a further operand: the mask of a whole warp.
 Inst *ir_sync(Body *body, Primitive primitive, Scalar type, int count, Inst *const *operands);
-Inst *ir_extract(Body *body, Inst *load, int lane);
+Inst *ir_extract(Body *body, Inst *load, int element);
 Inst *ir_get(Body *body, Register *reg);
 void ir_set(Body *body, Register *reg, Inst *value);
-Inst *ir_load(Body *body, Memory *memory, Inst *const *address, Scalar type, int lanes);
-Inst *ir_store(Body *body, Memory *memory, Inst *const *address, Inst *const *values, int lanes);
+Inst *ir_load(Body *body, Memory *memory, Inst *const *address, Scalar type, int elements);
+Inst *ir_store(Body *body, Memory *memory, Inst *const *address, Inst *const *values, int elements);
 void ir_assume(Body *body, Inst *condition);
 void ir_break(Body *body, Inst *target);
 void ir_break_if(Body *body, Inst *condition, Inst *target);
@@ -307,21 +292,39 @@ Open ir_block(Body *body);
 Open ir_loop(Body *body);
 void ir_close(Body *body, Open open);
 
-// `for (index = first; index < end; index += step)`, in i64.
-typedef struct CountedLoop {
-    Open open;
-    Register *counter;
-    Inst *index, *step;
-} CountedLoop;
-
-CountedLoop ir_for(Body *body, Inst *first, Inst *end, Inst *step);
-void ir_end_for(Body *body, CountedLoop loop);
+// The instruction that it opens is the index.
+Open ir_for(Body *body, Inst *first, Inst *end, Inst *step);
+void ir_append_all(Body *body, const Region *region);
+// Empties a region, so that it can be made afresh, and gives what it held. New instructions go there.
+Region ir_take(Body *body, Region *region);
 
 // ---- Asking about them.
 
-Purity op_purity(Op op);
-bool inst_is_pure(const Inst *inst); // or a leaf
-bool inst_is_access(const Inst *inst);
+// Whether its operation has any of these OpTraits.
+static inline bool inst_is(const Inst *inst, unsigned traits) {
+    return op_info[inst->op].traits & traits;
+}
+
+static inline bool inst_is_leaf(const Inst *inst) {
+    return op_info[inst->op].purity == LEAF;
+}
+
+static inline bool inst_is_pure(const Inst *inst) {
+    return op_info[inst->op].purity == PURE || inst_is_leaf(inst);
+}
+
+// Whether it is this operation, with a primitive that has any of these PrimitiveTraits.
+static inline bool inst_does(const Inst *inst, Op op, unsigned traits) {
+    return inst->op == op && primitive_is(inst->primitive, traits);
+}
+
+// What it touches or points to, or NULL.
+Memory *inst_memory(const Inst *inst);
+bool inst_touches(const Inst *inst, Space space);
+// Of a pure instruction: about how many a GPU needs for it.
+int inst_cost(const Inst *inst);
+// Of an OP_FOR that rises: how its index goes, as if that were in `reg`.
+Induction index_induction(const Inst *loop, Register *reg);
 // A shuffle, a ballot or a warp's barrier. Its last operand is the u32 mask of the lanes that come
 // to it, or have returned.
 bool inst_is_warp_operation(const Inst *inst);
@@ -331,6 +334,7 @@ bool inst_is_integer(const Inst *inst);
 bool inst_constant(const Inst *inst, Wide *value);
 bool region_ends(const Region *region); // in a break
 Range scalar_range(Scalar type);
+Range range_union(Range first, Range second);
 Scalar unsigned_of_size(int64_t bytes);
 // Works out a pure integer instruction from values for its operands; false if it is not one.
 bool evaluate(const Inst *inst, const Wide *operands, Wide *result);
@@ -340,23 +344,24 @@ Wide wrap(Scalar type, Wide value);
 
 // Calls `visit` on each instruction, outer ones first, and stops as soon as it returns true.
 bool region_any(const Region *region, bool (*visit)(Inst *inst, void *context), void *context);
+// The same, for an instruction and those inside it.
+bool inst_any(Inst *inst, bool (*visit)(Inst *inst, void *context), void *context);
 bool region_has(const Region *region, Op op);
+bool region_has_any(const Region *region, unsigned traits);
 bool region_has_collective(const Region *region); // a barrier or a warp operation
+bool region_sets(const Region *region, const Register *reg);
 int region_count(const Region *region, Op op);
 int region_size(const Region *region);
-// A number that no scratch `mark` holds yet.
-int body_new_mark(Body *body);
 
-// Whether any operand has this mark.
-bool uses_marked(const Inst *inst, int mark);
-// Replaces each operand that has a `copy` by it.
-void update_operands(Inst *inst);
+bool uses_any(const Inst *inst, const Set *values);
+// Gives each operand, and each break's target, what the map has for it, if anything.
+void region_replace(const Region *region, const Map *replacements);
 
 // Makes an unattached copy with the same operands and empty regions, and without what was proved.
 Inst *inst_duplicate(Body *body, const Inst *inst);
-// Appends a copy of a region. Each operand, target or register that has a `copy` is replaced by it.
-// Outside this call, and passes that say so, every `copy` is NULL.
-void region_copy(Body *body, const Region *region);
+// Appends a copy of a region. Where `copies` has an operand or a target, that stands for it; and the
+// map gains each instruction's copy.
+void region_copy(Body *body, const Region *region, Map *copies);
 // Appends a copy of the pure instructions that make a value. `substitute`, which may be NULL, can
 // give another value to use for any of them. Leaves become this body's, so the value may be
 // another body's.

@@ -1,13 +1,15 @@
 // Walks, copies and rewrites regions.
 #include "ir/ir.h"
 
+bool inst_any(Inst *inst, bool (*visit)(Inst *inst, void *context), void *context) {
+    return visit(inst, context) || region_any(&inst->body, visit, context) ||
+           region_any(&inst->otherwise, visit, context);
+}
+
 bool region_any(const Region *region, bool (*visit)(Inst *inst, void *context), void *context) {
-    LIST_EACH (item, region) {
-        Inst *inst = *item;
-        if (visit(inst, context) || region_any(&inst->body, visit, context) ||
-            region_any(&inst->otherwise, visit, context))
+    LIST_EACH (item, region)
+        if (inst_any(*item, visit, context))
             return true;
-    }
     return false;
 }
 
@@ -19,9 +21,25 @@ bool region_has(const Region *region, Op op) {
     return region_any(region, has_op, &op);
 }
 
+static bool has_traits(Inst *inst, void *traits) {
+    return inst_is(inst, *(unsigned *)traits);
+}
+
+bool region_has_any(const Region *region, unsigned traits) {
+    return region_any(region, has_traits, &traits);
+}
+
+static bool sets_register(Inst *inst, void *reg) {
+    return inst->op == OP_SET && inst->reg == reg;
+}
+
+bool region_sets(const Region *region, const Register *reg) {
+    return region_any(region, sets_register, (void *)reg);
+}
+
 static bool is_collective(Inst *inst, void *context) {
     (void)context;
-    return inst->op == OP_SYNC && inst->primitive != PRIMITIVE_FENCE;
+    return inst_does(inst, OP_SYNC, HALTS_BLOCK | TAKES_LANES);
 }
 
 bool region_has_collective(const Region *region) {
@@ -43,66 +61,79 @@ int region_size(const Region *region) {
     return size;
 }
 
-int body_new_mark(Body *body) {
-    return ++body->next_mark;
+static Loop *copy_loop(Arena *arena, const Loop *loop) {
+    Loop *copy = arena_copy(arena, loop, sizeof *loop);
+    copy->inductions.items = NULL;
+    copy->reductions.items = NULL;
+    copy->inductions.count = copy->inductions.capacity = 0;
+    copy->reductions.count = copy->reductions.capacity = 0;
+    LIST_EACH (induction, &loop->inductions)
+        list_push(arena, &copy->inductions, *induction);
+    LIST_EACH (reduction, &loop->reductions)
+        list_push(arena, &copy->reductions, *reduction);
+    return copy;
 }
 
 Inst *inst_duplicate(Body *body, const Inst *inst) {
     Inst *copy = ir_new(body, inst->op, inst->type, inst->count, inst->operands);
     copy->primitive = inst->primitive;
-    copy->lanes = inst->lanes;
+    copy->elements = inst->elements;
     copy->site = inst->site;
-    copy->bits = inst->bits;
+    copy->bits = inst->bits; // and so any other detail
     copy->unlikely = inst->unlikely;
     copy->widest = inst->widest;
-    if (inst->op == OP_LOOP) {
-        copy->loop = arena_copy(body->arena, inst->loop, sizeof(Loop));
-        copy->loop->inductions.count = copy->loop->inductions.capacity = 0;
-        copy->loop->inductions.items = NULL;
-        LIST_EACH (induction, &inst->loop->inductions)
-            list_push(body->arena, &copy->loop->inductions, *induction);
-    }
+    if (inst_is(inst, REPEATS))
+        copy->loop = copy_loop(body->arena, inst->loop);
     return copy;
 }
 
-bool uses_marked(const Inst *inst, int mark) {
+bool uses_any(const Inst *inst, const Set *values) {
     for (int i = 0; i < inst->count; i++)
-        if (inst->operands[i]->mark == mark)
+        if (set_has(values, inst->operands[i]))
             return true;
     return false;
 }
 
-void update_operands(Inst *inst) {
+static void replace(Inst **mention, const Map *replacements) {
+    Inst *replacement = map_get(replacements, *mention);
+    if (replacement)
+        *mention = replacement;
+}
+
+static void replace_operands(Inst *inst, const Map *replacements) {
     for (int i = 0; i < inst->count; i++)
-        if (inst->operands[i]->copy)
-            inst->operands[i] = inst->operands[i]->copy;
+        replace(&inst->operands[i], replacements);
 }
 
-static void forget_copies(const Region *region) {
-    LIST_EACH (item, region)
-        (*item)->copy = NULL;
+static bool replace_mentions(Inst *inst, void *replacements) {
+    replace_operands(inst, replacements);
+    if (inst->op == OP_BREAK)
+        replace(&inst->target, replacements);
+    return false;
 }
 
-void region_copy(Body *body, const Region *region) {
+void region_replace(const Region *region, const Map *replacements) {
+    region_any(region, replace_mentions, (void *)replacements);
+}
+
+void region_copy(Body *body, const Region *region, Map *copies) {
     LIST_EACH (item, region) {
-        Inst *copy = (*item)->copy = inst_duplicate(body, *item);
-        update_operands(copy);
-        if (copy->op == OP_BREAK && copy->target->copy)
-            copy->target = copy->target->copy;
+        Inst *copy = inst_duplicate(body, *item);
+        replace_mentions(copy, copies);
+        map_put(copies, *item, copy);
         Open open = ir_open(body, copy);
-        region_copy(body, &(*item)->body);
+        region_copy(body, &(*item)->body, copies);
         ir_else(body, open);
-        region_copy(body, &(*item)->otherwise);
+        region_copy(body, &(*item)->otherwise, copies);
         ir_close(body, open);
     }
-    forget_copies(region);
 }
 
 typedef struct ValueCopier {
     Body *body;
     Substitute *substitute;
     void *context;
-    Table copies;
+    Map copies;
 } ValueCopier;
 
 static Inst *copy_leaf(Body *body, const Inst *leaf) {
@@ -125,38 +156,49 @@ static Inst *copy_value(ValueCopier *copier, Inst *value) {
     Inst *copy = copier->substitute ? copier->substitute(body, value, copier->context) : NULL;
     if (copy)
         return copy;
-    if (op_purity(value->op) == LEAF)
+    if (inst_is_leaf(value))
         return copy_leaf(body, value);
-    copy = table_get(&copier->copies, (void *)&value, sizeof(Inst *));
+    copy = map_get(&copier->copies, value);
     if (copy)
         return copy;
     copy = inst_duplicate(body, value);
     for (int i = 0; i < copy->count; i++)
         copy->operands[i] = copy_value(copier, copy->operands[i]);
-    table_put(body->arena, &copier->copies, (void *)&value, sizeof(Inst *), copy);
+    map_put(&copier->copies, value, copy);
     return ir_append(body, copy);
 }
 
 Inst *value_copy(Body *body, Inst *value, Substitute *substitute, void *context) {
-    return copy_value(&(ValueCopier){body, substitute, context, {0}}, value);
+    return copy_value(&(ValueCopier){body, substitute, context, {body->arena}}, value);
 }
 
-void region_rewrite(Body *body, Region *region, Rewrite *rewrite, void *context) {
-    Region old = *region;
-    Region *outside = body->region;
-    *region = (Region){0};
+typedef struct Rewriter {
+    Body *body;
+    Rewrite *rewrite;
+    void *context;
+    Map results;
+} Rewriter;
+
+static void rewrite_region(Rewriter *rewriter, Region *region) {
+    Body *body = rewriter->body;
+    Region old = ir_take(body, region);
     LIST_EACH (item, &old) {
         Inst *inst = *item;
-        update_operands(inst);
-        if (op_purity(inst->op) == CONTROL) {
-            region_rewrite(body, &inst->body, rewrite, context);
-            region_rewrite(body, &inst->otherwise, rewrite, context);
+        replace_operands(inst, &rewriter->results);
+        if (inst_is(inst, HAS_BODY)) {
+            rewrite_region(rewriter, &inst->body);
+            rewrite_region(rewriter, &inst->otherwise);
         }
         body->region = region;
         body->site = inst->site;
-        Inst *result = rewrite(body, inst, context);
-        inst->copy = result == inst ? NULL : result;
+        Inst *result = rewriter->rewrite(body, inst, rewriter->context);
+        if (result && result != inst)
+            map_put(&rewriter->results, inst, result);
     }
-    forget_copies(&old);
+}
+
+void region_rewrite(Body *body, Region *region, Rewrite *rewrite, void *context) {
+    Region *outside = body->region;
+    rewrite_region(&(Rewriter){body, rewrite, context, {body->arena}}, region);
     body->region = outside;
 }

@@ -3,46 +3,41 @@
 
 #include <stdbool.h>
 
-// Functions of f32 or f64 that libdevice and libm both have, under C's name. Operands and result
-// have one type.
-#define LIBRARY_MATH(X)                                                                            \
-    X(SIN, "sin")                                                                                  \
-    X(COS, "cos")                                                                                  \
-    X(TAN, "tan")                                                                                  \
-    X(ASIN, "asin")                                                                                \
-    X(ACOS, "acos")                                                                                \
-    X(ATAN, "atan")                                                                                \
-    X(ATAN2, "atan2")                                                                              \
-    X(SINH, "sinh")                                                                                \
-    X(COSH, "cosh")                                                                                \
-    X(TANH, "tanh")                                                                                \
-    X(ASINH, "asinh")                                                                              \
-    X(ACOSH, "acosh")                                                                              \
-    X(ATANH, "atanh")                                                                              \
-    X(HYPOT, "hypot")                                                                              \
-    X(EXP, "exp")                                                                                  \
-    X(EXP2, "exp2")                                                                                \
-    X(EXP10, "exp10")                                                                              \
-    X(EXPM1, "expm1")                                                                              \
-    X(LOG, "log")                                                                                  \
-    X(LOG2, "log2")                                                                                \
-    X(LOG10, "log10")                                                                              \
-    X(LOG1P, "log1p")                                                                              \
-    X(POW, "pow")                                                                                  \
-    X(CBRT, "cbrt")                                                                                \
-    X(FMOD, "fmod")                                                                                \
-    X(ERF, "erf")                                                                                  \
-    X(ERFC, "erfc")                                                                                \
-    X(TGAMMA, "tgamma")                                                                            \
-    X(LGAMMA, "lgamma")
-
 // Arithmetic primitives take vectors too, lane by lane. "Float" is f32 or f64, and "integer" is
 // 32 or 64 bits wide, unless a line says otherwise.
 typedef enum Primitive {
-#define X(id, name) PRIMITIVE_##id,
-    LIBRARY_MATH(X)
-#undef X
-        PRIMITIVE_LDEXP, // (float, i32)
+    // Functions of floats that libdevice and libm both have. Operands and result have one type.
+    PRIMITIVE_SIN,
+    PRIMITIVE_COS,
+    PRIMITIVE_TAN,
+    PRIMITIVE_ASIN,
+    PRIMITIVE_ACOS,
+    PRIMITIVE_ATAN,
+    PRIMITIVE_ATAN2,
+    PRIMITIVE_SINH,
+    PRIMITIVE_COSH,
+    PRIMITIVE_TANH,
+    PRIMITIVE_ASINH,
+    PRIMITIVE_ACOSH,
+    PRIMITIVE_ATANH,
+    PRIMITIVE_HYPOT,
+    PRIMITIVE_EXP,
+    PRIMITIVE_EXP2,
+    PRIMITIVE_EXP10,
+    PRIMITIVE_EXPM1,
+    PRIMITIVE_LOG,
+    PRIMITIVE_LOG2,
+    PRIMITIVE_LOG10,
+    PRIMITIVE_LOG1P,
+    PRIMITIVE_POW,
+    PRIMITIVE_CBRT,
+    PRIMITIVE_FMOD,
+    PRIMITIVE_ERF,
+    PRIMITIVE_ERFC,
+    PRIMITIVE_TGAMMA,
+    PRIMITIVE_LGAMMA,
+
+    PRIMITIVE_LDEXP, // (float, i32)
     PRIMITIVE_SQRT,
     PRIMITIVE_RSQRT,
     PRIMITIVE_FMA,
@@ -106,7 +101,39 @@ typedef enum Primitive {
     PRIMITIVE_ASSERT, // (bool)
 } Primitive;
 
-static inline bool primitive_takes_lanes(Primitive which) {
-    return which == PRIMITIVE_WARP_BARRIER ||
-           (which >= PRIMITIVE_SHUFFLE && which <= PRIMITIVE_BALLOT);
+enum { PRIMITIVE_COUNT = PRIMITIVE_ASSERT + 1 };
+
+typedef enum PrimitiveTrait {
+    OF_FLOATS = 1 << 0,     // its result follows from its float operands alone
+    OF_INTEGERS = 1 << 1,   // likewise, and constants are folded
+    INEXACT_MATH = 1 << 2,  // devices may differ in its last bits
+    IN_LIBRARY = 1 << 3,    // libdevice or libm computes it
+    HAS_FAST_FORM = 1 << 4, // `math: fast` uses another function of libdevice
+    ASKS_THREAD = 1 << 5,   // which thread this is, or how many there are
+    ASKS_LAUNCH = 1 << 6,   // about the launch or the device, with no axis
+    ACTS = 1 << 7,          // it has an effect, or its result depends on other threads
+    SYNCHRONISES = 1 << 8,  // in the IR it is an OP_SYNC
+    HALTS_BLOCK = 1 << 9,   // every running thread of the block must come to it
+    TAKES_LANES = 1 << 10,  // a warp operation
+    SHUFFLES = 1 << 11,
+    IS_ATOMIC = 1 << 12,
+    ADDS_TO_PLACE = 1 << 13,
+    BOUNDS_PLACE = 1 << 14,
+    MASKS_PLACE = 1 << 15,
+    MAY_SIGNAL = 1 << 16, // threads can take turns through it, as under a lock
+    MARKS_VALUE = 1 << 17, // as an OP_MATH, it gives its operand as it is; see Assumptions.marked
+    // Updates whose order does not matter, but for rounding.
+    COMBINES_PLACE = ADDS_TO_PLACE | BOUNDS_PLACE | MASKS_PLACE,
+} PrimitiveTrait;
+
+typedef struct PrimitiveInfo {
+    const char *name; // in the IR's text; of those IN_LIBRARY, C's too
+    int cost;         // about how many instructions a GPU needs for it
+    unsigned traits;
+} PrimitiveInfo;
+extern const PrimitiveInfo primitive_info[PRIMITIVE_COUNT];
+
+// Whether it has any of the traits.
+static inline bool primitive_is(Primitive which, unsigned traits) {
+    return primitive_info[which].traits & traits;
 }

@@ -201,8 +201,7 @@ ExprList written_places(Arena *arena, const Expr *expr) {
         add_written(arena, &places, expr->array.operands.items[0]);
     if (is_array_node(expr, ARRAY_SWAP))
         add_written(arena, &places, expr->array.operands.items[1]);
-    if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which >= PRIMITIVE_ATOMIC_ADD &&
-        expr->primitive.which <= PRIMITIVE_ATOMIC_STORE &&
+    if (expr->kind == EXPR_PRIMITIVE && primitive_is(expr->primitive.which, IS_ATOMIC) &&
         expr->primitive.which != PRIMITIVE_ATOMIC_LOAD)
         add_written(arena, &places, expr->primitive.arguments.items[0]);
     for (int i = 0; expr->kind == EXPR_CALL && i < expr->call.arguments.count; i++)

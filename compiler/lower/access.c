@@ -20,7 +20,7 @@ static Ref shared_base(Emitter *emitter) {
 static Ref local_base(Emitter *emitter, const Memory *memory) {
     Unit *unit = emitter->unit;
     const Variant *variant = emitter->variant;
-    if (!variant || variant->on_gpu || variant->scratch.memories[memory->id] < 0)
+    if (!variant || variant->target->is_gpu || variant->scratch.memories[memory->id] < 0)
         return new_alloca(emitter, LLVMArrayType2(unit->i8, (uint64_t)memory->size),
                           (unsigned)memory->alignment);
     Ref base = byte_offset(unit, emitter->scratch, variant->scratch.memories[memory->id]);
@@ -146,7 +146,7 @@ void set_alias_class(const Unit *unit, Ref access, const char *name, int id) {
 }
 
 static unsigned alignment_of(const Emitter *emitter, const Inst *access) {
-    uint64_t natural = (uint64_t)scalar_info[access->type].size * (uint64_t)access->lanes;
+    uint64_t natural = (uint64_t)scalar_info[access->type].size * (uint64_t)access->elements;
     Form position;
     if (!emitter->unit->on_gpu || !position_in_row(access, &position))
         return (unsigned)natural;
@@ -172,7 +172,7 @@ static void describe_access(const Emitter *emitter, const Inst *inst, Ref access
 Ref emit_load(Emitter *emitter, const Inst *inst) {
     LLVMTypeRef type = stored_type(emitter->unit, inst->type);
     Ref load = LLVMBuildLoad2(emitter->builder,
-                              inst->lanes > 1 ? LLVMVectorType(type, (unsigned)inst->lanes) : type,
+                              inst->elements > 1 ? LLVMVectorType(type, (unsigned)inst->elements) : type,
                               address_of(emitter, inst), "");
     describe_access(emitter, inst, load);
     return inst->type == SCALAR_BOOL ? LLVMBuildIsNotNull(emitter->builder, load, "") : load;
@@ -181,12 +181,12 @@ Ref emit_load(Emitter *emitter, const Inst *inst) {
 void emit_store(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     LLVMTypeRef type = stored_type(unit, inst->type);
-    Inst *const *values = inst->operands + inst->count - inst->lanes;
+    Inst *const *values = inst->operands + inst->count - inst->elements;
     Ref value = LLVMBuildZExtOrBitCast(unit->builder, value_of(emitter, values[0]), type, "");
-    if (inst->lanes > 1)
-        value = LLVMGetPoison(LLVMVectorType(type, (unsigned)inst->lanes));
-    for (int lane = 0; inst->lanes > 1 && lane < inst->lanes; lane++)
-        value = LLVMBuildInsertElement(unit->builder, value, value_of(emitter, values[lane]),
-                                       constant_i32(unit, lane), "");
+    if (inst->elements > 1)
+        value = LLVMGetPoison(LLVMVectorType(type, (unsigned)inst->elements));
+    for (int element = 0; inst->elements > 1 && element < inst->elements; element++)
+        value = LLVMBuildInsertElement(unit->builder, value, value_of(emitter, values[element]),
+                                       constant_i32(unit, element), "");
     describe_access(emitter, inst, LLVMBuildStore(unit->builder, value, address_of(emitter, inst)));
 }

@@ -133,7 +133,7 @@ static Ref emit_operation(Emitter *emitter, const Inst *inst, Operands in) {
     case OP_CONVERT: return emit_conversion(unit, in.a, in.type, inst->type);
     case OP_BITCAST: return LLVMBuildBitCast(builder, in.a, value_type(unit, inst->type), "");
     default:
-        return LLVMBuildExtractElement(builder, in.a, constant_i32(unit, (int64_t)inst->bits), "");
+        return LLVMBuildExtractElement(builder, in.a, constant_i32(unit, inst->element), "");
     }
 }
 

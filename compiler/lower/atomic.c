@@ -63,7 +63,7 @@ static Ref updated(const Atomic *atomic, Ref old) {
                                  as_bits(atomic, atomic->operand), "");
         return LLVMBuildSelect(unit->builder, same, atomic->desired, old, "");
     }
-    if (which > PRIMITIVE_ATOMIC_XOR)
+    if (!primitive_is(which, COMBINES_PLACE))
         return atomic->operand;
     if (scalar_is_float(type))
         return add_floats(unit, type, old, atomic->operand, which == PRIMITIVE_ATOMIC_SUB);
@@ -126,12 +126,10 @@ static Ref add_brain_floats(const Atomic *atomic) {
 static Ref emit_float_update(const Atomic *atomic) {
     Unit *unit = atomic->emitter->unit;
     Primitive which = atomic->inst->primitive;
-    if (!unit->on_gpu || which > PRIMITIVE_ATOMIC_SUB)
+    if (!unit->on_gpu || !primitive_is(which, ADDS_TO_PLACE))
         return emit_retrying(atomic);
-    // Before sm_90 the GPU cannot add these in memory.
     if (atomic->inst->type == SCALAR_BF16)
-        return unit->machine->architecture->capability < 90 ? emit_retrying(atomic)
-                                                            : add_brain_floats(atomic);
+        return unit->machine->architecture->instructions & ADDS_BF16_IN_MEMORY ? add_brain_floats(atomic) : emit_retrying(atomic);
     return modify(atomic, LLVMAtomicRMWBinOpFAdd,
                   which == PRIMITIVE_ATOMIC_SUB ? LLVMBuildFNeg(unit->builder, atomic->operand, "")
                                                 : atomic->operand);
@@ -156,23 +154,22 @@ static LLVMAtomicRMWBinOp integer_operation(Primitive which, bool is_signed) {
 // An update whose old value is not needed does not wait for it. ptxas finds those by itself only in
 // a kernel with no fence, and a fault's report has one.
 static bool emit_without_waiting(const Atomic *atomic) {
-    static const char *const names[] = {"add", "add", "min", "max", "and", "or", "xor"};
+    static const char *const names[] = {[PRIMITIVE_ATOMIC_ADD] = "add", [PRIMITIVE_ATOMIC_SUB] = "add", [PRIMITIVE_ATOMIC_MIN] = "min", [PRIMITIVE_ATOMIC_MAX] = "max", [PRIMITIVE_ATOMIC_AND] = "and", [PRIMITIVE_ATOMIC_OR] = "or", [PRIMITIVE_ATOMIC_XOR] = "xor"};
     Unit *unit = atomic->emitter->unit;
     const Inst *inst = atomic->inst;
     Primitive which = inst->primitive;
     bool is_float = scalar_is_float(inst->type);
     int bits = scalar_bits(inst->type);
     if (!unit->on_gpu || inst->used || inst->memory->space != SPACE_GLOBAL || bits < 32 ||
-        which < PRIMITIVE_ATOMIC_ADD ||
-        which > (is_float ? PRIMITIVE_ATOMIC_SUB : PRIMITIVE_ATOMIC_XOR))
+        !primitive_is(which, is_float ? ADDS_TO_PLACE : COMBINES_PLACE))
         return false;
     Ref operand = atomic->operand;
     if (which == PRIMITIVE_ATOMIC_SUB)
         operand = (is_float ? LLVMBuildFNeg : LLVMBuildNeg)(unit->builder, operand, "");
-    bool is_signed = which > PRIMITIVE_ATOMIC_SUB && scalar_is_signed(inst->type);
-    const char *kind = is_float ? "f" : which >= PRIMITIVE_ATOMIC_AND ? "b" : is_signed ? "s" : "u";
+    bool is_signed = primitive_is(which, BOUNDS_PLACE) && scalar_is_signed(inst->type);
+    const char *kind = is_float ? "f" : primitive_is(which, MASKS_PLACE) ? "b" : is_signed ? "s" : "u";
     const char *code = arena_printf(unit->arena, "red.relaxed.gpu.global.%s.%s%d [$0], $1;",
-                                    names[which - PRIMITIVE_ATOMIC_ADD], kind, bits);
+                                    names[which], kind, bits);
     const char *constraints = bits == 32 ? "l,r,~{memory}" : "l,l,~{memory}";
     LLVMTypeRef type = LLVMFunctionType(
         unit->nothing, (LLVMTypeRef[]){LLVMTypeOf(atomic->address), atomic->bits}, 2, false);

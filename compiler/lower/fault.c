@@ -71,7 +71,7 @@ void emit_check(Emitter *emitter, const Inst *inst) {
     LLVMBasicBlockRef next = LLVMGetInsertBlock(builder);
     LLVMPositionBuilderAtEnd(builder, failed);
     debug_fault(emitter);
-    LLVMBuildStore(builder, constant_i32(unit, inst->mark), emitter->fault_message);
+    LLVMBuildStore(builder, constant_i32(unit, inst->message), emitter->fault_message);
     for (int i = 1; i < inst->count; i++)
         LLVMBuildStore(
             builder, LLVMBuildBitCast(builder, value_of(emitter, inst->operands[i]), unit->i64, ""),
@@ -136,11 +136,11 @@ void finish_faults(Emitter *emitter) {
 
 void emit_watch(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
-    if (!unit->on_gpu && inst->bits)
+    if (!unit->on_gpu && inst->yields)
         emit_pause(emitter, inst);
     Ref raised = load_at(unit, unit->i32, fault_record(emitter), offsetof(kiln_rt_fault, raised));
     // Where only earlier launches matter, a cached value will do.
-    if (inst->primitive == PRIMITIVE_ATOMIC_LOAD)
+    if (inst->afresh)
         LLVMSetOrdering(raised, LLVMAtomicOrderingMonotonic);
     LLVMBasicBlockRef stop = new_block(emitter);
     branch_unless(emitter, LLVMBuildIsNull(unit->builder, raised, ""), stop);

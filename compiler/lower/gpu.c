@@ -4,14 +4,14 @@
 #include <string.h>
 
 static Ref emit_shuffle(Emitter *emitter, const Inst *inst) {
-    static const char *const modes[] = {"idx", "up", "down", "bfly"};
+    static const char *const modes[] = {[PRIMITIVE_SHUFFLE] = "idx", [PRIMITIVE_SHUFFLE_UP] = "up", [PRIMITIVE_SHUFFLE_DOWN] = "down", [PRIMITIVE_SHUFFLE_XOR] = "bfly"};
     Unit *unit = emitter->unit;
     Ref operands[] = {
         value_of(emitter, inst->operands[2]), value_of(emitter, inst->operands[0]),
         value_of(emitter, inst->operands[1]),
         constant_i32(unit, inst->primitive == PRIMITIVE_SHUFFLE_UP ? 0 : WARP_SIZE - 1)};
     const char *name = arena_printf(unit->arena, "llvm.nvvm.shfl.sync.%s.i32",
-                                    modes[inst->primitive - PRIMITIVE_SHUFFLE]);
+                                    modes[inst->primitive]);
     return call_intrinsic(unit, name, NULL, COUNT_OF(operands), operands);
 }
 
@@ -78,7 +78,7 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     add_text_attribute(unit, function, "nvvm.maxntid",
                        arena_printf(unit->arena, "%d", variant->scratch.threads));
     // Otherwise ptxas saves registers by putting each of a loop's loads off until it is needed.
-    if (variant->tiling.loads_ahead)
+    if (variant->schedule.loads_ahead)
         add_text_attribute(unit, function, "nvvm.minctasm", "1");
     int registers = most_registers(variant->body->kernel->registers, variant->scratch.threads);
     if (registers)
@@ -94,7 +94,7 @@ void lower_for_gpu(Machine *machine, const Plan *plan) {
     debug_open(&unit);
     LIST_EACH (kernel, &plan->kernels)
         LIST_EACH (variant, &(*kernel)->variants)
-            if ((*variant)->on_gpu)
+            if ((*variant)->target->is_gpu)
                 lower_entry(&unit, *kernel, *variant);
     debug_close(&unit);
     unit_close(&unit);

@@ -50,7 +50,7 @@ static int64_t item_cost(const Variant *variant) {
     const Body *body = variant->body;
     bool is_over = body->kernel->over.count > 0;
     int own_loops =
-        region_count(&body->root, OP_LOOP) - (is_over ? 2 + (variant->tiling.margin > 0) : 0);
+        region_count(&body->root, OP_LOOP) - (is_over ? 2 + (variant->schedule.margin > 0) : 0);
     int64_t cost = (int64_t)(body->size / 4 + 1) * (own_loops > 0 ? LOOP_COST : 1) *
                    (is_over ? 1 : variant->scratch.threads);
     return cost < INT32_MAX ? cost : INT32_MAX;
@@ -62,8 +62,8 @@ static Ref kernel_record(Unit *unit, const KernelPlan *kernel, const Variant *va
     const Region *root = &variant->body->root;
     Ref members[] = {unit->module_record,
                      private_string(unit, kernel->name),
-                     variant->on_gpu ? private_string(unit, variant->entry) : none,
-                     variant->on_gpu ? none : LLVMGetNamedFunction(unit->module, variant->entry),
+                     variant->target->is_gpu ? private_string(unit, variant->entry) : none,
+                     variant->target->is_gpu ? none : LLVMGetNamedFunction(unit->module, variant->entry),
                      constant_i32(unit, variant->index),
                      constant_i32(unit, variant->block_size),
                      constant_i32(unit, 0),
@@ -82,7 +82,7 @@ static Ref fill_block(Emitter *emitter, const Inst *inst) {
     const Variant *variant = inst->call->variant;
     Ref block = new_alloca(emitter, LLVMArrayType2(unit->i8, (uint64_t)variant->block_size), 16);
     store_at(unit, unit->messages, block, offsetof(kiln_rt_block, messages));
-    for (int i = 0; !variant->on_gpu && !emitter->body->kernel->over.count && i < 2 * MAX_GRID_RANK;
+    for (int i = 0; !variant->target->is_gpu && !emitter->body->kernel->over.count && i < 2 * MAX_GRID_RANK;
          i++)
         store_at(unit,
                  LLVMBuildTrunc(unit->builder, value_of(emitter, inst->operands[i]), unit->i32, ""),
@@ -235,7 +235,7 @@ void lower_for_host(Machine *machine, const Plan *plan) {
         private_bytes(&unit, text_string(&plan->messages), plan->messages.length + 1, 0);
     LIST_EACH (kernel, &plan->kernels) {
         LIST_EACH (variant, &(*kernel)->variants)
-            if (!(*variant)->on_gpu)
+            if (!(*variant)->target->is_gpu)
                 lower_worker(&unit, *kernel, *variant);
         if ((*kernel)->probed)
             lower_worker(&unit, *kernel, (*kernel)->probed);

@@ -1,14 +1,6 @@
 // Lowers math primitives to intrinsics, libdevice or libm.
 #include "lower/unit.h"
 
-static const char *const library_names[] = {
-#define X(id, name) [PRIMITIVE_##id] = (name),
-    LIBRARY_MATH(X)
-#undef X
-        [PRIMITIVE_LDEXP] = "ldexp",
-    [PRIMITIVE_RSQRT] = "rsqrt",
-};
-
 static const char *const intrinsic_names[] = {
     [PRIMITIVE_SQRT] = "llvm.sqrt",   [PRIMITIVE_FMA] = "llvm.fma",
     [PRIMITIVE_FLOOR] = "llvm.floor", [PRIMITIVE_CEIL] = "llvm.ceil",
@@ -18,13 +10,6 @@ static const char *const intrinsic_names[] = {
     [PRIMITIVE_CLZ] = "llvm.ctlz",    [PRIMITIVE_CTZ] = "llvm.cttz",
 };
 
-static bool has_fast_version(Primitive which) {
-    return which == PRIMITIVE_SIN || which == PRIMITIVE_COS || which == PRIMITIVE_TAN ||
-           which == PRIMITIVE_EXP || which == PRIMITIVE_EXP10 || which == PRIMITIVE_LOG ||
-           which == PRIMITIVE_LOG2 || which == PRIMITIVE_LOG10;
-}
-
-// The C library's own is less accurate than the GPU's, so the next wider one is used.
 static bool needs_more_bits(Primitive which, Scalar type) {
     if (type == SCALAR_F32)
         return which == PRIMITIVE_TGAMMA || which == PRIMITIVE_LGAMMA;
@@ -43,7 +28,7 @@ static Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
         suffix = inst->type == SCALAR_F32 ? "" : "l";
         operands[0] = LLVMBuildFPExt(unit->builder, operands[0], used, "");
     }
-    const char *name = arena_printf(unit->arena, "%s%s", library_names[inst->primitive], suffix);
+    const char *name = arena_printf(unit->arena, "%s%s", primitive_info[inst->primitive].name, suffix);
     Ref result = call_named(unit, name, used, inst->count, operands);
     // No kernel can see errno. LLVM's own rewrites of these calls would loosen their bounds.
     Ref function = LLVMGetCalledValue(result);
@@ -57,8 +42,8 @@ static Ref call_library(Unit *unit, const Inst *inst, bool is_fast, Ref *operand
     LLVMTypeRef type = value_type(unit, inst->type);
     if (unit->on_gpu) {
         const char *name = arena_printf(
-            unit->arena, "__nv_%s%s%s", is_fast && has_fast_version(inst->primitive) ? "fast_" : "",
-            library_names[inst->primitive], inst->type == SCALAR_F32 ? "f" : "");
+            unit->arena, "__nv_%s%s%s", is_fast && primitive_is(inst->primitive, HAS_FAST_FORM) ? "fast_" : "",
+            primitive_info[inst->primitive].name, inst->type == SCALAR_F32 ? "f" : "");
         return call_named(unit, name, type, inst->count, operands);
     }
     if (inst->primitive != PRIMITIVE_RSQRT)
@@ -92,7 +77,7 @@ Ref emit_math(Emitter *emitter, const Inst *inst) {
         return call_intrinsic(unit, "llvm.nvvm.sqrt.approx.ftz.f", NULL, 1, operands);
     if (which == PRIMITIVE_RSQRT && is_fast)
         return call_intrinsic(unit, "llvm.nvvm.rsqrt.approx.ftz.f", NULL, 1, operands);
-    if (which <= PRIMITIVE_LDEXP || which == PRIMITIVE_RSQRT)
+    if (primitive_is(which, IN_LIBRARY))
         return call_library(unit, inst, is_fast, operands);
     int count = inst->count;
     if (which == PRIMITIVE_CLZ || which == PRIMITIVE_CTZ)

@@ -174,6 +174,8 @@ static Ref emit_instruction(Emitter *emitter, const Inst *inst) {
     case OP_CONSTANT:
     case OP_INPUT:
     case OP_COORDINATE:
+    case OP_FOR: // the passes leave none of these three
+    case OP_OVER:
     case OP_ASSUME: break;
     case OP_ADD:
     case OP_SUBTRACT:
@@ -215,7 +217,7 @@ static Ref emit_instruction(Emitter *emitter, const Inst *inst) {
     case OP_PROBE: emit_probe(emitter, inst); break;
     case OP_CALL: return emit_host_call(emitter, inst);
     case OP_IF: emit_if(emitter, inst); break;
-    case OP_OVER:
+    case OP_BATCH:
     case OP_BLOCK: emit_block(emitter, inst); break;
     case OP_LOOP: emit_loop(emitter, inst); break;
     case OP_BREAK: LLVMBuildBr(emitter->builder, emitter->exits[inst->target->number]); break;

@@ -48,7 +48,7 @@ static void move_live_registers(Emitter *emitter, int pause, bool saving) {
 Ref emit_pause(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     static const size_t members[] = {offsetof(kiln_rt_team, value), offsetof(kiln_rt_team, lane)};
-    int pause = (int)inst->bits;
+    int pause = inst->pause;
     for (int i = 0; i < inst->count; i++) {
         size_t member = i == inst->count - 1 ? offsetof(kiln_rt_team, mask) : members[i];
         Ref value = LLVMBuildZExtOrBitCast(unit->builder, value_of(emitter, inst->operands[i]),
@@ -197,7 +197,7 @@ static bool note_kind(Inst *inst, void *kinds) {
         [PRIMITIVE_BALLOT] = KILN_RT_BALLOT,
     };
     if (is_pause(inst))
-        ((uint8_t *)kinds)[inst->bits] =
+        ((uint8_t *)kinds)[inst->pause] =
             inst->op == OP_WATCH ? KILN_RT_YIELD : by_primitive[inst->primitive];
     return false;
 }

@@ -12,7 +12,7 @@ static bool settles(kiln_rt_device device, const Inst *inst, int depth, Wide *va
     }
     if (inst_constant(inst, value))
         return true;
-    if (op_purity(inst->op) != PURE || inst->count > 2 || depth == MOST_DEPTH)
+    if (op_info[inst->op].purity != PURE || inst->count > 2 || depth == MOST_DEPTH)
         return false;
     bool is_logic = inst->type == SCALAR_BOOL && (inst->op == OP_AND || inst->op == OP_OR);
     bool all_known = true;

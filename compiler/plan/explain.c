@@ -42,25 +42,25 @@ static void explain_choice(Text *text, const Variant *variant) {
     text_add(text, "\n");
 }
 
-static void explain_tiling(Text *text, const Variant *variant) {
+static void explain_schedule(Text *text, const Variant *variant) {
     const Kernel *kernel = variant->body->kernel;
-    const Tiling *tiling = &variant->tiling;
-    if (!variant->on_gpu) {
+    const Schedule *schedule = &variant->schedule;
+    if (!variant->target->is_gpu) {
         text_add(text, "each core takes runs of indices, which LLVM may vectorise\n");
         return;
     }
-    text_printf(text, "blocks of %d threads; a thread takes", tiling->block);
+    text_printf(text, "blocks of %d threads; a thread takes", block_threads(schedule));
     for (int axis = 0; axis < kernel->over.count; axis++)
-        text_printf(text, "%s %d of %s", axis ? " by" : "", tiling->lanes[axis],
+        text_printf(text, "%s %d of %s", axis ? " by" : "", schedule->axes[axis].batch,
                     kernel->over.items[axis].index->name);
-    if (tiling->spaced)
+    if (schedule->spaced)
         text_add(text, ", far apart");
-    if (tiling->crowd)
-        text_printf(text, ", or just one of fewer than %lld indices", (long long)tiling->crowd);
-    if (tiling->flattens)
+    if (schedule->crowd)
+        text_printf(text, ", or just one of fewer than %lld indices", (long long)schedule->crowd);
+    if (schedule->flattens)
         text_add(text, "; dense buffers count as one row");
-    if (tiling->reason && !variant->fallback)
-        text_printf(text, "\n              not vectorised: %s", tiling->reason);
+    if (schedule->reason && !variant->fallback)
+        text_printf(text, "\n              not vectorised: %s", schedule->reason);
     text_add(text, "\n");
 }
 
@@ -68,7 +68,7 @@ static void explain_geometry(Text *text, const Variant *variant) {
     const Body *body = variant->body;
     start_line(text, "geometry");
     if (body->kernel->over.count) {
-        explain_tiling(text, variant);
+        explain_schedule(text, variant);
         return;
     }
     text_printf(text, "blocks of at most %d threads; %lld bytes of shared memory",
@@ -88,7 +88,7 @@ static bool note_width(Inst *inst, void *context) {
         return false;
     int *widest =
         &(inst->op == OP_LOAD ? explainer->loads : explainer->stores)[inst->memory->parameter];
-    int width = inst->joined ? inst->joined : inst->lanes * scalar_info[inst->type].size;
+    int width = inst->joined ? inst->joined : inst->elements * scalar_info[inst->type].size;
     *widest = width > *widest ? width : *widest;
     return false;
 }
@@ -129,11 +129,11 @@ static void explain_variant(Explainer *explainer, DescribeEntry *describe, const
     Text *text = &explainer->text;
     const Variant *variant = explainer->variant;
     const Body *body = variant->body;
-    text_printf(text, "  %s, %s\n", variant->on_gpu ? "GPU" : "CPU",
+    text_printf(text, "  %s, %s\n", variant->target->is_gpu ? "GPU" : "CPU",
                 variant->assumptions.narrow ? "fast" : "general");
     explain_choice(text, variant);
     explain_geometry(text, variant);
-    if (variant->on_gpu)
+    if (variant->target->is_gpu)
         explain_accesses(explainer);
     start_line(text, "checks");
     if (body->kernel->unchecked)
@@ -149,7 +149,7 @@ static void explain_variant(Explainer *explainer, DescribeEntry *describe, const
         text_printf(text, "%d value%s that every thread shares, such as reciprocals of divisors\n",
                     derived, derived == 1 ? "" : "s");
     }
-    const char *resources = variant->on_gpu ? describe(variant->entry, context) : NULL;
+    const char *resources = variant->target->is_gpu ? describe(variant->entry, context) : NULL;
     if (resources)
         text_add(text, resources);
 }

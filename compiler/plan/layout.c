@@ -8,15 +8,14 @@ enum { SCRATCH_ALIGNMENT = 64, MAX_STACK_ARRAY = 4096 };
 
 typedef struct Collector {
     Variant *variant;
-    int seen; // a mark
+    Set seen; // inputs and memories
 } Collector;
 
 static void need_input(Collector *collector, Inst *value) {
-    if (value->op != OP_INPUT || value->mark == collector->seen)
+    if (value->op != OP_INPUT || !set_add(&collector->seen, value))
         return;
-    value->mark = collector->seen;
     Variant *variant = collector->variant;
-    bool is_short = value->type == SCALAR_I64 && variant->on_gpu && variant->assumptions.narrow &&
+    bool is_short = value->type == SCALAR_I64 && variant->target->is_gpu && variant->assumptions.narrow &&
                     (value->input.kind == INPUT_STRIDE ||
                      (value->range.low >= 0 && value->range.high <= INT32_MAX));
     list_push(variant->body->arena, &variant->slots,
@@ -28,12 +27,11 @@ static bool collect_slots(Inst *inst, void *context) {
     Body *body = collector->variant->body;
     for (int i = 0; i < inst->count; i++)
         need_input(collector, inst->operands[i]);
-    Memory *memory = inst_is_access(inst) || inst->op == OP_POINTER ? inst->memory : NULL;
+    Memory *memory = inst_memory(inst);
     if (inst->op == OP_PROBE)
         memory = inst->probe->memory;
-    if (!memory || memory->mark == collector->seen)
+    if (!memory || !set_add(&collector->seen, memory))
         return false;
-    memory->mark = collector->seen;
     if (memory->space == SPACE_ARGUMENT)
         list_push(body->arena, &collector->variant->slots, (Slot){.memory = memory});
     if (memory->space != SPACE_GLOBAL)
@@ -46,7 +44,7 @@ static bool collect_slots(Inst *inst, void *context) {
 
 // The most aligned go first, so that there are no gaps.
 static void place_slots(Variant *variant) {
-    bool has_geometry = !variant->on_gpu && !variant->body->kernel->over.count;
+    bool has_geometry = !variant->target->is_gpu && !variant->body->kernel->over.count;
     int64_t size = has_geometry ? GEOMETRY_OFFSET + (int64_t)sizeof(int32_t[2][MAX_GRID_RANK])
                                 : (int64_t)sizeof(kiln_rt_block);
     for (int alignment = 16; alignment; alignment /= 2)
@@ -78,7 +76,7 @@ static int most_threads(Variant *variant) {
     return threads < limit ? (int)threads : limit;
 }
 
-static void lay_out_scratch(Variant *variant, int used_memory) {
+static void lay_out_scratch(Variant *variant, const Set *in_use) {
     Body *body = variant->body;
     Scratch *scratch = &variant->scratch;
     int64_t copies = variant->pauses ? scratch->threads : 1;
@@ -96,7 +94,7 @@ static void lay_out_scratch(Variant *variant, int used_memory) {
     }
     LIST_EACH (item, &body->memories) {
         const Memory *memory = *item;
-        bool is_here = memory->space == SPACE_LOCAL && memory->mark == used_memory &&
+        bool is_here = memory->space == SPACE_LOCAL && set_has(in_use, memory) &&
                        (variant->pauses || memory->size > MAX_STACK_ARRAY);
         scratch->memories[memory->id] = is_here ? reserve(&used, copies * memory->size) : -1;
     }
@@ -170,7 +168,7 @@ static bool finish_instruction(Inst *inst, void *context) {
         return false;
     Text message = write_message(plan->arena, finisher->kernel, inst, finisher->is_stub);
     const Inst *same = table_get(&plan->known_messages, message.chars, message.length);
-    inst->mark = same ? same->mark : (int)plan->messages.length;
+    inst->message = same ? same->message : (int)plan->messages.length;
     if (!same) {
         table_put(plan->arena, &plan->known_messages, message.chars, message.length, inst);
         text_append(&plan->messages, message.chars, message.length + 1);
@@ -186,12 +184,12 @@ void finish_body(Plan *plan, const KernelPlan *kernel, Body *body, bool is_stub)
 
 void lay_out_variant(Plan *plan, const KernelPlan *kernel, Variant *variant) {
     Body *body = variant->body;
-    Collector collector = {variant, body_new_mark(body)};
+    Collector collector = {variant, {body->arena}};
     region_any(&body->root, collect_slots, &collector);
     place_slots(variant);
     variant->scratch.threads =
-        body->kernel->over.count ? variant->tiling.block : most_threads(variant);
-    if (!variant->on_gpu)
-        lay_out_scratch(variant, collector.seen);
+        body->kernel->over.count ? block_threads(&variant->schedule) : most_threads(variant);
+    if (!variant->target->is_gpu)
+        lay_out_scratch(variant, &collector.seen);
     finish_body(plan, kernel, body, false);
 }

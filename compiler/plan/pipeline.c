@@ -7,8 +7,10 @@
 
 Body *plan_pipeline(Expansions *expansions, Diagnostics *diagnostics, const Kernel *pipeline) {
     Body *body = expand_pipeline(expansions, diagnostics, pipeline);
-    if (body)
+    if (body) {
         simplify(body, &(SimplifyOptions){0});
+        lower_loops(body);
+    }
     return body;
 }
 
@@ -88,7 +90,7 @@ static void start_source_line(Steps *steps, Span span) {
 static const char *describe_devices(const Plan *plan, const Kernel *kernel) {
     if (!runs_on(plan, kernel, KILN_RT_CPU))
         return ", on the GPU";
-    return plan->options.for_gpu && !runs_on(plan, kernel, KILN_RT_GPU) ? ", on the CPU" : "";
+    return plan->options.gpu && !runs_on(plan, kernel, KILN_RT_GPU) ? ", on the CPU" : "";
 }
 
 // The steps of a called pipeline are indented. Of one in another file, only those that cost time

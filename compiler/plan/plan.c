@@ -1,12 +1,7 @@
-// Chooses each kernel's variants, and runs the passes on them in order.
-#include "plan/plan.h"
-
-#include "build/locals.h"
-#include "transform/transform.h"
+// Chooses each kernel's variants.
+#include "plan/passes.h"
 
 enum {
-    GPU_UNROLL_BUDGET = 1500,
-    CPU_UNROLL_BUDGET = 600,
     // Past this many candidates, a function parameter is a uniform switch in one fast variant.
     MAX_SPECIALISED = 4,
 };
@@ -17,114 +12,39 @@ typedef struct Planner {
     KernelPlan *kernel;
 } Planner;
 
-static SimplifyOptions options_for(const Variant *variant) {
-    return (SimplifyOptions){.unroll_budget = variant->on_gpu && variant->assumptions.narrow
-                                                  ? GPU_UNROLL_BUDGET
-                                                  : CPU_UNROLL_BUDGET,
-                             .on_cpu = !variant->on_gpu,
-                             .keep_indices = variant->on_gpu && variant->body->kernel->over.count};
+static const char *kind_of(const Variant *variant) {
+    return variant->assumptions.marked ? "probed" : variant->assumptions.narrow ? "fast" : "general";
 }
 
-static bool assume(Variant *variant, bool (*pass)(Body *, InstList *), const char *words) {
-    bool any = variant->assumptions.narrow && pass(variant->body, &variant->conditions);
-    if (any)
-        list_push(variant->body->arena, &variant->in_words, words);
-    return any;
-}
-
-static bool is_tuned(const Plan *plan, const Variant *variant) {
-    return !plan->options.untuned && !variant->assumptions.debugged;
-}
-
-// The first body, which assumes nothing, settles which buffers may be one for all of them.
-static void share_alike(KernelPlan *kernel, Body *body) {
-    if (!kernel->sharing.own)
-        kernel->sharing = find_sharing(body);
-    apply_sharing(body, kernel->sharing);
-}
-
-static Variant *start_variant(const Planner *planner, bool on_gpu, Assumptions assumptions) {
+// Takes it as far as it can go before it is known whether it is wanted.
+static Variant *start_variant(const Planner *planner, const Kernel *source, Variant wanted) {
     Plan *plan = planner->plan;
-    Variant *variant = NEW(plan->arena, Variant, .on_gpu = on_gpu, .assumptions = assumptions);
-    Body *body = variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program,
-                                              planner->kernel->kernel, &assumptions);
-    share_alike(planner->kernel, body);
-    track_lanes(body);
-    read_inputs_first(body);
-    variant->checks_written = count_checked_places(body);
-    SimplifyOptions options = options_for(variant);
-    if (assumptions.debugged)
-        expose_locals(body);
-    if (is_tuned(plan, variant)) {
-        simplify(body, &options);
-        assume_full_blocks(body);
-        assume(variant, assume_plain_divisors,
-               "divisors are positive, and those of indices fit 31 bits");
-        assume(variant, assume_small_offsets, "what is added to an index fits 31 bits");
-        simplify_fully(body, &options);
-        if (assume(variant, assume_corners_in_range, "the outermost indices are in range"))
-            simplify(body, &options);
-    }
-    variant->checks_left = count_checked_places(body);
+    Variant *variant = arena_copy(plan->arena, &wanted, sizeof wanted);
+    variant->title = arena_printf(plan->arena, "%s, %s, %s", planner->kernel->name,
+                                  wanted.target->is_gpu ? "GPU" : "CPU", kind_of(variant));
+    variant->sharing = &planner->kernel->sharing;
+    variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program, source,
+                                 &variant->assumptions);
+    variant->checks_written = count_checked_places(variant->body);
+    inspect_body(variant->body, variant->title, &plan->options.passes, "build");
+    prepare_passes(variant, &plan->options, variant->assumptions.marked);
+    run_passes(variant, &plan->options.passes, "distribute");
+    variant->checks_left = count_checked_places(variant->body);
     return variant;
 }
 
-static void tune(Variant *variant) {
-    Body *body = variant->body;
-    SimplifyOptions options = options_for(variant);
-    bool is_fast = variant->on_gpu && variant->assumptions.narrow;
-    if (body->kernel->over.count)
-        simplify(body, &options);
-    if (region_has(&body->root, OP_OVER) && (is_fast || !variant->tiling.reason)) {
-        hoist_tile_addresses(body);
-        simplify(body, &options);
-        combine_tile_accesses(body);
-        simplify(body, &options);
-    }
-    options.keep_indices = false;
-    if (is_fast && (!body->kernel->over.count || variant->tiling.crowd) && split_interior(body))
-        simplify(body, &options);
-    if (is_fast && region_has(&body->root, OP_LOOP)) {
-        hoist_invariants(body);
-        if (defer_loop_checks(body)) {
-            simplify(body, &options);
-            simplify(body, &options);
-        }
-        if (unroll_partly(body))
-            simplify(body, &options);
-    }
-    if (variant->on_gpu)
-        merge_checks(body);
-    options.find_narrow = true;
-    simplify(body, &options);
-    if (hoist_divisors(body))
-        simplify(body, &options);
-    if (variant->on_gpu)
-        hoist_uniform_work(body);
-    options.find_narrow = variant->on_gpu;
-    simplify(body, &options);
-    if (is_fast)
-        align_neighbours(body);
-}
-
-static void finish_variant(const Planner *planner, Variant *variant) {
+static Variant *finish_variant(const Planner *planner, Variant *variant) {
     Plan *plan = planner->plan;
-    Body *body = variant->body;
-    if (body->kernel->over.count) {
-        variant->tiling = choose_tiling(variant, !is_tuned(plan, variant));
-        map_indices(variant);
-    }
-    if (is_tuned(plan, variant))
-        tune(variant);
-    remove_assumptions(body);
-    watch_for_faults(body, variant->on_gpu);
-    if (!variant->on_gpu)
-        variant->pauses = split_at_pauses(body);
+    run_passes(variant, &plan->options.passes, NULL);
     variant->index = plan->variant_count++;
     variant->entry = arena_printf(plan->arena, "kiln_%s_%s%d", planner->kernel->name,
-                                  variant->assumptions.narrow ? "fast" : "general", variant->index);
+                                  kind_of(variant), variant->index);
     lay_out_variant(plan, planner->kernel, variant);
-    list_push(plan->arena, &planner->kernel->variants, variant);
+    return variant;
+}
+
+static void add_variant(const Planner *planner, Variant *variant) {
+    list_push(planner->plan->arena, &planner->kernel->variants, finish_variant(planner, variant));
 }
 
 static const Parameter *first_function_parameter(const Plan *plan, const Kernel *kernel,
@@ -142,15 +62,17 @@ static const Parameter *first_function_parameter(const Plan *plan, const Kernel 
 }
 
 static void plan_gpu(const Planner *planner) {
+    const Kernel *kernel = planner->kernel->kernel;
+    const Target *gpu = planner->plan->options.gpu;
     int count;
-    const Parameter *chosen =
-        first_function_parameter(planner->plan, planner->kernel->kernel, &count);
-    Variant *general = start_variant(planner, true, (Assumptions){0});
-    general->fallback = !planner->plan->options.untuned && !planner->kernel->kernel->is_serial;
-    for (int choice = 0; choice < count && general->fallback; choice++)
-        finish_variant(planner,
-                       start_variant(planner, true, (Assumptions){true, true, chosen, choice}));
-    finish_variant(planner, general);
+    const Parameter *chosen = first_function_parameter(planner->plan, kernel, &count);
+    bool has_fast = !planner->plan->options.untuned && !kernel->is_serial;
+    Variant *general = start_variant(planner, kernel, (Variant){.target = gpu, .fallback = has_fast});
+    for (int choice = 0; choice < count && has_fast; choice++) {
+        Variant fast = {.target = gpu, .assumptions = {true, true, chosen, choice}};
+        add_variant(planner, start_variant(planner, kernel, fast));
+    }
+    add_variant(planner, general);
 }
 
 static bool merges_axes(const Kernel *kernel) {
@@ -162,45 +84,31 @@ static bool merges_axes(const Kernel *kernel) {
 
 // Host code is slow to make, so the CPU gets a second variant only where assumptions pay.
 static void plan_cpu(const Planner *planner) {
-    Variant *general =
-        start_variant(planner, false, (Assumptions){.debugged = planner->plan->options.debug});
-    bool merges = merges_axes(planner->kernel->kernel);
-    if (is_tuned(planner->plan, general) && !planner->kernel->kernel->is_serial &&
+    const PlanOptions *options = &planner->plan->options;
+    const Kernel *kernel = planner->kernel->kernel;
+    Variant *general = start_variant(
+        planner, kernel, (Variant){.target = &cpu_target, .assumptions.debugged = options->debug});
+    bool merges = merges_axes(kernel);
+    if (!options->untuned && !options->debug && !kernel->is_serial &&
         (merges || general->checks_left)) {
-        Variant *fast = start_variant(planner, false, (Assumptions){.narrow = true, .dense = true});
+        Variant *fast = start_variant(planner, kernel,
+                                      (Variant){.target = &cpu_target, .assumptions = {true, true}});
         general->fallback = merges || fast->checks_left < general->checks_left;
         if (general->fallback)
-            finish_variant(planner, fast);
+            add_variant(planner, fast);
     }
-    finish_variant(planner, general);
+    if (general->fallback && kernel->over.count)
+        general->schedule = plain_schedule(kernel->over.count, NULL);
+    add_variant(planner, general);
 }
 
 // Nothing is proved or moved, so the check device sees what the spec says. It keeps the index
 // checks even where they are turned off.
 static void plan_probed(const Planner *planner) {
-    Plan *plan = planner->plan;
-    Kernel *kernel = arena_copy(plan->arena, planner->kernel->kernel, sizeof(Kernel));
+    Kernel *kernel = arena_copy(planner->plan->arena, planner->kernel->kernel, sizeof(Kernel));
     kernel->unchecked = false;
-    Variant *variant = planner->kernel->probed = NEW(plan->arena, Variant, .fallback = true);
-    Body *body = variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program,
-                                              kernel, &(Assumptions){.marked = true});
-    track_lanes(body);
-    watch_missing_lanes(body);
-    share_alike(planner->kernel, body);
-    variant->manifest = add_probes(body);
-    read_inputs_first(body);
-    if (kernel->over.count) {
-        variant->tiling = choose_tiling(variant, true);
-        map_indices(variant);
-    }
-    remove_assumptions(body);
-    watch_for_faults(body, false);
-    variant->pauses = split_at_pauses(body);
-    number_sites(variant->manifest, body, variant->pauses);
-    variant->index = plan->variant_count++;
-    variant->entry =
-        arena_printf(plan->arena, "kiln_%s_probed%d", planner->kernel->name, variant->index);
-    lay_out_variant(plan, planner->kernel, variant);
+    Variant probed = {.target = &cpu_target, .fallback = true, .assumptions.marked = true};
+    planner->kernel->probed = finish_variant(planner, start_variant(planner, kernel, probed));
 }
 
 KernelPlan *find_kernel_plan(const Plan *plan, const Kernel *kernel) {
@@ -219,6 +127,7 @@ static void plan_steps(Plan *plan, Diagnostics *diagnostics, KernelPlan *pipelin
     KernelList launched = launched_kernels(pipeline->stub);
     LIST_EACH (kernel, &launched)
         plan_kernel(plan, diagnostics, *kernel);
+    inspect_body(pipeline->stub, pipeline->name, &plan->options.passes, "build");
     finish_body(plan, pipeline, pipeline->stub, true);
 }
 
@@ -235,7 +144,7 @@ static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kerne
     if (source->geometry == GEOMETRY_PIPELINE) {
         plan_steps(plan, diagnostics, kernel);
     } else {
-        if (plan->options.for_gpu && runs_on(plan, source, KILN_RT_GPU))
+        if (plan->options.gpu && runs_on(plan, source, KILN_RT_GPU))
             plan_gpu(&planner);
         bool is_probed = plan->options.sanitize && runs_on(plan, source, KILN_RT_CHECK);
         if ((!kernel->variants.count && !is_probed) || runs_on(plan, source, KILN_RT_CPU))
@@ -243,6 +152,7 @@ static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kerne
         if (is_probed)
             plan_probed(&planner);
         kernel->stub = plan_stub(plan, kernel);
+        inspect_body(kernel->stub, kernel->name, &plan->options.passes, "build");
     }
     list_push(arena, &plan->kernels, kernel);
     return kernel;
@@ -251,7 +161,7 @@ static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kerne
 Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                    const PlanOptions *options) {
     Plan *plan = NEW(arena, Plan, arena, program, *options, .messages = {.arena = arena});
-    Expansions expansions = {arena, program, !options->for_gpu, !options->sanitize};
+    Expansions expansions = {arena, program, !options->gpu, !options->sanitize};
     LIST_EACH (item, &program->kernels) {
         add_devices(plan, *item, ~0U);
         if ((*item)->geometry != GEOMETRY_PIPELINE)

@@ -6,24 +6,10 @@
 #include "expand/expand.h"
 #include "build/build.h"
 #include "plan/probes.h"
+#include "schedule/schedule.h"
+#include "transform/transform.h"
 
 #include <kiln/abi.h>
-
-// How the indices of an `over` kernel are dealt out to threads.
-typedef struct Tiling {
-    int lanes[MAX_RANK];   // neighbouring indices that one thread takes, on each axis
-    int threads[MAX_RANK]; // how a block spreads over the axes; all 1 where it just takes the next
-                           // tiles
-    int block;             // threads in a block
-    int axis;              // the fastest axis that is not a small constant
-    int lead;              // tiles start this far before 0 on that axis, to align their stores
-    int margin;            // on the CPU: indices this near a row's ends get a loop of their own
-    bool flattens;         // dense buffers are treated as one row
-    bool loads_ahead;      // a loop keeps several loads in flight, whatever registers that takes
-    bool spaced;           // a thread's indices on axis 0 are spread evenly along it
-    int64_t crowd;         // with fewer indices than this in all, each thread takes just one
-    const char *reason;    // why it takes one index, or NULL
-} Tiling;
 
 // A value in the block of arguments that a launch passes.
 typedef struct Slot {
@@ -45,14 +31,18 @@ typedef struct Scratch {
 typedef struct Variant {
     const char *entry;
     int index; // in the module
-    bool on_gpu;
+    const char *title; // for people: "demo_saxpy, GPU, fast"
+    const Target *target;
     bool fallback; // another variant serves the usual calls
     Assumptions assumptions;
     InstList conditions;         // further assumptions, made only of inputs
     LIST(const char *) in_words; // what kinds of those there are
     Body *body;
-    Tiling tiling;
-    Inst *over[MAX_RANK]; // leaves that replace the extents of `over` where it flattens
+    Schedule schedule; // of an `over` kernel
+    Budget budget;
+    Sharing *sharing;   // the kernel's
+    unsigned situation; // which passes apply; see passes.c
+    int next_pass;
     LIST(Slot) slots;
     int block_size;
     int fixed_block[MAX_GRID_RANK]; // of a group kernel: threads on each axis, or 0 if that varies
@@ -78,8 +68,16 @@ typedef struct KernelPlan {
     Body *stub;
 } KernelPlan;
 
+// How to look into the passes.
+typedef struct PassOptions {
+    StringList skipped, dumped; // by name
+    bool verifies;              // after each pass; a malformed body ends the process
+} PassOptions;
+
 typedef struct PlanOptions {
-    bool for_gpu, untuned, debug, sanitize;
+    const Target *gpu; // what the GPUs have in common, or NULL
+    bool untuned, debug, sanitize;
+    PassOptions passes;
 } PlanOptions;
 
 typedef struct Plan {
@@ -114,16 +112,6 @@ void verify_steps(const Body *stub, Diagnostics *diagnostics);
 void add_devices(Plan *plan, const Kernel *kernel, unsigned devices);
 void add_launches(Plan *plan, const Body *stub);
 bool runs_on(const Plan *plan, const Kernel *kernel, kiln_rt_device device);
-// tiling.c: for a simplified `over` kernel.
-Tiling choose_tiling(const Variant *variant, bool untuned);
-// flatten.c: whether nothing in the body tells rows from one long row, and making use of that.
-bool can_flatten(Body *body, const Inst *over);
-void flatten(Variant *variant, Inst *over);
-// mapping.c: replaces the OP_OVER by code that finds each thread's indices.
-void map_indices(Variant *variant);
-// The launch that matches it: grid, block and items.
-void over_geometry(Body *stub, const Variant *variant, Inst *const *extents, Inst **grid,
-                   Inst **block, Inst **items);
 // layout.c: the argument block, the CPU's scratch memory and the messages.
 void lay_out_variant(Plan *plan, const KernelPlan *kernel, Variant *variant);
 void finish_body(Plan *plan, const KernelPlan *kernel, Body *body, bool is_stub);

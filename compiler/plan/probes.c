@@ -78,7 +78,7 @@ static Inst *bits_of(Body *body, Inst *value) {
 
 static Inst *probe_instruction(Body *body, Inst *inst, void *context) {
     Prober *prober = context;
-    if (inst_is_access(inst) &&
+    if (inst_is(inst, ACCESSES) &&
         (inst->memory->space == SPACE_GLOBAL || inst->memory->space == SPACE_SHARED)) {
         ProbeKind kind = inst->op == OP_LOAD    ? PROBE_READ
                          : inst->op == OP_STORE ? PROBE_WRITE
@@ -159,7 +159,7 @@ static bool number_site(Inst *inst, void *context) {
     Numberer *numberer = context;
     Manifest *manifest = numberer->manifest;
     if (is_pause(inst))
-        manifest->sites.items[inst->bits] = describe_site(numberer->arena, inst->site);
+        manifest->sites.items[inst->pause] = describe_site(numberer->arena, inst->site);
     if (inst->op != OP_PROBE || inst->probe->kind == PROBE_FENCE || inst->probe->kind == PROBE_END)
         return false;
     const Probe *first = table_get(&numberer->probes, (const void *)&inst->site, sizeof(Site *));

@@ -3,25 +3,6 @@
 
 #include "build/build.h"
 
-typedef enum ProbeKind {
-    PROBE_READ,
-    PROBE_WRITE,
-    PROBE_ATOMIC,
-    PROBE_FENCE,
-    PROBE_VOUCH,
-    PROBE_END
-} ProbeKind;
-
-// An OP_PROBE has the type and the primitive of what it comes before. Its operands are that
-// access's address, or the u64 bits that are vouched for; and last, under `over`, the index's
-// number.
-struct Probe {
-    ProbeKind kind;
-    Memory *memory; // of an access
-    int array;      // that memory's place among the watched ones
-    int site;
-};
-
 // A kiln_rt_array.
 typedef struct WatchedArray {
     const char *name;

@@ -132,9 +132,9 @@ static void launch(const Stub *stub, const Variant *variant) {
     if (body->kernel->over.count) {
         Inst *extents[MAX_RANK];
         for (int axis = 0; axis < body->kernel->over.count; axis++)
-            extents[axis] = variant->over[axis] ? in_stub(body, variant, variant->over[axis])
+            extents[axis] = variant->schedule.extents[axis] ? in_stub(body, variant, variant->schedule.extents[axis])
                                                 : stub->values.over[axis];
-        over_geometry(body, variant, extents, grid, block, &items);
+        over_geometry(body, &variant->schedule, variant->target, extents, grid, block, &items);
     }
     for (int axis = 0; !body->kernel->over.count && axis < MAX_GRID_RANK; axis++) {
         grid[axis] = stub->values.grid[axis];
@@ -150,12 +150,12 @@ static void launch(const Stub *stub, const Variant *variant) {
             operands[count++] = ir_convert(body, slot->type, in_stub(body, variant, slot->input));
     LIST_EACH (size, &sizes)
         operands[count++] = *size;
-    call(body, (HostCall){HOST_LAUNCH, .variant = variant, .sizes = sizes.count}, count, operands);
+    call(body, (HostCall){HOST_LAUNCH, .variant = variant, .sizes = sizes.count, .function = variant->entry}, count, operands);
 }
 
 static void choose_variant(const Stub *stub, const KernelPlan *kernel, bool on_gpu) {
     LIST_EACH (variant, &kernel->variants) {
-        if ((*variant)->on_gpu != on_gpu)
+        if ((*variant)->target->is_gpu != on_gpu)
             continue;
         Open test = ir_if(stub->body, suits(stub, *variant));
         launch(stub, *variant);
@@ -175,7 +175,7 @@ Body *plan_stub(Plan *plan, const KernelPlan *kernel) {
         if (parameters->items[i].zeroed)
             call(body, (HostCall){HOST_CLEAR, .parameter = i}, 0, NULL);
     // With no GPU code, the CPU's launch is tried, and libkiln says what is missing.
-    Open on_gpu = ir_if(body, plan->options.for_gpu ? ir_with(body, OP_EQUAL, device, KILN_RT_GPU)
+    Open on_gpu = ir_if(body, plan->options.gpu ? ir_with(body, OP_EQUAL, device, KILN_RT_GPU)
                                                     : ir_bool(body, false));
     choose_variant(&stub, kernel, true);
     ir_else(body, on_gpu);
@@ -187,6 +187,7 @@ Body *plan_stub(Plan *plan, const KernelPlan *kernel) {
     choose_variant(&stub, kernel, false);
     ir_close(body, on_gpu);
     simplify(body, &(SimplifyOptions){0});
+    lower_loops(body);
     finish_body(plan, kernel, body, true);
     return body;
 }

@@ -9,7 +9,7 @@
 // Owns its LLVM objects. One thread uses it, and it allocates from its diagnostics' arena.
 typedef struct Machine {
     Diagnostics *diagnostics;
-    const Architecture *architecture; // NULL for the host
+    const Target *architecture; // NULL for the host
     const char *cpu;                  // what the host's kernels may use; its stubs use the baseline
     bool is_x86;
     LLVMContextRef context;
@@ -18,7 +18,7 @@ typedef struct Machine {
 } Machine;
 
 // Functions that return false have reported why. Close a machine even then.
-bool machine_open_gpu(Machine *machine, Diagnostics *diagnostics, const Architecture *architecture);
+bool machine_open_gpu(Machine *machine, Diagnostics *diagnostics, const Target *architecture);
 bool machine_open_host(Machine *machine, Diagnostics *diagnostics, const char *host,
                        const char *cpu);
 void machine_close(Machine *machine);

@@ -10,27 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Architecture architectures[] = {
-    {"sm_75", 75, 63, 1024},   {"sm_80", 80, 70, 2048},   {"sm_86", 86, 71, 1536},
-    {"sm_87", 87, 74, 1536},   {"sm_88", 88, 90, 1536},   {"sm_89", 89, 78, 1536},
-    {"sm_90", 90, 78, 2048},   {"sm_100", 100, 86, 2048}, {"sm_103", 103, 88, 2048},
-    {"sm_110", 110, 90, 1536}, {"sm_120", 120, 87, 1536}, {"sm_121", 121, 88, 1536},
-};
-
-const Architecture *architecture_named(const char *name) {
-    for (int i = 0; i < COUNT_OF(architectures); i++)
-        if (strcmp(architectures[i].name, name) == 0)
-            return &architectures[i];
-    return NULL;
-}
-
-ArchitectureList architectures_known(Arena *arena) {
-    ArchitectureList known = {0};
-    for (int i = 0; i < COUNT_OF(architectures); i++)
-        list_push(arena, &known, &architectures[i]);
-    return known;
-}
-
 // ---- Finding it.
 
 static StringList usual_roots(Arena *arena) {
@@ -180,9 +159,9 @@ static bool is_too_old(const ProcessResult *result) {
            strstr(result->output, "Unsupported .version");
 }
 
-ArchitectureList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
-                                       ArchitectureList wanted) {
-    ArchitectureList kept = {0};
+TargetList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
+                                       TargetList wanted) {
+    TargetList kept = {0};
     LIST_EACH (architecture, &wanted) {
         const char *const arguments[] = {toolkit->ptxas, "-arch", (*architecture)->name,
                                          "--version", NULL};
@@ -220,7 +199,7 @@ static void report_failure(Diagnostics *diagnostics, const Toolkit *toolkit, con
 // The cubin records the command, so no temporary path and no count of this machine's cores is in
 // it. Threads do not change the code, and an old ptxas has none.
 static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit,
-                               const Architecture *architecture, bool line_info, bool threaded,
+                               const Target *architecture, bool line_info, bool threaded,
                                const char *folder) {
     const char *arguments[10] = {toolkit->ptxas, "-arch",        architecture->name, "-v",
                                  "-o",           "module.cubin", "module.ptx"};
@@ -233,7 +212,7 @@ static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit,
 }
 
 bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics,
-                      const Architecture *architecture, Bytes ptx, bool line_info,
+                      const Target *architecture, Bytes ptx, bool line_info,
                       Assembly *assembly) {
     Arena *arena = diagnostics->arena;
     *assembly = (Assembly){0};

@@ -3,19 +3,7 @@
 
 #include "base/diagnostics.h"
 #include "base/text.h"
-
-typedef struct Architecture {
-    const char *name;     // "sm_90"
-    int capability;       // 90
-    int ptx_version;      // the lowest that serves: 78
-    int resident_threads; // the most that one multiprocessor holds
-} Architecture;
-typedef LIST(const Architecture *) ArchitectureList;
-
-// NULL for a name that Kiln does not know.
-const Architecture *architecture_named(const char *name);
-// Every one that it does know, in rising order.
-ArchitectureList architectures_known(Arena *arena);
+#include "ir/target.h"
 
 typedef struct Toolkit {
     const char *ptxas, *libdevice;
@@ -27,8 +15,8 @@ typedef struct Toolkit {
 bool toolkit_find(Toolkit *toolkit, Diagnostics *diagnostics, const char *cuda_path);
 
 // Those of the architectures that the toolkit is new enough for.
-ArchitectureList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
-                                       ArchitectureList wanted);
+TargetList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
+                                       TargetList wanted);
 
 // What ptxas says of one entry.
 typedef struct EntryResources {
@@ -44,5 +32,5 @@ typedef struct Assembly {
 // Runs ptxas and waits for it, allocating from the diagnostics' arena. Threads that have their own
 // diagnostics may call it at once. On failure it reports Kiln's own bug, and keeps the PTX.
 bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics,
-                      const Architecture *architecture, Bytes ptx, bool line_info,
+                      const Target *architecture, Bytes ptx, bool line_info,
                       Assembly *assembly);

@@ -1,6 +1,6 @@
-// Cuts a window into aligned chunks, and loads and stores those.
+// Cuts a strip into aligned chunks, and loads and stores those.
 #include "transform/guards.h"
-#include "transform/tile.h"
+#include "transform/strips.h"
 
 typedef LIST(Chunk *) ChunkList;
 
@@ -38,14 +38,14 @@ static void cut(Body *body, Cell **cells, int count, int64_t width, bool stores,
     }
 }
 
-static ChunkList chunks_of(Body *body, const Window *window, bool stores) {
+static ChunkList chunks_of(Body *body, const Strip *strip, bool stores) {
     LIST(Cell *) cells = {0};
-    LIST_EACH (cell, &window->cells)
+    LIST_EACH (cell, &strip->cells)
         if (stores ? (*cell)->stored : (*cell)->loaded)
             list_push(body->arena, &cells, *cell);
     ChunkList chunks = {0};
-    Memory *memory = window->memory;
-    cut(body, cells.items, cells.count, form_alignment(&window->position, memory->best_alignment),
+    Memory *memory = strip->memory;
+    cut(body, cells.items, cells.count, form_alignment(&strip->position, memory->best_alignment),
         stores, &chunks);
     LIST_EACH (chunk, &chunks)
         if ((*chunk)->count > 1 && (*chunk)->width > memory->alignment)
@@ -53,11 +53,11 @@ static ChunkList chunks_of(Body *body, const Window *window, bool stores) {
     return chunks;
 }
 
-static void address_of(Body *body, const Window *window, int64_t offset, Inst **address) {
-    int rank = window->memory->rank;
+static void address_of(Body *body, const Strip *strip, int64_t offset, Inst **address) {
+    int rank = strip->memory->rank;
     for (int i = 0; i <= rank; i++)
-        address[i] = window->leader->operands[i];
-    address[rank] = ir_with(body, OP_ADD, address[rank], offset - window->position.constant);
+        address[i] = strip->leader->operands[i];
+    address[rank] = ir_with(body, OP_ADD, address[rank], offset - strip->position.constant);
 }
 
 static int word_count(const Chunk *chunk) {
@@ -90,41 +90,41 @@ static Inst *pack(Body *body, const Chunk *chunk, const Cell *cell, Inst *word, 
     return ir_binary(body, OP_OR, word, value);
 }
 
-static Inst *load_cell(Body *body, const Window *window, const Cell *cell) {
-    return load_if_present(body, window->memory, cell->access->operands, cell->type);
+static Inst *load_cell(Body *body, const Strip *strip, const Cell *cell) {
+    return load_if_present(body, strip->memory, cell->access->operands, cell->type);
 }
 
-static void load_chunk(Body *body, const Window *window, Chunk *chunk) {
+static void load_chunk(Body *body, const Strip *strip, Chunk *chunk) {
     Inst *address[MAX_RANK + 1];
-    address_of(body, window, chunk->offset, address);
+    address_of(body, strip, chunk->offset, address);
     for (int i = 0; i < word_count(chunk); i++) {
         chunk->words[i] = ir_register(body, chunk->word);
         ir_set(body, chunk->words[i], ir_zero(body, chunk->word));
     }
-    Open row = ir_if(body, rows_exist(body, window->memory, address));
-    Open whole = ir_if(body, bytes_exist(body, window->memory, address, chunk->width));
-    Inst *load = ir_load(body, window->memory, address, chunk->word, word_count(chunk));
+    Open row = ir_if(body, rows_exist(body, strip->memory, address));
+    Open whole = ir_if(body, bytes_exist(body, strip->memory, address, chunk->width));
+    Inst *load = ir_load(body, strip->memory, address, chunk->word, word_count(chunk));
     for (int i = 0; i < word_count(chunk); i++)
         ir_set(body, chunk->words[i], ir_extract(body, load, i));
     ir_else(body, whole);
     for (int i = 0; i < chunk->count; i++) {
         Cell *cell = chunk->cells[i];
         Register *word = chunk->words[word_of(chunk, cell)];
-        Inst *value = load_at_edge(body, window->memory, cell->access->operands, cell->type);
+        Inst *value = load_at_edge(body, strip->memory, cell->access->operands, cell->type);
         ir_set(body, word, pack(body, chunk, cell, ir_get(body, word), value));
         cell->chunk = chunk;
     }
     ir_close(body, row);
 }
 
-void load_window(Body *body, Window *window) {
-    ChunkList chunks = chunks_of(body, window, false);
+void load_strip(Body *body, Strip *strip) {
+    ChunkList chunks = chunks_of(body, strip, false);
     LIST_EACH (chunk, &chunks) {
         body->site = (*chunk)->cells[0]->access->site;
         if ((*chunk)->count > 1)
-            load_chunk(body, window, *chunk);
+            load_chunk(body, strip, *chunk);
         else
-            (*chunk)->cells[0]->alone = load_cell(body, window, (*chunk)->cells[0]);
+            (*chunk)->cells[0]->alone = load_cell(body, strip, (*chunk)->cells[0]);
     }
 }
 
@@ -134,11 +134,11 @@ Inst *loaded_value(Body *body, const Cell *cell) {
                  : cell->alone;
 }
 
-static void store_cells(Body *body, const Window *window, const Chunk *chunk) {
+static void store_cells(Body *body, const Strip *strip, const Chunk *chunk) {
     for (int i = 0; i < chunk->count; i++) {
         const Cell *cell = chunk->cells[i];
         Open dirty = ir_if(body, ir_get(body, cell->dirty));
-        ir_store(body, window->memory, cell->access->operands,
+        ir_store(body, strip->memory, cell->access->operands,
                  (Inst *[]){ir_get(body, cell->value)}, 1);
         ir_close(body, dirty);
     }
@@ -159,32 +159,32 @@ static void gather_words(Body *body, const Chunk *chunk, Inst *old, Inst **words
     }
 }
 
-static void store_words(Body *body, const Window *window, const Chunk *chunk, Inst **address,
+static void store_words(Body *body, const Strip *strip, const Chunk *chunk, Inst **address,
                         Inst *old) {
     Inst *words[CHUNK_WORDS];
     gather_words(body, chunk, old, words);
-    ir_store(body, window->memory, address, words, word_count(chunk));
+    ir_store(body, strip->memory, address, words, word_count(chunk));
 }
 
 // Where no other thread has a claim on the chunk, the cells that stay are read and written back:
 // the memory system would read them anyway, to fill in a partly written sector.
-static void store_part(Body *body, const Window *window, const Chunk *chunk, Inst **address,
+static void store_part(Body *body, const Strip *strip, const Chunk *chunk, Inst **address,
                        Inst *any) {
-    Memory *memory = window->memory;
+    Memory *memory = strip->memory;
     Open some = ir_if(body, any);
     Inst *blends =
         memory->own ? bytes_exist(body, memory, address, chunk->width) : ir_bool(body, false);
     Open whole = ir_if(body, blends);
-    store_words(body, window, chunk, address,
+    store_words(body, strip, chunk, address,
                 ir_load(body, memory, address, chunk->word, word_count(chunk)));
     ir_else(body, whole);
-    store_cells(body, window, chunk);
+    store_cells(body, strip, chunk);
     ir_close(body, some);
 }
 
-static void store_chunk(Body *body, const Window *window, const Chunk *chunk) {
+static void store_chunk(Body *body, const Strip *strip, const Chunk *chunk) {
     Inst *address[MAX_RANK + 1];
-    address_of(body, window, chunk->offset, address);
+    address_of(body, strip, chunk->offset, address);
     Inst *all = ir_bool(body, true);
     Inst *any = ir_bool(body, false);
     for (int i = 0; i < chunk->count; i++) {
@@ -193,23 +193,23 @@ static void store_chunk(Body *body, const Window *window, const Chunk *chunk) {
         any = ir_binary(body, OP_OR, any, dirty);
     }
     Open whole = ir_if(body, all);
-    store_words(body, window, chunk, address, NULL);
+    store_words(body, strip, chunk, address, NULL);
     ir_else(body, whole);
-    store_part(body, window, chunk, address, any);
+    store_part(body, strip, chunk, address, any);
     ir_close(body, whole);
 }
 
 // Whether the chunks are one run, and the next thread's are likely to follow it.
-static bool is_worth_exchanging(const Window *window, const ChunkList *chunks) {
+static bool is_worth_exchanging(const Strip *strip, const ChunkList *chunks) {
     int64_t bytes = (int64_t)chunks->count * WIDEST_ACCESS;
-    if (chunks->count < 2 || chunks->count > MAX_EXCHANGED || bytes % window->memory->element_size)
+    if (chunks->count < 2 || chunks->count > MAX_EXCHANGED || bytes % strip->memory->element_size)
         return false;
     for (int i = 0; i < chunks->count; i++)
         if (chunks->items[i]->width != WIDEST_ACCESS || chunks->items[i]->count == 1 ||
             chunks->items[i]->offset != chunks->items[0]->offset + (int64_t)i * WIDEST_ACCESS)
             return false;
-    for (int i = 0; i < window->position.count; i++)
-        if (window->position.terms[i].factor == bytes)
+    for (int i = 0; i < strip->position.count; i++)
+        if (strip->position.terms[i].factor == bytes)
             return true;
     return false;
 }
@@ -226,31 +226,31 @@ static void gather_u32s(Body *body, const Chunk *chunk, Inst **halves) {
 }
 
 // Leaves a branch open for the warps that cannot exchange.
-static void try_exchanging(Body *body, const Window *window, const ChunkList *chunks) {
+static void try_exchanging(Body *body, const Strip *strip, const ChunkList *chunks) {
     Inst *address[MAX_RANK + 1];
     Inst *words[MAX_EXCHANGED][CHUNK_WORDS];
-    body->site = window->leader->site;
-    address_of(body, window, chunks->items[0]->offset, address);
+    body->site = strip->leader->site;
+    address_of(body, strip, chunks->items[0]->offset, address);
     Inst *all = ir_bool(body, true);
-    LIST_EACH (cell, &window->cells)
+    LIST_EACH (cell, &strip->cells)
         if ((*cell)->stored)
             all = ir_binary(body, OP_AND, all, ir_get(body, (*cell)->dirty));
     for (int i = 0; i < chunks->count; i++)
         gather_u32s(body, chunks->items[i], words[i]);
     Open together =
-        ir_if(body, warp_stores_one_run(body, window->memory, address, chunks->count, all));
-    store_by_warp(body, window->memory, address, chunks->count, words);
+        ir_if(body, warp_stores_one_run(body, strip->memory, address, chunks->count, all));
+    store_by_warp(body, strip->memory, address, chunks->count, words);
     ir_else(body, together);
 }
 
-void store_window(Body *body, Window *window) {
-    ChunkList chunks = chunks_of(body, window, true);
+void store_strip(Body *body, Strip *strip) {
+    ChunkList chunks = chunks_of(body, strip, true);
     Region *outside = body->region;
-    if (is_worth_exchanging(window, &chunks))
-        try_exchanging(body, window, &chunks);
+    if (is_worth_exchanging(strip, &chunks))
+        try_exchanging(body, strip, &chunks);
     LIST_EACH (chunk, &chunks) {
         body->site = (*chunk)->cells[0]->access->site;
-        ((*chunk)->count > 1 ? store_chunk : store_cells)(body, window, *chunk);
+        ((*chunk)->count > 1 ? store_chunk : store_cells)(body, strip, *chunk);
     }
     body->region = outside;
 }

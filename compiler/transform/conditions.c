@@ -1,6 +1,7 @@
 // Finds what a fast variant would gain by assuming, and that its stub can test. These passes only
 // add assumptions; the simplifier draws the conclusions, so a poor guess here costs only speed.
 #include "analysis/accesses.h"
+#include "analysis/dependence.h"
 #include "build/build.h"
 #include "transform/transform.h"
 
@@ -15,15 +16,15 @@ typedef struct Sweep {
 typedef struct Assumer {
     Body *body;
     InstList *conditions;
-    int uniform; // a mark
-    Table seen;
+    LaunchValues launch;
+    Set seen;
     Sweep sweeps[MAX_RANK + MAX_COUNTERS];
     int sweep_count;
     unsigned swept; // as bits: the sweeps that the value at hand has used
 } Assumer;
 
 static Assumer open_assumer(Body *body, InstList *conditions) {
-    return (Assumer){body, conditions, mark_uniform_values(body)};
+    return (Assumer){body, conditions, find_launch_values(body), {body->arena}};
 }
 
 static void assume(Assumer *assumer, Inst *condition) {
@@ -33,23 +34,13 @@ static void assume(Assumer *assumer, Inst *condition) {
     ir_assume(assumer->body, condition);
 }
 
-static bool is_new(Assumer *assumer, Inst *value) {
-    if (table_get(&assumer->seen, &value->id, sizeof value->id))
-        return false;
-    table_put(assumer->body->arena, &assumer->seen, &value->id, sizeof value->id, value);
-    return true;
-}
-
 // What `visit` assumes goes before all the rest. Returns whether there was any.
 static bool assume_first(Body *body, InstList *conditions, bool (*visit)(Inst *, void *)) {
     Assumer assumer = open_assumer(body, conditions);
     int before = conditions->count;
-    Region rest = body->root;
-    body->root = (Region){0};
-    body->region = &body->root;
+    Region rest = ir_take(body, &body->root);
     region_any(&rest, visit, &assumer);
-    LIST_EACH (inst, &rest)
-        ir_append(body, *inst);
+    ir_append_all(body, &rest);
     return conditions->count > before;
 }
 
@@ -58,20 +49,19 @@ static bool is_small(Inst *value) {
     Range range = value->range;
     if (range.low >= -(Wide)UINT32_MAX && range.high <= UINT32_MAX)
         return true;
-    Op op = value->op;
-    return (op == OP_DIVIDE || op == OP_REMAINDER || op == OP_CONVERT) &&
+    return (inst_is(value, DIVIDES) || value->op == OP_CONVERT) &&
            inst_is_integer(value->operands[0]) && is_small(value->operands[0]);
 }
 
 static bool assume_divisor(Inst *inst, void *context) {
     Assumer *assumer = context;
     Body *body = assumer->body;
-    if ((inst->op != OP_DIVIDE && inst->op != OP_REMAINDER) || !inst_is_integer(inst) ||
-        inst->mark == assumer->uniform)
+    if (!inst_is(inst, DIVIDES) || !inst_is_integer(inst) ||
+        is_launch_value(&assumer->launch, inst))
         return false;
     Inst *divisor = inst->operands[1];
-    if (inst_constant(divisor, NULL) || !is_uniform(divisor, assumer->uniform) ||
-        !is_new(assumer, divisor))
+    if (inst_constant(divisor, NULL) || !is_launch_value(&assumer->launch, divisor) ||
+        !set_add(&assumer->seen, divisor))
         return false;
     Inst *copy = value_copy(body, divisor, NULL, NULL);
     if (divisor->range.low < 1)
@@ -92,7 +82,8 @@ static void assume_addends_small(Assumer *assumer, Inst *value, int depth) {
         for (int i = 0; i < value->count; i++)
             assume_addends_small(assumer, value->operands[i], depth - 1);
     if (value->op != OP_INPUT || value->input.kind != INPUT_VALUE || value->type != SCALAR_I64 ||
-        !is_new(assumer, value))
+(value->range.low >= -NARROW_LIMIT && value->range.high <= NARROW_LIMIT) ||
+        !set_add(&assumer->seen, value))
         return;
     assume(assumer, ir_binary(body, OP_LESS_EQUAL, ir_i64(body, -NARROW_LIMIT), value));
     assume(assumer, ir_with(body, OP_LESS_EQUAL, value, NARROW_LIMIT));
@@ -118,7 +109,7 @@ static Inst *extreme(Assumer *assumer, Inst *value, bool highest);
 // A sweep that came twice might pull both ways, and then the extreme is never reached.
 static Inst *extreme_of_atom(Assumer *assumer, Inst *atom, bool highest) {
     Body *body = assumer->body;
-    if (is_uniform(atom, assumer->uniform))
+    if (is_launch_value(&assumer->launch, atom))
         return copy_as_i64(body, atom);
     for (int i = 0; i < assumer->sweep_count; i++) {
         const Sweep *sweep = &assumer->sweeps[i];
@@ -168,7 +159,7 @@ static void assume_in_range(Assumer *assumer, Inst *condition) {
     Inst *lowest = index->range.low < 0 ? corner(assumer, index, false) : NULL;
     if (lowest && !inst_constant(lowest, NULL))
         assume(assumer, ir_binary(body, OP_LESS_EQUAL, ir_i64(body, 0), lowest));
-    if (!is_below || !is_uniform(condition->operands[1], assumer->uniform))
+    if (!is_below || !is_launch_value(&assumer->launch, condition->operands[1]))
         return;
     Inst *highest = corner(assumer, index, true);
     if (highest)
@@ -176,38 +167,25 @@ static void assume_in_range(Assumer *assumer, Inst *condition) {
                ir_binary(body, OP_LESS, highest, copy_as_i64(body, condition->operands[1])));
 }
 
-// Finds the values that the counter of the loop at `position` takes, if it takes them all.
-static bool find_sweep(Assumer *assumer, const Region *region, int position, Sweep *sweep) {
-    const Inst *loop = region->items[position];
-    Count count;
+// Whether its index takes every value between bounds that the stub knows.
+static bool sweeps(const Assumer *assumer, const Inst *loop) {
     Wide step;
-    bool is_counted = find_count(assumer->body, loop, &count);
-    assumer->uniform = mark_uniform_values(assumer->body);
-    if (!is_counted || !inst_constant(count.step, &step) || step != 1 ||
-        !is_uniform(count.bound, assumer->uniform) ||
-        region_count(&loop->body, OP_BREAK) != 1 + region_count(&loop->body, OP_LOOP))
-        return false;
-    while (position--) {
-        const Inst *set = region->items[position];
-        if (set->op == OP_SET && set->reg == count.counter->reg) {
-            *sweep = (Sweep){count.counter, set->operands[0], count.bound, count.inclusive};
-            return is_uniform(sweep->first, assumer->uniform);
-        }
-    }
-    return false;
+    return loop->op == OP_FOR && inst_constant(loop->operands[2], &step) && step == 1 &&
+           is_launch_value(&assumer->launch, loop->operands[0]) &&
+           is_launch_value(&assumer->launch, loop->operands[1]) &&
+           region_count(&loop->body, OP_BREAK) == region_count(&loop->body, OP_LOOP);
 }
 
 // Only the checks that every index meets: if the stub finds that one fails, the launch will fault.
 static void assume_checks(Assumer *assumer, const Region *region) {
-    for (int i = 0; i < region->count; i++) {
-        Inst *inst = region->items[i];
+    LIST_EACH (item, region) {
+        Inst *inst = *item;
         if (inst->op == OP_CHECK)
             assume_in_range(assumer, inst->operands[0]);
-        if (inst->op != OP_LOOP || assumer->sweep_count == COUNT_OF(assumer->sweeps) ||
-            !region_has(&inst->body, OP_CHECK) ||
-            !find_sweep(assumer, region, i, &assumer->sweeps[assumer->sweep_count]))
+        if (assumer->sweep_count == COUNT_OF(assumer->sweeps) || !sweeps(assumer, inst))
             continue;
-        assumer->sweep_count++;
+        assumer->sweeps[assumer->sweep_count++] =
+            (Sweep){inst, inst->operands[0], inst->operands[1], inst->loop->inclusive};
         assume_checks(assumer, &inst->body);
         assumer->sweep_count--;
     }

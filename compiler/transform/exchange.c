@@ -2,7 +2,7 @@
 // warp would touch every few sectors, by halves. The threads swap chunks first, so that it covers a
 // run.
 #include "build/build.h"
-#include "transform/tile.h"
+#include "transform/strips.h"
 
 static Inst *shuffle(Body *body, Inst *word, Inst *lane) {
     return ir_sync(body, PRIMITIVE_SHUFFLE, SCALAR_U32, 2, (Inst *[]){word, lane});
@@ -12,7 +12,7 @@ static Inst *own_lane(Body *body) {
     return ir_with(body, OP_AND, ir_coordinate(body, COORDINATE_LOCAL_ID, 0), WARP_SIZE - 1);
 }
 
-// A thread that has stopped, or has no whole tile, is missing from the ballot. Indices that are in
+// A thread that has stopped, or has no whole batch, is missing from the ballot. Indices that are in
 // range fit 31 bits here, so their low words tell them apart.
 Inst *warp_stores_one_run(Body *body, const Memory *memory, Inst *const *address, int count,
                           Inst *stores_all) {

@@ -12,7 +12,7 @@ static bool may_follow_index(Inst *value) {
 }
 
 Inst *settle(Simplifier *simplifier, Inst *value) {
-    if (scalar_is_float(value->type) || value->op == OP_CONSTANT || value->lanes > 1)
+    if (scalar_is_float(value->type) || value->op == OP_CONSTANT || value->elements > 1)
         return value;
     Range range = current_range(value);
     if (range.low != range.high ||
@@ -22,8 +22,8 @@ Inst *settle(Simplifier *simplifier, Inst *value) {
 }
 
 Inst *make_visible(Simplifier *simplifier, Inst *inst) {
-    inst->flag = true;
-    list_push(simplifier->facts.scratch, &simplifier->visible, inst);
+    set_add(&simplifier->visible, inst);
+    list_push(simplifier->facts.scratch, &simplifier->made_visible, inst);
     return ir_append(simplifier->body, inst);
 }
 
@@ -90,10 +90,7 @@ static Inst *fold_identity(const Inst *inst) {
         return NULL;
     if (value == 0 && (op == OP_AND || op == OP_MULTIPLY))
         return right;
-    if (value == 0 && (op == OP_ADD || op == OP_SUBTRACT || op == OP_OR || op == OP_XOR ||
-                       op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT))
-        return left;
-    if (value == 1 && (op == OP_MULTIPLY || op == OP_DIVIDE))
+    if ((value == 0 && inst_is(inst, KEEPS_ZERO)) || (value == 1 && inst_is(inst, KEEPS_ONE)))
         return left;
     if (value == wrap(inst->type, -1) && (op == OP_AND || op == OP_OR))
         return op == OP_AND ? left : right;
@@ -163,11 +160,6 @@ static Inst *fold_constants(Body *body, const Inst *inst) {
     return evaluate(inst, values, &result) ? ir_integer(body, inst->type, result) : NULL;
 }
 
-static bool commutes(Op op) {
-    return op == OP_ADD || op == OP_MULTIPLY || op == OP_AND || op == OP_OR || op == OP_XOR ||
-           op == OP_MIN || op == OP_MAX || op == OP_EQUAL;
-}
-
 static Inst *fold(Simplifier *simplifier, Inst *inst) {
     Inst **operands = inst->operands;
     Op op = inst->op;
@@ -184,7 +176,7 @@ static Inst *fold(Simplifier *simplifier, Inst *inst) {
         return operands[0]->op == OP_NOT ? operands[0]->operands[0] : NULL;
     if (inst->count != 2)
         return NULL;
-    if (commutes(op) && inst_constant(operands[0], NULL)) {
+    if (inst_is(inst, COMMUTES) && inst_constant(operands[0], NULL)) {
         Inst *first = operands[0];
         operands[0] = operands[1];
         operands[1] = first;
@@ -193,26 +185,26 @@ static Inst *fold(Simplifier *simplifier, Inst *inst) {
         return fold_comparison(simplifier, inst);
     if (op == OP_REMAINDER)
         return fold_wrapping(simplifier, inst);
-    return op == OP_MIN || op == OP_MAX ? fold_extreme(simplifier, inst) : fold_identity(inst);
+    return inst_is(inst, PICKS) ? fold_extreme(simplifier, inst) : fold_identity(inst);
 }
 
-typedef struct Key {
+typedef struct ValueKey {
     uint64_t words[4 + 2 * MAX_TERMS];
     int count;
-} Key;
+} ValueKey;
 
-static Key key_of_operands(const Inst *inst) {
+static ValueKey key_of_operands(const Inst *inst) {
     uint64_t kind = (uint64_t)inst->op << 48 | (uint64_t)inst->type << 32 |
-                    (uint64_t)inst->primitive << 16 | (uint64_t)inst->lanes;
-    Key key = {{kind, inst->bits}, 2};
+                    (uint64_t)inst->primitive << 16 | (uint64_t)inst->elements;
+    ValueKey key = {{kind, inst->bits}, 2};
     for (int i = 0; i < inst->count; i++)
         key.words[key.count++] = (uint64_t)inst->operands[i]->id;
     return key;
 }
 
-static Key key_of_form(const Inst *inst) {
+static ValueKey key_of_form(const Inst *inst) {
     const Form *form = inst->form;
-    Key key = {{inst->type, (uint64_t)form->constant, (uint64_t)(form->constant >> 64)}, 3};
+    ValueKey key = {{inst->type, (uint64_t)form->constant, (uint64_t)(form->constant >> 64)}, 3};
     for (int i = 0; i < form->count; i++) {
         key.words[key.count++] = (uint64_t)form->terms[i].atom->id;
         key.words[key.count++] = (uint64_t)form->terms[i].factor;
@@ -221,10 +213,10 @@ static Key key_of_form(const Inst *inst) {
 }
 
 // The visible value that has this key; failing that, `inst` is given the key.
-static Inst *share(Simplifier *simplifier, const Key *key, Inst *inst) {
+static Inst *share(Simplifier *simplifier, const ValueKey *key, Inst *inst) {
     size_t size = (size_t)key->count * sizeof key->words[0];
     Inst *known = table_get(&simplifier->values, key->words, size);
-    if (known && known->flag)
+    if (known && set_has(&simplifier->visible, known))
         return known;
     table_put(simplifier->facts.scratch, &simplifier->values, key->words, size, inst);
     return NULL;
@@ -235,7 +227,7 @@ static Inst *same_by_form(Simplifier *simplifier, Inst *inst) {
     if (form->count == 1 && form->constant == 0 && form->terms[0].factor == 1 &&
         form->terms[0].atom->type == inst->type)
         return form->terms[0].atom;
-    Key key = key_of_form(inst);
+    ValueKey key = key_of_form(inst);
     return share(simplifier, &key, inst);
 }
 
@@ -254,7 +246,7 @@ Inst *simplify_value(Simplifier *simplifier, Inst *inst) {
     if (simpler)
         return settle(simplifier, simpler);
     const Memory *memory = inst->op == OP_LOAD ? inst->memory : NULL;
-    Key key = key_of_operands(inst);
+    ValueKey key = key_of_operands(inst);
     if (!memory || !(memory->written || memory->any_overlap || memory->space == SPACE_SHARED))
         simpler = share(simplifier, &key, inst);
     if (simpler)

@@ -1,33 +1,13 @@
 // Moves work that is the same for every thread to the stub.
+#include "analysis/dependence.h"
 #include "transform/transform.h"
 
 // Each takes up to 8 bytes of the 4 KiB that a launch carries. MAX_ARGUMENT_BYTES leaves room for
 // this many, and for a few more that are needed whatever the count.
 enum { MAX_DERIVED = 52 };
 
-bool is_uniform(const Inst *value, int uniform) {
-    if (op_purity(value->op) == LEAF)
-        return value->op != OP_COORDINATE;
-    return value->mark == uniform;
-}
-
-static bool mark_uniform(Inst *inst, void *uniform) {
-    bool all = inst_is_pure(inst);
-    for (int i = 0; i < inst->count; i++)
-        all &= is_uniform(inst->operands[i], *(int *)uniform);
-    if (all)
-        inst->mark = *(int *)uniform;
-    return false;
-}
-
-int mark_uniform_values(Body *body) {
-    int uniform = body_new_mark(body);
-    region_any(&body->root, mark_uniform, &uniform);
-    return uniform;
-}
-
 Inst *derive_input(Body *body, Inst *value) {
-    if (op_purity(value->op) == LEAF)
+    if (inst_is_leaf(value))
         return value;
     Region *here = body->region;
     Region aside = {0};
@@ -38,7 +18,7 @@ Inst *derive_input(Body *body, Inst *value) {
 }
 
 typedef struct Hoister {
-    int uniform;
+    LaunchValues launch;
     Table constants; // by divisor and method
     bool any;
 } Hoister;
@@ -183,27 +163,20 @@ static Inst *rewrite_mul_mod(Body *body, Hoister *hoister, const Inst *inst) {
 
 static Inst *rewrite_divisor(Body *body, Inst *inst, void *context) {
     Hoister *hoister = context;
-    bool divides = (inst->op == OP_DIVIDE || inst->op == OP_REMAINDER) && inst_is_integer(inst) &&
+    bool divides = inst_is(inst, DIVIDES) && inst_is_integer(inst) &&
                    scalar_bits(inst->type) >= 32 && !inst_constant(inst->operands[1], NULL);
     bool multiplies = inst->op == OP_MATH && inst->primitive == PRIMITIVE_MUL_MOD;
-    if ((!divides && !multiplies) || inst->mark == hoister->uniform ||
-        !is_uniform(inst->operands[inst->count - 1], hoister->uniform) ||
+    if ((!divides && !multiplies) || is_launch_value(&hoister->launch, inst) ||
+        !is_launch_value(&hoister->launch, inst->operands[inst->count - 1]) ||
         body->derived.count >= MAX_DERIVED)
         return ir_append(body, inst);
     return (divides ? rewrite_division : rewrite_mul_mod)(body, hoister, inst);
 }
 
 bool hoist_divisors(Body *body) {
-    Hoister hoister = {mark_uniform_values(body), {0}, false};
+    Hoister hoister = {find_launch_values(body), {0}, false};
     region_rewrite(body, &body->root, rewrite_divisor, &hoister);
     return hoister.any;
-}
-
-static bool is_costly(const Inst *inst) {
-    if (inst->op == OP_DIVIDE || inst->op == OP_REMAINDER)
-        return !inst_constant(inst->operands[1], NULL);
-    return inst->op == OP_MATH &&
-           (inst->primitive < PRIMITIVE_FMA || inst->primitive == PRIMITIVE_MUL_MOD);
 }
 
 static bool reads_input(const Inst *value, int depth) {
@@ -213,15 +186,18 @@ static bool reads_input(const Inst *value, int depth) {
     return found;
 }
 
-static Inst *rewrite_uniform(Body *body, Inst *inst, void *uniform) {
+static Inst *rewrite_costly(Body *body, Inst *inst, void *context) {
     enum { SEARCH_DEPTH = 6 };
-    if (inst->mark != *(int *)uniform || !is_costly(inst) || !reads_input(inst, SEARCH_DEPTH) ||
-        body->derived.count >= MAX_DERIVED)
+    Hoister *hoister = context;
+    if (!is_launch_value(&hoister->launch, inst) || inst_cost(inst) == 1 ||
+        !reads_input(inst, SEARCH_DEPTH) || body->derived.count >= MAX_DERIVED)
         return ir_append(body, inst);
+    hoister->any = true;
     return derive_input(body, inst);
 }
 
-void hoist_uniform_work(Body *body) {
-    int uniform = mark_uniform_values(body);
-    region_rewrite(body, &body->root, rewrite_uniform, &uniform);
+bool hoist_launch_work(Body *body) {
+    Hoister hoister = {find_launch_values(body)};
+    region_rewrite(body, &body->root, rewrite_costly, &hoister);
+    return hoister.any;
 }

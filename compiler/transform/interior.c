@@ -15,7 +15,7 @@ typedef struct Bound {
 typedef struct Stretch {
     Body *body;
     Region early, rest; // what can be computed before it, and all else
-    int is_late;        // the mark of the values in `rest`
+    Set late;           // the values in `rest`
     int end;            // in `rest`, just past the last guard
     int guards, size;
     LIST(Bound) bounds;
@@ -23,13 +23,13 @@ typedef struct Stretch {
 
 static bool touches_buffer(Inst *inst, void *context) {
     (void)context;
-    return inst_is_access(inst) && inst->memory->space == SPACE_GLOBAL;
+    return inst_touches(inst, SPACE_GLOBAL);
 }
 
 static bool ends_stretch(Inst *inst, void *context) {
     (void)context;
-    return inst->op == OP_SYNC || inst->op == OP_BREAK || inst->op == OP_LOOP ||
-           (inst->op == OP_LOAD && inst->lanes > 1);
+    return inst->op == OP_SYNC || inst->op == OP_BREAK || inst_is(inst, REPEATS) ||
+ (inst->op == OP_LOAD && inst->elements > 1);
 }
 
 // A test that grows easier as an argument grows is one that most threads pass.
@@ -62,8 +62,7 @@ static bool add_bounds(Stretch *stretch, Inst *condition, bool truth) {
         bool first = add_bounds(stretch, operands[0], truth);
         return add_bounds(stretch, operands[1], truth) || first;
     }
-    bool orders = condition->op == OP_LESS || condition->op == OP_LESS_EQUAL;
-    if (!orders || condition->mark == stretch->is_late || !inst_is_integer(operands[0]))
+    if (!inst_is(condition, ORDERS) || set_has(&stretch->late, condition) || !inst_is_integer(operands[0]))
         return false;
     Form low = form_of(operands[!truth]);
     Form high = form_of(operands[truth]);
@@ -102,19 +101,19 @@ static Inst *keep_numbers(Body *body, Inst *inst, void *context) {
 }
 
 // A test that was made before the branch is not looked at again inside it, but a copy is.
-static void repeat_tests(const Stretch *stretch, const Inst *user, InstList *repeated) {
+static void repeat_tests(const Stretch *stretch, const Inst *user, Map *copies) {
     for (int i = 0; i < user->count; i++) {
         Inst *test = user->operands[i];
-        if (test->type != SCALAR_BOOL || op_purity(test->op) != PURE || test->copy ||
-            test->mark == stretch->is_late)
+        if (test->type != SCALAR_BOOL || op_info[test->op].purity != PURE || map_get(copies, test) ||
+            set_has(&stretch->late, test))
             continue;
-        test->copy = value_copy(stretch->body, test, keep_numbers, NULL);
-        list_push(stretch->body->arena, repeated, test);
+        map_put(copies, test, value_copy(stretch->body, test, keep_numbers, NULL));
     }
 }
 
 // Both branches are the same code; the simplifier takes the guards out of the first.
-static void split(const Stretch *stretch) {
+// `moved` gains what stands for their values afterwards.
+static void split(const Stretch *stretch, Map *moved) {
     Body *body = stretch->body;
     Region code = {0};
     Region *outside = body->region;
@@ -129,44 +128,34 @@ static void split(const Stretch *stretch) {
     }
     body->region = outside;
     Open inside = ir_if(body, all_bounds_hold(stretch));
-    InstList repeated = {0};
+    Map copies = {body->arena};
     LIST_EACH (inst, &code)
-        repeat_tests(stretch, *inst, &repeated);
-    region_copy(body, &code);
-    LIST_EACH (test, &repeated)
-        (*test)->copy = NULL;
+        repeat_tests(stretch, *inst, &copies);
+    region_copy(body, &code, &copies);
     ir_else(body, inside);
-    region_copy(body, &code);
+    region_copy(body, &code, &(Map){body->arena});
     ir_close(body, inside);
     for (int i = 0; i < stretch->end; i++)
         if (results.items[i])
-            stretch->rest.items[i]->copy = ir_get(body, results.items[i]);
-}
-
-static bool follow_copies(Inst *inst, void *context) {
-    (void)context;
-    update_operands(inst);
-    return false;
+            map_put(moved, stretch->rest.items[i], ir_get(body, results.items[i]));
 }
 
 // Returns whether it split the stretch.
-static bool finish_stretch(Stretch *stretch) {
+static bool finish_stretch(Stretch *stretch, Map *moved) {
     Body *body = stretch->body;
     bool splits = stretch->guards >= MIN_GUARDS;
-    LIST_EACH (inst, &stretch->early)
-        ir_append(body, *inst);
+    ir_append_all(body, &stretch->early);
     if (splits)
-        split(stretch);
+        split(stretch, moved);
     for (int i = splits ? stretch->end : 0; i < stretch->rest.count; i++)
         ir_append(body, stretch->rest.items[i]);
-    *stretch = (Stretch){body, .is_late = body_new_mark(body)};
+    *stretch = (Stretch){body, .late = {body->arena}};
     return splits;
 }
 
-static bool split_region(Body *body, Region *region) {
-    Region old = *region;
-    *region = (Region){0};
-    Stretch stretch = {body, .is_late = body_new_mark(body)};
+static bool split_region(Body *body, Region *region, Map *moved) {
+    Region old = ir_take(body, region);
+    Stretch stretch = {body, .late = {body->arena}};
     bool any = false;
     LIST_EACH (item, &old) {
         Inst *inst = *item;
@@ -174,27 +163,29 @@ static bool split_region(Body *body, Region *region) {
         bool ends = region_any(&alone, ends_stretch, NULL);
         body->region = region;
         if (stretch.guards && (ends || (stretch.size += region_size(&alone)) > MAX_STRETCH))
-            any |= finish_stretch(&stretch);
+            any |= finish_stretch(&stretch, moved);
         bool is_guard = !ends && add_guard(&stretch, inst);
-        if (!is_guard && !inst->unlikely && !(inst->op == OP_LOOP && inst->loop->cold)) {
-            any |= split_region(body, &inst->body);
-            any |= split_region(body, &inst->otherwise);
+        if (!is_guard && !inst->unlikely && !(inst_is(inst, REPEATS) && inst->loop->cold)) {
+            any |= split_region(body, &inst->body, moved);
+            any |= split_region(body, &inst->otherwise, moved);
         }
         stretch.guards += is_guard;
         bool is_late =
-            stretch.guards && (!inst_is_pure(inst) || uses_marked(inst, stretch.is_late));
-        inst->mark = is_late ? stretch.is_late : 0;
+            stretch.guards && (!inst_is_pure(inst) || uses_any(inst, &stretch.late));
+        if (is_late)
+            set_add(&stretch.late, inst);
         list_push(body->arena, is_late ? &stretch.rest : &stretch.early, inst);
         if (is_guard)
             stretch.end = stretch.rest.count;
     }
     body->region = region;
-    any |= finish_stretch(&stretch);
-    if (any)
-        region_any(region, follow_copies, NULL);
+    any |= finish_stretch(&stretch, moved);
     return any;
 }
 
 bool split_interior(Body *body) {
-    return split_region(body, &body->root);
+    Map moved = {body->arena};
+    bool any = split_region(body, &body->root, &moved);
+    region_replace(&body->root, &moved);
+    return any;
 }

@@ -1,147 +1,122 @@
-// Reshapes the loops that stay loops.
-#include "transform/transform.h"
+// Simplifies a loop: unrolls it, or visits its body once with what is known of every pass.
+#include "transform/simplifier.h"
 
-enum { UNROLL_FACTOR = 4, LONG_UNROLL_FACTOR = 8, MAX_UNROLLED_BODY = 80 };
+static bool stays_a_loop(Inst *inst, void *context) {
+    (void)context;
+    return inst_is(inst, REPEATS) && inst->loop->stays;
+}
 
-static bool mark_variant(Inst *inst, void *mark) {
-    inst->mark = *(int *)mark;
-    if (inst->op == OP_SET)
-        inst->reg->mark = *(int *)mark;
+static bool try_unrolling(Simplifier *simplifier, Inst *old, int passes) {
+    const SimplifyOptions *options = simplifier->options;
+    if (!options->unrolls || passes < 0)
+        return false;
+    // Inner loops go first, in an earlier round, so that the size here is the true one.
+    if (passes > 1 && !old->loop->stays && region_has_any(&old->body, REPEATS))
+        return false;
+    int size = region_size(&old->body);
+    if (!is_worth_unrolling(options->unrolling, old, passes, size,
+                            region_any(&old->body, stays_a_loop, NULL)))
+        return false;
+    int64_t growth = passes > 1 ? (int64_t)(passes - 1) * size : 0;
+    if (growth > options->budget->growth) {
+        options->budget->growth_ran_out = true;
+        return false;
+    }
+    options->budget->growth -= growth;
+    simplifier->unrolled = true;
+    // An OP_LOOP starts one more pass, in which it leaves.
+    visit_block(simplifier, old, passes + (old->op == OP_LOOP));
+    return true;
+}
+
+// Whether the facts here show that a step from the index neither falls nor wraps.
+static bool steps_up(Simplifier *simplifier, Inst *loop) {
+    Facts *facts = &simplifier->facts;
+    Form index = form_of(loop);
+    Form next = form_of(loop->operands[2]);
+    return prove_form(facts, &next) && form_combine(&next, &next, 1, &index, 1) &&
+           prove_within(facts, &next, scalar_range(loop->type));
+}
+
+// If every pass steps up, then by induction the index is never below the first.
+static void assume_index(Simplifier *simplifier, Inst *loop) {
+    facts_order(&simplifier->facts, loop, !loop->loop->inclusive, loop->operands[1]);
+    loop->loop->rises = loop->loop->rises || steps_up(simplifier, loop);
+    if (loop->loop->rises)
+        assume_induction(simplifier, loop, index_induction(loop, NULL),
+                         loop->operands[0]);
+}
+
+typedef struct LoopOutcome {
+    Simplifier *simplifier;
+    HoldingList registers;
+    Map places; // of each among those, from 1
+} LoopOutcome;
+
+static bool note_range_before(Inst *inst, void *context) {
+    LoopOutcome *outcome = context;
+    if (inst->op == OP_SET && inst_is_integer(inst) && !map_number(&outcome->places, inst->reg)) {
+        list_push(outcome->places.arena, &outcome->registers,
+                  register_holding(outcome->simplifier, inst->reg));
+        map_put_number(&outcome->places, inst->reg, outcome->registers.count);
+    }
     return false;
 }
 
-// `guarded`: something earlier in the loop may keep the instruction from running.
-static bool is_invariant(const Inst *inst, int variant, bool guarded) {
-    if (uses_marked(inst, variant))
-        return false;
-    if (inst->op == OP_GET)
-        return inst->reg->mark != variant;
-    if (inst->op == OP_LOAD)
-        return !guarded && inst->memory->space == SPACE_GLOBAL && !inst->memory->written &&
-               !inst->memory->may_be_another;
-    return inst->op == OP_CHECK ? !guarded : inst_is_pure(inst);
-}
-
-static Inst *hoist_from_loop(Body *body, Inst *loop, void *context) {
-    (void)context;
-    if (loop->op != OP_LOOP)
-        return ir_append(body, loop);
-    int variant = body_new_mark(body);
-    region_any(&loop->body, mark_variant, &variant);
-    bool guarded = false;
-    int kept = 0;
-    LIST_EACH (item, &loop->body) {
-        Inst *inst = *item;
-        if (is_invariant(inst, variant, guarded)) {
-            ir_append(body, inst)->mark = 0;
-            continue;
-        }
-        guarded |= !inst_is_pure(inst) && inst->op != OP_GET && inst->op != OP_SET;
-        loop->body.items[kept++] = inst;
+static bool add_range_set(Inst *inst, void *context) {
+    LoopOutcome *outcome = context;
+    int64_t place = inst->op == OP_SET ? map_number(&outcome->places, inst->reg) : 0;
+    if (place) {
+        Range *range = &outcome->registers.items[place - 1].range;
+        *range = range_union(*range, inst->operands[0]->range);
     }
-    loop->body.count = kept;
-    return ir_append(body, loop);
+    return false;
 }
 
-void hoist_invariants(Body *body) {
-    region_rewrite(body, &body->root, hoist_from_loop, NULL);
+static void keep_loop(Simplifier *simplifier, Inst *old, int passes) {
+    Body *body = simplifier->body;
+    Arena *scratch = simplifier->facts.scratch;
+    Inst *inst = with_new_operands(simplifier, old);
+    Loop *loop = inst->loop;
+    map_put(&simplifier->news, old, inst);
+    map_put(&simplifier->targets, old, inst);
+    loop->stays |= simplifier->options->unrolls;
+    loop->passes = passes > 0 ? passes : 0;
+    LoopOutcome outcome = {simplifier, .places = {scratch}};
+    region_any(&old->body, note_range_before, &outcome);
+    InstList starts = {0};
+    LIST_EACH (induction, &loop->inductions)
+        list_push(scratch, &starts, register_get(simplifier, induction->reg));
+    forget_registers_set(simplifier, &old->body);
+    LIST_EACH (induction, &loop->inductions)
+        register_forget(simplifier, induction->reg);
+
+    ScopeStart scope = scope_enter(simplifier);
+    Open open = ir_open(body, inst);
+    if (inst->op == OP_FOR)
+        assume_index(simplifier, inst);
+    for (int i = 0; i < starts.count; i++)
+        assume_induction(simplifier, register_get(simplifier, loop->inductions.items[i].reg),
+                         loop->inductions.items[i], starts.items[i]);
+    Range index = inst->range;
+    visit_region(simplifier, &old->body);
+    // A check that the pass has met may be what keeps the index from wrapping.
+    if (inst->op == OP_FOR && !loop->rises)
+        loop->rises = steps_up(simplifier, inst);
+    find_inductions(simplifier, inst);
+    scope_leave(simplifier, scope);
+    ir_close(body, open);
+    inst->range = index;
+
+    // A register ends with what it had, or with something that the loop gave it. A second loop often
+    // takes over its counter.
+    region_any(&inst->body, add_range_set, &outcome);
+    LIST_EACH (after, &outcome.registers)
+        register_hold(simplifier, after->reg, NULL, after->range);
 }
 
-static Inst *without_widening(Inst *value) {
-    return value->op == OP_CONVERT && value->exact ? value->operands[0] : value;
-}
-
-// Reads the loop's first exit as `bound <= counter` or `bound < counter`.
-static bool find_bound(const Inst *loop, Count *count) {
-    const Inst *test = NULL;
-    for (int i = 0; !test && i < loop->body.count; i++)
-        if (!inst_is_pure(loop->body.items[i]) && loop->body.items[i]->op != OP_GET)
-            test = loop->body.items[i];
-    if (!test || test->op != OP_IF || test->body.count != 1 || !region_ends(&test->body) ||
-        test->body.items[0]->target != loop)
-        return false;
-    const Inst *leaves = test->operands[0];
-    bool negated = leaves->op == OP_NOT;
-    const Inst *comparison = negated ? leaves->operands[0] : leaves;
-    if ((comparison->op != OP_LESS && comparison->op != OP_LESS_EQUAL) ||
-        !inst_is_integer(comparison->operands[0]))
-        return false;
-    count->counter = without_widening(comparison->operands[!negated]);
-    count->bound = comparison->operands[negated];
-    count->inclusive = negated == (comparison->op == OP_LESS_EQUAL);
-    return count->counter->op == OP_GET;
-}
-
-bool find_count(Body *body, const Inst *loop, Count *count) {
-    int variant = body_new_mark(body);
-    region_any(&loop->body, mark_variant, &variant);
-    if (!find_bound(loop, count) || count->bound->mark == variant)
-        return false;
-    count->step = NULL;
-    LIST_EACH (item, &loop->body) {
-        if ((*item)->op != OP_SET || (*item)->reg != count->counter->reg)
-            continue;
-        const Inst *next = (*item)->operands[0];
-        bool adds = next->op == OP_ADD && next->operands[0] == count->counter &&
-                    next->operands[1]->mark != variant;
-        count->step = adds ? next->operands[1] : NULL;
-    }
-    return count->step != NULL;
-}
-
-static bool loads_from(Inst *inst, void *space) {
-    return inst->op == OP_LOAD && inst->memory->space == *(Space *)space;
-}
-
-static bool is_worth_unrolling(const Inst *loop) {
-    const Region *inside = &loop->body;
-    return loop->loop->unroll == UNROLL_DEFAULT && !loop->loop->cold &&
-           region_size(inside) <= MAX_UNROLLED_BODY && region_count(inside, OP_BREAK) == 1 &&
-           !region_has(inside, OP_LOOP) && !region_has(inside, OP_SYNC);
-}
-
-// A loop that makes `factor` of the loop's passes at a time, while that many are left. The copies
-// keep their own exit tests, so this is right whatever the simplifier proves of them.
-static void emit_passes(Body *body, Inst *loop, const Count *count, int factor) {
-    Open main = ir_loop(body);
-    main.inst->loop->unroll = loop->loop->unroll = 1;
-    LIST_EACH (induction, &loop->loop->inductions)
-        list_push(body->arena, &main.inst->loop->inductions,
-                  (Induction){induction->reg, induction->direction, induction->step * factor});
-    Inst *counter = ir_convert(body, SCALAR_I64, ir_get(body, count->counter->reg));
-    Inst *ahead = ir_with(body, OP_MULTIPLY, ir_convert(body, SCALAR_I64, count->step), factor - 1);
-    Inst *limit = ir_binary(body, OP_SUBTRACT, ir_convert(body, SCALAR_I64, count->bound), ahead);
-    ir_break_if(body, ir_binary(body, count->inclusive ? OP_LESS : OP_LESS_EQUAL, limit, counter),
-                main.inst);
-    loop->copy = main.inst;
-    for (int i = 0; i < factor; i++)
-        region_copy(body, &loop->body);
-    loop->copy = NULL;
-    ir_close(body, main);
-}
-
-static Inst *unroll_loop(Body *body, Inst *loop, void *any) {
-    Count count;
-    if (loop->op != OP_LOOP || !is_worth_unrolling(loop) || !find_count(body, loop, &count))
-        return ir_append(body, loop);
-    if (!region_any(&loop->body, loads_from, &(Space){SPACE_GLOBAL})) {
-        // With no checks between the passes, LLVM does as well.
-        if (region_any(&loop->body, loads_from, &(Space){SPACE_SHARED}) &&
-            !region_has(&loop->body, OP_CHECK))
-            loop->loop->unroll =
-                inst_constant(count.bound, NULL) ? LONG_UNROLL_FACTOR : UNROLL_FACTOR;
-        return ir_append(body, loop);
-    }
-    *(bool *)any = true;
-    // Longer runs pay where no load waits on a test, and cost where one does.
-    if (region_count(&loop->body, OP_IF) == 1 && !region_has(&loop->body, OP_CHECK))
-        emit_passes(body, loop, &count, LONG_UNROLL_FACTOR);
-    emit_passes(body, loop, &count, UNROLL_FACTOR);
-    return ir_append(body, loop);
-}
-
-bool unroll_partly(Body *body) {
-    bool any = false;
-    region_rewrite(body, &body->root, unroll_loop, &any);
-    return any;
+void visit_loop(Simplifier *simplifier, Inst *old) {
+    int passes = count_passes(simplifier, old);
+    if (!try_unrolling(simplifier, old, passes))
+        keep_loop(simplifier, old, passes);
 }

@@ -9,7 +9,7 @@ typedef struct Tracker {
     Body *body;
     const bool *parts; // see find_partings
     int known;         // later instructions are blocks of this pass, which lanes leave apart
-    Table holders;     // the blocks and loops round this place that have a warp operation
+    Set holders;     // the blocks and loops round this place that have a warp operation
 } Tracker;
 
 // The breaks that take some lanes out of one instruction, while others go on after it.
@@ -38,7 +38,7 @@ static Inst *vote(Body *body, Inst *condition, Inst *mask) {
 static Inst *redirect(Body *body, Inst *inst, void *context) {
     Escapes *escapes = context;
     const Tracker *tracker = escapes->tracker;
-    if (inst->op != OP_BREAK || !table_get(&tracker->holders, &inst->target->id, sizeof(int)) ||
+    if (inst->op != OP_BREAK || !set_has(&tracker->holders, inst->target) ||
         !may_part(tracker, inst->target))
         return ir_append(body, inst);
     if (!escapes->block) {
@@ -58,9 +58,10 @@ static Inst *redirect(Body *body, Inst *inst, void *context) {
 static Inst *track_region(Tracker *tracker, Region *region, Inst *mask);
 
 static void hold(Tracker *tracker, const Inst *target, bool holds) {
-    if (target != tracker->body->exit)
-        table_put(tracker->body->arena, &tracker->holders, &target->id, sizeof(int),
-                  holds ? target : NULL);
+    if (holds && target != tracker->body->exit)
+        set_add(&tracker->holders, target);
+    else
+        set_remove(&tracker->holders, target);
 }
 
 // Each pass starts with the lanes that the last one kept.
@@ -88,7 +89,7 @@ static void track_control(Tracker *tracker, Inst *inst, Inst *mask, bool has_esc
         Inst *others = ir_binary(body, OP_XOR, mask, taken);
         track_region(tracker, &inst->body, taken);
         track_region(tracker, &inst->otherwise, others);
-    } else if (inst->op == OP_LOOP && (parts || has_escapes)) {
+    } else if (inst_is(inst, REPEATS) && (parts || has_escapes)) {
         track_loop(tracker, inst, mask);
     } else {
         track_region(tracker, &inst->body, mask);
@@ -111,7 +112,7 @@ static Inst *append_control(Tracker *tracker, Inst *inst, Inst *mask) {
         block = ir_open(body, escapes.block);
         hold(tracker, escapes.block, true);
     }
-    if (region_any(&(Region){&inst, 1, 1}, is_warp_operation, NULL))
+    if (inst_any(inst, is_warp_operation, NULL))
         track_control(tracker, inst, mask, escapes.block != NULL);
     ir_append(body, inst);
     ir_close(body, block);
@@ -137,7 +138,7 @@ static Inst *track_region(Tracker *tracker, Region *region, Inst *mask) {
         Inst *inst = *item;
         if (inst_is_warp_operation(inst))
             inst->operands[inst->count - 1] = mask;
-        if (op_purity(inst->op) == CONTROL && inst->op != OP_BREAK)
+        if (inst_is(inst, HAS_BODY))
             mask = append_control(tracker, inst, mask);
         else
             ir_append(body, inst);
@@ -163,13 +164,14 @@ static bool has_whole_warps(const Body *body) {
     return threads % WARP_SIZE == 0;
 }
 
-void track_lanes(Body *body) {
+bool track_lanes(Body *body) {
     if (!region_any(&body->root, is_warp_operation, NULL))
-        return;
-    Tracker tracker = {body, find_partings(body)};
+        return false;
+    Tracker tracker = {body, find_partings(body), .holders = {body->arena}};
     tracker.known = body->next_id;
     track_region(&tracker, &body->root, ir_integer(body, SCALAR_U32, -1));
     // A thread that faults may then spoil the others' results, which no longer count.
     if (has_whole_warps(body) && !tracker.parts[body->exit->id])
         region_rewrite(body, &body->root, count_lanes_by_mask, NULL);
+    return true;
 }

@@ -88,7 +88,7 @@ static Inst *add_shadow(Shadows *shadows, Inst *inst, Inst *cause) {
     Body *body = shadows->body;
     Inst *none = ir_zero(body, SCALAR_U32);
     Inst **operands = inst->operands;
-    bool is_local = inst_is_access(inst) && inst->memory->space == SPACE_LOCAL;
+    bool is_local = inst_touches(inst, SPACE_LOCAL);
     if (may_miss_lanes(inst, body))
         return ir_select(body, operands[0], none,
                          ir_integer(body, SCALAR_U32, span_position(inst->site->span).line));
@@ -100,7 +100,7 @@ static Inst *add_shadow(Shadows *shadows, Inst *inst, Inst *cause) {
         return ir_get(body, shadow_register(shadows, inst->reg));
     if (inst->op == OP_LOAD && has_shadow(inst->memory))
         return of_operands(shadows, inst, access_shadow(shadows, inst, NULL));
-    if (inst_is_pure(inst) || inst->op == OP_LOAD)
+    if (inst_is_pure(inst) || inst->op == OP_LOAD || inst->op == OP_FOR)
         return of_operands(shadows, inst, none);
     if (inst_is_warp_operation(inst) && inst->count > 1)
         return shadow_of_exchange(shadows, inst);
@@ -108,7 +108,7 @@ static Inst *add_shadow(Shadows *shadows, Inst *inst, Inst *cause) {
         ir_set(body, shadow_register(shadows, inst->reg), of_operands(shadows, inst, cause));
     else if (inst->op == OP_STORE && has_shadow(inst->memory))
         access_shadow(shadows, inst, of_operands(shadows, inst, cause));
-    else if ((inst_is_access(inst) && !is_local) || inst->op == OP_PRINT)
+    else if ((inst_is(inst, ACCESSES) && !is_local) || inst->op == OP_PRINT)
         check_use(body, of_operands(shadows, inst, cause));
     return NULL;
 }
@@ -135,7 +135,7 @@ static Inst *drop_mark(Body *body, Inst *inst, void *context) {
     return inst_is_mark(inst) ? inst->operands[0] : ir_append(body, inst);
 }
 
-void watch_missing_lanes(Body *body) {
+bool watch_missing_lanes(Body *body) {
     Arena *arena = body->arena;
     if (region_any(&body->root, may_miss_lanes, body)) {
         Shadows shadows = {body, (Inst **)NEW_ARRAY(arena, Inst *, body->next_id),
@@ -146,4 +146,5 @@ void watch_missing_lanes(Body *body) {
         body->region = &body->root;
     }
     region_rewrite(body, &body->root, drop_mark, NULL);
+    return true;
 }

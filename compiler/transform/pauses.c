@@ -6,7 +6,7 @@
 enum { MAX_REMADE = 12 };
 
 bool is_pause(const Inst *inst) {
-    return inst->op == OP_WATCH ? inst->bits != 0
+    return inst->op == OP_WATCH ? inst->yields
                                 : inst->op == OP_SYNC && inst->primitive != PRIMITIVE_FENCE;
 }
 
@@ -15,19 +15,20 @@ static bool pauses(Inst *inst, void *context) {
     return is_pause(inst);
 }
 
-// A stretch is code with no pause in it; each value's `mark` is the stretch that made it.
+// A leg is code with no pause in it.
 typedef struct Splitter {
     Body *body;
-    int stretch, pauses;
-    Table saved; // the register that carries each value that crosses a pause
+    int leg, pauses;
+    Map legs;  // the one that made each value
+    Map saved; // the register that carries each value that crosses a pause
+    Map met;   // for each register, how many others were mentioned before it, plus 1
 } Splitter;
 
 static int remake_cost(const Inst *value, int budget) {
-    if (op_purity(value->op) == LEAF)
+    if (inst_is_leaf(value))
         return 0;
     bool is_cheap = inst_is_pure(value) && value->op != OP_MATH && value->op != OP_EXTRACT &&
-                    ((value->op != OP_DIVIDE && value->op != OP_REMAINDER) ||
-                     inst_constant(value->operands[1], NULL));
+                    inst_cost(value) == 1;
     int cost = is_cheap ? 1 : budget + 1;
     for (int i = 0; i < value->count && cost <= budget; i++)
         cost += remake_cost(value->operands[i], budget - cost);
@@ -36,7 +37,7 @@ static int remake_cost(const Inst *value, int budget) {
 
 // What was proved of a value holds for its remake, which the same thread computes later.
 static Inst *remake(Body *body, Inst *value) {
-    if (op_purity(value->op) == LEAF)
+    if (inst_is_leaf(value))
         return value;
     Inst *copy = inst_duplicate(body, value);
     copy->exact = value->exact;
@@ -48,22 +49,21 @@ static Inst *remake(Body *body, Inst *value) {
 
 static Inst *carry(Splitter *splitter, Inst *value) {
     Body *body = splitter->body;
-    if (op_purity(value->op) == LEAF || value->mark == splitter->stretch)
+    if (inst_is_leaf(value) || map_number(&splitter->legs, value) == splitter->leg)
         return value;
     if (remake_cost(value, MAX_REMADE) <= MAX_REMADE)
         return remake(body, value);
-    Register *reg = table_get(&splitter->saved, &value->id, sizeof value->id);
+    Register *reg = map_get(&splitter->saved, value);
     if (!reg) {
         reg = ir_register(body, value->type);
-        table_put(body->arena, &splitter->saved, &value->id, sizeof value->id, reg);
+        map_put(&splitter->saved, value, reg);
     }
     return ir_get(body, reg);
 }
 
 static void split_region(Splitter *splitter, Region *region) {
     Body *body = splitter->body;
-    Region old = *region;
-    *region = (Region){0};
+    Region old = ir_take(body, region);
     LIST_EACH (item, &old) {
         Inst *inst = *item;
         body->region = region;
@@ -73,8 +73,8 @@ static void split_region(Splitter *splitter, Region *region) {
         ir_append(body, inst);
         bool repeats_pause = inst->op == OP_LOOP && region_any(&inst->body, pauses, NULL);
         if (is_pause(inst) || repeats_pause)
-            splitter->stretch = body_new_mark(body);
-        inst->mark = splitter->stretch;
+            splitter->leg++;
+        map_put_number(&splitter->legs, inst, splitter->leg);
         split_region(splitter, &inst->body);
         split_region(splitter, &inst->otherwise);
     }
@@ -83,48 +83,47 @@ static void split_region(Splitter *splitter, Region *region) {
 static Inst *save_if_carried(Body *body, Inst *inst, void *context) {
     const Splitter *splitter = context;
     ir_append(body, inst);
-    Register *reg = table_get(&splitter->saved, &inst->id, sizeof inst->id);
+    Register *reg = map_get(&splitter->saved, inst);
     if (reg)
         ir_set(body, reg, inst);
     return inst;
 }
 
 // A register is live from its first mention to its last, and all round any loop that it enters.
-typedef struct Extent {
+typedef struct LoopReach {
     int last; // the pauses up to the end of the loop
-    int mark; // registers first met since the loop began have this mark or a later one
-    struct Extent *outer;
-} Extent;
+    int64_t met; // how many registers had been mentioned when it began
+    struct LoopReach *outer;
+} LoopReach;
 
 static bool count_pause(Inst *inst, void *count) {
     *(int *)count += is_pause(inst);
     return false;
 }
 
-static void mention(Splitter *splitter, Register *reg, const Extent *loops) {
-    if (reg->mark == 0) {
-        reg->mark = body_new_mark(splitter->body);
+static void mention(Splitter *splitter, Register *reg, const LoopReach *loops) {
+    if (!map_number(&splitter->met, reg)) {
+        map_put_number(&splitter->met, reg, splitter->met.count + 1);
         reg->first_pause = reg->last_pause = splitter->pauses;
     }
     int last = splitter->pauses;
-    for (const Extent *loop = loops; loop && reg->mark < loop->mark; loop = loop->outer)
+    int64_t met = map_number(&splitter->met, reg);
+    for (const LoopReach *loop = loops; loop && met <= loop->met; loop = loop->outer)
         last = loop->last;
     if (last > reg->last_pause)
         reg->last_pause = last;
 }
 
-static void number_pauses(Splitter *splitter, const Region *region, Extent *loops) {
+static void number_pauses(Splitter *splitter, const Region *region, LoopReach *loops) {
     LIST_EACH (item, region) {
         Inst *inst = *item;
         if (inst->op == OP_GET || inst->op == OP_SET)
             mention(splitter, inst->reg, loops);
         if (is_pause(inst))
-            inst->bits = (uint64_t)++splitter->pauses;
-        Extent loop = {splitter->pauses, 0, loops};
-        if (inst->op == OP_LOOP) {
-            loop.mark = body_new_mark(splitter->body);
+            inst->pause = ++splitter->pauses;
+        LoopReach loop = {splitter->pauses, splitter->met.count, loops};
+        if (inst->op == OP_LOOP)
             region_any(&inst->body, count_pause, &loop.last);
-        }
         number_pauses(splitter, &inst->body, inst->op == OP_LOOP ? &loop : loops);
         number_pauses(splitter, &inst->otherwise, loops);
     }
@@ -133,12 +132,10 @@ static void number_pauses(Splitter *splitter, const Region *region, Extent *loop
 int split_at_pauses(Body *body) {
     if (!region_any(&body->root, pauses, NULL))
         return 0;
-    Splitter splitter = {body, body_new_mark(body), 0, {0}};
+    Splitter splitter = {body, 1, 0, {body->arena}, {body->arena}, {body->arena}};
     split_region(&splitter, &body->root);
     region_rewrite(body, &body->root, save_if_carried, &splitter);
     remove_dead_code(body);
-    LIST_EACH (reg, &body->registers)
-        (*reg)->mark = 0;
     number_pauses(&splitter, &body->root, NULL);
     return splitter.pauses;
 }

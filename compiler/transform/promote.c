@@ -2,11 +2,9 @@
 // in the argument that they are a copy of.
 #include "transform/transform.h"
 
-enum { MAX_PROMOTED_BYTES = 2048 };
-
 typedef struct Promotion {
     Body *body;
-    int refused;       // the mark of memories that must stay
+    Set refused;       // memories that must stay
     Register ***bytes; // for each memory: the register that holds each of its bytes
     int64_t **starts;  // and where that register starts
     bool any;
@@ -39,30 +37,30 @@ static bool claim(Promotion *promotion, const Inst *access) {
 }
 
 static bool is_local(const Inst *inst) {
-    return (inst_is_access(inst) || inst->op == OP_POINTER) && inst->memory->space == SPACE_LOCAL;
+    return inst_memory(inst) && inst->memory->space == SPACE_LOCAL;
 }
 
 static bool refuse_indexed(Inst *inst, void *context) {
     Promotion *promotion = context;
     if (is_local(inst) && (inst->op == OP_POINTER || inst->op == OP_ATOMIC ||
                            !inst_constant(inst->operands[0], NULL)))
-        inst->memory->mark = promotion->refused;
+        set_add(&promotion->refused, inst->memory);
     return false;
 }
 
 static bool survey(Inst *inst, void *context) {
     Promotion *promotion = context;
-    if (!is_local(inst) || inst->memory->mark == promotion->refused)
+    if (!is_local(inst) || set_has(&promotion->refused, inst->memory))
         return false;
     if (!claim(promotion, inst))
-        inst->memory->mark = promotion->refused;
+        set_add(&promotion->refused, inst->memory);
     promotion->any = true;
     return false;
 }
 
 static Inst *rewrite(Body *body, Inst *inst, void *context) {
     Promotion *promotion = context;
-    if (!is_local(inst) || inst->memory->mark == promotion->refused)
+    if (!is_local(inst) || set_has(&promotion->refused, inst->memory))
         return ir_append(body, inst);
     promotion->any = true;
     Register *reg = promotion->bytes[inst->memory->id][inst->operands[0]->bits];
@@ -137,7 +135,7 @@ static bool forward_arguments(Body *body) {
 }
 
 static bool promote_to_registers(Body *body) {
-    Promotion promotion = {body, body_new_mark(body),
+    Promotion promotion = {body, {body->arena},
                            (Register ***)NEW_ARRAY(body->arena, Register **, body->memories.count),
                            (int64_t **)NEW_ARRAY(body->arena, int64_t *, body->memories.count)};
     region_any(&body->root, refuse_indexed, &promotion);

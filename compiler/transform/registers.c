@@ -1,56 +1,66 @@
 // Follows what each register holds as the simplifier enters, leaves and joins scopes.
 #include "transform/simplifier.h"
 
-Scope scope_enter(const Simplifier *simplifier) {
-    return (Scope){facts_mark(&simplifier->facts), simplifier->visible.count,
-                   simplifier->history.count};
+ScopeStart scope_enter(const Simplifier *simplifier) {
+    return (ScopeStart){facts_mark(&simplifier->facts), simplifier->made_visible.count,
+                        simplifier->history.count};
 }
 
 void register_hold(Simplifier *simplifier, Register *reg, Inst *value, Range range) {
-    list_push(simplifier->facts.scratch, &simplifier->history,
-              (Holding){reg, reg->value, reg->range});
-    reg->value = value;
-    reg->range = range;
+    list_push(simplifier->facts.scratch, &simplifier->history, simplifier->holdings[reg->id]);
+    simplifier->holdings[reg->id] = (Holding){reg, value, range};
 }
 
 void register_forget(Simplifier *simplifier, Register *reg) {
     register_hold(simplifier, reg, NULL, scalar_range(reg->type));
 }
 
-static Holding holding(Register *reg) {
-    bool is_ranged = reg->value && !scalar_is_float(reg->type);
-    return (Holding){reg, reg->value, is_ranged ? current_range(reg->value) : reg->range};
+static bool forget_if_set(Inst *inst, void *simplifier) {
+    if (inst->op == OP_SET)
+        register_forget(simplifier, inst->reg);
+    return false;
 }
 
-HoldingList take_changes(Simplifier *simplifier, Scope scope) {
+void forget_registers_set(Simplifier *simplifier, const Region *region) {
+    region_any(region, forget_if_set, simplifier);
+}
+
+Holding register_holding(const Simplifier *simplifier, Register *reg) {
+    Holding holding = simplifier->holdings[reg->id];
+    if (holding.value && !scalar_is_float(reg->type))
+        holding.range = current_range(holding.value);
+    return holding;
+}
+
+HoldingList take_changes(Simplifier *simplifier, ScopeStart scope) {
     HoldingList changed = {0};
-    int mark = body_new_mark(simplifier->body);
+    Set seen = {simplifier->facts.scratch};
     while (simplifier->history.count > scope.history) {
         Holding before = simplifier->history.items[--simplifier->history.count];
-        if (before.reg->mark != mark)
-            list_push(simplifier->facts.scratch, &changed, holding(before.reg));
-        before.reg->mark = mark;
-        before.reg->value = before.value;
-        before.reg->range = before.range;
+        if (set_add(&seen, before.reg))
+            list_push(simplifier->facts.scratch, &changed, register_holding(simplifier, before.reg));
+        simplifier->holdings[before.reg->id] = before;
     }
     return changed;
 }
 
-HoldingList scope_leave(Simplifier *simplifier, Scope scope) {
+HoldingList scope_leave(Simplifier *simplifier, ScopeStart scope) {
     HoldingList changed = take_changes(simplifier, scope);
     facts_forget(&simplifier->facts, scope.facts);
-    while (simplifier->visible.count > scope.visible)
-        simplifier->visible.items[--simplifier->visible.count]->flag = false;
+    InstList *made = &simplifier->made_visible;
+    while (made->count > scope.visible)
+        set_remove(&simplifier->visible, made->items[--made->count]);
     return changed;
 }
 
 Inst *register_get(Simplifier *simplifier, Register *reg) {
-    if (reg->value)
-        return settle(simplifier, reg->value);
+    Holding holding = simplifier->holdings[reg->id];
+    if (holding.value)
+        return settle(simplifier, holding.value);
     Inst *inst = ir_new(simplifier->body, OP_GET, reg->type, 0, NULL);
     inst->reg = reg;
-    inst->range = reg->range;
-    register_hold(simplifier, reg, inst, reg->range);
+    inst->range = holding.range;
+    register_hold(simplifier, reg, inst, holding.range);
     return make_visible(simplifier, inst);
 }
 
@@ -65,20 +75,19 @@ void register_set(Simplifier *simplifier, Register *reg, Inst *value) {
 
 void merge_branches(Simplifier *simplifier, Inst *condition, const HoldingList *then,
                     const HoldingList *otherwise, Merge *merge) {
-    Body *body = simplifier->body;
-    int base = body->next_mark + 1;
-    body->next_mark += otherwise->count + 1;
-    for (int i = 0; i < otherwise->count; i++)
-        otherwise->items[i].reg->mark = base + i;
+    Map unpaired = {simplifier->facts.scratch};
+    LIST_EACH (second, otherwise)
+        map_put(&unpaired, second->reg, second);
     LIST_EACH (first, then) {
-        int index = first->reg->mark - base;
-        first->reg->mark = 0;
+        const Holding *second = map_get(&unpaired, first->reg);
+        if (second)
+            map_put(&unpaired, first->reg, NULL);
         merge(simplifier, condition, *first,
-              index >= 0 ? otherwise->items[index] : holding(first->reg));
+              second ? *second : register_holding(simplifier, first->reg));
     }
     LIST_EACH (second, otherwise)
-        if (second->reg->mark)
-            merge(simplifier, condition, holding(second->reg), *second);
+        if (map_get(&unpaired, second->reg))
+            merge(simplifier, condition, register_holding(simplifier, second->reg), *second);
 }
 
 void merge_by_select(Simplifier *simplifier, Inst *condition, Holding then, Holding otherwise) {
@@ -89,7 +98,6 @@ void merge_by_select(Simplifier *simplifier, Inst *condition, Holding then, Hold
 
 void merge_by_range(Simplifier *simplifier, Inst *condition, Holding then, Holding otherwise) {
     (void)condition;
-    Range range = {then.range.low < otherwise.range.low ? then.range.low : otherwise.range.low,
-                   then.range.high > otherwise.range.high ? then.range.high : otherwise.range.high};
-    register_hold(simplifier, then.reg, then.value == otherwise.value ? then.value : NULL, range);
+    register_hold(simplifier, then.reg, then.value == otherwise.value ? then.value : NULL,
+                  range_union(then.range, otherwise.range));
 }

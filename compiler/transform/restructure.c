@@ -20,7 +20,7 @@ static void restructure_region(Body *body, Region *region, const Tail *tail) {
         region->count--;
     for (int i = 0; i < region->count; i++) {
         Inst *inst = region->items[i];
-        if (op_purity(inst->op) != CONTROL)
+        if (!inst_is(inst, HAS_BODY))
             continue;
         Region *rest = ends_at(&inst->body, tail)        ? &inst->otherwise
                        : ends_at(&inst->otherwise, tail) ? &inst->body

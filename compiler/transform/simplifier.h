@@ -1,5 +1,4 @@
-// What the files of the simplifier share. It copies the body, and an old instruction's `copy` is
-// the new value that stands for it.
+// What the files of the simplifier share. It walks the old body and makes a new one.
 #pragma once
 
 #include "analysis/facts.h"
@@ -17,16 +16,30 @@ typedef struct Simplifier {
     Body *body;
     const SimplifyOptions *options;
     Facts facts;
-    Table values;        // equal instructions, by what they compute
-    InstList visible;    // new values that are in scope; their `flag` is true
+    Map news;    // for an old instruction, the new value that stands for it
+    Map targets; // for an old block or loop, the new one that its breaks leave
+    Map breaks;  // for a new block, how many leave it
+    Table values; // equal instructions, by what they compute
+    Set visible;  // new values that are in scope
+    InstList made_visible;
+    Holding *holdings;   // by the register's id
     HoldingList history; // what registers held before each change
     bool speculating;    // in a branch that is becoming selects, so sets are held back
-    int growth, room;    // instructions that unrolling has added, and the most that it may
+    bool unrolled;       // some loop
 } Simplifier;
 
-typedef struct Scope {
+// The lengths of the three logs, to go back to.
+typedef struct ScopeStart {
     int facts, visible, history;
-} Scope;
+} ScopeStart;
+
+// ---- simplify.c
+// What stands for an old value here.
+Inst *value_now(Simplifier *simplifier, Inst *old);
+Inst *with_new_operands(Simplifier *simplifier, const Inst *old);
+void visit_region(Simplifier *simplifier, const Region *region);
+// Visits a block, or that many passes of a loop, one after the other.
+void visit_block(Simplifier *simplifier, Inst *old, int passes);
 
 // ---- fold.c
 // The simplest visible value equal to a new pure instruction or load, which is appended if need be.
@@ -38,13 +51,15 @@ Inst *make_visible(Simplifier *simplifier, Inst *inst);
 bool fits_i32(Simplifier *simplifier, Inst *value);
 
 // ---- registers.c
-Scope scope_enter(const Simplifier *simplifier);
+ScopeStart scope_enter(const Simplifier *simplifier);
 // Puts the registers back as they were, and returns what those that changed held at the end.
-HoldingList take_changes(Simplifier *simplifier, Scope scope);
+HoldingList take_changes(Simplifier *simplifier, ScopeStart scope);
 // The same, and drops the scope's facts and values too.
-HoldingList scope_leave(Simplifier *simplifier, Scope scope);
+HoldingList scope_leave(Simplifier *simplifier, ScopeStart scope);
+Holding register_holding(const Simplifier *simplifier, Register *reg);
 void register_hold(Simplifier *simplifier, Register *reg, Inst *value, Range range);
 void register_forget(Simplifier *simplifier, Register *reg);
+void forget_registers_set(Simplifier *simplifier, const Region *region);
 Inst *register_get(Simplifier *simplifier, Register *reg);
 void register_set(Simplifier *simplifier, Register *reg, Inst *value);
 
@@ -54,9 +69,15 @@ void merge_branches(Simplifier *simplifier, Inst *condition, const HoldingList *
                     const HoldingList *otherwise, Merge *merge);
 Merge merge_by_select, merge_by_range;
 
+// ---- loops.c
+void visit_loop(Simplifier *simplifier, Inst *old);
+
+// ---- trips.c: the most passes that an old loop makes, given the registers' values here; -1 if
+// constants do not decide that, or if it is more than MAX_UNROLLED_PASSES.
+int count_passes(Simplifier *simplifier, const Inst *loop);
+
 // ---- induction.c
-void assume_induction(Simplifier *simplifier, Induction induction, Inst *start);
+// That `head`, a value at the start of a pass, has come from `start` in that way.
+void assume_induction(Simplifier *simplifier, Inst *head, Induction induction, Inst *start);
 // At the end of a new loop's body. What it finds is assumed from the next simplification on.
 void find_inductions(Simplifier *simplifier, Inst *loop);
-// `starts` has the value before the loop of each induction that was assumed.
-void bound_after_loop(Simplifier *simplifier, const Inst *loop, const InstList *starts);

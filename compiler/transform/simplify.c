@@ -2,34 +2,34 @@
 #include "transform/simplifier.h"
 
 enum {
-    MAX_SPECULATED = 48,       // instructions in a branch that becomes selects
-    MAX_GROWTH = 60000,        // in one simplification
-    MAX_UNROLLED_SIZE = 80000, // of the whole body, or each simplification would add as much again
-    MAX_TRIPS = 256,
-    MAX_UNROLLED_PAUSES = 20,
-    FORCED_UNROLL_BUDGET = 12000, // where it was asked for, or keeps an array in registers
-    MAX_ROUNDS = 5,
+    MAX_SPECULATED = 48, // instructions in a branch that becomes selects
+    MAX_ROUNDS = 6,      // each unrolls the innermost loops
+    LEAST_GROWTH = 60000,
+    GROWTH_FOR_EACH = 4,
+    LEAST_PROOF_STEPS = 1 << 30,
+    PROOF_STEPS_FOR_EACH = 1000,
 };
 
-static void visit_region(Simplifier *simplifier, const Region *region);
-
-static Inst *new_value(Simplifier *simplifier, Inst *old) {
-    return settle(simplifier, old->copy ? old->copy : old);
+Budget budget_for(int size) {
+    return (Budget){LEAST_GROWTH + (int64_t)size * GROWTH_FOR_EACH,
+                    LEAST_PROOF_STEPS + (int64_t)size * PROOF_STEPS_FOR_EACH};
 }
 
-static Inst *with_new_operands(Simplifier *simplifier, const Inst *old) {
+Inst *value_now(Simplifier *simplifier, Inst *old) {
+    return settle(simplifier, inst_is_leaf(old) ? old : map_get(&simplifier->news, old));
+}
+
+Inst *with_new_operands(Simplifier *simplifier, const Inst *old) {
     Inst *inst = inst_duplicate(simplifier->body, old);
     for (int i = 0; i < inst->count; i++)
-        inst->operands[i] = new_value(simplifier, old->operands[i]);
+        inst->operands[i] = value_now(simplifier, old->operands[i]);
     return inst;
 }
 
 static bool is_cheap(const Inst *inst) {
-    if (inst->op == OP_DIVIDE || inst->op == OP_REMAINDER)
-        return inst_is_integer(inst) && inst_constant(inst->operands[1], NULL);
-    if (inst->op == OP_MATH)
-        return inst->primitive >= PRIMITIVE_FMA && inst->primitive != PRIMITIVE_MUL_MOD;
-    return inst_is_pure(inst) || inst->op == OP_GET || inst->op == OP_SET || inst->op == OP_IF;
+    if (inst_is_pure(inst))
+        return inst_cost(inst) == 1;
+    return inst->op == OP_GET || inst->op == OP_SET || inst->op == OP_IF;
 }
 
 static bool resists_speculation(Inst *inst, void *budget) {
@@ -48,7 +48,7 @@ static void speculate(Simplifier *simplifier, const Inst *old, Inst *condition) 
     region_any(&old->body, read_if_unknown, simplifier);
     region_any(&old->otherwise, read_if_unknown, simplifier);
     simplifier->speculating = true;
-    Scope scope = scope_enter(simplifier);
+    ScopeStart scope = scope_enter(simplifier);
     visit_region(simplifier, &old->body);
     HoldingList then = take_changes(simplifier, scope);
     visit_region(simplifier, &old->otherwise);
@@ -59,7 +59,7 @@ static void speculate(Simplifier *simplifier, const Inst *old, Inst *condition) 
 
 static HoldingList visit_branch(Simplifier *simplifier, const Region *old, Inst *condition,
                                 bool truth) {
-    Scope scope = scope_enter(simplifier);
+    ScopeStart scope = scope_enter(simplifier);
     facts_assume(&simplifier->facts, condition, truth);
     visit_region(simplifier, old);
     return scope_leave(simplifier, scope);
@@ -78,7 +78,7 @@ static void visit_exit(Simplifier *simplifier, const Inst *old, Inst *condition,
 
 static void visit_if(Simplifier *simplifier, const Inst *old) {
     Body *body = simplifier->body;
-    Inst *condition = new_value(simplifier, old->operands[0]);
+    Inst *condition = value_now(simplifier, old->operands[0]);
     Wide known;
     int budget = MAX_SPECULATED;
     if (inst_constant(condition, &known)) {
@@ -99,101 +99,43 @@ static void visit_if(Simplifier *simplifier, const Inst *old) {
     }
 }
 
-static bool forget_if_set(Inst *inst, void *simplifier) {
-    if (inst->op == OP_SET)
-        register_forget(simplifier, inst->reg);
-    return false;
+static void count_break(Simplifier *simplifier, const Inst *target, int change) {
+    map_put_number(&simplifier->breaks, target, map_number(&simplifier->breaks, target) + change);
 }
 
-// A new block's `mark` counts the breaks that leave it. With none, it is no block at all.
-static void close_block(Simplifier *simplifier, Open block, Scope scope) {
+// A block that nothing leaves is no block at all.
+static void close_block(Simplifier *simplifier, Open block, ScopeStart scope) {
     Body *body = simplifier->body;
     Region *inside = &block.inst->body;
     if (region_ends(inside) && inside->items[inside->count - 1]->target == block.inst) {
         inside->count--;
-        block.inst->mark--;
+        count_break(simplifier, block.inst, -1);
     }
     ir_close(body, block);
-    if (block.inst->mark) {
+    if (map_number(&simplifier->breaks, block.inst)) {
         // A set just before a break never reaches the end, so all sets are looked for.
         scope_leave(simplifier, scope);
-        region_any(inside, forget_if_set, simplifier);
+        forget_registers_set(simplifier, inside);
         return;
     }
     body->region->count--;
-    LIST_EACH (inst, inside)
-        ir_append(body, *inst);
+    ir_append_all(body, inside);
 }
 
-// Visits a block, or that many passes of a loop.
-static void visit_block(Simplifier *simplifier, Inst *old, int passes) {
-    Scope scope = scope_enter(simplifier);
-    Open block = ir_block(simplifier->body);
+void visit_block(Simplifier *simplifier, Inst *old, int passes) {
+    Body *body = simplifier->body;
+    ScopeStart scope = scope_enter(simplifier);
+    Inst *index = old->op == OP_FOR ? value_now(simplifier, old->operands[0]) : NULL;
+    Open block = ir_block(body);
+    map_put(&simplifier->targets, old, block.inst);
     for (int pass = 0; pass < passes && !region_ends(&block.inst->body); pass++) {
-        old->copy = block.inst;
+        if (index && pass)
+            index = simplified(simplifier, OP_ADD, old->type, 2,
+                               (Inst *[]){index, value_now(simplifier, old->operands[2])});
+        map_put(&simplifier->news, old, index);
         visit_region(simplifier, &old->body);
     }
     close_block(simplifier, block, scope);
-}
-
-static bool indexes_local_array(Inst *inst, void *context) {
-    (void)context;
-    return inst_is_access(inst) && inst->memory->space == SPACE_LOCAL &&
-           !inst_constant(inst->operands[0], NULL);
-}
-
-static bool has_long_loop(Inst *inst, void *context) {
-    (void)context;
-    return inst->op == OP_LOOP && inst->loop->stays;
-}
-
-static bool try_unrolling(Simplifier *simplifier, Inst *old) {
-    const Loop *loop = old->loop;
-    int trips = loop->unroll == 1 || loop->cold ? -1 : count_trips(old, MAX_TRIPS);
-    if (trips < 0)
-        return false;
-    // Each pause saves every live register, and unrolling would move local arrays into those.
-    if (simplifier->options->on_cpu && trips > 1 &&
-        trips * region_count(&old->body, OP_SYNC) > MAX_UNROLLED_PAUSES)
-        return false;
-    int budget = simplifier->options->unroll_budget;
-    if (loop->unroll == UNROLL_FULLY || loop->unroll >= trips ||
-        (budget && region_any(&old->body, indexes_local_array, NULL)))
-        budget = FORCED_UNROLL_BUDGET;
-    else if (region_any(&old->body, has_long_loop, NULL))
-        budget = 0;
-    // Inner loops go first, in an earlier round, so that the size here is the true one.
-    if (trips > 1 && region_has(&old->body, OP_LOOP) && !loop->stays)
-        return false;
-    int size = trips > 1 ? trips * region_size(&old->body) : 0;
-    if (size > budget || simplifier->growth + size > simplifier->room)
-        return false;
-    simplifier->growth += size;
-    visit_block(simplifier, old, trips + 1);
-    return true;
-}
-
-static void visit_loop(Simplifier *simplifier, Inst *old) {
-    Body *body = simplifier->body;
-    if (try_unrolling(simplifier, old))
-        return;
-    Inst *inst = old->copy = inst_duplicate(body, old);
-    inst->loop->stays = true;
-    InstList starts = {0};
-    LIST_EACH (induction, &inst->loop->inductions)
-        list_push(body->arena, &starts, register_get(simplifier, induction->reg));
-    region_any(&old->body, forget_if_set, simplifier);
-    LIST_EACH (induction, &inst->loop->inductions)
-        register_forget(simplifier, induction->reg);
-    Scope scope = scope_enter(simplifier);
-    Open loop = ir_open(body, inst);
-    for (int i = 0; i < starts.count; i++)
-        assume_induction(simplifier, inst->loop->inductions.items[i], starts.items[i]);
-    visit_region(simplifier, &old->body);
-    find_inductions(simplifier, inst);
-    scope_leave(simplifier, scope);
-    ir_close(body, loop);
-    bound_after_loop(simplifier, inst, &starts);
 }
 
 static void visit_over(Simplifier *simplifier, const Inst *old) {
@@ -207,79 +149,93 @@ static void visit_over(Simplifier *simplifier, const Inst *old) {
 }
 
 static void visit_condition(Simplifier *simplifier, const Inst *old) {
-    Inst *condition = new_value(simplifier, old->operands[0]);
+    Inst *condition = value_now(simplifier, old->operands[0]);
     if (condition == ir_bool(simplifier->body, true))
         return;
     ir_append(simplifier->body, with_new_operands(simplifier, old));
     facts_assume(&simplifier->facts, condition, true);
 }
 
-static void visit(Simplifier *simplifier, Inst *old) {
-    Body *body = simplifier->body;
+// Returns the new value, if there is one.
+static Inst *visit(Simplifier *simplifier, Inst *old) {
     Op op = old->op;
-    body->site = old->site;
-    if (inst_is_pure(old) || op == OP_LOAD) {
-        old->copy = simplify_value(simplifier, with_new_operands(simplifier, old));
-    } else if (op == OP_GET) {
-        old->copy = register_get(simplifier, old->reg);
-    } else if (op == OP_SET) {
-        register_set(simplifier, old->reg, new_value(simplifier, old->operands[0]));
+    simplifier->body->site = old->site;
+    if (inst_is_pure(old) || op == OP_LOAD)
+        return simplify_value(simplifier, with_new_operands(simplifier, old));
+    if (op == OP_GET)
+        return register_get(simplifier, old->reg);
+    if (op == OP_SET) {
+        register_set(simplifier, old->reg, value_now(simplifier, old->operands[0]));
     } else if (op == OP_CHECK || op == OP_ASSUME) {
         visit_condition(simplifier, old);
     } else if (op == OP_BREAK) {
-        old->target->copy->mark++;
-        ir_break(body, old->target->copy);
+        Inst *target = map_get(&simplifier->targets, old->target);
+        count_break(simplifier, target, 1);
+        ir_break(simplifier->body, target);
     } else if (op == OP_IF) {
         visit_if(simplifier, old);
     } else if (op == OP_BLOCK) {
         visit_block(simplifier, old, 1);
-    } else if (op == OP_LOOP) {
+    } else if (inst_is(old, REPEATS)) {
         visit_loop(simplifier, old);
-    } else if (op == OP_OVER) {
+    } else if (inst_is(old, HAS_BODY)) {
         visit_over(simplifier, old);
     } else {
-        old->copy = make_visible(simplifier, with_new_operands(simplifier, old));
+        return make_visible(simplifier, with_new_operands(simplifier, old));
+    }
+    return NULL;
+}
+
+void visit_region(Simplifier *simplifier, const Region *region) {
+    for (int i = 0; i < region->count && !region_ends(simplifier->body->region); i++) {
+        Inst *value = visit(simplifier, region->items[i]);
+        if (value)
+            map_put(&simplifier->news, region->items[i], value);
     }
 }
 
-static void visit_region(Simplifier *simplifier, const Region *region) {
-    for (int i = 0; i < region->count && !region_ends(simplifier->body->region); i++)
-        visit(simplifier, region->items[i]);
-}
-
-static int simplify_once(Body *body, const SimplifyOptions *options) {
+// Returns whether it unrolled a loop.
+static bool simplify_once(Body *body, const SimplifyOptions *options) {
     restructure(body);
+    Arena scratch = {.exhausted = body->arena->exhausted};
+    Budget own = budget_for(options->budget ? 0 : region_size(&body->root));
+    Budget *budget = options->budget ? options->budget : &own;
+    Simplifier simplifier = {body,
+                             options,
+                             {body, &scratch, budget->proof_steps},
+                             .news = {&scratch},
+                             .targets = {&scratch},
+                             .breaks = {&scratch},
+                             .visible = {&scratch},
+                             .holdings = NEW_ARRAY(&scratch, Holding, body->registers.count)};
     LIST_EACH (reg, &body->registers) {
-        (*reg)->value = NULL;
-        (*reg)->range = scalar_range((*reg)->type);
+        simplifier.holdings[(*reg)->id] = (Holding){*reg, NULL, scalar_range((*reg)->type)};
         (*reg)->wide = !options->find_narrow;
     }
-    Arena scratch = {.exhausted = body->arena->exhausted};
-    Simplifier simplifier = {body, options, {body, &scratch}};
-    int room = MAX_UNROLLED_SIZE - region_size(&body->root);
-    simplifier.room = room < 0 ? 0 : room > MAX_GROWTH ? MAX_GROWTH : room;
-    Region old = body->root;
-    body->root = (Region){0};
-    body->region = &body->root;
-    Scope scope = scope_enter(&simplifier);
+    Region old = ir_take(body, &body->root);
+    ScopeStart scope = scope_enter(&simplifier);
     visit_region(&simplifier, &old);
     scope_leave(&simplifier, scope);
+    budget->proof_steps -= simplifier.facts.steps;
     arena_release(&scratch);
     remove_dead_code(body);
-    return simplifier.growth;
+    return simplifier.unrolled;
 }
 
 void simplify(Body *body, const SimplifyOptions *options) {
     simplify_once(body, options);
 }
 
-void simplify_fully(Body *body, const SimplifyOptions *options) {
-    promote_locals(body);
-    for (int round = 0; round < MAX_ROUNDS; round++) {
-        bool unrolled = simplify_once(body, options) > 0;
-        bool has_loops = region_has(&body->root, OP_LOOP);
-        if (!promote_locals(body) && !(has_loops && (unrolled || round < 2)) && round > 0)
-            return;
+bool unroll_and_promote(Body *body, const SimplifyOptions *options) {
+    bool any = promote_locals(body);
+    bool again = any || region_has_any(&body->root, REPEATS);
+    for (int round = 0; again; round++) {
+        bool unrolled = simplify_once(body, options);
+        bool promoted = round < MAX_ROUNDS && promote_locals(body);
+        any |= unrolled || promoted;
+        // An outer loop waits until the round after its inner ones were met.
+        again = round < MAX_ROUNDS && (promoted || unrolled ||
+                                       (round == 0 && region_has_any(&body->root, REPEATS)));
     }
-    simplify_once(body, options);
+    return any;
 }

@@ -1,5 +1,6 @@
-// Counts a loop's passes by running its integer instructions on what is constant.
-#include "transform/transform.h"
+// Counts a loop's passes. One that is not an OP_FOR, such as `for (s = 16; s; s >>= 1)`, has its integer
+// instructions run on what is constant.
+#include "transform/simplifier.h"
 
 typedef struct Known {
     const void *owner; // an instruction or a register
@@ -11,35 +12,37 @@ typedef struct Known {
 // Only the few values that steer the loop matter, so a small table is enough.
 enum { MAX_KNOWN = 64 };
 
-typedef struct Run {
+typedef struct Trial {
+    const Simplifier *simplifier;
     Known items[MAX_KNOWN];
     int count;
-} Run;
+} Trial;
 
-static Known *find(Run *run, const void *owner) {
-    for (int i = 0; i < run->count; i++)
-        if (run->items[i].owner == owner)
-            return &run->items[i];
+static Known *find(Trial *trial, const void *owner) {
+    for (int i = 0; i < trial->count; i++)
+        if (trial->items[i].owner == owner)
+            return &trial->items[i];
     return NULL;
 }
 
 // A value or a register matters if the loop's exits depend on it.
-static void add_steering(Run *run, const Inst *loop, Inst *value) {
-    if (find(run, value) || op_purity(value->op) == LEAF)
+static void add_steering(Trial *trial, const Inst *loop, Inst *value) {
+    if (find(trial, value) || inst_is_leaf(value))
         return;
-    if (run->count + 2 > MAX_KNOWN || (!inst_is_pure(value) && value->op != OP_GET))
+    if (trial->count + 2 > MAX_KNOWN || !(inst_is_pure(value) || value->op == OP_GET || value->op == OP_FOR))
         return;
-    run->items[run->count++] = (Known){.owner = value};
-    for (int i = 0; i < value->count; i++)
-        add_steering(run, loop, value->operands[i]);
-    if (value->op != OP_GET || find(run, value->reg))
+    trial->items[trial->count++] = (Known){.owner = value};
+    for (int i = 0; inst_is_pure(value) && i < value->count; i++)
+        add_steering(trial, loop, value->operands[i]);
+    if (value->op != OP_GET || find(trial, value->reg))
         return;
-    Known *reg = &run->items[run->count++];
+    Known *reg = &trial->items[trial->count++];
     *reg = (Known){.owner = value->reg};
-    reg->known = value->reg->value && inst_constant(value->reg->value, &reg->value);
+    const Inst *held = trial->simplifier->holdings[value->reg->id].value;
+    reg->known = held && inst_constant(held, &reg->value);
     LIST_EACH (inst, &loop->body)
         if ((*inst)->op == OP_SET && (*inst)->reg == value->reg)
-            add_steering(run, loop, (*inst)->operands[0]);
+            add_steering(trial, loop, (*inst)->operands[0]);
 }
 
 static bool is_exit(const Inst *loop, const Inst *inst) {
@@ -47,38 +50,38 @@ static bool is_exit(const Inst *loop, const Inst *inst) {
            inst->body.items[0]->target == loop;
 }
 
-// An instruction from before the loop has been simplified already, into its `copy`.
-static bool value_of(Run *run, const Inst *value, Wide *result) {
-    const Known *known = find(run, value);
+// An instruction from before the loop has been simplified already.
+static bool value_of(Trial *trial, const Inst *value, Wide *result) {
+    const Known *known = find(trial, value);
     if (known && known->known) {
         *result = known->value;
         return true;
     }
-    bool is_outer = known && !known->inner;
-    return inst_constant(is_outer && value->copy ? value->copy : value, result);
+    const Inst *simpler = known && !known->inner ? map_get(&trial->simplifier->news, value) : NULL;
+    return inst_constant(simpler ? simpler : value, result);
 }
 
-static bool forget_set(Inst *inst, void *run) {
-    Known *reg = inst->op == OP_SET ? find(run, inst->reg) : NULL;
+static bool forget_set(Inst *inst, void *trial) {
+    Known *reg = inst->op == OP_SET ? find(trial, inst->reg) : NULL;
     if (reg)
         reg->known = false;
     return false;
 }
 
-static void step(Run *run, const Inst *inst) {
-    Known *result = find(run, inst->op == OP_SET ? (const void *)inst->reg : inst);
+static void step(Trial *trial, const Inst *inst) {
+    Known *result = find(trial, inst->op == OP_SET ? (const void *)inst->reg : inst);
     Wide operands[3] = {0};
     bool known = result && inst->count <= 3;
     for (int i = 0; known && i < inst->count; i++)
-        known = value_of(run, inst->operands[i], &operands[i]);
+        known = value_of(trial, inst->operands[i], &operands[i]);
     if (!result) {
-        region_any(&inst->body, forget_set, run);
-        region_any(&inst->otherwise, forget_set, run);
+        region_any(&inst->body, forget_set, trial);
+        region_any(&inst->otherwise, forget_set, trial);
         return;
     }
     result->inner = true;
     if (inst->op == OP_GET) {
-        const Known *reg = find(run, inst->reg);
+        const Known *reg = find(trial, inst->reg);
         result->known = reg && reg->known;
         result->value = reg ? reg->value : 0;
     } else if (inst->op == OP_SET) {
@@ -89,24 +92,41 @@ static void step(Run *run, const Inst *inst) {
     }
 }
 
-int count_trips(const Inst *loop, int limit) {
-    Run run = {.count = 0};
+static int try_passes(const Simplifier *simplifier, const Inst *loop) {
+    Trial trial = {simplifier};
     LIST_EACH (inst, &loop->body)
         if (is_exit(loop, *inst))
-            add_steering(&run, loop, (*inst)->operands[0]);
-    for (int trips = 0; trips <= limit; trips++) {
+            add_steering(&trial, loop, (*inst)->operands[0]);
+    for (int passes = 0; passes <= MAX_UNROLLED_PASSES; passes++) {
         bool tested = false;
         LIST_EACH (inst, &loop->body) {
             Wide leaves;
-            if (is_exit(loop, *inst) && value_of(&run, (*inst)->operands[0], &leaves)) {
+            if (is_exit(loop, *inst) && value_of(&trial, (*inst)->operands[0], &leaves)) {
                 if (leaves)
-                    return trips;
+                    return passes;
                 tested = true;
             }
-            step(&run, *inst);
+            step(&trial, *inst);
         }
         if (!tested)
             break;
     }
     return -1;
+}
+
+int count_passes(Simplifier *simplifier, const Inst *loop) {
+    if (loop->op == OP_LOOP)
+        return try_passes(simplifier, loop);
+    Wide first, end, step;
+    if (!inst_constant(value_now(simplifier, loop->operands[0]), &first) ||
+        !inst_constant(value_now(simplifier, loop->operands[1]), &end))
+        return -1;
+    end += loop->loop->inclusive;
+    if (end <= first)
+        return 0;
+    if (!inst_constant(value_now(simplifier, loop->operands[2]), &step) || step <= 0)
+        return -1;
+    Wide passes = (end - first + step - 1) / step;
+    bool wraps = first + passes * step > scalar_range(loop->type).high;
+    return wraps || passes > MAX_UNROLLED_PASSES ? -1 : (int)passes;
 }

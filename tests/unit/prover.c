@@ -126,7 +126,7 @@ static void question(Trial *trial) {
 }
 
 static void run_trial(Trial *trial, Arena *arena) {
-    trial->facts = (Facts){body_new(arena, NULL), arena};
+    trial->facts = (Facts){body_new(arena, NULL), arena, INT64_MAX};
     trial->integers = (InstList){0};
     for (int i = 0; i < INPUTS; i++) {
         Inst *input = ir_input(trial->facts.body, any_type(trial), INPUT_VALUE, i, 0);

@@ -56,12 +56,12 @@ static bool open_device(Execution *execution, const char *device) {
 }
 
 // A GPU that is newer than any that Kiln knows runs the newest one's PTX.
-static bool add_own_architecture(Execution *execution, ArchitectureList *architectures) {
+static bool add_own_architecture(Execution *execution, TargetList *architectures) {
     Session *session = execution->session;
     kiln_device_info info;
     if (!succeeds(execution, kiln_queue_info(execution->queue, &info)))
         return false;
-    ArchitectureList known = architectures_known(session->arena);
+    TargetList known = gpus_known(session->arena);
     for (int i = known.count - 1; i >= 0; i--)
         if (known.items[i]->capability <= info.capability) {
             list_push(session->arena, architectures, known.items[i]);
@@ -80,7 +80,7 @@ static bool load_code(Execution *execution) {
     options.sanitize |= queue_is(execution->queue, "check");
     bool on_gpu = queue_is(execution->queue, "cuda");
     if (!on_gpu || !session->options.architectures_given) {
-        options.architectures = (ArchitectureList){0};
+        options.architectures = (TargetList){0};
         if (on_gpu && !add_own_architecture(execution, &options.architectures))
             return false;
     }

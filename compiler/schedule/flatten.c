@@ -1,60 +1,51 @@
 // Runs an `over` kernel on dense buffers as if they had one long row, so that the length of their
 // rows need not suit wide accesses.
-#include "plan/plan.h"
+#include "build/build.h"
+#include "schedule/schedule.h"
 #include "transform/transform.h"
 
-typedef struct Walk {
+typedef struct RowSearch {
     const Inst *over;
-    int follows, apart; // marks: of values and memories that follow the indices; of other memories
-} Walk;
-
-static bool is_index(const Inst *value, int axis) {
-    return value->op == OP_COORDINATE && value->axis == axis;
-}
+    Set followers;  // values that are made from the indices
+    Set walked;     // buffers that are touched at the element that the indices name
+    Set other;      // buffers that are touched elsewhere
+} RowSearch;
 
 // Whether it is at the element, or in the short row of elements, that the indices name.
-static bool is_at_indices(const Walk *walk, const Inst *access) {
+static bool is_at_indices(const RowSearch *search, const Inst *access) {
     const Memory *memory = access->memory;
-    int last = walk->over->count - 1;
+    int last = search->over->count - 1;
     if (memory->rank != last + 1 || memory->strided)
         return false;
     for (int axis = 0; axis <= last; axis++)
-        if (memory->extents[axis] != walk->over->operands[axis] ||
-            (axis < last && !is_index(access->operands[axis], axis)))
+        if (memory->extents[axis] != search->over->operands[axis] ||
+            (axis < last && !is_over_index(access->operands[axis], axis)))
             return false;
     Form along = form_of(access->operands[last]);
-    return along.count == 1 && is_index(along.terms[0].atom, last) &&
+    return along.count == 1 && is_over_index(along.terms[0].atom, last) &&
            along.terms[0].factor == memory->merged && along.constant >= 0 &&
            along.constant < memory->merged;
 }
 
+// Flattening changes the indices. That goes unseen only if they serve as the address of buffers that
+// are flattened with them, and for nothing else; and those buffers are touched in no other way.
 static bool sees_rows(Inst *inst, void *context) {
-    const Walk *walk = context;
+    RowSearch *search = context;
     int first = 0;
-    if (inst_is_access(inst) && inst->memory->rank) {
-        int kind = is_at_indices(walk, inst) ? walk->follows : walk->apart;
-        if (inst->memory->mark == walk->follows + walk->apart - kind)
+    if (inst_is(inst, ACCESSES) && inst->memory->rank) {
+        bool is_walked = is_at_indices(search, inst);
+        if (set_has(is_walked ? &search->other : &search->walked, inst->memory))
             return true;
-        inst->memory->mark = kind;
-        first = kind == walk->follows ? inst->memory->rank : 0;
+        set_add(is_walked ? &search->walked : &search->other, inst->memory);
+        first = is_walked ? inst->memory->rank : 0;
     }
     bool follows = false;
     for (int i = first; i < inst->count; i++)
-        follows |=
-            inst->operands[i]->op == OP_COORDINATE || inst->operands[i]->mark == walk->follows;
-    inst->mark = follows ? walk->follows : 0;
+        follows |= inst->operands[i]->op == OP_COORDINATE ||
+                   set_has(&search->followers, inst->operands[i]);
+    if (follows)
+        set_add(&search->followers, inst);
     return follows && !inst_is_pure(inst);
-}
-
-// Returns the mark of the buffers that follow the indices, or 0 if something sees rows.
-static int mark_walked(Body *body, const Inst *over) {
-    Walk walk = {over, body_new_mark(body)};
-    walk.apart = body_new_mark(body);
-    return region_any(&over->body, sees_rows, &walk) ? 0 : walk.follows;
-}
-
-bool can_flatten(Body *body, const Inst *over) {
-    return mark_walked(body, over) != 0;
 }
 
 static Inst *is_one_row(Body *body, const Memory *memory) {
@@ -71,15 +62,17 @@ static Inst *is_one_row(Body *body, const Memory *memory) {
 }
 
 // Where those buffers are all dense, the stub passes the extents 1, ..., 1, total.
-void flatten(Variant *variant, Inst *over) {
-    Body *body = variant->body;
-    int walked = mark_walked(body, over);
+void flatten(Body *body, Schedule *schedule, Inst *over) {
+    RowSearch search = {over, {body->arena}, {body->arena}, {body->arena}};
+    schedule->flattens = !region_any(&over->body, sees_rows, &search);
+    if (!schedule->flattens)
+        return;
     Inst *dense = ir_bool(body, true);
     Inst *total = ir_i64(body, 1);
     int64_t merged = 1;
     LIST_EACH (item, &body->memories) {
         const Memory *memory = *item;
-        if (memory->mark != walked)
+        if (!set_has(&search.walked, memory))
             continue;
         dense = ir_binary(body, OP_AND, dense, is_one_row(body, memory));
         merged = memory->merged > merged ? memory->merged : merged;
@@ -89,9 +82,9 @@ void flatten(Variant *variant, Inst *over) {
         Inst *flat = axis == over->count - 1 ? total : ir_i64(body, 1);
         Inst *extent = derive_input(body, ir_select(body, dense, flat, over->operands[axis]));
         extent->range = (Range){1, NARROW_LIMIT / merged + 1};
-        variant->over[axis] = over->operands[axis] = extent;
+        schedule->extents[axis] = over->operands[axis] = extent;
         LIST_EACH (memory, &body->memories)
-            if ((*memory)->mark == walked)
+            if (set_has(&search.walked, *memory))
                 (*memory)->extents[axis] = extent;
     }
 }

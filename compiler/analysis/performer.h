@@ -1,12 +1,14 @@
 // What the two halves of a rehearsal share: one chooses sizes and threads, and one runs them.
 #pragma once
 
+#include "analysis/copies.h"
 #include "analysis/rehearsal.h"
 
 typedef struct Scene Scene;
 
-typedef struct Stage {
+typedef struct Performer {
     Body *body;
+    Copies copies;
     const Audience *audience;
     Sample *values;    // by id; those of inputs and coordinates are set before a run
     Sample *registers; // by id
@@ -23,8 +25,8 @@ typedef struct Stage {
     Scene *scene; // the innermost branch, block or loop
     const Inst *leaving;
     bool stopped;
-} Stage;
+} Performer;
 
-Sample sample_of(const Stage *stage, const Inst *value);
+Sample sample_of(const Performer *performer, const Inst *value);
 // Runs one thread through the region.
-void perform(Stage *stage, const Region *region);
+void perform(Performer *performer, const Region *region);

@@ -10,8 +10,7 @@ Body *body_new(Arena *arena, const Kernel *kernel) {
 }
 
 Register *ir_register(Body *body, Scalar type) {
-    Register *reg = NEW(body->arena, Register, .type = type, .id = body->registers.count,
-                        .range = scalar_range(type), .wide = true);
+    Register *reg = NEW(body->arena, Register, .type = type, .id = body->registers.count, .wide = true);
     list_push(body->arena, &body->registers, reg);
     return reg;
 }
@@ -30,7 +29,7 @@ Inst *ir_new(Body *body, Op op, Scalar type, int count, Inst *const *operands) {
     *inst = (Inst){.op = op,
                    .type = type,
                    .id = body->next_id++,
-                   .lanes = 1,
+                   .elements = 1,
                    .count = count,
                    .operands = (Inst **)(inst + 1),
                    .site = body->site,
@@ -117,11 +116,10 @@ Inst *ir_binary(Body *body, Op op, Inst *left, Inst *right) {
     Wide value;
     if (op == OP_ADD && inst_constant(left, &value) && value == 0)
         return right;
-    if (inst_constant(right, &value) &&
-        (op == OP_ADD ? value == 0 : (op == OP_MULTIPLY || op == OP_DIVIDE) && value == 1))
+    unsigned traits = op_info[op].traits;
+    if (inst_constant(right, &value) && traits & (value == 0 ? KEEPS_ZERO : value == 1 ? KEEPS_ONE : 0))
         return left;
-    bool compares = op == OP_EQUAL || op == OP_LESS || op == OP_LESS_EQUAL || op == OP_BELOW;
-    return emit_pure(body, op, compares ? SCALAR_BOOL : left->type, 2, (Inst *[]){left, right});
+    return emit_pure(body, op, traits & COMPARES ? SCALAR_BOOL : left->type, 2, (Inst *[]){left, right});
 }
 
 Inst *ir_with(Body *body, Op op, Inst *left, Wide constant) {
@@ -160,18 +158,18 @@ Inst *ir_sync(Body *body, Primitive primitive, Scalar type, int count, Inst *con
     Inst *all[3];
     for (int i = 0; i < count; i++)
         all[i] = operands[i];
-    if (primitive_takes_lanes(primitive))
+    if (primitive_is(primitive, TAKES_LANES))
         all[count++] = ir_integer(body, SCALAR_U32, -1);
     Inst *inst = ir_emit(body, OP_SYNC, type, count, all);
     inst->primitive = primitive;
     return inst;
 }
 
-Inst *ir_extract(Body *body, Inst *load, int lane) {
-    if (load->lanes == 1)
+Inst *ir_extract(Body *body, Inst *load, int element) {
+    if (load->elements == 1)
         return load;
     Inst *inst = ir_emit(body, OP_EXTRACT, load->type, 1, &load);
-    inst->bits = (uint64_t)lane;
+    inst->element = element;
     return inst;
 }
 
@@ -185,23 +183,23 @@ void ir_set(Body *body, Register *reg, Inst *value) {
     ir_emit(body, OP_SET, reg->type, 1, &value)->reg = reg;
 }
 
-Inst *ir_load(Body *body, Memory *memory, Inst *const *address, Scalar type, int lanes) {
+Inst *ir_load(Body *body, Memory *memory, Inst *const *address, Scalar type, int elements) {
     Inst *inst = ir_emit(body, OP_LOAD, type, memory->rank + 1, address);
     inst->memory = memory;
-    inst->lanes = lanes;
+    inst->elements = elements;
     return inst;
 }
 
-Inst *ir_store(Body *body, Memory *memory, Inst *const *address, Inst *const *values, int lanes) {
+Inst *ir_store(Body *body, Memory *memory, Inst *const *address, Inst *const *values, int elements) {
     Inst *operands[MAX_RANK + 1 + 16];
     int count = 0;
     for (int i = 0; i <= memory->rank; i++)
         operands[count++] = address[i];
-    for (int i = 0; i < lanes; i++)
+    for (int i = 0; i < elements; i++)
         operands[count++] = values[i];
     Inst *inst = ir_emit(body, OP_STORE, values[0]->type, count, operands);
     inst->memory = memory;
-    inst->lanes = lanes;
+    inst->elements = elements;
     memory->written = true;
     return inst;
 }
@@ -239,26 +237,31 @@ Open ir_block(Body *body) {
     return ir_open(body, ir_new(body, OP_BLOCK, SCALAR_BOOL, 0, NULL));
 }
 
+static Open open_loop(Body *body, Inst *inst) {
+    inst->loop = NEW_ARRAY(body->arena, Loop, 1);
+    return ir_open(body, inst);
+}
+
 Open ir_loop(Body *body) {
-    Open open = ir_open(body, ir_new(body, OP_LOOP, SCALAR_BOOL, 0, NULL));
-    open.inst->loop = NEW_ARRAY(body->arena, Loop, 1);
-    return open;
+    return open_loop(body, ir_new(body, OP_LOOP, SCALAR_BOOL, 0, NULL));
+}
+
+Open ir_for(Body *body, Inst *first, Inst *end, Inst *step) {
+    return open_loop(body, ir_new(body, OP_FOR, first->type, 3, (Inst *[]){first, end, step}));
 }
 
 void ir_close(Body *body, Open open) {
     body->region = open.outside;
 }
 
-CountedLoop ir_for(Body *body, Inst *first, Inst *end, Inst *step) {
-    CountedLoop loop = {.counter = ir_register(body, SCALAR_I64), .step = step};
-    ir_set(body, loop.counter, first);
-    loop.open = ir_loop(body);
-    loop.index = ir_get(body, loop.counter);
-    ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, end, loop.index), loop.open.inst);
-    return loop;
+void ir_append_all(Body *body, const Region *region) {
+    LIST_EACH (inst, region)
+        ir_append(body, *inst);
 }
 
-void ir_end_for(Body *body, CountedLoop loop) {
-    ir_set(body, loop.counter, ir_binary(body, OP_ADD, loop.index, loop.step));
-    ir_close(body, loop.open);
+Region ir_take(Body *body, Region *region) {
+    Region old = *region;
+    *region = (Region){0};
+    body->region = region;
+    return old;
 }

@@ -1,4 +1,4 @@
-// What the files that widen a tile's accesses share.
+// What the files that widen a batch's accesses share.
 #pragma once
 
 #include "analysis/accesses.h"
@@ -9,7 +9,7 @@ enum { CHUNK_WORDS = WIDEST_ACCESS / 4, MAX_EXCHANGED = 6 };
 
 typedef struct Chunk Chunk;
 
-// One scalar of a row, which the tile loads or stores, perhaps several times.
+// One scalar of a row, which the batch loads or stores, perhaps several times.
 typedef struct Cell {
     int64_t offset; // the constant part of its position in the row
     Scalar type;
@@ -17,16 +17,16 @@ typedef struct Cell {
     bool loaded, stored;
     Chunk *chunk;            // that it is loaded with, or NULL if it is loaded alone
     Inst *alone;             // its value then
-    Register *value, *dirty; // where stores go until the tile ends
+    Register *value, *dirty; // where stores go until the batch ends
 } Cell;
 
 // The cells of one row whose positions differ only by constants, in order.
-typedef struct Window {
+typedef struct Strip {
     Memory *memory;
     Inst *leader;
     Form position; // of the leader
     LIST(Cell *) cells;
-} Window;
+} Strip;
 
 // Neighbouring cells that move in one access.
 struct Chunk {
@@ -37,10 +37,10 @@ struct Chunk {
     Register *words[CHUNK_WORDS];
 };
 
-void load_window(Body *body, Window *window);
-// The value that a cell had when the tile began.
+void load_strip(Body *body, Strip *strip);
+// The value that a cell had when the batch began.
 Inst *loaded_value(Body *body, const Cell *cell);
-void store_window(Body *body, Window *window);
+void store_strip(Body *body, Strip *strip);
 
 // For a thread that stores `count` of the widest chunks in a row, from `address` on: whether every
 // thread of its warp stores them all, just after the thread before it. If so, store_by_warp may.

@@ -1,0 +1,53 @@
+// Simple questions about one instruction.
+#include "ir/ir.h"
+
+const OpInfo op_info[OP_COUNT] = {
+#define X(id, name, purity, operands, detail, traits) {name, purity, operands, DETAIL_##detail, traits},
+    OPS(X)
+#undef X
+};
+
+Memory *inst_memory(const Inst *inst) {
+    return op_info[inst->op].detail == DETAIL_MEMORY ? inst->memory : NULL;
+}
+
+bool inst_touches(const Inst *inst, Space space) {
+    return inst_is(inst, ACCESSES) && inst->memory->space == space;
+}
+
+int inst_cost(const Inst *inst) {
+    enum { DIVISION = 8 };
+    if (inst->op == OP_MATH)
+        return primitive_info[inst->primitive].cost;
+    return inst_is(inst, DIVIDES) && !inst_constant(inst->operands[1], NULL) ? DIVISION : 1;
+}
+
+Induction index_induction(const Inst *loop, Register *reg) {
+    Wide step = 0;
+    inst_constant(loop->operands[2], &step);
+    return (Induction){reg, 1, step > 0 && step <= INT32_MAX ? (int64_t)step : 0};
+}
+
+bool inst_is_warp_operation(const Inst *inst) {
+    return inst_does(inst, OP_SYNC, TAKES_LANES);
+}
+
+bool inst_is_mark(const Inst *inst) {
+    return inst_does(inst, OP_MATH, MARKS_VALUE);
+}
+
+bool inst_is_integer(const Inst *inst) {
+    return scalar_is_integer(inst->type);
+}
+
+bool inst_constant(const Inst *inst, Wide *value) {
+    if (inst->op != OP_CONSTANT || scalar_is_float(inst->type))
+        return false;
+    if (value)
+        *value = inst->range.low;
+    return true;
+}
+
+bool region_ends(const Region *region) {
+    return region->count && region->items[region->count - 1]->op == OP_BREAK;
+}

@@ -1,0 +1,39 @@
+// What the passes may count on in the processor that a variant is for.
+#pragma once
+
+#include "base/list.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// The language itself promises these, on every device.
+enum {
+    WARP_SIZE = 32,
+    WIDEST_ACCESS = 16, // bytes that a GPU thread can move at once
+};
+
+typedef enum Instruction {
+    ADDS_BF16_IN_MEMORY = 1 << 0,
+} Instruction;
+
+typedef struct Target {
+    const char *name; // "sm_90"
+    bool is_gpu;
+    int unrolled_size; // the instructions that a loop may become unasked, in the usual variant
+    // The rest is of a GPU.
+    int capability;       // 90
+    int ptx_version;      // the lowest that serves: 78
+    int resident_threads; // the most that one multiprocessor holds
+    int busy_threads;     // about what keeps the largest such GPU busy
+    unsigned instructions;
+} Target;
+typedef LIST(const Target *) TargetList;
+
+extern const Target cpu_target;
+
+// NULL for a name that Kiln does not know.
+const Target *gpu_named(const char *name);
+// Every one that it does know, in rising order.
+TargetList gpus_known(Arena *arena);
+// One stub serves all of an object's GPUs, so its variants are planned for what they have in common.
+const Target *common_target(Arena *arena, TargetList gpus);

@@ -1,0 +1,7 @@
+// The rules that every body keeps, before and after any pass.
+#pragma once
+
+#include "ir/ir.h"
+
+// The first rule that it breaks, in words; or NULL.
+const char *find_flaw(const Body *body);
