@@ -39,5 +39,6 @@ add_executable(kiln driver/main.c)
 # `kiln run` links objects against the executable itself, so it holds and exports all of libkiln.
 target_link_libraries(kiln PRIVATE -Wl,--whole-archive kiln_runtime -Wl,--no-whole-archive
                                    kiln_compiler)
-target_link_options(kiln PRIVATE LINKER:--gc-sections
+# The cache knows the compiler by its build id.
+target_link_options(kiln PRIVATE LINKER:--gc-sections LINKER:--build-id=sha1
                     "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.list")

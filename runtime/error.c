@@ -65,6 +65,12 @@ void kiln_format_message(char text[MESSAGE_SIZE], const char *message, const uin
     *end = '\0';
 }
 
+const char *kiln_rt_message(const char *messages, uint64_t number) {
+    for (; number; number--)
+        messages += strlen(messages) + 1;
+    return messages;
+}
+
 kiln_status kiln_rt_refuse(const char *message, const uint64_t *values) {
     kiln_format_message(last_error, message, values);
     return KILN_ERROR_ARGUMENT;

@@ -94,16 +94,17 @@ static void spread(kiln_queue *queue, uint64_t position, const char *fault) {
     }
 }
 
-static const char *message_in(const kiln_rt_report *report) {
-    return report ? __atomic_load_n(&report->message, __ATOMIC_ACQUIRE) : NULL;
+static const char *messages_in(const kiln_rt_report *report) {
+    return report ? __atomic_load_n(&report->messages, __ATOMIC_ACQUIRE) : NULL;
 }
 
 static void notice_own(kiln_queue *queue) {
-    const char *message = message_in(queue->report);
-    if (!message || queue->is_noticed)
+    const char *messages = messages_in(queue->report);
+    if (!messages || queue->is_noticed)
         return;
     char fault[MESSAGE_SIZE];
-    kiln_format_message(fault, message, queue->report->values);
+    kiln_format_message(fault, kiln_rt_message(messages, queue->report->number),
+                        queue->report->values);
     spread(queue, queue->report->position, fault);
     queue->is_noticed = true;
 }
@@ -111,11 +112,11 @@ static void notice_own(kiln_queue *queue) {
 // A graph may have been replayed on any stream, at any time.
 static void notice_graphs(Device *device) {
     const kiln_rt_report *report = device->graph_report;
-    const char *message = message_in(report);
-    if (!message)
+    const char *messages = messages_in(report);
+    if (!messages)
         return;
     char fault[MESSAGE_SIZE];
-    kiln_format_message(fault, message, report->values);
+    kiln_format_message(fault, kiln_rt_message(messages, report->number), report->values);
     for (kiln_queue *queue = kiln_open_queues; queue; queue = queue->next)
         if (queue->device == device)
             spread(queue, 0, fault);
@@ -132,7 +133,7 @@ static void notice_sources(const History *history) {
 }
 
 bool kiln_notice_fault(kiln_queue *queue) {
-    if (!message_in(queue->report))
+    if (!messages_in(queue->report))
         return false;
     LOCKED();
     notice_own(queue);
@@ -140,7 +141,7 @@ bool kiln_notice_fault(kiln_queue *queue) {
 }
 
 bool kiln_notice_graph_fault(Device *device) {
-    if (!message_in(device->graph_report))
+    if (!messages_in(device->graph_report))
         return false;
     LOCKED();
     notice_graphs(device);
@@ -242,7 +243,7 @@ kiln_status kiln_deliver_fault(kiln_queue *queue) {
 int kiln_has_fault(const kiln_queue *queue) {
     if (!queue || queue->device->kind != KILN_RT_GPU)
         return false;
-    if (message_in(queue->report) || queue->history.is_spoiled)
+    if (messages_in(queue->report) || queue->history.is_spoiled)
         return true;
     const Listener *listener = queue->unaware_launchers ? kiln_find_listener(queue) : NULL;
     if (!listener)

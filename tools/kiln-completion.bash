@@ -35,7 +35,7 @@ _kiln_specs() {
 
 _kiln_options() {
     local reading="-I -D --unchecked -Werror --diagnostics"
-    local compiling="$reading --arch --cuda-path --cpu -g --untuned --sanitize"
+    local compiling="$reading --arch --cuda-path --cpu -g --untuned --sanitize -j --no-cache"
     case $1 in
     build) echo "$compiling --host --only -o --emit --depfile --python --loose-defines" ;;
     check) echo "$reading" ;;
@@ -67,7 +67,7 @@ _kiln() {
     --diagnostics) _kiln_words "plain colour json" "$word" ;;
     -o | -I | --cuda-path) _kiln_paths -d "$word" ;;
     --depfile) _kiln_paths -f "$word" ;;
-    -D | --grid | --block | --save) ;;
+    -D | -j | --grid | --block | --save) ;;
     *)
         case $word in
         -*) _kiln_words "$(_kiln_options "${COMP_WORDS[1]}") --help" "$word" ;;

@@ -72,15 +72,6 @@ char *arena_printf(Arena *arena, const char *format, ...) {
     return string;
 }
 
-void arena_adopt(Arena *arena, Arena *other) {
-    ArenaChunk **end = &arena->chunks;
-    while (*end)
-        end = &(*end)->previous;
-    *end = other->chunks;
-    arena->total += other->total;
-    *other = (Arena){.exhausted = other->exhausted};
-}
-
 void arena_begin_task(Arena *arena) {
     arena->before_task = arena->total;
 }

@@ -22,8 +22,6 @@ void *arena_copy(Arena *arena, const void *bytes, size_t size) __attribute__((re
 char *arena_string(Arena *arena, const char *chars, size_t length);
 char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments);
-// Takes over all of another arena's memory, leaving that one empty.
-void arena_adopt(Arena *arena, Arena *other);
 void arena_release(Arena *arena);
 // So that each of several tasks in one arena can be held to a limit of its own.
 void arena_begin_task(Arena *arena);

@@ -57,3 +57,12 @@ void add_fix(Diagnostics *diagnostics, Diagnostic *diagnostic, const char *forma
     diagnostic->fix = arena_vprintf(diagnostics->arena, format, arguments);
     va_end(arguments);
 }
+
+void copy_diagnostic(Diagnostics *diagnostics, const Diagnostic *original) {
+    Diagnostic *copy = report(diagnostics, original->severity, original->span,
+                              arena_printf(diagnostics->arena, "%s", original->message));
+    LIST_EACH (note, &original->notes)
+        add_note(diagnostics, copy, note->span, "%s", note->message);
+    if (original->fix)
+        add_fix(diagnostics, copy, "%s", original->fix);
+}

@@ -44,6 +44,8 @@ void add_note(Diagnostics *diagnostics, Diagnostic *diagnostic, Span span, const
     PRINTF_LIKE(4);
 void add_fix(Diagnostics *diagnostics, Diagnostic *diagnostic, const char *format, ...)
     PRINTF_LIKE(3);
+// Reports again one that was made in another arena.
+void copy_diagnostic(Diagnostics *diagnostics, const Diagnostic *original);
 
 typedef enum DiagnosticStyle { STYLE_PLAIN, STYLE_COLOUR, STYLE_JSON } DiagnosticStyle;
 

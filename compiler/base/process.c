@@ -6,11 +6,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// This thread may be holding interrupts back, which the child must not.
+static int spawn_unblocked(pid_t *child, const char *const *arguments,
+                           const posix_spawn_file_actions_t *actions) {
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int cause =
+        posix_spawn(child, arguments[0], actions, &attributes, (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    return cause;
+}
 
 // Returns 0 or an error number.
 static int start(pid_t *child, const char *const *arguments, const char *folder, int output) {
@@ -26,7 +43,7 @@ static int start(pid_t *child, const char *const *arguments, const char *folder,
     if (!cause && folder)
         cause = posix_spawn_file_actions_addchdir_np(&actions, folder);
     if (!cause)
-        cause = posix_spawn(child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+        cause = spawn_unblocked(child, arguments, &actions);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }
@@ -88,6 +105,12 @@ const char *program_find(Arena *arena, const char *name) {
         folders += length + (folders[length] == ':');
     }
     return NULL;
+}
+
+int usable_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 const char *own_folder(Arena *arena) {

@@ -18,5 +18,7 @@ ProcessResult process_run(Arena *arena, const char *const *arguments, const char
 
 // The absolute path of a program, looked up in PATH unless it holds a slash; or NULL.
 const char *program_find(Arena *arena, const char *name);
+// How many cores this process may run on.
+int usable_cores(void);
 // The folder that this program's file is in, or NULL.
 const char *own_folder(Arena *arena);

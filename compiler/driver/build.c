@@ -9,18 +9,11 @@
 #include "emit/header.h"
 #include "emit/interface.h"
 
-#include <string.h>
-
 typedef struct Build {
     Session *session;
     const Program *program;
     OutputList outputs;
 } Build;
-
-// PTX that is meant for the driver ends with a NUL, which a text file should not.
-static Bytes without_nul(Bytes text) {
-    return (Bytes){text.data, strnlen(text.data, text.size)};
-}
 
 typedef struct OutputKind {
     const char *extension, *role;
@@ -45,17 +38,15 @@ static void add_output(Build *build, const char *target, OutputKind kind, Bytes 
 
 static void add_emitted(Build *build, const Compiled *compiled) {
     const Options *options = &build->session->options;
-    LIST_EACH (device, &compiled->devices) {
-        const char *target = device->architecture->name;
-        if (options->emit & EMIT_PTX)
-            add_output(build, target, ptx_kind, without_nul(device->ptx));
-        if (options->emit & EMIT_CUBIN)
-            add_output(build, target, cubin_kind, device->assembly.cubin);
+    LIST_EACH (listing, &compiled->listings) {
+        const char *target = listing->architecture ? listing->architecture->name : options->host;
+        if (listing->architecture && options->emit & EMIT_PTX)
+            add_output(build, target, ptx_kind, listing->ptx);
+        if (listing->architecture && options->emit & EMIT_CUBIN)
+            add_output(build, target, cubin_kind, listing->cubin);
         if (options->emit & EMIT_LL)
-            add_output(build, target, llvm_kind, device->llvm);
+            add_output(build, target, llvm_kind, listing->llvm);
     }
-    if (options->emit & EMIT_LL)
-        add_output(build, options->host, llvm_kind, compiled->host_llvm);
     if (options->emit & EMIT_JSON)
         add_output(build, NULL, interface_kind,
                    string_bytes(emit_interface(build->session->arena, build->program)));

@@ -1,156 +1,95 @@
-// The order of the stages after the checker. Each GPU architecture gets a thread of its own, while
-// this one does the host's code.
+// The order of the stages after the checker: list the kernels, compile their units, and join those.
 #include "driver/compile.h"
 
-#include "lower/lower.h"
-#include "plan/explain.h"
-
-#include <pthread.h>
-#include <string.h>
-
-enum { JOB_STACK_BYTES = 256 << 20 };
-// A context starts with this much for each thread, so only a larger stack costs memory.
-enum { DEFAULT_GPU_STACK_BYTES = 1024 };
-
-typedef struct DeviceJob {
-    const Plan *plan;
-    const CompileOptions *options;
-    Arena arena;
-    Diagnostics diagnostics;
-    DeviceCode code;
-    pthread_t thread;
-    bool started;
-} DeviceJob;
-
-static void *compile_for_device(void *context) {
-    DeviceJob *job = context;
-    DeviceCode *code = &job->code;
-    const CompileOptions *options = job->options;
-    Machine machine;
-    bool ok = machine_open_gpu(&machine, &job->diagnostics, code->architecture);
-    if (ok)
-        lower_for_gpu(&machine, job->plan);
-    ok = ok && machine_link_libdevice(&machine, options->toolkit.libdevice) &&
-         machine_optimise(&machine);
-    if (ok && options->keep_llvm)
-        code->llvm = machine_print(&machine);
-    ok = ok && machine_emit(&machine, &code->ptx);
-    machine_close(&machine);
-    if (ok)
-        toolkit_assemble(&options->toolkit, &job->diagnostics, code->architecture, code->ptx,
-                         options->debug, &code->assembly);
-    return NULL;
-}
-
-// Without a thread to spare, the job runs at once.
-static void start_job(DeviceJob *job) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, JOB_STACK_BYTES);
-    job->started = pthread_create(&job->thread, &attributes, compile_for_device, job) == 0;
-    pthread_attr_destroy(&attributes);
-    if (!job->started)
-        compile_for_device(job);
-}
-
-static void finish_job(Arena *arena, Diagnostics *diagnostics, DeviceJob *job, Compiled *compiled) {
-    if (job->started)
-        pthread_join(job->thread, NULL);
-    LIST_EACH (item, &job->diagnostics.list) {
-        Diagnostic *error = report_error(diagnostics, (*item)->span, "%s", (*item)->message);
-        error->notes = (*item)->notes;
-        error->fix = (*item)->fix;
-    }
-    list_push(arena, &compiled->devices, job->code);
-    arena_adopt(arena, &job->arena);
-}
-
-typedef LIST(Image) ImageList;
+#include "base/interrupt.h"
+#include "driver/units/tools.h"
+#include "driver/units/units.h"
 
 // A cubin for each architecture. The oldest one's PTX serves any GPU that they leave out, and the
-// newest one's serves later GPUs better. Their bytes are there only for jobs that have finished.
-static ImageList list_images(Arena *arena, const CompileOptions *options,
-                             const Compiled *compiled) {
-    ImageList images = {0};
-    for (int i = 0; i < options->architectures.count; i++) {
-        DeviceCode code =
-            i < compiled->devices.count ? compiled->devices.items[i] : (DeviceCode){0};
-        int capability = options->architectures.items[i]->capability;
-        list_push(arena, &images, (Image){code.assembly.cubin, capability, false});
-        if (i == 0 || i == options->architectures.count - 1)
-            list_push(arena, &images, (Image){code.ptx, capability, true});
+// newest one's serves later GPUs better.
+static ImageKindList list_images(Arena *arena, ArchitectureList architectures) {
+    ImageKindList images = {0};
+    for (int i = 0; i < architectures.count; i++) {
+        int capability = architectures.items[i]->capability;
+        list_push(arena, &images, (ImageKind){i, capability, false});
+        if (i == 0 || i == architectures.count - 1)
+            list_push(arena, &images, (ImageKind){i, capability, true});
     }
     return images;
 }
 
-static bool compile_for_host(Arena *arena, Diagnostics *diagnostics, const Plan *plan,
-                             const CompileOptions *options, Compiled *compiled) {
-    Machine host;
-    bool ok = machine_open_host(&host, diagnostics, options->host, options->cpu);
-    if (ok)
-        lower_for_host(&host, plan);
-    ok = ok && machine_optimise(&host);
-    if (ok && options->keep_llvm)
-        compiled->host_llvm = machine_print(&host);
-    ImageList images = list_images(arena, options, compiled);
-    if (ok)
-        finish_module(&host, plan, images.items, images.count);
-    ok = ok && machine_emit(&host, &compiled->object);
-    machine_close(&host);
-    return ok;
+// Tools that cannot be told from others get no cache.
+static void open_cache(Compilation *compilation) {
+    Arena *arena = compilation->arena;
+    const CompileOptions *options = compilation->options;
+    Cache *cache = cache_open(arena, options->cache);
+    sigset_t before = hold_interrupts();
+    if (identify_compiler(cache, arena, &compilation->compiler) &&
+        (!options->architectures.count ||
+         identify_toolkit(cache, arena, &options->toolkit, &compilation->toolkit)))
+        compilation->cache = cache;
+    release_interrupts(&before);
 }
 
-typedef struct Resources {
-    Arena *arena;
-    const Compiled *compiled;
-} Resources;
-
-static void describe_use(Text *text, const Architecture *architecture, const EntryResources *used) {
-    text_printf(text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
-                architecture->name, used->registers, used->stack_bytes, used->spill_bytes);
-    if (used->stack_bytes > DEFAULT_GPU_STACK_BYTES)
-        text_printf(text,
-                    "              the driver reserves %.1f MB for each multiprocessor: that stack "
-                    "for each of its %d threads\n",
-                    1e-6 * used->stack_bytes * architecture->resident_threads,
-                    architecture->resident_threads);
+static ObjectPart make_part(const Compilation *compilation, int position) {
+    Arena *arena = compilation->arena;
+    const KernelPlan *kernel = compilation->plan->kernels.items[position];
+    const KernelCode *code = &compilation->kernels[position];
+    ObjectPart part = {code->units[compilation->host].code, code->resolutions};
+    list_push(arena, &part.resolutions,
+              (Resolution){unit_entry_symbol, kernel->symbol, .is_local = kernel->is_internal});
+    for (int i = 0; i < compilation->images.count; i++) {
+        ImageKind image = compilation->images.items[i];
+        const UnitCode *unit = &code->units[image.architecture];
+        list_push(arena, &part.resolutions,
+                  (Resolution){unit_image_symbol(arena, i),
+                               .bytes = image.is_ptx ? unit->code : unit->assembly.cubin,
+                               .is_image = true});
+    }
+    return part;
 }
 
-static const char *describe_entry(const char *entry, const void *context) {
-    const Resources *resources = context;
-    Text text = {.arena = resources->arena};
-    LIST_EACH (device, &resources->compiled->devices)
-        LIST_EACH (used, &device->assembly.entries)
-            if (strcmp(used->entry, entry) == 0)
-                describe_use(&text, device->architecture, used);
-    return text.chars;
+// What has a stub comes first, and then the kernels that only pipelines launch.
+static const char *join_explanations(const Compilation *compilation) {
+    Text text = {.arena = compilation->arena};
+    const Plan *plan = compilation->plan;
+    for (int internal = 0; internal < 2; internal++)
+        for (int i = 0; i < plan->kernels.count; i++)
+            if (plan->kernels.items[i]->is_internal == internal)
+                text_printf(&text, "%s%s", text.length ? "\n" : "",
+                            compilation->kernels[i].explanation);
+    return text_string(&text);
 }
 
 bool compile_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                      const CompileOptions *options, Compiled *compiled) {
-    int count = options->architectures.count;
-    int errors = diagnostics->error_count;
     *compiled = (Compiled){0};
+    int architectures = options->architectures.count;
     const Plan *plan = plan_program(
         arena, diagnostics, program,
-        &(PlanOptions){count > 0, options->untuned, options->debug, options->sanitize});
-    DeviceJob *jobs = NEW_ARRAY(arena, DeviceJob, count);
-    for (int i = 0; i < count; i++) {
-        jobs[i] = (DeviceJob){plan,
-                              options,
-                              {.exhausted = arena->exhausted},
-                              {.arena = &jobs[i].arena},
-                              {.architecture = options->architectures.items[i]}};
-        start_job(&jobs[i]);
-    }
-    bool ok = compile_for_host(arena, diagnostics, plan, options, compiled);
-    for (int i = 0; i < count; i++)
-        finish_job(arena, diagnostics, &jobs[i], compiled);
-    ok = ok && diagnostics->error_count == errors;
-    ImageList images = list_images(arena, options, compiled);
-    if (ok)
-        compiled->object = fill_images(arena, compiled->object, images.items, images.count);
-    if (ok && options->explain)
-        compiled->explanation = explain_plan(plan, describe_entry, &(Resources){arena, compiled});
-    return ok;
+        &(PlanOptions){architectures > 0, options->untuned, options->debug, options->sanitize});
+    Compilation compilation = {
+        options,
+        plan,
+        .host = architectures,
+        .images = list_images(arena, options->architectures),
+        .crew = {options->show_progress ? program->module : NULL, plan->kernels.count},
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .arena = arena,
+        .diagnostics = diagnostics};
+    if (options->cache)
+        open_cache(&compilation);
+    compile_kernels(&compilation);
+    if (compilation.cache)
+        cache_trim(compilation.cache, arena);
+    if (compilation.failed)
+        return false;
+    ObjectPart *parts = NEW_ARRAY(arena, ObjectPart, plan->kernels.count);
+    for (int i = 0; i < plan->kernels.count; i++)
+        parts[i] = make_part(&compilation, i);
+    compiled->object = join_objects(arena, options->host, parts, plan->kernels.count);
+    make_listings(&compilation, parts, compiled);
+    if (options->explain)
+        compiled->explanation = join_explanations(&compilation);
+    return !compilation.failed;
 }

@@ -5,26 +5,29 @@
 #include "target/toolkit.h"
 
 typedef struct CompileOptions {
-    ArchitectureList architectures; // in rising order; empty for the CPU alone
-    Toolkit toolkit;                // needed if there are architectures
-    const char *host;               // "x86_64" or "aarch64"
-    const char *cpu;                // "x86-64-v3"
-    bool debug;                     // -g
-    bool sanitize;                  // also build code for the check device
-    bool untuned;                   // only the general variant, with every check left in
-    bool keep_llvm;                 // fill in the `llvm` members below
-    bool explain;                   // fill in the explanation
+    ArchitectureList architectures;       // in rising order; empty for the CPU alone
+    Toolkit toolkit;                      // needed if there are architectures
+    const char *host;                     // "x86_64" or "aarch64"
+    const char *cpu;                      // "x86-64-v3"
+    bool debug;                           // -g
+    bool sanitize;                        // also build code for the check device
+    bool untuned;                         // only the general variant, with every check left in
+    bool explain;                         // fill in the explanation
+    bool list_llvm, list_ptx, list_cubin; // fill in those parts of the listings
+    int jobs;                             // units to compile at once
+    const char *cache;                    // its folder, or NULL
+    bool show_progress;                   // if standard error is a terminal
 } CompileOptions;
 
-typedef struct DeviceCode {
-    const Architecture *architecture;
-    Bytes llvm, ptx;
-    Assembly assembly;
-} DeviceCode;
+// All of a module's code for one target, as --emit writes it.
+typedef struct Listing {
+    const Architecture *architecture; // NULL for the host
+    Bytes llvm, ptx, cubin;
+} Listing;
 
 typedef struct Compiled {
-    Bytes object, host_llvm;
-    LIST(DeviceCode) devices;
+    Bytes object;
+    LIST(Listing) listings;
     const char *explanation; // what `kiln explain` prints
 } Compiled;
 

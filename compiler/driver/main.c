@@ -1,6 +1,8 @@
 // The entry point of the kiln command, and the ways in which it can end early.
 #include "driver/commands.h"
 
+#include "base/interrupt.h"
+
 #include <llvm-c/ErrorHandling.h>
 #include <pthread.h>
 #include <signal.h>
@@ -70,6 +72,8 @@ static bool run_on_stack(size_t size, Invocation *invocation) {
     bool started = pthread_attr_setstacksize(&attributes, size) == 0 &&
                    pthread_create(&thread, &attributes, run_invocation, invocation) == 0;
     pthread_attr_destroy(&attributes);
+    if (started)
+        hold_interrupts(); // so that they go to the new thread, which may hold them back too
     return started && pthread_join(thread, NULL) == 0;
 }
 

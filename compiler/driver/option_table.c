@@ -137,6 +137,15 @@ static void store_dimensions(const OptionUse *use) {
     *(Dimensions *)member_of(use) = dimensions;
 }
 
+static void store_jobs(const OptionUse *use) {
+    char *end = NULL;
+    long count = strtol(use->value, &end, 10);
+    if (!isdigit((unsigned char)*use->value) || *end || count < 1)
+        refuse_form(use, ", a whole number from 1 up");
+    else
+        use->options->jobs = count < INT_MAX ? (int)count : INT_MAX;
+}
+
 enum {
     BUILD = 1 << COMMAND_BUILD,
     RUN = 1 << COMMAND_RUN,
@@ -191,6 +200,10 @@ const OptionInfo option_info[] = {
      "build only the general variant, with every check in"},
     {"--sanitize", NULL, COMPILING, store_flag, INTO(sanitize),
      "also build code for the check device"},
+    {"-j", "N", COMPILING, store_jobs, 0,
+     "compile N kernels at once (default: the cores that Kiln may use)"},
+    {"--no-cache", NULL, COMPILING, store_flag, INTO(no_cache),
+     "neither use nor keep compiled kernels in $KILN_CACHE or ~/.cache/kiln"},
     {"-Werror", NULL, READING, store_flag, INTO(warnings_are_errors), "treat warnings as errors"},
     {"--diagnostics", "STYLE", READING, store_style, 0,
      "plain, colour or json (default: colour on a terminal, unless NO_COLOR is set)"},

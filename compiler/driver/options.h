@@ -42,6 +42,8 @@ typedef struct Options {
     ArchitectureList architectures;  // in rising order
     const char *cuda_path, *host, *cpu;
     bool debug, unchecked, untuned, sanitize;
+    bool no_cache;
+    int jobs; // 0 if -j was not given
 
     const char *output_folder, *depfile;
     unsigned emit; // EMIT_ flags

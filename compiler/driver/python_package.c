@@ -3,6 +3,7 @@
 #include "driver/python_package.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/process.h"
 #include "driver/installation.h"
 #include "driver/recognise.h"
@@ -122,11 +123,13 @@ static bool link_library(Package *package, const char *scratch, Bytes object) {
 }
 
 static bool add_library(Package *package, Bytes object) {
+    sigset_t before = hold_interrupts();
     const char *scratch = folder_make_temporary(package->session->arena);
-    if (!scratch)
-        return report_file_problem(package, "write in", temporary_root());
-    bool linked = link_library(package, scratch, object);
-    folder_remove(scratch);
+    bool linked = scratch ? link_library(package, scratch, object)
+                          : report_file_problem(package, "write in", temporary_root());
+    if (scratch)
+        folder_remove(scratch);
+    release_interrupts(&before);
     return linked;
 }
 

@@ -1,9 +1,11 @@
 // The order of the stages, from a spec's path to compiled code.
 #include "driver/session.h"
 
+#include "base/process.h"
 #include "check/check.h"
 #include "driver/installation.h"
 #include "driver/selection.h"
+#include "driver/units/cache.h"
 #include "emit/header.h"
 #include "spec/read.h"
 
@@ -49,7 +51,12 @@ CompileOptions session_compile_options(const Session *session) {
                               .debug = given->debug,
                               .sanitize = given->sanitize,
                               .untuned = given->untuned,
-                              .keep_llvm = given->emit & EMIT_LL};
+                              .list_llvm = given->emit & EMIT_LL,
+                              .list_ptx = given->emit & EMIT_PTX,
+                              .list_cubin = given->emit & EMIT_CUBIN,
+                              .jobs = given->jobs ? given->jobs : usable_cores(),
+                              .cache = given->no_cache ? NULL : cache_folder(session->arena),
+                              .show_progress = given->style != STYLE_JSON};
     const char *const defaults[] = {"sm_75", "sm_80", "sm_90"};
     for (int i = 0; i < COUNT_OF(defaults) && !given->architectures_given; i++)
         list_push(session->arena, &options.architectures, architecture_named(defaults[i]));

@@ -4,15 +4,15 @@
 #include <kiln/abi.h>
 #include <stddef.h>
 
-enum { FAULT_ARGUMENTS = 3 + KILN_RT_VALUES };
+enum { FIRST_VALUE = 3, FAULT_ARGUMENTS = FIRST_VALUE + KILN_RT_VALUES + 1 };
 
 static LLVMTypeRef device_pointer(const Unit *unit) {
     return LLVMPointerTypeInContext(unit->context,
                                     unit->on_gpu ? SPACE_GLOBAL_ID : SPACE_GENERIC_ID);
 }
 
-// raise(fault, message, values..., position) fills in the report, if this is the queue's first
-// fault.
+// raise(fault, messages, number, values..., position) fills in the report, if this is the queue's
+// first fault.
 static Ref raise_function(Unit *unit) {
     Ref function = LLVMGetNamedFunction(unit->module, "kiln_raise");
     if (function)
@@ -39,12 +39,13 @@ static Ref raise_function(Unit *unit) {
     LLVMPositionBuilderAtEnd(builder, blocks[1]);
     Ref report = load_at(unit, types[0], fault, offsetof(kiln_rt_fault, report));
     for (unsigned i = 0; i < KILN_RT_VALUES; i++)
-        store_at(unit, LLVMGetParam(function, 2 + i), report,
+        store_at(unit, LLVMGetParam(function, FIRST_VALUE + i), report,
                  (int64_t)(offsetof(kiln_rt_report, values) + i * sizeof(uint64_t)));
     store_at(unit, LLVMGetParam(function, FAULT_ARGUMENTS - 1), report,
              offsetof(kiln_rt_report, position));
+    store_at(unit, LLVMGetParam(function, 2), report, offsetof(kiln_rt_report, number));
     emit_fence(unit, NULL);
-    store_at(unit, LLVMGetParam(function, 1), report, offsetof(kiln_rt_report, message));
+    store_at(unit, LLVMGetParam(function, 1), report, offsetof(kiln_rt_report, messages));
     LLVMBuildBr(builder, blocks[2]);
     LLVMPositionBuilderAtEnd(builder, blocks[2]);
     LLVMBuildRetVoid(builder);
@@ -71,7 +72,8 @@ void emit_check(Emitter *emitter, const Inst *inst) {
     LLVMBasicBlockRef next = LLVMGetInsertBlock(builder);
     LLVMPositionBuilderAtEnd(builder, failed);
     debug_fault(emitter);
-    LLVMBuildStore(builder, constant_i32(unit, inst->mark), emitter->fault_message);
+    LLVMBuildStore(builder, constant_i32(unit, message_number(emitter->kernel, inst)),
+                   emitter->fault_message);
     for (int i = 1; i < inst->count; i++)
         LLVMBuildStore(
             builder, LLVMBuildBitCast(builder, value_of(emitter, inst->operands[i]), unit->i64, ""),
@@ -86,7 +88,8 @@ static void refuse_call(Emitter *emitter, Ref message) {
     for (int i = 0; i < CHECK_VALUES; i++)
         store_at(unit, load_at(unit, unit->i64, emitter->fault_values[i], 0), values,
                  i * (int64_t)sizeof(uint64_t));
-    Ref text = LLVMBuildGEP2(unit->builder, unit->i8, unit->messages, &message, 1, "");
+    Ref text =
+        call_named(unit, "kiln_rt_message", unit->pointer, 2, (Ref[]){unit->messages, message});
     LLVMBuildRet(unit->builder,
                  call_named(unit, "kiln_rt_refuse", unit->i32, 2, (Ref[]){text, values}));
 }
@@ -100,9 +103,8 @@ static void raise_fault(Emitter *emitter, Ref message) {
     Unit *unit = emitter->unit;
     int rank = emitter->body->kernel->over.count;
     Ref messages = load_at(unit, unit->i64, emitter->block, offsetof(kiln_rt_block, messages));
-    Ref arguments[FAULT_ARGUMENTS] = {fault_record(emitter),
-                                      LLVMBuildAdd(unit->builder, messages, message, "")};
-    Ref *values = arguments + 2;
+    Ref arguments[FAULT_ARGUMENTS] = {fault_record(emitter), messages, message};
+    Ref *values = arguments + FIRST_VALUE;
     for (int i = 0; i < KILN_RT_VALUES; i++)
         values[i] = i < CHECK_VALUES + rank ? load_at(unit, unit->i64, emitter->fault_values[i], 0)
                                             : constant_i64(unit, 0);

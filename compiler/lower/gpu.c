@@ -89,13 +89,12 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     emit_body(&emitter);
 }
 
-void lower_for_gpu(Machine *machine, const Plan *plan) {
+void lower_for_gpu(Machine *machine, const Plan *plan, const KernelPlan *kernel) {
     Unit unit = unit_open(machine, plan);
     debug_open(&unit);
-    LIST_EACH (kernel, &plan->kernels)
-        LIST_EACH (variant, &(*kernel)->variants)
-            if ((*variant)->on_gpu)
-                lower_entry(&unit, *kernel, *variant);
+    LIST_EACH (variant, &kernel->variants)
+        if ((*variant)->on_gpu)
+            lower_entry(&unit, kernel, *variant);
     debug_close(&unit);
     unit_close(&unit);
 }

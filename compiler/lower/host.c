@@ -1,4 +1,4 @@
-// Lowers stubs, and the records through which libkiln knows a module.
+// Lowers stubs, and the records through which libkiln knows a kernel.
 #include "lower/unit.h"
 
 #include <kiln/abi.h>
@@ -7,8 +7,6 @@
 
 // Kernels with loops may run long, so even a few items are worth sharing out.
 enum { LOOP_COST = 64 };
-
-static const char module_record_name[] = "kiln_module";
 
 static Ref may_equal_row(Unit *unit, const KernelPlan *kernel, int position) {
     const ParameterList *parameters = &kernel->kernel->parameters;
@@ -40,8 +38,7 @@ static Ref signature_record(Unit *unit, const KernelPlan *kernel) {
                          constant_i32(unit, flags)};
         list_push(unit->arena, &buffers, constant_record(unit, members, COUNT_OF(members)));
     }
-    Ref members[] = {private_string(unit, kernel->name),
-                     constant_array(unit, buffers.items, buffers.count),
+    Ref members[] = {unit->name, constant_array(unit, buffers.items, buffers.count),
                      constant_i32(unit, buffers.count)};
     return private_global(unit, constant_record(unit, members, COUNT_OF(members)), 0, 8);
 }
@@ -57,11 +54,11 @@ static int64_t item_cost(const Variant *variant) {
 }
 
 // A kiln_rt_kernel.
-static Ref kernel_record(Unit *unit, const KernelPlan *kernel, const Variant *variant) {
+static Ref kernel_record(Unit *unit, const Variant *variant) {
     Ref none = LLVMConstNull(unit->pointer);
     const Region *root = &variant->body->root;
-    Ref members[] = {unit->module_record,
-                     private_string(unit, kernel->name),
+    Ref members[] = {unit->code_record,
+                     unit->name,
                      variant->on_gpu ? private_string(unit, variant->entry) : none,
                      variant->on_gpu ? none : LLVMGetNamedFunction(unit->module, variant->entry),
                      constant_i32(unit, variant->index),
@@ -118,7 +115,7 @@ static Ref call_start(Emitter *emitter, const Inst *inst) {
     for (int i = 0; i < LAUNCH_OPERANDS; i++)
         store_at(unit, value_of(emitter, inst->operands[i]), launch, i * (int64_t)sizeof(int64_t));
     const Variant *variant = inst->call->variant;
-    Ref kernel = kernel_record(unit, emitter->kernel, variant);
+    Ref kernel = kernel_record(unit, variant);
     Ref block = fill_block(emitter, inst);
     if (!variant->manifest)
         return call_named(unit, "kiln_rt_start", unit->i32, 4,
@@ -171,31 +168,33 @@ Ref emit_host_call(Emitter *emitter, const Inst *inst) {
     return NULL;
 }
 
-static Ref add_stub_function(Unit *unit, const char *name) {
+Ref add_stub_function(const Unit *unit, const char *name) {
     LLVMTypeRef types[] = {unit->pointer, unit->pointer};
-    return LLVMAddFunction(unit->module, name, LLVMFunctionType(unit->i32, types, 2, false));
+    Ref function =
+        LLVMAddFunction(unit->module, name, LLVMFunctionType(unit->i32, types, 2, false));
+    add_attribute(unit, function, LLVMAttributeFunctionIndex, "nounwind");
+    return function;
 }
 
 // What programs call. It has libkiln run the stub, which so knows when the call is over.
-static void lower_entry(Unit *unit, const KernelPlan *kernel, Ref stub) {
-    Ref entry = add_stub_function(unit, kernel->symbol);
+static void lower_entry(Unit *unit, Ref stub) {
+    Ref entry = add_stub_function(unit, unit_entry_symbol);
     LLVMSetVisibility(entry, LLVMHiddenVisibility);
     LLVMPositionBuilderAtEnd(unit->builder,
                              LLVMAppendBasicBlockInContext(unit->context, entry, ""));
     LLVMSetCurrentDebugLocation2(unit->builder, NULL);
-    Ref arguments[] = {LLVMGetParam(entry, 0), LLVMGetParam(entry, 1), stub,
-                       private_string(unit, kernel->name)};
+    Ref arguments[] = {LLVMGetParam(entry, 0), LLVMGetParam(entry, 1), stub, unit->name};
     Ref status = call_named(unit, "kiln_rt_call", unit->i32, COUNT_OF(arguments), arguments);
     LLVMSetTailCall(status, true);
     LLVMBuildRet(unit->builder, status);
 }
 
 static void lower_stub(Unit *unit, const KernelPlan *kernel) {
-    Ref function = add_stub_function(unit, arena_printf(unit->arena, "%s%s", kernel->symbol,
-                                                        kernel->is_internal ? "" : ".stub"));
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    // Inlining stubs into pipelines would save nanoseconds, and cost much time to build.
-    add_attribute(unit, function, LLVMAttributeFunctionIndex, "noinline");
+    Ref function = add_stub_function(
+        unit, kernel->is_internal ? unit_entry_symbol
+                                  : arena_printf(unit->arena, "%s.stub", kernel->prefix));
+    if (!kernel->is_internal)
+        LLVMSetLinkage(function, LLVMInternalLinkage);
     Emitter emitter = emitter_open(unit, kernel, NULL, function);
     emitter.queue = LLVMGetParam(function, 0);
     emitter.block = LLVMGetParam(function, 1);
@@ -203,7 +202,7 @@ static void lower_stub(Unit *unit, const KernelPlan *kernel) {
     emit_body(&emitter);
     finish_pipeline(&emitter);
     if (!kernel->is_internal)
-        lower_entry(unit, kernel, function);
+        lower_entry(unit, function);
 }
 
 static int cpu_level(const Machine *machine) {
@@ -213,47 +212,35 @@ static int cpu_level(const Machine *machine) {
     return machine->cpu[strlen(prefix)] - '0';
 }
 
-// A kiln_rt_module.
-static Ref module_value(Unit *unit, Ref identity, Ref name, Ref images, int image_count) {
-    Ref members[] = {identity,
+// A kiln_rt_code.
+static Ref code_record(Unit *unit, const KernelPlan *kernel, ImageKindList images) {
+    Ref members[] = {LLVMAddGlobal(unit->module, unit->i8, KILN_IDENTITY_TEXT),
                      constant_i32(unit, cpu_level(unit->machine)),
-                     name,
-                     images,
-                     constant_i32(unit, image_count),
-                     constant_i32(unit, unit->plan->variant_count),
+                     private_string(unit, unit->plan->program->module),
+                     import_images(unit, images),
+                     constant_i32(unit, images.count),
+                     constant_i32(unit, kernel->variants.count),
                      LLVMConstNull(unit->pointer)};
-    return constant_record(unit, members, COUNT_OF(members));
+    Ref record = private_global(unit, constant_record(unit, members, COUNT_OF(members)), 0, 8);
+    LLVMSetGlobalConstant(record, false);
+    return record;
 }
 
-void lower_for_host(Machine *machine, const Plan *plan) {
+ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPlan *kernel,
+                              ImageKindList images) {
     Unit unit = unit_open(machine, plan);
     debug_open(&unit);
-    Ref none = LLVMConstNull(unit.pointer);
-    unit.module_record = LLVMAddGlobal(
-        unit.module, LLVMTypeOf(module_value(&unit, none, none, none, 0)), module_record_name);
+    unit.name = import_text(&unit, string_bytes(kernel->name));
     unit.messages =
-        private_bytes(&unit, text_string(&plan->messages), plan->messages.length + 1, 0);
-    LIST_EACH (kernel, &plan->kernels) {
-        LIST_EACH (variant, &(*kernel)->variants)
-            if (!(*variant)->on_gpu)
-                lower_worker(&unit, *kernel, *variant);
-        if ((*kernel)->probed)
-            lower_worker(&unit, *kernel, (*kernel)->probed);
-        lower_stub(&unit, *kernel);
-    }
+        import_text(&unit, (Bytes){text_string(&kernel->messages), kernel->messages.length});
+    unit.code_record = code_record(&unit, kernel, images);
+    LIST_EACH (variant, &kernel->variants)
+        if (!(*variant)->on_gpu)
+            lower_worker(&unit, kernel, *variant);
+    if (kernel->probed)
+        lower_worker(&unit, kernel, kernel->probed);
+    lower_stub(&unit, kernel);
     debug_close(&unit);
     unit_close(&unit);
-}
-
-void finish_module(Machine *machine, const Plan *plan, const Image *images, int count) {
-    Ref module = LLVMGetNamedGlobal(machine->module, module_record_name);
-    if (!module)
-        return;
-    Unit unit = unit_open(machine, plan);
-    Ref name = private_string(&unit, plan->program->module);
-    Ref identity = LLVMAddGlobal(unit.module, unit.i8, KILN_IDENTITY_TEXT);
-    LLVMSetInitializer(
-        module, module_value(&unit, identity, name, image_records(&unit, images, count), count));
-    LLVMSetLinkage(module, LLVMInternalLinkage);
-    unit_close(&unit);
+    return unit.imports;
 }

@@ -1,20 +1,27 @@
-// Turns a plan into LLVM IR.
+// Turns one kernel's plan into LLVM IR for one target.
 #pragma once
 
 #include "plan/plan.h"
 #include "target/machine.h"
-
-typedef struct Image {
-    Bytes bytes;
-    int capability;
-    bool is_ptx;
-} Image;
+#include "target/object.h"
 
 // An entry for each GPU variant.
-void lower_for_gpu(Machine *machine, const Plan *plan);
-// The stubs and the CPU variants.
-void lower_for_host(Machine *machine, const Plan *plan);
-// Once that is optimised: the module's record, with room for images whose bytes are not yet known.
-void finish_module(Machine *machine, const Plan *plan, const Image *images, int count);
-// The host's object, with the images in their places.
-Bytes fill_images(Arena *arena, Bytes object, const Image *images, int count);
+void lower_for_gpu(Machine *machine, const Plan *plan, const KernelPlan *kernel);
+
+typedef struct ImageKind {
+    int architecture; // its position among those of the build
+    int capability;
+    bool is_ptx;
+} ImageKind;
+typedef LIST(ImageKind) ImageKindList;
+
+// The stub and the CPU variants. So that an edit elsewhere leaves the code as it is, whatever
+// depends on other kernels or on line numbers is a symbol that is resolved afterwards. Returns the
+// resolutions of all but the two kinds below.
+ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPlan *kernel,
+                              ImageKindList images);
+
+// What a host's unit defines, which is to become the kernel's `symbol`.
+extern const char unit_entry_symbol[];
+// What it calls the bytes of one of `images`.
+const char *unit_image_symbol(Arena *arena, int index);

@@ -15,9 +15,10 @@ static Ref call_step(Emitter *emitter, const Inst *inst) {
         arguments[i + 1] =
             is_pointer ? LLVMBuildIntToPtr(unit->builder, value, unit->pointer, "") : value;
     }
-    const char *name = inst->call->kernel ? find_kernel_plan(unit->plan, inst->call->kernel)->symbol
-                                          : inst->call->function;
-    return call_named(unit, name, unit->i32, inst->count + 1, arguments);
+    if (inst->call->kernel)
+        return call_function(unit, import_step(unit, inst->call->kernel), inst->count + 1,
+                             arguments);
+    return call_named(unit, inst->call->function, unit->i32, inst->count + 1, arguments);
 }
 
 // Follows the message of a failure.
@@ -44,7 +45,8 @@ void emit_step(Emitter *emitter, const Inst *inst) {
     branch_unless(emitter, LLVMBuildIsNull(unit->builder, status, ""), failed);
     LLVMBasicBlockRef next = LLVMGetInsertBlock(unit->builder);
     LLVMPositionBuilderAtEnd(unit->builder, failed);
-    Ref arguments[] = {status, private_string(unit, describe_site(unit->arena, inst->site))};
+    Ref arguments[] = {status,
+                       import_text(unit, string_bytes(describe_site(unit->arena, inst->site)))};
     LLVMBuildRet(unit->builder, call_named(unit, "kiln_rt_add_note", unit->i32, 2, arguments));
     LLVMPositionBuilderAtEnd(unit->builder, next);
 }

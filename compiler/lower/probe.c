@@ -95,7 +95,8 @@ Ref manifest_record(Unit *unit, const Variant *variant) {
     const Manifest *manifest = variant->manifest;
     LIST(Ref) sites = {0}, arrays = {0}, indices = {0};
     LIST_EACH (site, &manifest->sites) {
-        Ref members[] = {private_string(unit, site->place), private_string(unit, site->calls)};
+        Ref members[] = {import_text(unit, string_bytes(site->place)),
+                         import_text(unit, string_bytes(site->calls))};
         list_push(unit->arena, &sites, constant_record(unit, members, COUNT_OF(members)));
     }
     LIST_EACH (array, &manifest->arrays) {

@@ -9,7 +9,7 @@ enum { SPACE_GENERIC_ID = 0, SPACE_GLOBAL_ID = 1, SPACE_SHARED_ID = 3 };
 
 typedef struct Debug Debug;
 
-// One LLVM module.
+// One kernel for one target, as an LLVM module.
 typedef struct Unit {
     Arena *arena;
     Machine *machine;
@@ -19,9 +19,11 @@ typedef struct Unit {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     LLVMTypeRef i1, i8, i16, i32, i64, pointer, nothing;
-    Ref module_record, messages; // on the host
-    Table constants;             // by their data
-    Debug *debug;                // NULL without -g
+    Table constants; // by their data
+    Debug *debug;    // NULL without -g
+    // On the host.
+    Ref name, messages, code_record;
+    ResolutionList imports;
 } Unit;
 
 // One LLVM function, made from one body.
@@ -137,6 +139,8 @@ Ref manifest_record(Unit *unit, const Variant *variant);
 
 // ---- worker.c, host.c
 void lower_worker(Unit *unit, const KernelPlan *kernel, const Variant *variant);
+// With the type of a kiln_rt_entry.
+Ref add_stub_function(const Unit *unit, const char *name);
 Ref emit_host_call(Emitter *emitter, const Inst *inst);
 
 // ---- pipeline.c
@@ -144,5 +148,10 @@ void emit_step(Emitter *emitter, const Inst *inst);
 // For a stub that is complete. It does nothing to a kernel's.
 void finish_pipeline(Emitter *emitter);
 
-// images.c: an array of kiln_rt_image, or null.
-Ref image_records(Unit *unit, const Image *images, int count);
+// ---- imports.c
+// For text that may hold a line number. It gets a closing NUL.
+Ref import_text(Unit *unit, Bytes text);
+// The entry of a kernel that a pipeline launches.
+Ref import_step(Unit *unit, const Kernel *kernel);
+// An array of kiln_rt_image, or null.
+Ref import_images(Unit *unit, ImageKindList images);

@@ -161,30 +161,24 @@ const char *explained_name(const Plan *plan, const KernelPlan *kernel) {
         return kernel->name;
     LIST_EACH (other, &plan->kernels) {
         count += strcmp((*other)->name, kernel->name) == 0;
-        number = *other == kernel ? count : number;
+        number = (*other)->kernel == kernel->kernel ? count : number;
     }
     return count > 1 ? arena_printf(plan->arena, "%s #%d", kernel->name, number) : kernel->name;
 }
 
-static void explain_kernel(Explainer *explainer, const Plan *plan, const KernelPlan *kernel,
+const char *explain_kernel(Arena *arena, const Plan *shared, const KernelPlan *kernel,
                            DescribeEntry *describe, const void *context) {
+    Plan plan = *shared;
+    plan.arena = arena;
+    Explainer explainer = {.text = {.arena = arena}};
     Span span = kernel->kernel->span;
-    text_printf(&explainer->text, "%s%s (%s:%d)\n", explainer->text.length ? "\n" : "",
-                explained_name(plan, kernel), span.file->name, span_position(span).line);
+    text_printf(&explainer.text, "%s (%s:%d)\n", explained_name(&plan, kernel), span.file->name,
+                span_position(span).line);
     if (kernel->kernel->geometry == GEOMETRY_PIPELINE)
-        explain_pipeline(&explainer->text, plan, kernel->stub);
+        explain_pipeline(&explainer.text, &plan, kernel->stub);
     LIST_EACH (variant, &kernel->variants) {
-        explainer->variant = *variant;
-        explain_variant(explainer, describe, context);
+        explainer.variant = *variant;
+        explain_variant(&explainer, describe, context);
     }
-}
-
-// What has a stub comes first, and then the kernels that only pipelines launch.
-const char *explain_plan(const Plan *plan, DescribeEntry *describe, const void *context) {
-    Explainer explainer = {.text = {.arena = plan->arena}};
-    for (int internal = 0; internal < 2; internal++)
-        LIST_EACH (kernel, &plan->kernels)
-            if ((*kernel)->is_internal == internal)
-                explain_kernel(&explainer, plan, *kernel, describe, context);
     return text_string(&explainer.text);
 }

@@ -6,7 +6,9 @@
 // What ptxas made of an entry on one architecture, as text; NULL if there is nothing to say.
 typedef const char *DescribeEntry(const char *entry, const void *context);
 
-const char *explain_plan(const Plan *plan, DescribeEntry *describe, const void *context);
+// For what plan_kernel returned.
+const char *explain_kernel(Arena *arena, const Plan *shared, const KernelPlan *kernel,
+                           DescribeEntry *describe, const void *context);
 // Line by line: the kernels, what is fused into them, scratch, copies and waits.
 // With a number, if pipelines have made several kernels of that name.
 const char *explained_name(const Plan *plan, const KernelPlan *kernel);

@@ -153,38 +153,47 @@ static Text write_message(Arena *arena, const KernelPlan *kernel, const Inst *ch
 }
 
 typedef struct Finisher {
-    Plan *plan;
-    const KernelPlan *kernel;
+    Arena *arena;
+    KernelPlan *kernel;
     bool is_stub;
     int count;
 } Finisher;
 
+static void number_message(const Finisher *finisher, const Inst *check) {
+    Arena *arena = finisher->arena;
+    KernelPlan *kernel = finisher->kernel;
+    Text message = write_message(arena, kernel, check, finisher->is_stub);
+    const int *number = table_get(&kernel->known_messages, message.chars, message.length);
+    if (!number) {
+        number = NEW(arena, int, (int)kernel->known_messages.count);
+        table_put(arena, &kernel->known_messages, message.chars, message.length, number);
+        text_append(&kernel->messages, message.chars, message.length + 1);
+    }
+    table_put(arena, &kernel->message_numbers, (const void *)&check, sizeof check, number);
+}
+
+int message_number(const KernelPlan *kernel, const Inst *check) {
+    return *(const int *)table_get(&kernel->message_numbers, (const void *)&check, sizeof check);
+}
+
 static bool finish_instruction(Inst *inst, void *context) {
     Finisher *finisher = context;
-    Plan *plan = finisher->plan;
     inst->number = finisher->count++;
     inst->used = false;
     for (int i = 0; i < inst->count; i++)
         inst->operands[i]->used = true;
-    if (inst->op != OP_CHECK)
-        return false;
-    Text message = write_message(plan->arena, finisher->kernel, inst, finisher->is_stub);
-    const Inst *same = table_get(&plan->known_messages, message.chars, message.length);
-    inst->mark = same ? same->mark : (int)plan->messages.length;
-    if (!same) {
-        table_put(plan->arena, &plan->known_messages, message.chars, message.length, inst);
-        text_append(&plan->messages, message.chars, message.length + 1);
-    }
+    if (inst->op == OP_CHECK)
+        number_message(finisher, inst);
     return false;
 }
 
-void finish_body(Plan *plan, const KernelPlan *kernel, Body *body, bool is_stub) {
-    Finisher finisher = {plan, kernel, is_stub, 0};
+void finish_body(Plan *plan, KernelPlan *kernel, Body *body, bool is_stub) {
+    Finisher finisher = {plan->arena, kernel, is_stub, 0};
     region_any(&body->root, finish_instruction, &finisher);
     body->size = finisher.count;
 }
 
-void lay_out_variant(Plan *plan, const KernelPlan *kernel, Variant *variant) {
+void lay_out_variant(Plan *plan, KernelPlan *kernel, Variant *variant) {
     Body *body = variant->body;
     Collector collector = {variant, body_new_mark(body)};
     region_any(&body->root, collect_slots, &collector);

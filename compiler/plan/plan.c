@@ -4,6 +4,8 @@
 #include "build/locals.h"
 #include "transform/transform.h"
 
+#include <string.h>
+
 enum {
     GPU_UNROLL_BUDGET = 1500,
     CPU_UNROLL_BUDGET = 600,
@@ -120,8 +122,8 @@ static void finish_variant(const Planner *planner, Variant *variant) {
     watch_for_faults(body, variant->on_gpu);
     if (!variant->on_gpu)
         variant->pauses = split_at_pauses(body);
-    variant->index = plan->variant_count++;
-    variant->entry = arena_printf(plan->arena, "kiln_%s_%s%d", planner->kernel->name,
+    variant->index = planner->kernel->variants.count;
+    variant->entry = arena_printf(plan->arena, "%s_%s%d", planner->kernel->prefix,
                                   variant->assumptions.narrow ? "fast" : "general", variant->index);
     lay_out_variant(plan, planner->kernel, variant);
     list_push(plan->arena, &planner->kernel->variants, variant);
@@ -197,9 +199,9 @@ static void plan_probed(const Planner *planner) {
     watch_for_faults(body, false);
     variant->pauses = split_at_pauses(body);
     number_sites(variant->manifest, body, variant->pauses);
-    variant->index = plan->variant_count++;
+    variant->index = planner->kernel->variants.count;
     variant->entry =
-        arena_printf(plan->arena, "kiln_%s_probed%d", planner->kernel->name, variant->index);
+        arena_printf(plan->arena, "%s_probed%d", planner->kernel->prefix, variant->index);
     lay_out_variant(plan, planner->kernel, variant);
 }
 
@@ -207,33 +209,29 @@ KernelPlan *find_kernel_plan(const Plan *plan, const Kernel *kernel) {
     return table_get(&plan->planned, (const void *)&kernel, sizeof kernel);
 }
 
-static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kernel *source);
+static Body *stub_of(const Plan *plan, const Kernel *pipeline) {
+    return table_get(&plan->stubs, (const void *)&pipeline, sizeof pipeline);
+}
 
-static void plan_steps(Plan *plan, Diagnostics *diagnostics, KernelPlan *pipeline) {
+static void plan_steps(Plan *plan, KernelPlan *pipeline) {
     size_t count = (size_t)pipeline->kernel->parameters.count;
     bool *may_equal = NEW_ARRAY(plan->arena, bool, count *count);
     pipeline->sharing.may_equal = may_equal;
     LIST_EACH (pair, &pipeline->kernel->overlaps)
         may_equal[(size_t)pair->first * count + (size_t)pair->second] = true;
-    pipeline->stub = table_get(&plan->stubs, (const void *)&pipeline->kernel, sizeof(void *));
-    KernelList launched = launched_kernels(pipeline->stub);
-    LIST_EACH (kernel, &launched)
-        plan_kernel(plan, diagnostics, *kernel);
+    pipeline->stub = stub_of(plan, pipeline->kernel);
     finish_body(plan, pipeline, pipeline->stub, true);
 }
 
-static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kernel *source) {
-    Arena *arena = plan->arena;
-    KernelPlan *kernel = find_kernel_plan(plan, source);
-    if (kernel)
-        return kernel;
-    kernel = NEW(arena, KernelPlan, source,
-                 arena_printf(arena, "%s_%s", plan->program->module, source->instance_name),
-                 arena_printf(arena, "kiln_step%d", (int)plan->planned.count), .is_internal = true);
-    table_put(arena, &plan->planned, (const void *)&source, sizeof source, kernel);
+KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const KernelPlan *listed) {
+    Plan *plan = arena_copy(diagnostics->arena, shared, sizeof *shared);
+    plan->arena = diagnostics->arena;
+    KernelPlan *kernel = arena_copy(plan->arena, listed, sizeof *listed);
+    kernel->messages = (Text){.arena = plan->arena};
+    const Kernel *source = kernel->kernel;
     Planner planner = {plan, diagnostics, kernel};
     if (source->geometry == GEOMETRY_PIPELINE) {
-        plan_steps(plan, diagnostics, kernel);
+        plan_steps(plan, kernel);
     } else {
         if (plan->options.for_gpu && runs_on(plan, source, KILN_RT_GPU))
             plan_gpu(&planner);
@@ -244,13 +242,38 @@ static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kerne
             plan_probed(&planner);
         kernel->stub = plan_stub(plan, kernel);
     }
+    return kernel;
+}
+
+// A statement's kernel is named after its line. Were its functions too, an edit that moved the line
+// would change its code, so they are only with -g.
+static const char *function_prefix(const Plan *plan, const Kernel *source, const char *name) {
+    if (!source->is_statement || plan->options.debug)
+        return arena_printf(plan->arena, "kiln_%s", name);
+    return arena_printf(plan->arena, "kiln_%.*s_statement", (int)(strrchr(name, '_') - name), name);
+}
+
+static KernelPlan *list_kernel(Plan *plan, const Kernel *source) {
+    Arena *arena = plan->arena;
+    KernelPlan *kernel = find_kernel_plan(plan, source);
+    if (kernel)
+        return kernel;
+    const char *name = arena_printf(arena, "%s_%s", plan->program->module, source->instance_name);
+    kernel = NEW(arena, KernelPlan, source, name, function_prefix(plan, source, name),
+                 arena_printf(arena, "kiln_step%d", (int)plan->planned.count), .is_internal = true);
+    table_put(arena, &plan->planned, (const void *)&source, sizeof source, kernel);
+    if (source->geometry == GEOMETRY_PIPELINE) {
+        KernelList launched = launched_kernels(stub_of(plan, source));
+        LIST_EACH (step, &launched)
+            list_kernel(plan, *step);
+    }
     list_push(arena, &plan->kernels, kernel);
     return kernel;
 }
 
 Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                    const PlanOptions *options) {
-    Plan *plan = NEW(arena, Plan, arena, program, *options, .messages = {.arena = arena});
+    Plan *plan = NEW(arena, Plan, arena, program, *options);
     Expansions expansions = {arena, program, !options->for_gpu, !options->sanitize};
     LIST_EACH (item, &program->kernels) {
         add_devices(plan, *item, ~0U);
@@ -262,7 +285,7 @@ Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *progra
     }
     uint64_t fingerprint = program_fingerprint(program);
     LIST_EACH (item, &program->kernels) {
-        KernelPlan *kernel = plan_kernel(plan, diagnostics, *item);
+        KernelPlan *kernel = list_kernel(plan, *item);
         kernel->symbol = kernel_entry_symbol(arena, program, fingerprint, *item);
         kernel->is_internal = false;
     }

@@ -3,8 +3,8 @@
 
 #include "analysis/accesses.h"
 #include "base/text.h"
-#include "expand/expand.h"
 #include "build/build.h"
+#include "expand/expand.h"
 #include "plan/probes.h"
 
 #include <kiln/abi.h>
@@ -44,7 +44,7 @@ typedef struct Scratch {
 
 typedef struct Variant {
     const char *entry;
-    int index; // in the module
+    int index; // among its kernel's
     bool on_gpu;
     bool fallback; // another variant serves the usual calls
     Assumptions assumptions;
@@ -70,12 +70,17 @@ enum { LAUNCH_OPERANDS = 9 };
 typedef struct KernelPlan {
     const Kernel *kernel;
     const char *name;   // "demo_saxpy_f32"
+    const char *prefix; // of its functions' names: "kiln_demo_saxpy_f32"
     const char *symbol; // of its entry
     bool is_internal;   // only pipelines launch it
+    // The rest is there only in what plan_kernel returns.
     Sharing sharing;
     LIST(Variant *) variants; // for each device, in the order that the stub tries them
     Variant *probed;          // for the check device, or NULL
     Body *stub;
+    Text messages;         // of its checks, each ended by a NUL
+    Table message_numbers; // an int, by a check's address
+    Table known_messages;  // the same, by its words
 } KernelPlan;
 
 typedef struct PlanOptions {
@@ -87,19 +92,19 @@ typedef struct Plan {
     const Program *program;
     PlanOptions options;
     LIST(KernelPlan *) kernels; // each after those that it launches
-    int variant_count;
-    Text messages; // of every check, each ended by a NUL; a check's `mark` is its offset
-    Table known_messages;
-    Table planned; // by kernel, like the next two
-    Table devices; // a bit for each kiln_rt_device that it may run on
-    Table stubs;   // of pipelines
+    Table planned;              // by kernel, like the next two
+    Table devices;              // a bit for each kiln_rt_device that it may run on
+    Table stubs;                // of pipelines
 } Plan;
 
-// For a verified program. Afterwards nothing changes the bodies, so threads may lower them at once.
+// For a verified program: expands its pipelines, and lists and names the kernels.
 Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                    const PlanOptions *options);
+// Plans one of those in the diagnostics' arena, so threads may each plan a kernel at once.
+// Afterwards nothing changes the bodies, so threads may lower them at once too.
+KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const KernelPlan *listed);
 
-// NULL if it has not been planned.
+// NULL if it is not listed.
 KernelPlan *find_kernel_plan(const Plan *plan, const Kernel *kernel);
 
 // The stub of a pipeline, without the steps that constants rule out; or NULL, after an error.
@@ -125,7 +130,8 @@ void map_indices(Variant *variant);
 void over_geometry(Body *stub, const Variant *variant, Inst *const *extents, Inst **grid,
                    Inst **block, Inst **items);
 // layout.c: the argument block, the CPU's scratch memory and the messages.
-void lay_out_variant(Plan *plan, const KernelPlan *kernel, Variant *variant);
-void finish_body(Plan *plan, const KernelPlan *kernel, Body *body, bool is_stub);
+void lay_out_variant(Plan *plan, KernelPlan *kernel, Variant *variant);
+void finish_body(Plan *plan, KernelPlan *kernel, Body *body, bool is_stub);
+int message_number(const KernelPlan *kernel, const Inst *check);
 // stub.c
-Body *plan_stub(Plan *plan, const KernelPlan *kernel);
+Body *plan_stub(Plan *plan, KernelPlan *kernel);

@@ -163,7 +163,7 @@ static void choose_variant(const Stub *stub, const KernelPlan *kernel, bool on_g
     }
 }
 
-Body *plan_stub(Plan *plan, const KernelPlan *kernel) {
+Body *plan_stub(Plan *plan, KernelPlan *kernel) {
     Stub stub = {.body = body_new(plan->arena, kernel->kernel)};
     Body *body = stub.body;
     Inst *device = call(body, (HostCall){.kind = HOST_ADMIT}, 0, NULL);

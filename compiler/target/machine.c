@@ -5,6 +5,7 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
@@ -189,6 +190,18 @@ Bytes machine_print(const Machine *machine) {
     return copy;
 }
 
+static Bytes take_buffer(const Machine *machine, LLVMMemoryBufferRef buffer) {
+    size_t size = LLVMGetBufferSize(buffer);
+    Bytes copy = {arena_string(machine->diagnostics->arena, LLVMGetBufferStart(buffer), size),
+                  size};
+    LLVMDisposeMemoryBuffer(buffer);
+    return copy;
+}
+
+Bytes machine_bitcode(const Machine *machine) {
+    return take_buffer(machine, LLVMWriteBitcodeToMemoryBuffer(machine->module));
+}
+
 bool machine_emit(Machine *machine, Bytes *code) {
     LLVMMemoryBufferRef buffer;
     char *message;
@@ -199,9 +212,7 @@ bool machine_emit(Machine *machine, Bytes *code) {
         LLVMDisposeMessage(message);
         return false;
     }
-    code->size = LLVMGetBufferSize(buffer);
-    code->data = arena_string(machine->diagnostics->arena, LLVMGetBufferStart(buffer), code->size);
-    LLVMDisposeMemoryBuffer(buffer);
+    *code = take_buffer(machine, buffer);
     if (machine->architecture)
         *code = take_detours(machine->diagnostics->arena, *code);
     return machine->diagnostics->error_count == 0;

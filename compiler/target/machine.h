@@ -27,5 +27,6 @@ void machine_close(Machine *machine);
 bool machine_link_libdevice(Machine *machine, const char *path);
 bool machine_optimise(Machine *machine);
 Bytes machine_print(const Machine *machine);
+Bytes machine_bitcode(const Machine *machine);
 // PTX for a GPU, and an object file for the host.
 bool machine_emit(Machine *machine, Bytes *code);

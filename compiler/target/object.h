@@ -1,11 +1,25 @@
-// Changes an ELF object that LLVM has written for a 64-bit, little-endian host.
+// Joins the ELF objects that LLVM has written for a 64-bit, little-endian host, as `ld -r` would.
 #pragma once
 
-#include "target/machine.h"
+#include "base/list.h"
+#include "base/text.h"
 
-// Gives each of the named sections new contents. Nothing may be relocated inside those, and
-// whatever refers to one must refer to its start. A name that the object lacks is passed over.
-Bytes object_fill_sections(Arena *arena, Bytes object, const char *const *names,
-                           const Bytes *contents, int count);
-// Overwrites a part of a section, in an object that object_fill_sections returned.
-void object_write(Bytes object, const char *name, size_t offset, Bytes value);
+#include <stdbool.h>
+
+// What a global symbol of one part is to stand for. A symbol with no resolution keeps its name.
+typedef struct Resolution {
+    const char *name;
+    const char *symbol; // its name in the whole; or NULL, for
+    Bytes bytes;        // constant data, which gets a closing NUL
+    bool is_image;      // those are a GPU's code
+    bool is_local;      // of a symbol that this part defines: only the other parts may use it
+} Resolution;
+typedef LIST(Resolution) ResolutionList;
+
+typedef struct ObjectPart {
+    Bytes object; // aligned to 8 bytes
+    ResolutionList resolutions;
+} ObjectPart;
+
+// `host` is "x86_64" or "aarch64".
+Bytes join_objects(Arena *arena, const char *host, const ObjectPart *parts, int count);

@@ -2,6 +2,7 @@
 #include "target/toolkit.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/process.h"
 
 #include <ctype.h>
@@ -117,25 +118,21 @@ static void read_figures(EntryResources *entry, const char *line) {
     raise_to(&entry->stack_bytes, number_before(line, " bytes stack frame"));
     raise_to(&entry->stack_bytes, number_before(line, " bytes cumulative stack size"));
     raise_to(&entry->spill_bytes, number_before(line, " bytes spill stores"));
-    raise_to(&entry->shared_bytes, number_before(line, " bytes smem"));
 }
 
 // The functions that an entry calls are listed after it, and count towards it.
-static void read_resources(Arena *arena, const char *log, Assembly *assembly) {
+EntryResources entry_resources(Arena *arena, const Assembly *assembly, const char *entry) {
     static const char opening[] = "Compiling entry function '";
-    while (*log) {
-        size_t length = strcspn(log, "\n");
-        const char *line = arena_string(arena, log, length);
-        log += length + (log[length] == '\n');
-        const char *name = strstr(line, opening);
-        if (name) {
-            name += strlen(opening);
-            list_push(arena, &assembly->entries,
-                      (EntryResources){.entry = arena_string(arena, name, strcspn(name, "'"))});
-        } else if (assembly->entries.count) {
-            read_figures(&assembly->entries.items[assembly->entries.count - 1], line);
-        }
+    EntryResources used = {0};
+    const char *log = strstr(assembly->log.data, arena_printf(arena, "%s%s'", opening, entry));
+    while (log && (log = strchr(log, '\n'))) {
+        log++;
+        const char *line = arena_string(arena, log, strcspn(log, "\n"));
+        if (strstr(line, opening))
+            break;
+        read_figures(&used, line);
     }
+    return used;
 }
 
 // ---- Running it.
@@ -217,18 +214,19 @@ static void report_failure(Diagnostics *diagnostics, const Toolkit *toolkit, con
                 temporary_root());
 }
 
-// The cubin records the command, so no temporary path and no count of this machine's cores is in
-// it. Threads do not change the code, and an old ptxas has none.
+// The cubin records the command, so no temporary path is in it.
 static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit,
-                               const Architecture *architecture, bool line_info, bool threaded,
+                               const Architecture *architecture, bool line_info,
                                const char *folder) {
-    const char *arguments[10] = {toolkit->ptxas, "-arch",        architecture->name, "-v",
-                                 "-o",           "module.cubin", "module.ptx"};
-    int count = 7;
-    if (line_info)
-        arguments[count++] = "-lineinfo";
-    if (threaded)
-        arguments[count] = "--split-compile=4";
+    const char *const arguments[] = {toolkit->ptxas,
+                                     "-arch",
+                                     architecture->name,
+                                     "-v",
+                                     "-o",
+                                     "module.cubin",
+                                     "module.ptx",
+                                     line_info ? "-lineinfo" : NULL,
+                                     NULL};
     return process_run(arena, arguments, folder);
 }
 
@@ -240,25 +238,23 @@ bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics,
     const char *folder = folder_make_temporary(arena);
     if (!folder)
         return report_no_scratch(diagnostics);
-    ptx.size = strnlen(ptx.data, ptx.size);
     if (!file_write(path_join(arena, folder, "module.ptx"), ptx)) {
         report_no_scratch(diagnostics);
         folder_remove(folder);
         return false;
     }
-    ProcessResult result = run_ptxas(arena, toolkit, architecture, line_info, true, folder);
-    if (!result.succeeded && strstr(result.output, "Unknown option"))
-        result = run_ptxas(arena, toolkit, architecture, line_info, false, folder);
+    ProcessResult result = run_ptxas(arena, toolkit, architecture, line_info, folder);
     bool assembled = result.succeeded &&
                      file_read(arena, path_join(arena, folder, "module.cubin"), &assembly->cubin) &&
                      is_whole_cubin(assembly->cubin);
     if (assembled) {
-        read_resources(arena, result.output, assembly);
+        assembly->log = string_bytes(result.output);
     } else if (is_too_old(&result)) {
         report_too_old(diagnostics, toolkit, architecture->name);
     } else {
         report_failure(diagnostics, toolkit, architecture->name, &result, folder);
-        return false;
+        if (!interrupt_is_waiting())
+            return false;
     }
     folder_remove(folder);
     return assembled;

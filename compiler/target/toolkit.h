@@ -30,16 +30,17 @@ bool toolkit_find(Toolkit *toolkit, Diagnostics *diagnostics, const char *cuda_p
 ArchitectureList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
                                        ArchitectureList wanted);
 
-// What ptxas says of one entry.
-typedef struct EntryResources {
-    const char *entry;
-    int registers, stack_bytes, spill_bytes, shared_bytes;
-} EntryResources;
-
 typedef struct Assembly {
     Bytes cubin;
-    LIST(EntryResources) entries;
+    Bytes log; // what ptxas printed, ended by a NUL
 } Assembly;
+
+// What ptxas says of one entry.
+typedef struct EntryResources {
+    int registers, stack_bytes, spill_bytes;
+} EntryResources;
+
+EntryResources entry_resources(Arena *arena, const Assembly *assembly, const char *entry);
 
 // Runs ptxas and waits for it, allocating from the diagnostics' arena. Threads that have their own
 // diagnostics may call it at once. On failure it reports Kiln's own bug, and keeps the PTX.

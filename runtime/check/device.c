@@ -53,7 +53,7 @@ static kiln_status launch(kiln_queue *queue, const kiln_rt_kernel *kernel,
     return kiln_fail(KILN_ERROR_UNSUPPORTED,
                      "%s: its object has no code for the check device; build module %s with "
                      "--sanitize",
-                     kernel->name, kernel->module->name);
+                     kernel->name, kernel->code->module);
 }
 
 Device *kiln_check_device(void) {

@@ -34,7 +34,8 @@ static void end_first_line(Checker *checker, uint32_t site) {
 static void raise_finding(Checker *checker) {
     checker->unwritten_read = 0;
     checker->queue.fault.raised = 1;
-    checker->queue.report.message = checker->finding;
+    checker->queue.report.number = 0;
+    checker->queue.report.messages = checker->finding;
 }
 
 static bool is_first(const Checker *checker) {

@@ -77,7 +77,7 @@ static kiln_status take_fault(kiln_queue *base) {
     CpuQueue *queue = kiln_cpu_take_turn(base);
     kiln_notice_fault(base);
     queue->fault.raised = 0;
-    queue->report.message = NULL;
+    queue->report.messages = NULL;
     return kiln_cpu_end_turn(queue, kiln_deliver_fault(base));
 }
 
@@ -189,12 +189,12 @@ static kiln_status launch(kiln_queue *base, const kiln_rt_kernel *kernel,
     if (!kernel->worker)
         return kiln_fail(KILN_ERROR_UNSUPPORTED, "%s: its object has no code for the CPU",
                          kernel->name);
-    if (kernel->module->cpu_level > (uint32_t)info->capability)
+    if (kernel->code->cpu_level > (uint32_t)info->capability)
         return kiln_fail(KILN_ERROR_UNSUPPORTED,
                          "%s: its CPU code needs x86-64-v%u, but this processor (%s) has "
                          "x86-64-v%d; build module %s with a lower --cpu",
-                         kernel->name, kernel->module->cpu_level, info->name, info->capability,
-                         kernel->module->name);
+                         kernel->name, kernel->code->cpu_level, info->name, info->capability,
+                         kernel->code->module);
     if (launch->items <= 0)
         return KILN_OK;
     Job job = {kernel->worker, block, launch->items, launch->scratch,

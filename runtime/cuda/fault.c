@@ -64,11 +64,11 @@ static kiln_status clear_flag(const FaultRecord *record, CudaStream stream) {
 // The stream of a queue that is for one thread may be another's, or have ended, or be captured.
 static kiln_status lower(kiln_queue *queue, const FaultRecord *record) {
     CudaStream stream = queue->is_for_one_thread ? kiln_gpu_of(queue)->setup : queue->stream;
-    const char *message = __atomic_exchange_n(&record->report->message, NULL, __ATOMIC_SEQ_CST);
+    const char *messages = __atomic_exchange_n(&record->report->messages, NULL, __ATOMIC_SEQ_CST);
     kiln_status status = ON_GPU(queue, clear_flag(record, stream));
     // While `raised` may be set no other fault can be reported, so keep this one for the next wait.
     if (status != KILN_OK)
-        __atomic_store_n(&record->report->message, message, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&record->report->messages, messages, __ATOMIC_SEQ_CST);
     return status;
 }
 

@@ -1,4 +1,4 @@
-// Loads a module's images into a GPU when its kernels are first launched there.
+// Loads one of a kernel's images into a GPU when it is first launched there.
 #include "cuda/module.h"
 
 #include <stdarg.h>
@@ -40,11 +40,11 @@ static bool is_better(const kiln_rt_image *first, const kiln_rt_image *second) {
 }
 
 // The best that may serve, of those that are worse than `tried` if that is not NULL.
-static const kiln_rt_image *next_image(const kiln_rt_module *module, uint32_t capability,
+static const kiln_rt_image *next_image(const kiln_rt_code *code, uint32_t capability,
                                        const kiln_rt_image *tried) {
     const kiln_rt_image *best = NULL;
-    for (uint32_t i = 0; i < module->image_count; i++) {
-        const kiln_rt_image *image = &module->images[i];
+    for (uint32_t i = 0; i < code->image_count; i++) {
+        const kiln_rt_image *image = &code->images[i];
         if (may_serve(image, capability) && (!tried || is_better(tried, image)) &&
             (!best || is_better(image, best)))
             best = image;
@@ -72,30 +72,30 @@ static CudaResult try_image(Library *library, const kiln_rt_image *image,
                                       library->option_values, image->is_ptx ? 2 : 0, NULL, NULL, 0);
     if (result)
         return result;
-    result = find_function(library, kernel, &library->kernels[kernel->index]);
+    result = find_function(library, kernel, &library->variants[kernel->index]);
     if (result)
         kiln_driver.cuLibraryUnload(library->handle);
     return result;
 }
 
-static kiln_status refuse_module(const Gpu *gpu, const kiln_rt_kernel *kernel,
+static kiln_status refuse_images(const Gpu *gpu, const kiln_rt_kernel *kernel,
                                  const Account *attempts) {
-    const kiln_rt_module *module = kernel->module;
+    const kiln_rt_code *code = kernel->code;
     const kiln_device_info *info = &gpu->base.info;
     if (info->capability < OLDEST_CAPABILITY)
         return kiln_fail(KILN_ERROR_UNSUPPORTED,
                          "%s: %s (%s) is sm_%d, and Kiln needs sm_%d or later; use \"cpu\"",
                          kernel->name, info->id, info->name, info->capability, OLDEST_CAPABILITY);
     Account images = {""};
-    for (uint32_t i = 0; i < module->image_count; i++)
-        add(&images, "%s%ssm_%u", i ? ", " : "", module->images[i].is_ptx ? "PTX for " : "",
-            module->images[i].capability);
+    for (uint32_t i = 0; i < code->image_count; i++)
+        add(&images, "%s%ssm_%u", i ? ", " : "", code->images[i].is_ptx ? "PTX for " : "",
+            code->images[i].capability);
     return kiln_fail(KILN_ERROR_UNSUPPORTED,
                      "%s: module %s has no code that %s (%s, sm_%d, driver for CUDA %d.%d) can "
                      "run. It holds %s. Build it with --arch sm_%d%s.%s",
-                     kernel->name, module->name, info->id, info->name, info->capability,
+                     kernel->name, code->module, info->id, info->name, info->capability,
                      info->driver_version / 1000, info->driver_version % 1000 / 10,
-                     module->image_count ? images.chars : "only CPU code", info->capability,
+                     code->image_count ? images.chars : "only CPU code", info->capability,
                      attempts->chars[0] ? " and a toolkit no newer than the driver" : "",
                      attempts->chars);
 }
@@ -104,30 +104,30 @@ static kiln_status load_library(const Gpu *gpu, const kiln_rt_kernel *kernel, Li
     Account attempts = {""};
     uint32_t capability = (uint32_t)gpu->base.info.capability;
     for (const kiln_rt_image *image = NULL;
-         (image = next_image(kernel->module, capability, image));) {
+         (image = next_image(kernel->code, capability, image));) {
         CudaResult result = try_image(library, image, kernel);
         if (!result)
             return KILN_OK;
         if (result == RESULT_OUT_OF_MEMORY)
             return kiln_fail(KILN_ERROR_MEMORY, "%s: %s is out of memory for the code of module %s",
-                             kernel->name, gpu->base.info.id, kernel->module->name);
+                             kernel->name, gpu->base.info.id, kernel->code->module);
         add(&attempts, "\nThe %s for sm_%u failed with %s%s%s", image->is_ptx ? "PTX" : "cubin",
             image->capability, kiln_result_text(result).chars, library->log[0] ? ": " : "",
             library->log);
     }
-    return refuse_module(gpu, kernel, &attempts);
+    return refuse_images(gpu, kernel, &attempts);
 }
 
 static kiln_status need_library(const Gpu *gpu, const kiln_rt_kernel *kernel, Library **result) {
-    kiln_rt_module *module = kernel->module;
-    if (!module->loaded)
-        __atomic_store_n(&module->loaded, calloc(1, sizeof(Libraries)), __ATOMIC_RELEASE);
-    Libraries *libraries = module->loaded;
+    kiln_rt_code *code = kernel->code;
+    if (!code->loaded)
+        __atomic_store_n(&code->loaded, calloc(1, sizeof(Libraries)), __ATOMIC_RELEASE);
+    Libraries *libraries = code->loaded;
     *result = libraries ? libraries->on[gpu->ordinal] : NULL;
     if (*result)
         return KILN_OK;
     Library *library =
-        libraries ? calloc(1, sizeof *library + module->kernel_count * sizeof(Loaded)) : NULL;
+        libraries ? calloc(1, sizeof *library + code->variant_count * sizeof(Loaded)) : NULL;
     if (!library)
         return kiln_fail(KILN_ERROR_MEMORY, "%s: the host is out of memory", kernel->name);
     kiln_status status = load_library(gpu, kernel, library);
@@ -159,7 +159,7 @@ static kiln_status prepare(const Gpu *gpu, const kiln_rt_kernel *kernel, int sha
     kiln_status status = need_library(gpu, kernel, &library);
     if (!library)
         return status;
-    Loaded *loaded = &library->kernels[kernel->index];
+    Loaded *loaded = &library->variants[kernel->index];
     if (loaded->epoch != gpu->epoch)
         TRY(load_kernel(gpu, library, kernel, loaded));
     // The setting is the kernel's and not the launch's, so lowering it would break other threads.
@@ -178,8 +178,8 @@ kiln_status kiln_prepare_kernel(const Gpu *gpu, const kiln_rt_kernel *kernel, in
     return status;
 }
 
-void kiln_rt_unload(kiln_rt_module *module) {
-    Libraries *libraries = module->loaded;
+void kiln_rt_unload(kiln_rt_code *code) {
+    Libraries *libraries = code->loaded;
     for (int i = 0; libraries && i < MAX_GPUS; i++) {
         Library *library = libraries->on[i];
         if (library)
@@ -187,5 +187,5 @@ void kiln_rt_unload(kiln_rt_module *module) {
         free(library);
     }
     free(libraries);
-    module->loaded = NULL;
+    code->loaded = NULL;
 }

@@ -61,10 +61,10 @@ static const char ptx[] =
     "}\n";
 // clang-format on
 
-static const kiln_rt_image image = {ptx, sizeof ptx, .capability = 50, .is_ptx = 1};
+static const kiln_rt_image image = {ptx, .capability = 50, .is_ptx = 1};
 
-static kiln_rt_module module = {
-    .name = "libkiln", .images = &image, .image_count = 1, .kernel_count = 1};
+static kiln_rt_code code = {
+    .module = "libkiln", .images = &image, .image_count = 1, .variant_count = 1};
 
 const kiln_rt_kernel kiln_mover = {
-    .module = &module, .name = "a strided copy", .entry = "kiln_move", .block_size = sizeof(Move)};
+    .code = &code, .name = "a strided copy", .entry = "kiln_move", .block_size = sizeof(Move)};

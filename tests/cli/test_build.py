@@ -77,7 +77,7 @@ class Outputs(CommandTest):
         for folder in ("one", "a much longer name"):
             self.write(f"{folder}/a.yaml", "import: [util.yaml]\n" + SCALED)
             self.write(f"{folder}/util.yaml", FACTOR)
-        flags = (*GPU, "--emit", "ll,json")
+        flags = (*GPU, "--emit", "ll,json", "--no-cache")
         self.kiln("build", "a.yaml", "-o", "../first", *flags, cwd=self.folder / "one")
         self.kiln("build", self.folder / "a much longer name/a.yaml", "-o", "second", *flags)
         self.assertEqual(self.contents("first"), self.contents("second"))

@@ -81,14 +81,6 @@ class Interrupted(CommandTest):
         self.fails_and_changes_nothing("new.yaml", *CPU, "--emit=json", saying="Is a directory")
 
     @needs_toolkit
-    def test_a_ptxas_without_threads(self):
-        real = re.search(r"(?m)^ptxas +(\S+)", self.kiln("doctor").stdout)[1].rstrip(",")
-        refusal = "echo \"ptxas fatal : Unknown option '-split-compile'\"; exit 255"
-        flags = self.toolkit_with(f'case "$*" in *split*) {refusal};; esac; exec {real} "$@"')
-        self.kiln("build", "new.yaml", "-o", "out", *flags)
-        self.assertNotEqual(self.contents("out"), self.old)
-
-    @needs_toolkit
     def test_all_that_an_older_ptxas_knows(self):
         real = re.search(r"(?m)^ptxas +(\S+)", self.kiln("doctor").stdout)[1].rstrip(",")
         refusal = "echo \"Value '$2' is not defined for option 'gpu-name'\"; exit 255"

@@ -66,7 +66,7 @@ class Lines(WithSpec):
         for name in ("one", "ändern"):
             self.folder /= name
             self.folder.mkdir()
-            self.build("spec.yaml", "-g", "--arch", "sm_90")
+            self.build("spec.yaml", "-g", "--arch", "sm_90", "--no-cache")
             objects.add((self.folder / "spec.o").read_bytes())
         self.assertEqual(len(objects), 1)
 

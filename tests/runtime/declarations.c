@@ -64,5 +64,5 @@ int main(void) {
         PER_THREAD_STREAM != LAST_DEFAULT_STREAM ||
         (uintptr_t)CU_STREAM_LEGACY > LAST_DEFAULT_STREAM)
         return 1;
-    return fputs(kiln_mover.module->images[0].bytes, stdout) < 0;
+    return fputs(kiln_mover.code->images[0].bytes, stdout) < 0;
 }

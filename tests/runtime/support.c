@@ -13,7 +13,9 @@ static void raise_fault(const kiln_rt_block *block, int64_t item) {
         return;
     fault->report->values[0] = (uint64_t)item;
     fault->report->position = block->position;
-    __atomic_store_n(&fault->report->message, "tally: item \1ad is bad", __ATOMIC_RELEASE);
+    fault->report->number = 1;
+    __atomic_store_n(&fault->report->messages, "not this one\0tally: item \1ad is bad",
+                     __ATOMIC_RELEASE);
 }
 
 // mock_memory() leaves a host address as it is.
@@ -33,10 +35,9 @@ static void run_on_mock(const char *entry, void *block) {
         run_tally(block, 0, ((const Tally *)block)->items, NULL);
 }
 
-static const kiln_rt_image image = {"cubin 90", 9, 90, 0};
-kiln_rt_module tally_module = {NULL, 0, "test", &image, 1, 1, NULL};
-kiln_rt_kernel tally_kernel = {&tally_module, "tally", "tally", run_tally, 0,
-                               sizeof(Tally), 0,       100};
+static const kiln_rt_image image = {"cubin 90", 90, 0};
+kiln_rt_code tally_code = {NULL, 0, "test", &image, 1, 1, NULL};
+kiln_rt_kernel tally_kernel = {&tally_code, "tally", "tally", run_tally, 0, sizeof(Tally), 0, 100};
 
 __attribute__((constructor)) static void teach_the_mock(void) {
     mock.kernel = run_on_mock;

@@ -24,7 +24,7 @@ typedef struct Tally {
     int64_t items, bad;
 } Tally;
 
-extern kiln_rt_module tally_module;
+extern kiln_rt_code tally_code;
 extern kiln_rt_kernel tally_kernel;
 
 kiln_queue *open_or_fail(const char *device);

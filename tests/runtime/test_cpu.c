@@ -40,7 +40,7 @@ static bool all_are(kiln_i32_1d counts, int32_t value) {
 }
 
 static kiln_status run(kiln_rt_worker *worker, int64_t items, int64_t scratch) {
-    kiln_rt_kernel kernel = {&tally_module, "test", .worker = worker, .cost = 1000000};
+    kiln_rt_kernel kernel = {&tally_code, "test", .worker = worker, .cost = 1000000};
     kiln_rt_launch launch = {{1, 1, 1}, {1, 1, 1}, .items = items, .scratch = scratch};
     return kiln_rt_start(queue, &kernel, &launch, &(kiln_rt_block){0});
 }
@@ -153,7 +153,7 @@ Test(cpu, computes_in_the_default_float_mode) {
 
 Test(cpu, refuses_code_that_it_cannot_run) {
     kiln_i32_1d counts = zeros(1);
-    tally_module.cpu_level = 5;
+    tally_code.cpu_level = 5;
     FAILS(KILN_ERROR_UNSUPPORTED, tally(queue, counts, -1), "needs x86-64-v5");
 }
 

@@ -90,22 +90,22 @@ Test(cuda, is_listed_without_a_context) {
 
 static kiln_status load(int capability, const kiln_rt_image *images, uint32_t count) {
     mock.capability = capability;
-    tally_module.images = images;
-    tally_module.image_count = count;
+    tally_code.images = images;
+    tally_code.image_count = count;
     kiln_queue *queue = open_or_fail("cuda");
     kiln_status status = start_with(queue, one_thread);
     OK(kiln_close(queue));
     return status;
 }
 
-static const kiln_rt_image many[] = {{"75", 3, 75, 0},     {"86", 3, 86, 0}, {"80", 3, 80, 0},
-                                     {"ptx 75", 7, 75, 1}, {"90", 3, 90, 0}, {"ptx 90", 7, 90, 1}};
+static const kiln_rt_image many[] = {{"75", 75, 0},     {"86", 86, 0}, {"80", 80, 0},
+                                     {"ptx 75", 75, 1}, {"90", 90, 0}, {"ptx 90", 90, 1}};
 
 Test(cuda, loads_the_nearest_cubin_of_its_generation) {
     OK(load(89, many, 6));
     cr_assert_str_eq(mock.last_image, "86");
-    kiln_rt_unload(&tally_module);
-    cr_assert(mock.libraries == 0 && !tally_module.loaded);
+    kiln_rt_unload(&tally_code);
+    cr_assert(mock.libraries == 0 && !tally_code.loaded);
 }
 
 Test(cuda, loads_ptx_for_a_later_generation) {
@@ -114,13 +114,13 @@ Test(cuda, loads_ptx_for_a_later_generation) {
 }
 
 Test(cuda, falls_back_on_ptx_when_a_cubin_fails_late) {
-    OK(load(90, (kiln_rt_image[]){{"late", 5, 90, 0}, {"ptx", 4, 90, 1}}, 2));
+    OK(load(90, (kiln_rt_image[]){{"late", 90, 0}, {"ptx", 90, 1}}, 2));
     cr_assert_str_eq(mock.last_image, "ptx");
     cr_assert_eq(mock.libraries, 1);
 }
 
 Test(cuda, says_all_that_is_known_when_nothing_loads) {
-    static const kiln_rt_image bad[] = {{"bad", 4, 90, 0}, {"bad", 4, 80, 1}};
+    static const kiln_rt_image bad[] = {{"bad", 90, 0}, {"bad", 80, 1}};
     const char *words[] = {"Mock GPU 0, sm_90, driver for CUDA 13.0", "holds sm_90, PTX for sm_80",
                            "cubin for sm_90 failed with MOCK_ERROR_209", "unsupported .version"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
@@ -133,21 +133,21 @@ Test(cuda, has_no_image_for_an_earlier_gpu) {
 }
 
 Test(cuda, gives_a_tegras_cubin_to_no_other_gpu) {
-    OK(load(89, (kiln_rt_image[]){{"80", 3, 80, 0}, {"87", 3, 87, 0}, {"88", 3, 88, 0}}, 3));
+    OK(load(89, (kiln_rt_image[]){{"80", 80, 0}, {"87", 87, 0}, {"88", 88, 0}}, 3));
     cr_assert_str_eq(mock.last_image, "80");
 }
 
 Test(cuda, gives_a_tegra_its_own_cubin) {
-    OK(load(87, (kiln_rt_image[]){{"86", 3, 86, 0}, {"87", 3, 87, 0}}, 2));
+    OK(load(87, (kiln_rt_image[]){{"86", 86, 0}, {"87", 87, 0}}, 2));
     cr_assert_str_eq(mock.last_image, "87");
 }
 
 Test(cuda, tries_every_image_that_may_serve) {
-    kiln_rt_image images[] = {{"ptx 75", 7, 75, 1}, {"bad", 4, 89, 1}, {"80", 3, 80, 0},
-                              {"late", 5, 86, 0},   {"bad", 4, 89, 0}, {"90", 3, 90, 0}};
+    kiln_rt_image images[] = {{"ptx 75", 75, 1}, {"bad", 89, 1}, {"80", 80, 0},
+                              {"late", 86, 0},   {"bad", 89, 0}, {"90", 90, 0}};
     OK(load(89, images, 6));
     cr_assert_str_eq(mock.last_image, "80");
-    kiln_rt_unload(&tally_module);
+    kiln_rt_unload(&tally_code);
     images[2].bytes = "bad";
     OK(load(89, images, 6));
     cr_assert_str_eq(mock.last_image, "ptx 75");

@@ -54,6 +54,9 @@ elseif(NOT KILN_ARCHS)
   endif()
 endif()
 
+# The tests, and the modules that are built for them, keep out of the user's own cache.
+set(KILN_CACHE "${PROJECT_BINARY_DIR}/cache")
+
 set(KILN_TEST_TIMEOUT "" CACHE STRING "Seconds for each test, in place of its own limit")
 find_program(KILN_CXX NAMES c++ g++ clang++)
 add_executable(has_gpu "${CMAKE_CURRENT_LIST_DIR}/has_gpu.c")
@@ -78,6 +81,7 @@ function(kiln_add_test name)
       "KILN_INCLUDE=${PROJECT_SOURCE_DIR}/runtime/include"
       "KILN_SOURCE=${PROJECT_SOURCE_DIR}"
       "KILN_ARCH=${architectures}"
+      "KILN_CACHE=${KILN_CACHE}"
       "KILN_CFLAGS=${flags}"
       "CC=${CMAKE_C_COMPILER}"
       "CXX=${KILN_CXX}"

@@ -97,6 +97,12 @@ function(kiln_add_library name)
     set(checked "${folder}/definitions.checked")
   endif()
 
+  set(with_cache "")
+  if(KILN_CACHE)
+    cmake_path(ABSOLUTE_PATH KILN_CACHE BASE_DIRECTORY "${CMAKE_BINARY_DIR}" OUTPUT_VARIABLE cache)
+    set(with_cache "${CMAKE_COMMAND}" -E env "KILN_CACHE=${cache}")
+  endif()
+
   set(objects "")
   set(headers "")
   foreach(spec path IN ZIP_LISTS arg_SPECS paths)
@@ -111,8 +117,8 @@ function(kiln_add_library name)
       OUTPUT "${output}.o" "${output}.h"
       COMMAND "${CMAKE_COMMAND}" "-DSPEC=${path}" "-DMODULE=${module}" "-DSTAMP=${stamp}"
               -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KilnModuleName.cmake"
-      COMMAND Kiln::kiln build "${path}" -o "${folder}" --depfile "${output}.d"
-              "${reading}" "${building}"
+      COMMAND ${with_cache} "$<TARGET_FILE:Kiln::kiln>" build "${path}" -o "${folder}"
+              --depfile "${output}.d" "${reading}" "${building}"
       ${forget_imports}
       DEPENDS "${path}" Kiln::kiln "$<TARGET_FILE:Kiln::kiln>"
       DEPFILE "${output}.d"

@@ -58,11 +58,16 @@ kiln_status kiln_rt_call(kiln_queue *queue, const void *const *arguments, kiln_r
 
 enum { KILN_RT_PLACEHOLDER = 1, KILN_RT_VALUES = 10 };
 
+/* A kernel's messages follow one another, each ended by a NUL. Its code knows them by number, and
+ * so does not change with their words or their lines. This gives the one of a number. */
+const char *kiln_rt_message(const char *messages, uint64_t number);
+
 /* Makes the message this thread's last error, and returns KILN_ERROR_ARGUMENT. */
 kiln_status kiln_rt_refuse(const char *message, const uint64_t *values);
 
 typedef struct kiln_rt_report {
-    const char *message; /* a host address, written last */
+    const char *messages; /* a host address, written last */
+    uint64_t number;      /* of the one to give */
     uint64_t values[KILN_RT_VALUES];
     uint64_t position; /* on a GPU, that of the launch's kiln_rt_block */
 } kiln_rt_report;
@@ -115,39 +120,39 @@ void kiln_rt_clear_unwritten(kiln_queue *queue, const kiln_rt_buffer *buffer);
 /* ---- Launches. */
 
 typedef struct kiln_rt_image {
-    const void *bytes;
-    uint64_t size;       /* PTX ends with a NUL, which is counted */
+    const void *bytes;   /* PTX ends with a NUL */
     uint32_t capability; /* 90 for sm_90 */
     uint32_t is_ptx;
 } kiln_rt_image;
 
 enum { KILN_RT_NEEDS_X86_64_V2 = 2, KILN_RT_NEEDS_X86_64_V3 = 3, KILN_RT_NEEDS_X86_64_V4 = 4 };
 
-/* Writable; `loaded` starts null and belongs to libkiln. */
-typedef struct kiln_rt_module {
+/* What the variants of one kernel share. Its images hold that kernel alone, and are loaded at its
+ * first launch. Writable; `loaded` starts null and belongs to libkiln. */
+typedef struct kiln_rt_code {
     const void *identity; /* a symbol that only the libkiln of the same build defines */
     uint32_t cpu_level;   /* a KILN_RT_NEEDS_ value, or 0 */
-    const char *name;
+    const char *module;   /* its name, for messages */
     const kiln_rt_image *images;
     uint32_t image_count;
-    uint32_t kernel_count;
+    uint32_t variant_count;
     void *loaded;
-} kiln_rt_module;
+} kiln_rt_code;
 
-/* Releases what `loaded` holds, for a module that is about to leave memory. None of its launches
- * may be running. */
-void kiln_rt_unload(kiln_rt_module *module);
+/* Releases what `loaded` holds, for code that is about to leave memory. None of its launches may
+ * be running. */
+void kiln_rt_unload(kiln_rt_code *code);
 
 /* Runs items [first, last) in rising order. `scratch` is this worker's own, aligned to 64 bytes. */
 typedef void kiln_rt_worker(const void *block, int64_t first, int64_t last, void *scratch);
 
 /* One variant of a kernel, for the GPU or for the CPU. */
 typedef struct kiln_rt_kernel {
-    kiln_rt_module *module;
+    kiln_rt_code *code;
     const char *name;       /* for messages: "demo_saxpy_f32" */
     const char *entry;      /* GPU: its name in the images */
     kiln_rt_worker *worker; /* CPU */
-    uint32_t index;         /* below the module's kernel_count */
+    uint32_t index;         /* below the code's variant_count */
     uint32_t block_size;    /* bytes in its argument block */
     uint32_t fixed_shared;  /* bytes of shared memory that the entry declares itself */
     uint32_t cost;          /* CPU: about how many instructions an item takes; at least 1 */
@@ -164,7 +169,7 @@ typedef struct kiln_rt_launch {
 /* A kernel's one parameter, passed by value, is a block that starts like this. */
 typedef struct kiln_rt_block {
     kiln_rt_fault *fault; /* filled in by kiln_rt_start */
-    const char *messages; /* the host address that the kernel's messages are offsets from */
+    const char *messages; /* the host address of the kernel's messages */
     uint64_t position;    /* GPU: how many events are before it on its queue; kiln_rt_start's too */
 } kiln_rt_block;
 
