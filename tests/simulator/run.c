@@ -236,7 +236,12 @@ static void run_thread(Block *block, Thread *thread) {
 
 // ---- Threads together.
 
-static uint64_t shuffled(const Thread *lanes, int count, int lane) {
+static uint32_t mask_of(const Thread *thread) {
+    const Instruction *operation = thread->next - 1;
+    return (uint32_t)read_operand(thread, operation->operands[operation->count - 1]);
+}
+
+static uint64_t shuffled(const Thread *lanes, uint32_t members, int lane) {
     const Instruction *shuffle = lanes[lane].next - 1;
     const Operand *sources = shuffle->operands + shuffle->results;
     int amount = (int)(read_operand(&lanes[lane], sources[1]) % WARP);
@@ -245,43 +250,64 @@ static uint64_t shuffled(const Thread *lanes, int count, int lane) {
                : HAS(shuffle, bfly) ? lane ^ amount
                                     : amount;
     from = from < 0 || from >= WARP ? lane : from;
-    if (from >= count || lanes[from].state == EXITED)
+    if (!(members >> from & 1))
         return GARBAGE;
     const Instruction *theirs = lanes[from].next - 1;
     return read_operand(&lanes[from], theirs->operands[theirs->results]);
 }
 
-// Kiln always names the whole warp, so an operation waits for every lane that has not exited.
-static void finish_warp_operation(const Block *block, Thread *lanes, int count) {
-    const Instruction *first = NULL;
-    uint32_t running = 0;
+// As in PTX, lanes meet in operations of one kind that have one mask, wherever those are. Gives
+// the lanes of the mask that have not exited, or 0 if one of them has yet to come.
+static uint32_t members_with(const Thread *lanes, int count, const Thread *first) {
+    const Instruction *operation = first->next - 1;
+    uint32_t mask = mask_of(first);
+    uint32_t members = 0;
+    for (int lane = 0; lane < count; lane++) {
+        const Thread *other = &lanes[lane];
+        if (!(mask >> lane & 1) || other->state == EXITED)
+            continue;
+        if (other->state != IN_WARP_OPERATION || other->next[-1].opcode != operation->opcode ||
+            other->next[-1].modifiers != operation->modifiers || mask_of(other) != mask)
+            return 0;
+        members |= 1U << lane;
+    }
+    return members;
+}
+
+static void finish_warp_operation(Thread *lanes, int count, uint32_t members) {
     uint32_t ballot = 0;
-    for (int lane = 0; lane < count; lane++)
-        if (lanes[lane].state != EXITED && lanes[lane].state != IN_WARP_OPERATION)
-            return;
     uint64_t results[WARP];
     for (int lane = 0; lane < count; lane++) {
-        if (lanes[lane].state == EXITED)
+        const Instruction *operation = lanes[lane].next - 1;
+        bool is_member = members >> lane & 1;
+        if (is_member && operation->opcode == OP_vote)
+            ballot |= (uint32_t)(read_operand(&lanes[lane], operation->operands[1]) & 1) << lane;
+        results[lane] =
+            is_member && operation->opcode == OP_shfl ? shuffled(lanes, members, lane) : 0;
+    }
+    for (int lane = 0; lane < count; lane++) {
+        if (!(members >> lane & 1))
             continue;
         const Instruction *operation = lanes[lane].next - 1;
-        first = first ? first : operation;
-        if (operation->opcode != first->opcode || operation->modifiers != first->modifiers)
-            stop(block, &lanes[lane], "waits in another operation than its warp's first lane");
-        running |= 1U << lane;
-        if (operation->opcode == OP_vote)
-            ballot |= (uint32_t)(read_operand(&lanes[lane], operation->operands[1]) & 1) << lane;
-        results[lane] = operation->opcode == OP_shfl ? shuffled(lanes, count, lane) : 0;
-    }
-    for (int lane = 0; first && lane < count; lane++) {
-        if (!(running >> lane & 1))
-            continue;
-        uint64_t vote = HAS(first, all)   ? ballot == running
-                        : HAS(first, any) ? ballot != 0
-                                          : ballot;
-        if (first->opcode != OP_bar)
-            lanes[lane].registers[lanes[lane].next[-1].operands[0].index] =
-                first->opcode == OP_vote ? vote : results[lane];
+        uint64_t vote = HAS(operation, all)   ? ballot == members
+                        : HAS(operation, any) ? ballot != 0
+                                              : ballot;
+        if (operation->opcode != OP_bar)
+            lanes[lane].registers[operation->operands[0].index] =
+                operation->opcode == OP_vote ? vote : results[lane];
         lanes[lane].state = RUNNING;
+    }
+}
+
+static void finish_warp_operations(const Block *block, Thread *lanes, int count) {
+    for (int lane = 0; lane < count; lane++) {
+        if (lanes[lane].state != IN_WARP_OPERATION)
+            continue;
+        if (!(mask_of(&lanes[lane]) >> lane & 1))
+            stop(block, &lanes[lane], "is not in the mask of its own warp operation");
+        uint32_t members = members_with(lanes, count, &lanes[lane]);
+        if (members)
+            finish_warp_operation(lanes, count, members);
     }
 }
 
@@ -289,7 +315,7 @@ static void finish_barrier(const Block *block) {
     uint64_t count = 0;
     for (const Thread *thread = block->threads; thread < block->threads + block->count; thread++) {
         if (thread->state == IN_WARP_OPERATION)
-            stop(block, thread, "waits for a lane that is at a barrier");
+            stop(block, thread, "waits for a lane of its mask that will never come");
         if (thread->state == AT_BARRIER && HAS(thread->next - 1, red))
             count += read_operand(thread, thread->next[-1].operands[2]) & 1;
     }
@@ -308,7 +334,7 @@ static bool run_warp(Block *block, Thread *lanes, int count) {
     for (int lane = count - 1; lane >= 0; lane--)
         if (lanes[lane].state == RUNNING)
             run_thread(block, &lanes[lane]);
-    finish_warp_operation(block, lanes, count);
+    finish_warp_operations(block, lanes, count);
     for (int lane = 0; lane < count; lane++)
         if (lanes[lane].state == RUNNING)
             return true;
