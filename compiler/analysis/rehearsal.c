@@ -71,7 +71,11 @@ static void set_value(Company *company, const Inst *leaf, Wide value, unsigned t
 // long. There may be just one block, unless each is one thread.
 static void cast_callers_geometry(Company *company) {
     const Body *body = company->stage.body;
-    const bool *local = company->mentions[COORDINATE_LOCAL_ID];
+    bool local[MAX_GRID_RANK];
+    // A warp operation works out its lane from all three axes, though most blocks have one.
+    for (int axis = 0; axis < MAX_GRID_RANK; axis++)
+        local[axis] =
+            company->mentions[COORDINATE_LOCAL_ID][axis] && (axis == 0 || body->asks_about[axis]);
     bool has_threads = local[0] || local[1] || local[2];
     for (int axis = 0; axis < MAX_GRID_RANK; axis++) {
         set_value(company, body->block[axis], !local[axis] ? 1 : local[1] ? 4 : 16, 0);

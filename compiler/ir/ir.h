@@ -242,6 +242,7 @@ typedef struct Body {
     bool returns_early; // something breaks to it
     // As built, of a group kernel. `threads` is NULL unless the spec gives them.
     Inst *grid[MAX_GRID_RANK], *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK];
+    bool asks_about[MAX_GRID_RANK]; // the user's own code has the thread's id on this axis
     Table leaves;
     LIST(Register *) registers;
     LIST(Memory *) memories;

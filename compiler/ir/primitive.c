@@ -12,6 +12,9 @@ static Inst *global_id(Builder *builder, int axis, Coordinate groups) {
 static Inst *thread_query(Builder *builder, Primitive which, int axis) {
     Body *body = builder->body;
     Inst *local = ir_coordinate(body, COORDINATE_LOCAL_ID, axis);
+    const Function *function = builder->frame->function;
+    if (which == PRIMITIVE_GLOBAL_ID || which == PRIMITIVE_LOCAL_ID)
+        body->asks_about[axis] |= !function || !function->in_prelude;
     if (which == PRIMITIVE_GLOBAL_ID)
         return ir_binary(body, OP_ADD, global_id(builder, axis, COORDINATE_GROUP_ID),
                          ir_convert(body, SCALAR_I64, local));

@@ -17,7 +17,7 @@ LAST_EXTENTS = (1, 2, 3, 5, 8, 15, 16, 16, 17, 20, 31, 32, 32, 33, 48, 50, 64, 7
 
 def choose_extents(program, random):
     names = {
-        node.detail
+        str(node.detail)
         for parameter in program.parameters
         for extent in parameter.extents
         for node in tree.walk(extent)

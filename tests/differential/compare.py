@@ -1,4 +1,4 @@
-"""Holds the compiler $KILN against an evaluator, with random programs on $KILN_DEVICE."""
+"""Holds the compiler $KILN against an evaluator and an oracle, with random programs on $KILN_DEVICE."""
 
 import argparse
 import collections
@@ -14,13 +14,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from programs import make_program
+from oracle import specs
+from oracle.terms import Sheet
+from oracle.writer import simpler_sheets
+from programs import ORACLE_SHARE, make_program
 from reach import print_reach
-from reduce import reduce
+from reduce import reduce, simpler_programs
 from render import Spec
 
 HERE = Path(__file__).resolve().parent
 MODULES_FOR_A_PROCESS = 25  # it never unloads one
+ENOUGH_STATEMENTS, MOST_REFUSED, LEAST_AGREED = 60, 0.25, 0.7
 
 
 class Worker(threading.local):
@@ -47,7 +51,7 @@ class Worker(threading.local):
             return f"exit status {process.returncode}\n{self.errors.read().decode()[-1500:]}"
 
     def attempt(self, programs, flags):
-        """For each program or seed: its mismatch or None, what was counted, and what it uses."""
+        """For each program, or the arguments that make it: its mismatch or None, what was counted, and what it uses."""
         if self.process and self.modules == MODULES_FOR_A_PROCESS:
             self.stop()
         if not self.process:
@@ -89,17 +93,35 @@ def report(seed, mismatch, options):
             found and found[0] == mismatch[0] and first_error(found[1]) == first_error(mismatch[1])
         )
 
-    program = options.reduce and reduce(make_program(seed), fails, options.reduce)
+    program = make_program(seed, options.oracle)
+    simpler, spec = (simpler_sheets, specs.Spec) if isinstance(program, Sheet) else (simpler_programs, Spec)
+    program = options.reduce and reduce(program, simpler, fails, options.reduce)
     kind, details = (program and mismatch_of(program)) or mismatch
-    print(f"\nFAILED --seed {seed} --count 1: {kind}\n{details}", flush=True)
+    print(f"\nFAILED --seed {seed} --count 1 --oracle {options.oracle}: {kind}\n{details}", flush=True)
     if program:
-        print(Spec([program]), flush=True)
+        print(spec([program]), flush=True)
+
+
+def emptiness(counts):
+    """Why a run with no failure shows too little, or None."""
+    statements, values = counts["oracle: statements"], counts["oracle: values"]
+    refused = sum(count for what, count in counts.items() if "statements refused" in what)
+    if not values and not counts["launches compared"]:
+        return "nothing was compared"
+    if statements >= ENOUGH_STATEMENTS and refused > MOST_REFUSED * statements:
+        return "too many of the oracle's statements were refused"
+    if statements >= ENOUGH_STATEMENTS and counts["oracle: values that agree"] < LEAST_AGREED * values:
+        return "too many of the oracle's values were excused, or had no meaning"
+    return None
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="of the first program; the rest follow")
     parser.add_argument("--count", type=int, default=100)
+    parser.add_argument(
+        "--oracle", type=float, default=ORACLE_SHARE, help="the share of programs that are for it"
+    )
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--batch", type=int, default=20, help="programs in a module")
     parser.add_argument("--seconds", type=float, help="start no module after this long")
@@ -114,7 +136,8 @@ def main():
         if options.seconds and time.monotonic() - start > options.seconds:
             return []
         seeds = range(first, min(first + options.batch, end))
-        return list(zip(seeds, worker.attempt(seeds, options.flags), strict=True))
+        results = worker.attempt([(seed, options.oracle) for seed in seeds], options.flags)
+        return list(zip(seeds, results, strict=True))
 
     counts, reached, tried, failures = collections.Counter(), set(), 0, 0
     with ThreadPoolExecutor(options.jobs) as pool:
@@ -136,7 +159,7 @@ def main():
     print_reach(reached)
     print(*(f"{count:8} {what}" for what, count in sorted(counts.items())), sep="\n")
     print(f"{failures} of {tried} programs failed, in {time.monotonic() - start:.0f} s")
-    sys.exit(bool(failures) or not counts["launches compared"])
+    sys.exit(bool(failures) or emptiness(counts))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import semantics
 import tree
+from collectives import collective, is_collective
 from semantics import Fault, Unspecified
 from tree import FLOATS, INTEGERS, SCALARS, Array, Struct, Vector, bits, innermost, limits
+from widths import typed_operands, widened
 
 MAX_PASSES = 30000  # of all loops in a launch
 COORDINATES = ("get_local_id", "get_local_size", "get_group_id", "get_num_groups")
@@ -39,36 +41,40 @@ def converted(type, source, code):
     return f"saturate({type!r}, {code})" if source in FLOATS else fitted(type, code)
 
 
-def widened(node):
-    """Signed + - * << whose result is stored in 64 bits are done in 64 bits."""
-    kind, type, detail, parts = node
-    widens = kind == "choice" or (kind in ("binary", "unary") and detail in ("+", "-", "*", "<<"))
-    if not widens or type not in ("i32", "i64", "u64"):
-        return node
-    kept = 0 if kind == "choice" else 1 if detail == "<<" else None
-    parts = tuple(part if i == kept else widened(part) for i, part in enumerate(parts))
-    return node._replace(type="i64" if type == "i32" else type, parts=parts)
-
-
 def is_product(node, type):
-    return (node.kind, node.detail, node.type) == ("binary", "*", type)
+    return widened(node, type)[:3] == ("binary", type, "*")
+
+
+class Wait(NamedTuple):
+    """What a thread yields at a warp or block operation."""
+
+    path: tuple
+    name: str
+    type: str | None
+    operands: tuple
+    zero: object  # what a shuffle gives for a lane that is gone
 
 
 class Translation:
     def __init__(self, program):
         self.program = program
         self.functions = {function.name: function for function in program.functions}
-        self.scope = {**vars(semantics), "nan": math.nan, "inf": math.inf}
+        self.scope = {**vars(semantics), "nan": math.nan, "inf": math.inf, "Wait": Wait}
         self.scope.update((table.detail.replace("@", ""), v) for table, v in program.tables)
         self.lines, self.statements, self.references, self.returns = [], [], (), None
         self.elements = {}  # the name of each array's element, in a formula
+        self.fuses = True
+        # Lanes meet where their paths are equal: the calls, loops and passes that they are in, and
+        # then the operation. Each of those has a number, in the order in which a thread comes to it.
+        self.path, self.numbers = "*_path, ", itertools.count()
         for function in program.functions:
             for type in tree.NUMBERS if function.generic else [""]:
                 self.function(function, type)
         self.references = [p.name for p in program.parameters if p.access and not p.extents]
         for kernel in program.kernels:
             self.launched(kernel)
-        self.add(0, "def kernel():", None)
+        self.fuses = not program.is_pipeline
+        self.add(0, "def kernel(_path=()):", None)
         self.statement(1, program.body)
         self.add(1, "yield from ()", None)
         exec(compile("\n".join(self.lines).replace("@", ""), "<program>", "exec"), self.scope)
@@ -81,10 +87,12 @@ class Translation:
         names = ", ".join(parameter.name for parameter in function.parameters)
         self.references = [p.name for p in function.parameters if p.access and not p.extents]
         self.returns = type or function.returns
-        self.add(0, f"def {function.name}{type}({names}):", None)
+        self.add(0, f"def {function.name}{type}({names}, _path=()):", None)
         for array in (p for p in function.parameters if p.extents):
             self.add(1, f"{array.extents[0].detail} = len({array.name})", None)
         self.statement(1, tree.instantiate(function.body, type) if type else function.body)
+        if function.waits:
+            self.add(1, "yield from ()", None)
 
     def launched(self, kernel):
         self.add(0, f"def {kernel.name}(a, x, y):", None)
@@ -96,19 +104,23 @@ class Translation:
     # ---- Expressions.
 
     def as_type(self, type, node):
+        node = widened(node, type)
         return converted(type, node.type, self.value(node))
+
+    def position(self, node):
+        return self.value(widened(node, "i64"))
 
     def stored(self, type, node):
         if isinstance(type, Vector) and isinstance(node.type, Array):
             return f"lanes({self.value(node)}, {type.length})"
         if type not in SCALARS:
             return f"copy({self.value(node)})"
-        return self.as_type(type, widened(node) if type in ("i64", "u64") else node)
+        return self.as_type(type, node)
 
     def real_arithmetic(self, type, sign, left, right):
         for side, (product, other) in enumerate(((left, right), (right, left))):
-            if sign in "+-" and is_product(product, type):
-                a, b, c = (self.as_type(type, part) for part in (*product.parts, other))
+            if sign in "+-" and self.fuses and is_product(product, type):
+                a, b, c = (self.as_type(type, part) for part in (*tree.bare(product).parts, other))
                 a, c = (f"{sign}{a}", c) if side else (a, f"{sign}{c}")
                 return f"FUSED[{type!r}]({a}, {b}, {c})"
         a, b = self.as_type(type, left), self.as_type(type, right)
@@ -117,6 +129,9 @@ class Translation:
     def arithmetic(self, type, sign, left, right):
         if type in FLOATS:
             return self.real_arithmetic(type, sign, left, right)
+        if sign in "/%" and tree.have_mixed_signs(left, right) and "u64" in (left.type, right.type):
+            a, b = (self.as_type(f"{part.type[0]}64", part) for part in (left, right))
+            return fitted(type, f"{'quotient' if sign == '/' else 'remainder'}({a}, {b})")
         a = self.as_type(type, left)
         if sign in ("<<", ">>"):
             function = "shift_left" if sign == "<<" else "shift_right"
@@ -124,6 +139,17 @@ class Translation:
         b = self.as_type(type, right)
         function = {"/": "quotient", "%": "remainder"}.get(sign)
         return fitted(type, f"{function}({a}, {b})" if function else f"{a} {sign} {b}")
+
+    def compare(self, node):
+        met = tree.common(*(part.type for part in node.parts))
+
+        def side(part, other):
+            if met in FLOATS:
+                return self.as_type("f64" if part.type in INTEGERS else met, part)
+            is_wide = bits(other.type) == 64 and other.kind != "literal"
+            return self.position(part) if is_wide else self.value(part)
+
+        return f"({side(*node.parts)} {node.detail} {side(*node.parts[::-1])})"
 
     def lanewise(self, node):
         lane, (left, right) = node.type.element, node.parts
@@ -142,27 +168,35 @@ class Translation:
             return f"{self.value(node.parts[0])}, {node.detail}"
         array = self.value(node.parts[0])
         for part in node.parts[1:-1]:
-            array = f"load({array}, {self.value(part)})"
-        return f"{array}, {self.value(node.parts[-1])}"
+            array = f"load({array}, {self.position(part)})"
+        return f"{array}, {self.position(node.parts[-1])}"
+
+    def here(self):
+        return f"({self.path}{next(self.numbers)})"
 
     def builtin(self, node):
         _, type, name, parts = node
         if name.startswith("atomic_"):
             rest = "".join(f", {self.value(part)}" for part in parts[1:])
             return f"atomic({name!r}, {parts[0].type!r}, {self.place(parts[0])}{rest})"
-        operands = "".join(f"{self.value(part)}, " for part in parts)
+        typed = typed_operands(node)
+        operands = "".join(f"{self.as_type(type, part)}, " for part in typed)
+        operands += "".join(f"{self.value(part)}, " for part in parts[len(typed) :])
+        if name == "copy":
+            return f"snapshot({operands})"
         if name == "printf":
             return f"_print({operands})"
         if name == "format":
             return f"format_into({operands})"
         if name.startswith("get_"):
             return f"_thread[{name!r}][{operands[:-2] or 0}]"
-        if name.startswith(("warp_", "block_")) or not parts:
-            return f"(yield {name!r}, {type!r}, ({operands}))"
+        if is_collective(name):
+            scalar, gone = type if type in SCALARS else None, type and zero(type)
+            return f"(yield Wait({self.here()}, {name!r}, {scalar!r}, ({operands}), {gone}))"
         if name == "bitcast":
             return f"bitcast({type!r}, {parts[0].type!r}, {operands})"
         function = f"_builtin{len(self.scope)}"
-        self.scope[function] = semantics.builtin(name, parts[0].type, type)
+        self.scope[function] = semantics.builtin(name, type if typed else parts[0].type, type)
         return f"{function}({operands})"
 
     def call(self, node, first=None):
@@ -174,7 +208,8 @@ class Translation:
             self.value(part) if p.access or type else self.stored(p.type, part)
             for p, part in zip(function.parameters, node.parts, strict=True)
         ]
-        return f"{function.name}{type}({', '.join([first or arguments[0], *arguments[1:]])})"
+        called = f"{function.name}{type}({', '.join([first or arguments[0], *arguments[1:]])}"
+        return f"(yield from {called}, {self.here()}))" if function.waits else f"{called})"
 
     def formula(self, type, node):
         """The lists that hold its value for each element of its arrays."""
@@ -212,9 +247,9 @@ class Translation:
             case "rearranged":
                 return f"REARRANGEMENTS[{detail!r}]({self.value(parts[0])})"
             case "column":
-                return f"Column({self.value(parts[0])}, {self.value(parts[1])})"
+                return f"Column({self.value(parts[0])}, {self.position(parts[1])})"
             case "open slice":
-                return f"open_slice({self.value(parts[0])}, {detail!r}, {self.value(parts[1])})"
+                return f"open_slice({self.value(parts[0])}, {detail!r}, {self.position(parts[1])})"
             case "literal" | "constant":
                 return f"({semantics.fit(type, detail)!r})"
             case "name":
@@ -223,26 +258,28 @@ class Translation:
                 return self.value(parts[0])
             case "cast":
                 return self.as_type(type, parts[0])
+            case "unary" if detail == "+":
+                return self.value(parts[0])
             case "unary" if detail == "!":
                 return f"(not {self.value(parts[0])})"
             case "unary":
                 return fitted(type, f"{detail}(+{self.as_type(type, parts[0])})")
             case "binary":
                 return self.arithmetic(type, detail, *parts)
-            case "compare":
-                met = tree.common(parts[0].type, parts[1].type)
-                a, b = (self.as_type(met if met in FLOATS else part.type, part) for part in parts)
-                return f"({a} {detail} {b})"
             case "logical":
                 a, b = map(self.value, parts)
                 return f"bool({a} {'and' if detail == '&&' else 'or'} {b})"
             case "choice":
-                then, otherwise = (self.as_type(type, part) for part in parts[1:])
-                return f"({then} if {self.value(parts[0])} else {otherwise})"
+                condition = self.value(parts[0])
+                then, otherwise = (
+                    self.as_type(type, part) if type in SCALARS else self.value(part)
+                    for part in parts[1:]
+                )
+                return f"({then} if {condition} else {otherwise})"
             case "index" | "field":
                 return f"load({self.place(node)})"
             case "slice":
-                return f"Slice({', '.join(map(self.value, parts))})"
+                return f"Slice({self.value(parts[0])}, {', '.join(map(self.position, parts[1:]))})"
             case "compose":
                 is_struct = isinstance(type, Struct)
                 types = [t for _, t in type.fields] if is_struct else [type.element] * type.length
@@ -261,15 +298,21 @@ class Translation:
             return f"{self.value(target)} = {code}"
         return f"put({self.place(target)}, {code})"
 
+    def swap(self, *places):
+        """Both are found before either changes."""
+        steps, names = [], []
+        for i, place in enumerate(map(tree.bare, places)):
+            if place.kind != "name":
+                steps.append(f"_array{i}, _at{i} = {self.place(place)}; at(_array{i}, _at{i})")
+            names.append(self.value(place) if place.kind == "name" else f"_array{i}[_at{i}]")
+        return "; ".join([*steps, "{0}, {1} = {1}, {0}".format(*names)])
+
     def simple(self, node):
         kind, _, detail, parts = node
         target = parts[0] if parts else None
         match kind:
             case "declare":
-                # `auto` gives the value no wider type to be worked out in.
-                value = parts[1:] and (self.as_type if detail else self.stored)(
-                    target.type, parts[1]
-                )
+                value = parts[1:] and self.stored(target.type, parts[1])
                 return f"{self.value(target)} = {value or zero(target.type)}"
             case "share":
                 cleared = f"filled({zero(target.type.element)}, {self.value(parts[1])})"
@@ -294,6 +337,10 @@ class Translation:
             case "update" | "step":
                 value = tree.binary(detail, target, parts[1] if kind == "update" else 1)
                 return self.assignment(target, self.stored(target.type, value))
+            case "swap" if target.type in SCALARS:
+                return self.swap(*parts)
+            case "swap":
+                return f"swap_arrays({self.value(target)}, {self.value(parts[1])})"
             case "perform":
                 return self.value(target)
             case "lend":
@@ -304,14 +351,16 @@ class Translation:
         return kind
 
     def loop(self, depth, node, test, step, body):
-        again = f"_again{depth}"
-        self.add(depth, f"{again} = False", node)
+        again, outer = f"_passes{depth}", self.path
+        self.path += f"{next(self.numbers)}, {again}, "
+        self.add(depth, f"{again} = 0", node)
         self.add(depth, "while _count_pass():", node)
         self.add(depth + 1, f"if {again}: {step}", node)
-        tested = again if node.kind == "do" else "True"
+        self.add(depth + 1, f"{again} += 1", node)
+        tested = f"{again} > 1" if node.kind == "do" else "True"
         self.add(depth + 1, f"if {tested} and not {self.value(test)}: break", node)
-        self.add(depth + 1, f"{again} = True", node)
         self.statement(depth + 1, body)
+        self.path = outer
 
     def switch(self, depth, node):
         labels, subject = node.detail, f"_subject{depth}"
@@ -350,6 +399,7 @@ class Outcome(NamedTuple):
     faults: dict  # the kernel's statement at which each thread stopped, by its coordinates
     buffers: dict
     printed: list
+    misses_lanes: bool = False  # a shuffle read one that was gone
 
 
 class Evaluator(Translation):
@@ -383,17 +433,21 @@ class Evaluator(Translation):
             for i, place in enumerate(places)
         }
 
-        def result(_):
-            return None
+        results, waits = dict.fromkeys(threads), {}
+        while results:
+            for i, result in results.items():
+                thread, self.scope["_thread"] = threads[i]
+                if wait := self.resume(thread, places[i] + group, result):
+                    waits[i] = wait
+            results = self.meet(waits) if waits else {}
 
-        while threads:
-            waits = {}
-            for i, (thread, self.scope["_thread"]) in threads.items():
-                waits[i] = self.resume(thread, places[i] + group, result(i))
-            threads = {i: thread for i, thread in threads.items() if waits[i]}
-            if threads:
-                name, type, _ = waits[min(threads)]
-                result = semantics.collective(name, type, {i: waits[i][2] for i in threads})
+    def meet(self, waits):
+        """Carries out the operation that comes first, and gives the results of those who are at it."""
+        first = min(waits.values(), key=lambda wait: wait.path)
+        met = {i: waits.pop(i).operands for i in sorted(waits) if waits[i].path == first.path}
+        results = dict(zip(met, map(collective(first.name, first.type, met), met), strict=True))
+        self.misses_lanes |= first.zero is not None and None in results.values()
+        return {i: semantics.copy(first.zero if v is None else v) for i, v in results.items()}
 
     def coordinates(self, place, block, group, grid):
         known = dict(zip(COORDINATES, (place, block, group, grid), strict=True))
@@ -412,7 +466,7 @@ class Evaluator(Translation):
                 values[parameter.name] = scope[values[parameter.name].replace("@", "")]
         scope.update(values, _count_pass=self.count_pass, _print=self.print)
         scope.update((name, [values[name]]) for name in self.references)
-        self.passes, self.faults, self.printed = 0, {}, []
+        self.passes, self.faults, self.printed, self.misses_lanes = 0, {}, [], False
         if not all(self.compute(condition, values) for condition in program.requires):
             return Outcome(True, {}, values, [])
         over, grid, block = (
@@ -430,4 +484,4 @@ class Evaluator(Translation):
         if self.faults and program.unchecked:
             raise Unspecified("what an index out of range does with the checks off")
         values.update((name, scope[name][0]) for name in self.references)
-        return Outcome(False, self.faults, values, self.printed)
+        return Outcome(False, self.faults, values, self.printed, self.misses_lanes)

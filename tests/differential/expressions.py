@@ -25,6 +25,7 @@ from tree import (
     literal,
     logical,
 )
+from widths import result_type, typed_operands
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 WORDS = ("i32", "u32", "i64", "u64")
@@ -75,7 +76,13 @@ def is_constant(node):
 
 def sealed(node):
     """Worked out in its own type, wherever it is used."""
-    return cast(node.type, node) if node.kind in ("binary", "unary", "choice") else node
+    return cast(node.type, node) if typed_operands(tree.bare(node)) else node
+
+
+def stored_in(type, node):
+    """With a cast, if a store needs one."""
+    is_refused = type in FLOATS and (is_constant(node) or tree.has_quotient(node))
+    return node if tree.holds(type, node.type) and not is_refused else cast(type, node)
 
 
 class Scope:
@@ -130,13 +137,17 @@ class Expressions:
     def offset(self, node):
         return binary(self.pick("+", "-"), node, self.pick(1, 1, 1, 2, 3, 4, 16))
 
+    def one(self, node):
+        """Beside an array, a bare 1 could be an axis."""
+        return (constant if tree.rank(node) else literal)(1, node.type)
+
     def divisor(self, node):
         node = self.varying(node)
         if self.chance(self.risk):
             return node
         return self.weighted(
             2, lambda: binary("|", node, 1),
-            2, lambda: builtin("max", node.type, node, literal(1, node.type)),
+            2, lambda: builtin("max", node.type, node, self.one(node)),
             1, lambda: choice(compare("!=", node, 0), node, constant(3, node.type)),
         )  # fmt: skip
 
@@ -241,12 +252,16 @@ class Expressions:
             3, lambda: self.small(depth),
             2 * (depth > 0), lambda: self.integer(depth - 1),
         )  # fmt: skip
-        position = sealed(self.varying(position))
+        position = self.varying(position)
+        # An index is worked out in 64 bits, so its guard must be too.
+        guarded = as_type("i64", position)
+        if position.type == "u64" or self.chance(0.6):
+            position = guarded = sealed(position)
         if self.chance(self.risk / 2):
             return position, None
         if self.chance(0.5):
-            return sealed(self.confined(position, extent)), None
-        return position, self.inside(position, extent)
+            return self.confined(position, extent), None
+        return position, self.inside(guarded, extent)
 
     def element(self, array, depth, axes=None):
         """An element or a row, and the guards that it needs."""
@@ -306,10 +321,11 @@ class Expressions:
 
     def apply(self, table, type, result, depth):
         name = self.random.choice(list(table))
+        type = tree.promoted(type) if name in ("nextafter", "spacing") else type
         operands = [self.exactly(type, depth - 1) for _ in range(table[name][0])]
         if table is semantics.DIVISIONS:
             operands[-1] = as_type(type, self.divisor(self.pick(operands[-1], self.small(0))))
-        return builtin(name, result, *operands)
+        return builtin(name, result or result_type(name, type), *operands)
 
     def bitcast(self, depth):
         source = self.number(depth - 1)
@@ -325,15 +341,17 @@ class Expressions:
     def math(self, depth):
         type = self.number_type()
         if type in FLOATS:
-            table, type = self.pick(semantics.ON_FLOATS, semantics.ON_NUMBERS), tree.promoted(type)
             if self.chance(0.04):
-                return builtin("ldexp", type, self.exactly(type, 0), cast("i32", self.small(1)))
-            return self.apply(table, type, type, depth)
+                operands = self.exactly(type, 0), cast("i32", self.small(1))
+                return builtin("ldexp", tree.promoted(type), *operands)
+            return self.apply(
+                self.pick(semantics.ON_FLOATS, semantics.ON_NUMBERS), type, None, depth
+            )
         word = self.pick(*WORDS)
         return self.weighted(
-            4, lambda: self.apply(semantics.ON_NUMBERS, type, type, depth),
-            3, lambda: self.apply(semantics.ON_INTEGERS, type, type, depth),
-            2, lambda: self.apply(semantics.DIVISIONS, word, word, depth),
+            4, lambda: self.apply(semantics.ON_NUMBERS, type, None, depth),
+            3, lambda: self.apply(semantics.ON_INTEGERS, type, None, depth),
+            2, lambda: self.apply(semantics.DIVISIONS, word, None, depth),
             0.3, lambda: builtin("power", word, self.exactly(word, 0), self.exponent(word)),
             1, lambda: self.apply(semantics.BIT_COUNTS, type, "i32", depth),
         )  # fmt: skip
@@ -439,5 +457,4 @@ class Expressions:
                 return self.random.choice(alike)
             return self.composed(type, depth)
         made = self.condition(depth) if type == "bool" else self.number(depth)
-        may_overflow = type in FLOATS and is_constant(made)
-        return made if tree.holds(type, made.type) and not may_overflow else cast(type, made)
+        return stored_in(type, made)

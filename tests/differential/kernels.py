@@ -6,7 +6,8 @@ import random
 
 import tree
 from expressions import WORDS, Readable, Scope, sample
-from statements import COMMUTING, DIGEST, START, Statements, mix, perform, under
+from statements import COMMUTING, DIGEST, START, mix, perform, under
+from threads import Threads
 from tree import (
     Array,
     Function,
@@ -22,6 +23,7 @@ from tree import (
     constant,
     literal,
     name,
+    natural,
     pinned,
     statement,
 )
@@ -33,7 +35,11 @@ def number(value):
     return literal(value, "i64")
 
 
-class Kernels(Statements):
+def targets(node):
+    return node.parts[: {"assign": 1, "update": 1, "step": 1, "swap": 2}.get(node.kind, 0)]
+
+
+class Kernels(Threads):
     def __init__(self, seed):
         super().__init__(random.Random(seed))
         self.seed = seed
@@ -70,7 +76,7 @@ class Kernels(Statements):
         self.tables.append((name("K@", type), value))
         self.constants += [tree.named("K@", value, type)] * 20
 
-    def function(self, parameters, returns):
+    def function(self, parameters, returns, **changes):
         scope = Scope()
         for parameter in parameters:
             variable = tree.view_of(parameter)
@@ -93,10 +99,24 @@ class Kernels(Statements):
             return [statement("return", cast(returns, binary("+", self.number(1), DIGEST)))]
 
         outer, self.scope = self.scope, scope
-        with self.inner(leave=leave, room=None):
-            body = block(START, *self.sequence(self.pick(0, 1, 2), 1), *leave())
+        with self.inner(leave=leave, room=None, **changes):
+            steps = [self.pick(self.warp_branch, self.warp_loop)(1)] if self.warping else []
+            steps += self.sequence(self.pick(0, 1, 2), 1)
+            # A store to a parameter that nothing reads is refused.
+            changed = {tree.root(p) for node in tree.walk(block(*steps)) for p in targets(node)}
+            steps += [mix(self.scalar_in(value)) for value in scope.values if value in changed]
+            body = block(START, *steps, *leave())
         self.scope = outer
-        return Function(f"f@_{len(self.all_functions)}", tuple(parameters), returns, body)
+        label = f"f@_{len(self.all_functions)}"
+        return Function(label, tuple(parameters), returns, body, waits="warping" in changes)
+
+    def add_warp_function(self):
+        parameters = [Parameter("a", "i32"), Parameter("b", self.number_type())]
+        # It may change `a`, so its lanes go by an id of their own.
+        thread = builtin("get_local_id", "i32", literal(0, "i32"))
+        made = self.function(parameters, self.number_type(), warping=3, thread=thread)
+        self.all_functions.append(made)
+        self.warp_functions.append(made)
 
     def generic_value(self, depth):
         if depth == 0:
@@ -119,7 +139,7 @@ class Kernels(Statements):
         elif luck < 0.45:
             made = self.function([Parameter("a", self.number_type(), "inout"), second], None)
         else:
-            row = Parameter("row", self.number_type(), "in", (name("length", "i64"),))
+            row = Parameter("row", self.number_type(), "in", (natural("length"),))
             parameters = [Parameter("a", self.pick("i32", "i64")), self.pick(second, second, row)]
             made = self.function(parameters, self.number_type())
         self.all_functions.append(made)
@@ -183,7 +203,7 @@ class Kernels(Statements):
         if extent.kind == "literal":
             return extent, lambda: index
         margin = self.pick(1, 2, 5)
-        free = name(f"m{len(self.parameters)}_{extent.detail}", "i64")
+        free = natural(f"m{len(self.parameters)}_{extent.detail}")
         return self.weighted(
             6, lambda: (extent, lambda: index),
             2, lambda: (binary("+", extent, margin), lambda: self.among(index, margin + 1)),
@@ -216,7 +236,7 @@ class Kernels(Statements):
         if extent.kind == "literal":
             return extent, lambda: index
         margin = self.pick(1, 3, 16)
-        free = name(f"m{len(self.parameters)}_{extent.detail}", "i64")
+        free = natural(f"m{len(self.parameters)}_{extent.detail}")
         return self.weighted(
             8, lambda: (extent, lambda: index),
             1, lambda: (extent, lambda: binary("-", binary("-", extent, 1), index)),
@@ -276,7 +296,7 @@ class Kernels(Statements):
 
     def add_totals(self):
         type, operation = self.pick(*WORDS), f"atomic_{self.pick(*COMMUTING)}"
-        extent = self.pick(number(self.pick(1, 4, 5)), name("bins", "i64"))
+        extent = self.pick(number(self.pick(1, 4, 5)), natural("bins"))
         access = self.pick("inout", "out zeroed")
         array = Readable(self.buffer("y", type, access, [extent]), [extent], [None])
 
@@ -340,6 +360,7 @@ class Kernels(Statements):
         for _ in range(self.pick(0, 0, 0, 1, 2)):
             self.add_requirement()
         count = self.pick(0, 1, 2, 3, 4, 6) + 2 * self.together
+        count = min(count, 3) if self.warping else count  # they are slow to build
         statements = self.sequence(count, 2) + [make() for make in self.last_words]
         return Program(
             self.seed,
@@ -354,12 +375,12 @@ class Kernels(Statements):
         if self.chance(0.08):
             self.add_room()
         rank = self.pick(1, 1, 1, 2, 2, 2, 3, 4)
-        extents = [name(f"n{axis}", "i64") for axis in range(rank)]
+        extents = [natural(f"n{axis}") for axis in range(rank)]
         self.uniforms += extents
         if rank > 1 and self.chance(0.15):
             extents[-1] = number(self.pick(2, 3, 4, 8))
             self.uniforms.pop()
-        indices = [name(f"i{axis}", "i64") for axis in range(rank)]
+        indices = [natural(f"i{axis}") for axis in range(rank)]
         self.scope.smalls += indices * self.pick(0, 3, 3, 3)
         store = self.add_buffers(list(zip(indices, extents, strict=True)), [])
         self.leave = lambda: [store(), statement("return")]
@@ -372,6 +393,7 @@ class Kernels(Statements):
     def add_shared(self, size):
         """Returns the statements that declare and clear it."""
         type, thread = self.number_type(), self.thread
+        type = self.shared[0].node.type.element if self.shared and self.chance(0.6) else type
         array = self.fresh(Array(type, None if self.room else size))
         length = binary("+", self.room, size) if self.room else number(size)
         self.shared.append(Readable(array, [length], [lambda: thread]))
@@ -386,7 +408,7 @@ class Kernels(Statements):
 
     def group_kernel(self):
         threads = self.pick(*BLOCKS)
-        size, extent = math.prod(threads), name("n0", "i64")
+        size, extent = math.prod(threads), natural("n0")
 
         def coordinate(function, axis=0):
             return builtin(function, "i64" if "global" in function else "i32", literal(axis, "i32"))
@@ -405,16 +427,20 @@ class Kernels(Statements):
             statement("declare", pinned(v), pinned(e))
             for v, e in ((thread, place), (item, position))
         ]
-        self.thread, self.together = thread, True
+        is_parted = self.chance(0.5)
+        for _ in range(is_parted * self.pick(0, 0, 1)):
+            self.add_warp_function()
+        self.thread, self.together, self.warping = thread, True, 12 * is_parted
         self.uniforms += [extent]
-        self.scope.smalls += [thread, item, thread, item, coordinate("get_group_id")]
+        self.scope.smalls += [thread, item, thread, item]
+        # Without the cast, arithmetic that would differ in CUDA C is refused.
+        self.scope.smalls += [cast("i32", coordinate("get_group_id"))]
         self.scope.smalls += [coordinate(self.pick("get_num_groups", "get_global_size"))]
         self.scope.values.append(builtin("get_work_dim", "i32"))
         if self.chance(0.2):
             self.add_room()
         opening += [self.add_shared(size) for _ in range(self.pick(0, 1, 2))]
         returns = self.chance(0.5)
-        self.whole_warps = not returns and size % 32 == 0
         present = pinned(compare("<", item, extent))
         store = self.add_buffers([(item, extent)], [] if returns else [present])
         if returns:

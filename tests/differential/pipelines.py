@@ -2,8 +2,9 @@
 
 import semantics
 import tree
-from expressions import WORDS, Readable, Scope, is_constant, sealed
+from expressions import WORDS, Readable, Scope, is_constant, sealed, stored_in
 from kernels import Kernels, number
+from names import either, is_replaced, swap, whole
 from statements import DIGEST, START, mix, under
 from tree import (
     INTEGERS,
@@ -18,11 +19,12 @@ from tree import (
     each,
     innermost,
     name,
+    natural,
     pinned,
     statement,
 )
 
-ROWS, COLUMNS = name("n0", "i64"), name("n1", "i64")
+ROWS, COLUMNS = natural("n0"), natural("n1")
 
 
 def array_of(type, rank):
@@ -62,11 +64,11 @@ class Pipelines(Kernels):
         if len(given) == 2 and extents == given[:1]:
             column = Array(innermost(node.type), None)
             return Node("column", column, None, (node, self.somewhere(given[1])))
-        if extents[0].kind == "binary" and (whole := self.view(array, extents[0].parts[:1])):
+        if extents[0].kind == "binary" and (row := self.view(array, extents[0].parts[:1])):
             cut = extents[0].parts[1]
             low = number(self.random.randint(0, cut.detail))
             high = binary("+", extents[0], low)
-            return Node("slice", whole.type, None, (whole, low, high))
+            return Node("slice", row.type, None, (row, low, high))
         return None
 
     def views(self, extents, writable=False):
@@ -117,10 +119,11 @@ class Pipelines(Kernels):
         return self.formula_of(elements, scalars, self.pick(0, 1, 2))
 
     def across(self, extents):
-        """A whole-array function whose result broadcasts to these extents. Floats have no order."""
+        """A whole-array function whose result broadcasts to these extents."""
         self.library_calls -= 1
-        type, kept = self.pick(*WORDS), self.chance(0.3)
+        type, kept = self.pick(*WORDS, "f32", "f64"), self.chance(0.3)
         function = self.pick(*(semantics.ALONG if kept else semantics.REDUCTIONS))
+        function = function.replace("prod", "sum") if type in tree.FLOATS else function
         source, axis, keeps = self.pick((ROWS, COLUMNS), (COLUMNS,)), None, False
         if kept:
             source, axis = extents, self.random.randrange(len(extents))
@@ -128,7 +131,12 @@ class Pipelines(Kernels):
             axis = self.random.randrange(2) if len(extents) == 2 else int(extents == (ROWS,))
             keeps = len(extents) == 2
         rank = len(source) if kept or keeps else 0 if axis is None else 1
-        subject = cast(type, self.formula(source))
+        subject = self.formula(source)
+        if type in tree.FLOATS:
+            # Small whole numbers add up exactly in any order; and adding 0 leaves one kind of zero.
+            subject = cast("i16", subject) if "sum" in function else subject
+            subject = binary("+", cast(type, subject), 0)
+        subject = cast(type, subject)
         result = "i64" if "arg" in function else "bool" if function in ("any", "all") else type
         made = Node("across", array_of(result, rank), (function, axis, keeps), (subject,))
         return cast(type, each(made) if rank else pinned(made))
@@ -139,19 +147,25 @@ class Pipelines(Kernels):
         type = innermost(target.type)
         value = self.formula(extents) if self.chance(0.9) else self.small(0)
         sign = self.pick(None, None, "+", "*", "^" if type in INTEGERS else "-")
-        if sign or not tree.holds(type, value.type) or is_constant(value):
-            value = cast(type, value)
+        value = cast(type, value) if sign or is_constant(value) else stored_in(type, value)
         return statement("whole", pinned(target), value, detail=sign)
+
+    def array_name(self, type, extents):
+        self.names += 1
+        return name(f"w{self.names}", array_of(type, len(extents)))
+
+    def new_array(self, type, extents):
+        """Its name, and its declaration."""
+        array = self.array_name(type, extents)
+        if self.chance(0.4):
+            return array, statement("size", pinned(array), *map(pinned, extents))
+        value = cast(type, self.formula(extents))
+        return array, statement("whole", pinned(array), value, detail="auto")
 
     def scratch(self):
         extents = self.pick((ROWS, COLUMNS), (COLUMNS,), (ROWS,))
         type = self.number_type()
-        self.names += 1
-        array = name(f"w{self.names}", array_of(type, len(extents)))
-        made = statement("size", pinned(array), *map(pinned, extents))
-        if self.chance(0.6):
-            value = cast(type, self.formula(extents))
-            made = statement("whole", pinned(array), value, detail="auto")
+        array, made = self.new_array(type, extents)
         with self.inner():
             self.scope.arrays.append(Readable(array, extents, [None] * len(extents)))
             steps = [
@@ -159,6 +173,59 @@ class Pipelines(Kernels):
                 for _ in range(self.pick(1, 2, 3))
             ]
             return block(made, *steps, *[mix(self.read(1))] * self.chance(0.3))
+
+    def alike(self, view, extents):
+        return [v for v in self.views(extents, True) if innermost(v.type) == innermost(view.type)]
+
+    def rename(self, extents, depth):
+        """A view, a choice of two or a copy; and then statements that may write through any name."""
+        sides = [self.random.choice(self.views(extents, True)[-3:])]
+        array, luck = self.array_name(innermost(sides[0].type), extents), self.random.random()
+        sides += [self.random.choice(self.alike(sides[0], extents)[-3:])] * (luck < 0.45)
+        condition = self.condition(1)
+        with self.inner():
+            self.scope.arrays.append(Readable(array, extents, [None] * len(extents)))
+            steps = [self.juggle(extents, depth - 1) for _ in range(self.pick(1, 2))]
+            steps.append(self.assign_whole(extents))
+        if luck > 0.75:
+            value = pinned(tree.builtin("copy", array.type, sides[0]))
+        elif sides[1:]:
+            value = either(condition, *sides)
+        else:
+            value = pinned(whole(sides[0]) if is_replaced(sides[0], steps) else sides[0])
+        return block(statement("bind", pinned(array), value), *steps)
+
+    def swap_arrays(self, extents):
+        first = self.random.choice(self.views(extents, True)[-3:])
+        return swap(first, self.random.choice(self.alike(first, extents)[-3:]))
+
+    def juggle(self, extents, depth):
+        def again():
+            counter = self.fresh("i32")
+            with self.inner(jumps=()):
+                self.scope.smalls += [counter] * 3
+                self.scope.conditions = [tree.compare("<", binary("%", counter, 2), 1)]
+                steps = [self.juggle(extents, depth - 1) for _ in "ab"]
+            return self.repeat(counter, self.pick(2, 3), block(*steps))
+
+        return self.weighted(
+            3, lambda: self.assign_whole(extents),
+            2, lambda: self.swap_arrays(extents),
+            3 * (depth > 0), lambda: self.rename(extents, depth),
+            2 * (depth > 0), again,
+        )  # fmt: skip
+
+    def scratch_pair(self):
+        """Two arrays of one type, which take turns or trade places."""
+        extents = self.pick((ROWS, COLUMNS), (COLUMNS,))
+        target = self.random.choice(self.views(extents, True))
+        type = innermost(target.type)
+        with self.inner():
+            arrays, made = zip(*(self.new_array(type, extents) for _ in "ab"), strict=True)
+            self.scope.arrays += [Readable(a, extents, [None] * len(extents)) for a in arrays]
+            steps = [self.juggle(extents, 2) for _ in range(self.pick(1, 2))]
+        value = cast(type, binary("-", binary("*", each(arrays[0]), 3), each(arrays[1])))
+        return block(*made, *steps, statement("whole", pinned(target), value, detail="+"))
 
     def write_element(self):
         array = self.random.choice([a for a in self.scope.arrays if a.node.detail[0] in "yw"])
@@ -181,7 +248,7 @@ class Pipelines(Kernels):
         target = self.random.choice(dense)
         types = self.pick(*WORDS), self.number_type(), innermost(target.type)
         own = [name(letter, type) for letter, type in zip("axy", types, strict=True)]
-        indices = [name(f"i{axis}", "i64") for axis in range(len(extents))]
+        indices = [natural(f"i{axis}") for axis in range(len(extents))]
         elements = [pinned(tree.index(v._replace(type=array_of(v.type, len(extents))), *indices))
                     for v in own[1:]]  # fmt: skip
         value = cast(types[2], self.formula_of(elements, [own[0], *indices], 2))
@@ -203,7 +270,7 @@ class Pipelines(Kernels):
     def pipeline(self):
         self.uniforms += [ROWS, COLUMNS]
         self.scope.smalls += [ROWS, COLUMNS]
-        self.loopiness = min(self.loopiness, 1)
+        self.loopiness, self.naming = min(self.loopiness, 1), 0
         shapes = (ROWS, COLUMNS), (COLUMNS, ROWS), (COLUMNS,), (ROWS,)
         extra = [self.pick(*shapes) for _ in range(self.pick(1, 2))]
         for extents in [(ROWS, COLUMNS), *extra]:
@@ -212,11 +279,13 @@ class Pipelines(Kernels):
             view = self.buffer(prefix, self.number_type(), access, extents)
             self.scope.arrays.append(Readable(view, extents, [None] * len(extents)))
             self.effects.append(self.assign_whole)
-        either = [name("b_n0", "i64"), self.pick(name("b_n1", "i64"), number(1))]
-        self.broadcast = [self.buffer("b", self.number_type(), "in", either)]
+        extents = [natural("b_n0"), self.pick(natural("b_n1"), number(1))]
+        self.broadcast = [self.buffer("b", self.number_type(), "in", extents)]
         self.effects += [
             self.scratch,
             self.scratch,
+            self.scratch_pair,
+            lambda: self.rename(self.pick(*shapes[::2]), 1),
             self.write_element,
             self.launch,
             self.reduce_to_scalar,

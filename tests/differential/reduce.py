@@ -1,5 +1,7 @@
 """Shrinks a program while it goes on failing in the same way."""
 
+import itertools
+
 import tree
 from tree import SCALARS, block
 
@@ -41,6 +43,11 @@ def replaced(node, path, replacement):
         return replacement
     parts = list(node.parts)
     parts[path[0]] = replaced(parts[path[0]], path[1:], replacement)
+    # The type of an operation on mixed signs depends on more than its operands' types.
+    if node.kind == "binary" and "T" not in (node.type, parts[0].type):
+        return tree.as_type(node.type, tree.binary(node.detail, *parts))
+    if node.kind == "choice" and node.type in SCALARS:
+        return tree.as_type(node.type, tree.choice(*parts))
     return node._replace(parts=tuple(parts))
 
 
@@ -53,18 +60,19 @@ def declares_what_it_uses(body, outer):
     return all(name in declared for name in used if name[0] in "vw" or name in outer)
 
 
-def candidates(program):
+def simpler_programs(program):
     """Statements go before expressions do."""
     bodies = [program.body] + [function.body for function in program.functions]
     found = [(i, *edit) for i, body in enumerate(bodies) for edit in edits(body)]
     for i, path, replacement in sorted(found, key=lambda edit: edit[2].type is not None):
         body = replaced(bodies[i], path, replacement)
-        if not declares_what_it_uses(body, ("digest", "t", "g")):
+        if body == bodies[i] or not declares_what_it_uses(body, ("digest", "t", "g")):
             continue
         functions = [
             f._replace(body=body) if j == i else f for j, f in enumerate(program.functions, 1)
         ]
-        yield program._replace(body=program.body if i else body, functions=tuple(functions))
+        made = program._replace(body=program.body if i else body, functions=tuple(functions))
+        yield without_unused_functions(made)
 
 
 def without_unused_functions(program):
@@ -80,16 +88,16 @@ def without_unused_functions(program):
     return program._replace(functions=tuple(kept), kernels=kernels)
 
 
-def reduce(program, fails, attempts):
-    """`fails` says of a program whether it shows the same mismatch."""
+def reduce(program, simpler, fails, attempts):
+    """`simpler` lists what could stand in a program's place. `fails` says of a program whether it shows the same mismatch."""
     position, progressed = 0, False
     for _ in range(attempts):
-        remaining = list(candidates(program))[position:]
-        if not remaining and not progressed:
+        smaller = next(itertools.islice(simpler(program), position, None), None)
+        if not smaller and not progressed:
             break
-        if not remaining:
+        if not smaller:
             position, progressed = 0, False
-        elif fails(smaller := without_unused_functions(remaining[0])):
+        elif fails(smaller):
             program, progressed = smaller, True
         else:
             position += 1

@@ -120,13 +120,12 @@ def simple(node):
             return ("shared " if kind == "share" else "") + start
         case "whole" if detail == "auto":
             return f"auto {text(parts[0])} = {text(parts[1])}"
-        case "launch":
-            return f"{detail}({listed(parts)})"
+        case "launch" | "swap":
+            return f"{detail or kind}({listed(parts)})"
         case "declare":
             variable = parts[0].parts[0]
-            start = (
-                f"{detail or type_name(variable.type)} {variable.detail}{lengths(variable.type)}"
-            )
+            start = f"{type_name(variable.type)} {variable.detail}{lengths(variable.type)}"
+            start = f"auto {variable.detail}" if detail else start
             value = f" = {text(parts[1])}" if parts[1:] else ""
             return start + value
         case "bind":

@@ -7,9 +7,10 @@ import marshal
 import math
 import operator
 import struct
+import warnings
 
 import numpy as np
-from tree import FLOATS, INTEGERS, NUMBERS, SIGNED, bits, limits, named, promoted
+from tree import FLOATS, INTEGERS, NUMBERS, SIGNED, bits, limits, named
 
 
 class Fault(Exception):
@@ -190,6 +191,18 @@ def overwrite(target, value):
             target[i] = part
 
 
+def snapshot(value):
+    if not hasattr(value, "__len__"):
+        return value
+    return [snapshot(value[i]) for i in range(len(value))]
+
+
+def swap_arrays(first, second):
+    kept = snapshot(first)
+    overwrite(first, snapshot(second))
+    overwrite(second, kept)
+
+
 # ---- Whole arrays.
 
 
@@ -213,6 +226,7 @@ def spread(target, value):
 REARRANGEMENTS = {
     "transpose({})": lambda rows: [Column(rows, i) for i in range(len(rows[0]))],
     "{}[:, None]": lambda row: [[row[i]] for i in range(len(row))],
+    "{}[:]": lambda array: array,
     "arange({})": lambda count: list(range(count)),
 }
 REDUCTIONS = ("sum", "prod", "min", "max", "any", "all", "argmin", "argmax")
@@ -221,12 +235,13 @@ ALONG = ("cumsum", "cumprod", "sort", "argsort", "nancumsum", "nancumprod")
 
 
 def across(name, axis, keeps, type, values):
-    """Of integers only, so that the order of the operations does not matter."""
+    """Only of values for which the order of the operations does not matter."""
     values = np.array(values, CODES[type])
     options = {"keepdims": keeps} if name in REDUCTIONS else {}
     options |= {"kind": "stable"} if name == "argsort" else {}
     options |= {"dtype": values.dtype} if name.endswith(("sum", "prod")) else {}
-    return getattr(np, name)(values, axis=axis, **options).tolist()
+    with warnings.catch_warnings(action="ignore"):  # of a line with only NaNs
+        return getattr(np, name)(values, axis=axis, **options).tolist()
 
 
 # ---- Text.
@@ -461,59 +476,3 @@ def atomic(name, type, array, position, *operands):
     old = load(array, position)
     array[position] = fit(type, ATOMICS[name](old, *operands))
     return old
-
-
-# ---- What threads do together. Each takes its threads' operands by their place in the block, and
-# gives a function from a place to the result there.
-
-WARP = 32
-WAITS = ("barrier", "sub_group_barrier", "mem_fence")
-COMBINATIONS = {"sum": operator.add, "min": least, "max": greatest}
-SHUFFLES = {
-    "warp_shuffle": lambda _, amount: amount % WARP,
-    "warp_shuffle_up": operator.sub,
-    "warp_shuffle_down": operator.add,
-    "warp_shuffle_xor": operator.xor,
-}
-
-
-def tree_of(values, combine, first, span=WARP):
-    """A warp's lanes combine as a balanced tree, in which those that have returned are missing."""
-    if span == 1:
-        return values.get(first)
-    left, right = (tree_of(values, combine, first + k, span // 2) for k in (0, span // 2))
-    return right if left is None else left if right is None else combine(left, right)
-
-
-def shuffle(name, operands, place):
-    first, lane = place - place % WARP, place % WARP
-    source = SHUFFLES[name](lane, operands[place][1])
-    source = first + source if 0 <= source < WARP else place
-    if source not in operands:
-        raise Unspecified("a shuffle from a lane that has returned")
-    return operands[source][0]
-
-
-def collective(name, type, operands):
-    if name in SHUFFLES:
-        return functools.partial(shuffle, name, operands)
-    if name in WAITS:
-        return lambda _: None
-    values = {place: value for place, (value,) in operands.items()}
-    scope, what = name.split("_")
-    firsts = range(0, max(values) + 1, WARP)
-    if what == "scan":
-        return lambda place: fit(type, sum(v for p, v in values.items() if p <= place))
-    if what in COMBINATIONS:
-
-        def combine(a, b):
-            return fit(promoted(type), COMBINATIONS[what](a, b))
-    elif what == "ballot":
-        values, combine = {p: int(v) << p % WARP for p, v in values.items()}, operator.or_
-    else:
-        combine = operator.or_ if what == "any" else operator.and_
-    totals = [tree_of(values, combine, first) for first in firsts]
-    if scope == "warp":
-        return lambda place: totals[place // WARP]
-    total = functools.reduce(combine, [total for total in totals if total is not None])
-    return lambda _: total

@@ -5,7 +5,7 @@ import functools
 
 import semantics
 import tree
-from expressions import COMPARISONS, WORDS, Expressions, Readable, sealed
+from expressions import COMPARISONS, Expressions, Readable, sealed
 from tree import (
     FLOATS,
     INTEGERS,
@@ -61,15 +61,13 @@ class Statements(Expressions):
         self.effects = []  # functions that each make a statement which writes to a buffer
         self.leave = None  # makes the statements that return
         self.jumps = ()
+        self.aliases = ()  # variables that are other names for fixed arrays
         self.room = None  # a parameter from 1 to 7
         self.is_talkative = False
         self.loopiness = random.choice((0, 0, 1, 3))
         # In a group kernel, while all its threads are sure to be at the same place:
         self.together = False
         self.uniforms = []
-        self.shared = []
-        self.thread = None
-        self.whole_warps = False
 
     def fresh(self, type):
         self.names += 1
@@ -278,10 +276,12 @@ class Statements(Expressions):
             "if", condition, then, self.body(depth, together) if self.chance(0.4) else block()
         )
 
-    def jump(self):
+    def way_out(self):
         leaves = self.leave and (not self.jumps or self.chance(0.3))
-        made = self.leave() if leaves else [statement(self.random.choice(self.jumps))]
-        return under([logical("&&", self.condition(1), self.condition(1))], *made)
+        return self.leave() if leaves else [statement(self.random.choice(self.jumps))]
+
+    def jump(self):
+        return under([logical("&&", self.condition(1), self.condition(1))], *self.way_out())
 
     def assertion(self):
         return perform("assert", logical("||", self.condition(), self.condition()))
@@ -330,6 +330,11 @@ class Statements(Expressions):
         test = compare("<", counter, 5) if kind == "do" else test
         return block(start, statement(kind, pinned(test), statement("together", advance, body)))
 
+    def repeat(self, counter, end, body):
+        start = statement("declare", pinned(counter), pinned(constant(0, counter.type)))
+        step = statement("step", pinned(counter), detail="+")
+        return statement("for", start, pinned(compare("<", counter, end)), step, body)
+
     def walk_row(self):
         """A loop that only loads and computes, as in a dot product."""
         row = self.row(None, 0)
@@ -364,40 +369,13 @@ class Statements(Expressions):
         ]
         return statement("switch", binary("&", self.small(1), 7), *cases, detail=labels)
 
-    # ---- Threads together.
-
-    def exchange(self):
-        array, barrier = self.random.choice(self.shared), perform("barrier")
-        type = array.node.type.element
-        if type in WORDS and self.chance(0.4):
-            place, guards = self.element(array, 1)
-            operand = cast(type, self.number(1))
-            write = under(guards, perform(f"atomic_{self.pick(*COMMUTING)}", place, operand))
-        else:
-            write = self.change(pinned(tree.index(array.node, self.thread)))
-        with self.inner():
-            self.scope.arrays = [array]
-            value = self.read(1)
-        return statement("together", write, barrier, self.introduce(value), barrier)
-
-    def collective(self):
-        type = tree.promoted(self.number_type())
-        operand = self.exactly(type, 1)
-        amount = cast("i32", binary("&", self.pick(self.small(1), constant(5, "i32")), 31))
-        reduction = f"{self.pick('warp', 'block')}_{self.pick('sum', 'min', 'max')}"
-        shuffle = self.pick(*semantics.SHUFFLES)
-        value = self.weighted(
-            4, lambda: builtin(reduction, type, operand),
-            1 * (type in INTEGERS), lambda: builtin("block_scan", type, operand),
-            3 * self.whole_warps, lambda: builtin(shuffle, type, operand, amount),
-            1, lambda: builtin("warp_ballot", "u32", self.condition()),
-            1, lambda: builtin(self.pick("warp_any", "warp_all"), "bool", self.condition()),
-        )  # fmt: skip
-        return self.introduce(value)
-
     def statement(self, depth):
+        return self.weighted(*self.statements(depth))
+
+    def statements(self, depth):
+        """Functions that each make one, after their weights."""
         scope, nests = self.scope, depth > 0
-        return self.weighted(
+        return (
             4, self.declare,
             3, self.declare_small,
             1.5, self.declare_aggregate,
@@ -418,7 +396,4 @@ class Statements(Expressions):
             self.loopiness * bool(scope.arrays), self.walk_row,
             1.5 * bool(self.leave or self.jumps), self.jump,
             2 * self.risk, self.assertion,
-            6 * self.together * bool(self.shared), self.exchange,
-            6 * self.together, self.collective,
-            0.5 * self.together, lambda: perform(self.pick(*semantics.WAITS)),
         )  # fmt: skip

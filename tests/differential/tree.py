@@ -46,6 +46,7 @@ STATEMENTS = [
     "step",
     "perform",
     "lend",
+    "swap",
     "if",
     "for",
     "while",
@@ -102,6 +103,7 @@ class Function(NamedTuple):
     returns: object
     body: Node
     generic: bool = False
+    waits: bool = False  # for the other lanes of its warp
 
 
 class Program(NamedTuple):
@@ -124,6 +126,10 @@ class Program(NamedTuple):
     @property
     def is_pipeline(self):
         return self.geometry == "pipeline"
+
+
+class Natural(str):
+    """The name of an extent or an index, which the compiler knows is not negative."""
 
 
 def is_complex(type):
@@ -167,6 +173,10 @@ def name(text, type):
     return Node("name", type, text)
 
 
+def natural(text):
+    return name(Natural(text), "i64")
+
+
 def literal(value, type):
     """A bare number, in a place where it takes this type."""
     return Node("literal", type, value)
@@ -189,10 +199,99 @@ def as_type(type, operand):
     return operand if operand.type == type else cast(type, operand)
 
 
-def unary(operator, operand):
-    return Node(
-        "unary", "bool" if operator == "!" else promoted(operand.type), operator, (operand,)
+def bare(node):
+    """Without what leaves its value and its type as they are."""
+    is_idle = node.kind == "pinned" or (node.kind, node.detail) == ("unary", "+")
+    return bare(node.parts[0]) if is_idle else node
+
+
+def root(place):
+    """The variable that a place is in."""
+    return root(place.parts[0]) if place.parts else place
+
+
+def is_unknown(node):
+    """Whether the compiler must allow for every value of its type."""
+    kind, type, detail, parts = bare(node)
+    if kind == "cast":
+        return (
+            parts[0].type in INTEGERS and bits(parts[0].type) >= bits(type) and is_unknown(*parts)
+        )
+    if kind == "binary":
+        return detail in "+-" and any(part.type == type and is_unknown(part) for part in parts)
+    if kind in ("index", "field", "each"):
+        return is_unknown(parts[0])
+    return kind == "name" and not isinstance(detail, Natural) and not detail.startswith("TABLE")
+
+
+def may_be_negative(node):
+    """None where that depends on how closely the compiler follows ranges."""
+    kind, type, detail, parts = bare(node)
+    if type not in SIGNED or isinstance(detail, Natural):
+        return False
+    if kind in ("literal", "constant"):
+        return detail < 0
+    if kind == "binary" and detail == "-" and isinstance(parts[0].detail, Natural):
+        return (parts[1].kind == "literal" and parts[1].detail > 0) or None
+    return is_unknown(node) or None
+
+
+def have_mixed_signs(left, right):
+    is_unsigned = common(left.type, right.type) in UNSIGNED
+    return is_unsigned and bool(may_be_negative(left) or may_be_negative(right))
+
+
+def crosses_signs(node):
+    """Whether it is unsigned, but goes by value on its way to a wider type."""
+    kind, type, detail, parts = bare(node)
+    by_value = kind in ("binary", "unary") and detail in ("+", "-", "*", "/")
+    if type not in UNSIGNED or not (by_value or kind == "choice"):
+        return False
+    parts = parts[-2:]
+    if any(map(crosses_signs, parts)):
+        return True
+    is_hash = detail == "*" and not any(p.type == type and is_unknown(p) for p in parts)
+    return len(parts) == 2 and have_mixed_signs(*parts) and not is_hash
+
+
+def has_quotient(node, only_suspect=False):
+    """Whether an integer is made from one; or from one that may be of constants or of arrays."""
+    kind, type, detail, parts = bare(node)
+    if type not in INTEGERS or kind not in ("binary", "unary", "choice", "builtin"):
+        return False
+    if detail == "/":
+        is_plain = parts[0].kind == "name" and parts[1].kind in ("name", "literal")
+        return not (only_suspect and is_plain)
+    return any(has_quotient(part, only_suspect) for part in parts)
+
+
+def meeting(left, right, sign=None):
+    """Two operands, with a cast wherever they would be refused or their type would be in doubt."""
+    type = common(left.type, right.type)
+    if type in FLOATS:
+        return tuple(
+            cast(type, part) if has_quotient(part, True) else part for part in (left, right)
+        )
+    if type not in UNSIGNED or sign in ("&", "|", "^", "compare"):
+        return left, right
+    # A product with an unsigned constant is a hash, so it must be plain which factors are constants.
+    is_clear = sign != "*" or any(
+        part.type == type and (part.kind == "constant" or is_unknown(part))
+        for part in (left, right)
     )
+    allowed = (False, True) if is_clear else (False,)
+    return tuple(p if may_be_negative(p) in allowed else cast(type, p) for p in (left, right))
+
+
+def operation(kind, type, detail, *parts):
+    """As a float, a u64 that has met a negative number has no one right result."""
+    made = Node(kind, type, detail, parts)
+    return cast(type, made) if type == "u64" and crosses_signs(made) else made
+
+
+def unary(operator, operand):
+    type = {"!": "bool", "+": operand.type}.get(operator, promoted(operand.type))
+    return Node("unary", type, operator, (operand,))
 
 
 def beside(left, right):
@@ -202,16 +301,18 @@ def beside(left, right):
 def binary(operator, left, right):
     right = beside(left, right)
     if operator in ("<<", ">>"):
-        type = promoted(left.type)
-    elif operator in "&|^" and left.type == right.type == "bool":
-        type = "bool"
-    else:
-        type = common(left.type, right.type)
-    return Node("binary", type, operator, (left, right))
+        return Node("binary", promoted(left.type), operator, (left, right))
+    if operator in "&|^" and left.type == right.type == "bool":
+        return Node("binary", "bool", operator, (left, right))
+    left, right = meeting(left, right, operator)
+    type = common(left.type, right.type)
+    if operator in "/%" and have_mixed_signs(left, right) and left.type != "u64":
+        type = "i64" if type == "u32" or left.type in SIGNED else type
+    return operation("binary", type, operator, left, right)
 
 
 def compare(operator, left, right):
-    return Node("compare", "bool", operator, (left, beside(left, right)))
+    return Node("compare", "bool", operator, meeting(left, beside(left, right), "compare"))
 
 
 def logical(operator, left, right):
@@ -219,8 +320,12 @@ def logical(operator, left, right):
 
 
 def choice(condition, then, otherwise):
-    type = then.type if then.type == otherwise.type else common(then.type, otherwise.type)
-    return Node("choice", type, None, (condition, then, otherwise))
+    type = then.type
+    if type != otherwise.type:
+        then, otherwise = meeting(then, otherwise)
+        type = common(then.type, otherwise.type)
+        type = "i64" if type == "u32" and have_mixed_signs(then, otherwise) else type
+    return operation("choice", type, None, condition, then, otherwise)
 
 
 def index(base, *indices):

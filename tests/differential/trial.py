@@ -1,6 +1,6 @@
-"""Builds programs as one module, and holds each launch against the evaluator.
+"""Builds programs as one module, and holds each launch against the evaluator or the oracle.
 
-It reads lists of programs or seeds from standard input. For each list it writes a line of JSON with
+It reads lists of programs, or of what makes each, from standard input. For each list it writes a line of JSON with
 the build's errors, and then one for each program. It is a process of its own because wrong code may
 crash or hang.
 """
@@ -21,12 +21,14 @@ import harness
 import numpy as np
 from evaluate import Evaluator
 from harness import device
+from oracle import judge
+from oracle.terms import Sheet
 from programs import make_program
 from reach import used_by
 from render import Spec
 from run import preload_sanitizer
 from semantics import Unspecified
-from tree import Struct
+from tree import Program, Struct
 
 # For each set of arguments, its layouts, and whether each is to get the general variant.
 CASES = (
@@ -56,7 +58,7 @@ class Witness:
 
     def __init__(self):
         path, source = device.FOLDER / "witness.so", Path(__file__).with_name("witness.c")
-        device.link(path, source, f"-I{harness.SOURCE}/runtime/include")
+        device.link(path, source, f"-I{os.environ.get('KILN_INCLUDE', harness.SOURCE / 'runtime/include')}")
         self.library = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
         start = ctypes.cast(device.runtime().kiln_rt_start, ctypes.c_void_p)
         ctypes.c_void_p.in_dll(self.library, "witness_start").value = start.value
@@ -65,6 +67,9 @@ class Witness:
         variable = type.in_dll(self.library, f"witness_{name}")
         value, variable.value = variable.value, 0
         return value
+
+    def forget(self):
+        self.take("latest", ctypes.c_void_p), self.take("fast"), self.take("general")
 
 
 class Trial:
@@ -145,7 +150,10 @@ class Trial:
             elif not outcome.refused:
                 raise Mismatch("a refusal", str(refusal)) from None
         except harness.Fault as fault:
-            self.check_fault(str(fault), outcome.faults)
+            if outcome.misses_lanes and "a lane that is gone" in str(fault):
+                self.counts["launches in which the check device found a missing lane"] += 1
+            else:
+                self.check_fault(str(fault), outcome.faults)
         else:
             if outcome.refused or outcome.faults:
                 raise Mismatch("no fault or refusal", f"threads {list(outcome.faults)[:5]} fault")
@@ -166,6 +174,7 @@ class Trial:
                 self.counts[f"programs that ran a {kind} GPU variant"] = 1
 
     def run(self):
+        self.witness.forget()
         self.counts["pipelines" if self.program.is_pipeline else "kernels"] += 1
         for case, layouts in enumerate(CASES):
             chance = random.Random(f"{self.program.seed} {case}")
@@ -200,6 +209,32 @@ def errors_of(module):
     return None
 
 
+class Batch:
+    """A module of the evaluator's programs, and one of the oracle's."""
+
+    def __init__(self, programs, witness):
+        self.witness, self.errors = witness, None
+        self.programs = [program for program in programs if isinstance(program, Program)]
+        self.sheets = [program for program in programs if isinstance(program, Sheet)]
+        self.spec, self.sheets_spec = Spec(self.programs), judge.accepted(self.sheets)
+        self.module, self.sheets_module = map(self.build, (self.spec, self.sheets_spec))
+
+    def build(self, spec):
+        module = harness.build(str(spec), *sys.argv[1:])
+        if re.search(r"(?m)^(kernels|pipelines):", str(spec)):
+            self.errors = self.errors or errors_of(module)
+        return module
+
+    def run(self, program):
+        """Its mismatch or None, what was counted, and what it uses."""
+        if isinstance(program, Sheet):
+            trial = judge.Judge(self.sheets_module, self.sheets_spec, self.sheets.index(program))
+            return trial.run(), trial.counts, trial.used()
+        place = [id(other) for other in self.programs].index(id(program))
+        trial = Trial(self.module, self.spec, place, program, self.witness)
+        return trial.run(), trial.counts, used_by(program, self.spec.texts[place])
+
+
 def main():
     preload_sanitizer()
     witness = Witness()
@@ -210,16 +245,12 @@ def main():
     print("ready", file=answers)
     while sys.stdin.buffer.peek(1):
         given = pickle.load(sys.stdin.buffer)
-        programs = [make_program(item) if isinstance(item, int) else item for item in given]
-        spec = Spec(programs)
-        module = harness.build(str(spec), *sys.argv[1:])
-        errors = errors_of(module)
-        print(json.dumps(errors), file=answers)
-        for place, program in enumerate(() if errors else programs):
+        programs = [p if isinstance(p, Program | Sheet) else make_program(*p) for p in given]
+        batch = Batch(programs, witness)
+        print(json.dumps(batch.errors), file=answers)
+        for program in () if batch.errors else programs:
             signal.alarm(SECONDS_FOR_A_PROGRAM)
-            trial = Trial(module, spec, place, program, witness)
-            used = used_by(program, spec.texts[place])
-            print(json.dumps([trial.run(), trial.counts, used]), file=answers)
+            print(json.dumps(batch.run(program)), file=answers)
             signal.alarm(0)
 
 

@@ -1,0 +1,138 @@
+"""The places where the manual lets a value differ from what it means. There are no others."""
+
+import enum
+from typing import NamedTuple
+
+from .terms import COMPARISONS, FLOATS, INTEGERS, limits
+
+
+class Doubt(enum.IntEnum):
+    """What is to be said of a value, beside the number. A later one outweighs an earlier one."""
+
+    NONE = 0
+    TRUNCATED = enum.auto()
+    LOSES_FRACTION = enum.auto()  # so it should not have compiled
+    FAULTS = enum.auto()  # a divisor of 0, or an index out of range
+    UNDECIDED = enum.auto()  # it is not finite, or a rounding may change it altogether
+    PAST_64_BITS = enum.auto()
+    STAYS_NARROW = enum.auto()
+    UNSIGNED = enum.auto()
+    SIGN_EXTENSION = enum.auto()
+    JOINED_BYTES = enum.auto()
+
+
+# With the first, the value must still be that of the truncated quotient.
+EXCUSES = {
+    Doubt.TRUNCATED: "a quotient of scalars that goes on, and then meets a float, is truncated",
+    Doubt.PAST_64_BITS: "a step that needs more than 64 bits wraps",
+    Doubt.STAYS_NARROW: "a result that stays in 32 bits or fewer wraps",
+    Doubt.UNSIGNED: "unsigned arithmetic wraps",
+    Doubt.SIGN_EXTENSION: "`x << 24 >> 24` stays in 32 bits",
+    Doubt.JOINED_BYTES: "bytes that are joined by `|` and become a float stay in 32 bits",
+}
+NARROW_FLOATS = {"f16", "bf16", "f32"}
+BIT_OPERATORS = ("%", "&", "|", "^", "<<", ">>")
+# Functions that give a float, whatever they take.
+OF_FLOATS = ("sqrt", "rsqrt", "cbrt", "exp", "log", "log1p", "tanh", "arctan", "sin", "cos")
+OF_FLOATS += ("hypot", "divide", "fma", "rint")
+
+
+class Place(NamedTuple):
+    """Where a value is going."""
+
+    is_wide: bool = False  # to a 64-bit integer, a float, an index or a sum
+    takes_sign: bool = False  # to a float or an i64, through sums, products and choices alone
+    precision: str | None = None  # to an f32 or an f64
+    fraction: str | None = None  # an integer is to become a float: "at once", or "later"
+    is_size: bool = False  # an extent, a geometry or a requirement, which has no excuse
+
+
+def place_of(type):
+    if type in FLOATS:
+        return Place(True, True, "f64" if type == "f64" else "f32", "at once")
+    return Place(type.endswith("64"), type == "i64")
+
+
+def sources_across(term):
+    function, types = term.detail.function, sources(term.parts[0])
+    if is_real(types) or not function.endswith(("sum", "min", "max", "sort", "diff")):
+        return {"f32" if types & NARROW_FLOATS and "f64" not in types else "f64"}
+    if function.endswith("sum"):
+        return types | {"i64" if any(type[0] == "i" for type in types) else "u64"}
+    return types
+
+
+def sources(term):
+    """The declared types of what a value is made from. "real" is a float that has none."""
+    kind, detail, parts = term
+    match kind:
+        case "variable":
+            return {detail.type}
+        case "number" if isinstance(detail, float):
+            return {"real"}
+        case "number":
+            return {"i64"} if abs(detail) >= 2**32 else {"i8"} if detail < 0 else set()
+        case "cast" | "index" | "bound":
+            return {{"index": "i32", "bound": "i64"}.get(kind, detail)}
+        case "whole":
+            return sources_across(term)
+        case "operator" if detail in COMPARISONS:
+            return set()
+    parts = parts[1:] if kind == "choice" else parts[:1] if detail in ("<<", ">>") else parts
+    return set().union(*map(sources, parts), {"real"} if detail in OF_FLOATS else ())
+
+
+def is_real(types):
+    return not types <= set(INTEGERS)
+
+
+def has_64_bits(types):
+    return bool(types & {"i64", "u64"})
+
+
+def holds(target, types):
+    """Whether it has room for each, so that a store needs no cast."""
+    if target in FLOATS:
+        narrower = {"f32": NARROW_FLOATS, "f64": set(FLOATS)}.get(target, {target})
+        return types <= {*INTEGERS, "real", *narrower}
+    least, most = limits(target)
+    return not is_real(types) and all(least <= a and b <= most for a, b in map(limits, types))
+
+
+def precision_of(types, place):
+    """The coarsest float that a step may be rounded to."""
+    if "f64" in types:
+        return "f64"
+    if types & NARROW_FLOATS:
+        return "f64" if place.precision == "f64" and types & set(INTEGERS) else "f32"
+    return place.precision or "f64"
+
+
+def has_left_shift(term):
+    is_joined = term.detail == "|" and any(map(has_left_shift, term.parts))
+    return term.detail == "<<" or is_joined
+
+
+def bit_idiom(term, place):
+    if place.is_size or has_64_bits(sources(term)):
+        return None
+    if term.detail == ">>" and has_left_shift(term.parts[0]):
+        return Doubt.SIGN_EXTENSION
+    is_joined = term.detail == "|" and has_left_shift(term)
+    return Doubt.JOINED_BYTES if is_joined and place.fraction else None
+
+
+def allowance(term, place):
+    """The range that a step on integers must be right in, and the excuse for what lies outside."""
+    types = sources(term)
+    if place.is_size:
+        return *limits("i64"), Doubt.PAST_64_BITS
+    if types & {"u32", "u64"} and not any(type[0] == "i" for type in types):
+        return *limits("u64" if "u64" in types else "u32"), Doubt.UNSIGNED
+    if "u64" in types:
+        return -(2**63) * place.takes_sign, 2**63 - 1, Doubt.UNSIGNED
+    if place.is_wide or "i64" in types:
+        return *limits("i64"), Doubt.PAST_64_BITS
+    if "u32" in types:
+        return *limits("u32"), Doubt.UNSIGNED
+    return *limits("i32"), Doubt.STAYS_NARROW

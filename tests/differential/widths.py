@@ -1,0 +1,66 @@
+"""The type that an operation is worked out in, which depends on where its result goes."""
+
+from tree import FLOATS, INTEGERS, bare, bits, crosses_signs, promoted
+
+# Functions whose result, of a narrow type, is of that type too.
+ABOUT_TYPE = ("bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift")
+ABOUT_TYPE += ("nextafter", "spacing", "mul_hi")
+SELECTING = ("min", "max", "fmin", "fmax", "minimum", "maximum", "clamp", "sign", "conj")
+SELECTING += ("floor", "ceil", "trunc", "rint", "round", "copysign", "fabs")
+# Those that compute in the type of their result, as an operator does.
+ARITHMETIC = SELECTING + ("abs", "negative", "add", "subtract", "multiply", "square", "power")
+ARITHMETIC += ("divide", "floor_divide", "ceil_div", "remainder", "fmod", "reciprocal", "mul_mod")
+ARITHMETIC += ("gcd", "lcm", "sqrt", "fma", "ldexp", "block_scan")
+ARITHMETIC += tuple(f"{s}_{what}" for s in ("warp", "block") for what in ("sum", "min", "max"))
+
+
+def result_type(function, operand):
+    keeps = {"abs": operand[0] != "i", "negative": operand in FLOATS}
+    is_kept = keeps.get(function, function in ABOUT_TYPE + SELECTING)
+    return operand if is_kept else promoted(operand)
+
+
+def typed_operands(node):
+    """Those that convert to the operation's own type. Anything but an operation has none."""
+    kind, _, detail, parts = node
+    if kind == "choice":
+        return parts[1:]
+    if kind in ("binary", "unary") or (kind == "builtin" and detail in ARITHMETIC):
+        return parts[:1] if detail in ("<<", ">>", "ldexp") else parts
+    return ()
+
+
+def shifts_left(node):
+    kind, _, detail, parts = bare(node)
+    joins = detail in ("&", "|", "^")
+    return kind == "binary" and (detail == "<<" or (joins and any(map(shifts_left, parts))))
+
+
+def works_on_bits(node, wanted):
+    if node.detail == ">>":
+        return shifts_left(node.parts[0])
+    return wanted in FLOATS and node.detail in ("&", "|", "^")
+
+
+def has_integer(node):
+    return any(
+        part.kind != "literal" and (part.type in INTEGERS or has_integer(part))
+        for part in map(bare, typed_operands(node))
+    )
+
+
+def widened(node, wanted):
+    """The same node, with the type that it has on its way to `wanted`.
+
+    The compiler stays in 32 bits where ranges show that they are enough. This never does, so a
+    mistake in those ranges shows.
+    """
+    node = bare(node)
+    if not typed_operands(node) or not (wanted in FLOATS or bits(wanted) == 64):
+        return node
+    if node.type == "f32" and wanted == "f64" and has_integer(node):
+        return node._replace(type="f64")
+    is_signed = node.type == "i32" and not works_on_bits(node, wanted)
+    if is_signed or (node.type == "u32" and crosses_signs(node)):
+        return node._replace(type="i64")
+    return node
