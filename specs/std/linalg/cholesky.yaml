@@ -1,5 +1,14 @@
-# Cholesky's factorisation, which reads only the lower triangle.
-import: [common.yaml, product.yaml, triangular.yaml]
+# Cholesky's factorisation, which reads only the lower triangle. Where a pivot is mostly cancelled,
+# a second look tells whether the matrix is exactly singular.
+import: [common.yaml, doubtful.yaml, product.yaml, triangular.yaml]
+
+functions:
+  is_mostly_cancelled:
+    doc: For a pivot before its root is taken, and the element that it came from.
+    types: [T]
+    params: {pivot: T, element: T}
+    returns: bool
+    body: 'return pivot < element * (sizeof(T) == 4 ? 0x1p-13 : 0x1p-32);'
 
 kernels:
   cholesky_in_teams:
@@ -9,6 +18,7 @@ kernels:
       a: in T[batch, n, n]
       l: out T[batch, n, n]
       info: inout i32[batch]
+      doubts: out bool[batch, 1]
       first: i64
       teams: i32
       lanes: i32
@@ -16,6 +26,7 @@ kernels:
     requires: [n <= LINALG_SMALL, teams * lanes <= 256]
     grid: ["ceil_div(batch, teams)"]
     block: [teams, lanes]
+    registers: 64
     body: |
       shared T w[n][n + 1][teams];
       i32 team = get_local_id(0), lane = get_local_id(1);
@@ -23,10 +34,12 @@ kernels:
       barrier();
 
       i32 failure = 0;
+      bool doubtful = false;
       for (i32 j = 0; j < n; j++) {
-        T diagonal = w[j, j, team];
+        T element = w[j, j, team], diagonal = element;
         for (i32 done = 0; done < j; done++) diagonal -= w[j, done, team] * w[j, done, team];
         if (failure == 0 && !(diagonal > 0 && isfinite(diagonal))) failure = j + 1;
+        doubtful |= failure == 0 && is_mostly_cancelled(diagonal, element);
         diagonal = sqrt(diagonal);
         for (i32 i = j + 1 + lane; i < n; i += lanes) {
           T value = w[i, j, team];
@@ -42,10 +55,22 @@ kernels:
           for (i32 j = 0; j < n; j++) w[i, j, team] = NAN;
 
       i64 item = team_matrix();
+      if (lane == 0 && item < batch) doubts[item, 0] = doubtful;
       if (lane == 0 && item < batch && (first == 0 || info[item] == 0))
         info[item] = failure == 0 ? 0 : (i32)first + failure;
       barrier();
       store_teams(w[:, :n], l);
+
+  find_cancelled_pivots:
+    types: [T]
+    params:
+      a: in T[batch, n, n]
+      l: in T[batch, n, n]
+      faint: out zeroed i32[batch]
+    over: {item: batch, j: n}
+    body: |
+      if (is_mostly_cancelled(l[item, j, j] * l[item, j, j], a[item, j, j]))
+        atomic_store(faint[item], 1);
 
   keep_lower_triangles:
     types: [T]
@@ -63,24 +88,38 @@ pipelines:
       a: in T[batch, n, n]
       l: out T[batch, n, n]
       info: inout i32[batch]
+      doubts: out bool[batch, 1]
       first: i64
     overlap: [[a, l]]
     body: |
       i64 lanes = on_cpu() ? 1 : max(batch < 1024 ? n : n / 2, 1);
       i32 teams = on_cpu() || batch < 1024 ? 1 : count_teams(lanes, n * (n + 1) * sizeof(T));
-      cholesky_in_teams(a, l, info, first, teams, (i32)lanes);
+      cholesky_in_teams(a, l, info, doubts, first, teams, (i32)lanes);
+
+  cholesky_of_small_matrices:
+    types: [T]
+    params: &factorisation
+      a: in T[batch, n, n]
+      l: out T[batch, n, n]
+      info: inout i32[batch]
+    body: |
+      auto doubts = empty(bool, batch, 1);
+      auto no_pivots = empty(f64, batch, 0);
+      cholesky_of_blocks(a, l, info, doubts, 0);
+      // The factor stands in for the solutions, which a failure makes NaN.
+      eliminate_small_again(doubts, a, a, true, l, no_pivots, info);
 
   cholesky_in_panels:
     types: [T]
-    params:
-      l: inout T[batch, n, n]
-      info: inout i32[batch]
+    params: *factorisation
     body: |
       auto transposed = empty(T, batch, LINALG_SMALL, n);
+      auto unused = empty(bool, batch, 1);
+      l = a;
       for (i64 first = 0; first < n; first += LINALG_SMALL) {
         i64 end = min(first + LINALG_SMALL, n);
         auto corner = l[:, first:end, first:end];
-        cholesky_of_blocks(corner, corner, info, first);
+        cholesky_of_blocks(corner, corner, info, unused, first);
         if (end == n) break;
         auto below = l[:, end:, first:end];
         transpose_matrices(corner, transposed[:, :, first:end]);
@@ -88,4 +127,10 @@ pipelines:
         transpose_matrices(below, transposed[:, :, end:]);
         multiply_tiles(below, transposed[:, :, end:], l[:, end:, end:], false, true, 1);
       }
+      auto faint = empty(i32, batch);
+      auto no_solutions = empty(T, batch, 0, n);
+      auto no_pivots = empty(f64, batch, 0);
+      find_cancelled_pivots(a, l, faint);
+      eliminate_large_again(faint != 0, a, a[:, :, :0], true, true, no_solutions, no_pivots, info,
+                            faint);
       keep_lower_triangles(info, l);
