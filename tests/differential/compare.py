@@ -94,10 +94,14 @@ def report(seed, mismatch, options):
         )
 
     program = make_program(seed, options.oracle)
-    simpler, spec = (simpler_sheets, specs.Spec) if isinstance(program, Sheet) else (simpler_programs, Spec)
+    simpler, spec = (
+        (simpler_sheets, specs.Spec) if isinstance(program, Sheet) else (simpler_programs, Spec)
+    )
     program = options.reduce and reduce(program, simpler, fails, options.reduce)
     kind, details = (program and mismatch_of(program)) or mismatch
-    print(f"\nFAILED --seed {seed} --count 1 --oracle {options.oracle}: {kind}\n{details}", flush=True)
+    print(
+        f"\nFAILED --seed {seed} --count 1 --oracle {options.oracle}: {kind}\n{details}", flush=True
+    )
     if program:
         print(spec([program]), flush=True)
 
@@ -110,7 +114,10 @@ def emptiness(counts):
         return "nothing was compared"
     if statements >= ENOUGH_STATEMENTS and refused > MOST_REFUSED * statements:
         return "too many of the oracle's statements were refused"
-    if statements >= ENOUGH_STATEMENTS and counts["oracle: values that agree"] < LEAST_AGREED * values:
+    if (
+        statements >= ENOUGH_STATEMENTS
+        and counts["oracle: values that agree"] < LEAST_AGREED * values
+    ):
         return "too many of the oracle's values were excused, or had no meaning"
     return None
 

@@ -58,7 +58,7 @@ class Witness:
 
     def __init__(self):
         path, source = device.FOLDER / "witness.so", Path(__file__).with_name("witness.c")
-        device.link(path, source, f"-I{os.environ.get('KILN_INCLUDE', harness.SOURCE / 'runtime/include')}")
+        device.link(path, source, f"-I{harness.SOURCE / 'runtime/include'}")
         self.library = ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
         start = ctypes.cast(device.runtime().kiln_rt_start, ctypes.c_void_p)
         ctypes.c_void_p.in_dll(self.library, "witness_start").value = start.value

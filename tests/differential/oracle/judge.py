@@ -29,6 +29,8 @@ class Wrong(Exception):
 def accepted(sheets, refusals=None):
     """A spec of the statements that compile. An error that is none's is left for the build."""
     spec, path, found = Spec(sheets, refusals), FOLDER / "oracle.yaml", {}
+    if not spec.lines:
+        return spec
     path.write_text(str(spec))
     command = [COMPILER, "check", path, "--diagnostics", "json"]
     run = subprocess.run(command, capture_output=True, text=True)
@@ -165,7 +167,9 @@ class Judge:
         except (harness.Fault, harness.Refusal) as fault:
             if not meaning.may_fault:
                 corner = (0,) * len(shape)
-                raise self.wrong("a needless fault", statement, arrays, shape, corner, fault) from None
+                raise self.wrong(
+                    "a needless fault", statement, arrays, shape, corner, fault
+                ) from None
             return np.full(LANES, max(value.doubts.max(), Doubt.FAULTS))
         doubts = self.compare(statement, arrays, shape, actual, value).ravel()
         # Large arrays would swamp the counts.
@@ -192,7 +196,11 @@ class Judge:
             has_value = size > 0 if form == "requires" else size >= 0
         if actual is None and has_value and doubt == Doubt.NONE:
             return "a needless refusal", f"is refused, but is {size}"
-        if actual is not None and doubt != Doubt.UNDECIDED and (actual != meant or doubt == Doubt.FAULTS):
+        if (
+            actual is not None
+            and doubt != Doubt.UNDECIDED
+            and (actual != meant or doubt == Doubt.FAULTS)
+        ):
             return "a wrong result", f"gives {actual}, not {size}"
         return None
 
@@ -213,14 +221,22 @@ class Judge:
         meaning.stored(term, type)
         numbers = [t.detail for t in walk(term) if t.kind == "number"]
         for words, what, is_due in (
-            ("divides integers", "a quotient would lose its fraction", meaning.has_refusable_quotient),
+            (
+                "divides integers",
+                "a quotient would lose its fraction",
+                meaning.has_refusable_quotient,
+            ),
             (r"is .*, and .* in \w+$", "a store needs a cast", not holds(type, sources(term))),
             ("does not fit in|becomes 0", "a literal does not fit", bool(numbers)),
             ("for an axis", "a number could be an axis", self.sheet.setting == "pipeline"),
         ):
             if re.search(words, message) and is_due:
                 return self.count(f"statements refused, since {what}")
-        raise Wrong("a needless refusal", f"{code_of(self.sheet, statement)}\n  {message}, with " + ", ".join(f"{type} {name}" for name, type, _ in variables_in(term)))
+        raise Wrong(
+            "a needless refusal",
+            f"{code_of(self.sheet, statement)}\n  {message}, with "
+            + ", ".join(f"{type} {name}" for name, type, _ in variables_in(term)),
+        )
 
     def judge(self, which, statement):
         if message := self.refusals.get((self.place, which)):

@@ -160,7 +160,9 @@ class Meaning:
         if is_real(types):
             type = excuses.precision_of(types, place)
             sides = [self.of(part, Place(True, True, type, "later")) for part in term.parts[1:]]
-            made = real(map(np.where, [holds] * 2, *(bounds.rounded(s.bounds, type) for s in sides)))
+            made = real(
+                map(np.where, [holds] * 2, *(bounds.rounded(s.bounds, type) for s in sides))
+            )
         else:
             sides = [self.of(part, operands_place(term, place)) for part in term.parts[1:]]
             made = exact(np.where(holds, sides[0].low, sides[1].low))

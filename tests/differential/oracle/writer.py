@@ -91,7 +91,9 @@ class Writer:
 
     def test(self, depth):
         make = self.integer if self.setting == "sizes" else self.pick(self.integer, self.real)
-        return operator(self.pick(*COMPARISONS[:4] * 2, "=="), make(depth), self.beside(make, depth))
+        return operator(
+            self.pick(*COMPARISONS[:4] * 2, "=="), make(depth), self.beside(make, depth)
+        )
 
     # ---- Integers.
 
