@@ -1,4 +1,4 @@
-"""Holds the compiler $KILN against an evaluator and an oracle, with random programs on $KILN_DEVICE."""
+"""Holds $KILN against an evaluator and an oracle, with random programs on $KILN_DEVICE."""
 
 import argparse
 import collections
@@ -51,7 +51,7 @@ class Worker(threading.local):
             return f"exit status {process.returncode}\n{self.errors.read().decode()[-1500:]}"
 
     def attempt(self, programs, flags):
-        """For each program, or the arguments that make it: its mismatch or None, what was counted, and what it uses."""
+        """Takes programs, or what makes each. Gives the mismatch, counts and reach of each."""
         if self.process and self.modules == MODULES_FOR_A_PROCESS:
             self.stop()
         if not self.process:

@@ -65,7 +65,7 @@ class Translation:
         self.elements = {}  # the name of each array's element, in a formula
         self.fuses = True
         # Lanes meet where their paths are equal: the calls, loops and passes that they are in, and
-        # then the operation. Each of those has a number, in the order in which a thread comes to it.
+        # then the operation. Those are numbered in the order in which a thread comes to them.
         self.path, self.numbers = "*_path, ", itertools.count()
         for function in program.functions:
             for type in tree.NUMBERS if function.generic else [""]:
@@ -442,7 +442,7 @@ class Evaluator(Translation):
             results = self.meet(waits) if waits else {}
 
     def meet(self, waits):
-        """Carries out the operation that comes first, and gives the results of those who are at it."""
+        """Carries out the earliest operation, and gives the results of those who are at it."""
         first = min(waits.values(), key=lambda wait: wait.path)
         met = {i: waits.pop(i).operands for i in sorted(waits) if waits[i].path == first.path}
         results = dict(zip(met, map(collective(first.name, first.type, met), met), strict=True))

@@ -178,7 +178,7 @@ class Pipelines(Kernels):
         return [v for v in self.views(extents, True) if innermost(v.type) == innermost(view.type)]
 
     def rename(self, extents, depth):
-        """A view, a choice of two or a copy; and then statements that may write through any name."""
+        """A view, a choice of two or a copy, and statements that may write through any name."""
         sides = [self.random.choice(self.views(extents, True)[-3:])]
         array, luck = self.array_name(innermost(sides[0].type), extents), self.random.random()
         sides += [self.random.choice(self.alike(sides[0], extents)[-3:])] * (luck < 0.45)

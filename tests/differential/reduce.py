@@ -89,7 +89,7 @@ def without_unused_functions(program):
 
 
 def reduce(program, simpler, fails, attempts):
-    """`simpler` lists what could stand in a program's place. `fails` says of a program whether it shows the same mismatch."""
+    """`simpler` lists what may replace a program, and `fails` says if that has the mismatch."""
     position, progressed = 0, False
     for _ in range(attempts):
         smaller = next(itertools.islice(simpler(program), position, None), None)

@@ -274,7 +274,7 @@ def meeting(left, right, sign=None):
         )
     if type not in UNSIGNED or sign in ("&", "|", "^", "compare"):
         return left, right
-    # A product with an unsigned constant is a hash, so it must be plain which factors are constants.
+    # A product with an unsigned constant is a hash, so it must be plain which are constants.
     is_clear = sign != "*" or any(
         part.type == type and (part.kind == "constant" or is_unknown(part))
         for part in (left, right)

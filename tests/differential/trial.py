@@ -1,8 +1,8 @@
 """Builds programs as one module, and holds each launch against the evaluator or the oracle.
 
-It reads lists of programs, or of what makes each, from standard input. For each list it writes a line of JSON with
-the build's errors, and then one for each program. It is a process of its own because wrong code may
-crash or hang.
+It reads lists of programs, or of what makes each, from standard input. For each list it writes a
+line of JSON with the build's errors, and then one for each program. It is a process of its own
+because wrong code may crash or hang.
 """
 
 import collections

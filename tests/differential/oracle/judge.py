@@ -46,7 +46,7 @@ def repeated(count):
 
 
 def sample(generator, type, shape, is_mixed):
-    """Sizes such as real data have: with `is_mixed`, one for each element, else one for them all."""
+    """Sizes such as real data have: with `is_mixed`, one for each element, else one for all."""
     grades = generator.choice(5, shape if is_mixed else (), p=(0.25, 0.2, 0.3, 0.15, 0.1))
     if type in FLOATS:
         centre = np.array([0, 0, 0, 0, 1000])[grades]
@@ -129,7 +129,7 @@ class Judge:
         return np.where(is_loose, Doubt.UNDECIDED, doubts)
 
     def judge_rows(self, which, statement):
-        """The rows of an `over` kernel are apart, so only those that are sure to have a value run."""
+        """The rows of an `over` kernel are apart, so only those sure to have a value run."""
         arrays, shape = self.data(0)
 
         def meaning(arrays):

@@ -65,7 +65,7 @@ def opening(name, sheet):
 
 
 class Spec:
-    """`refusals` has the compiler's message by a sheet's place and a statement's; they are left out."""
+    """`refusals` has the messages of statements to leave out, by a sheet's place and theirs."""
 
     def __init__(self, sheets, refusals=None):
         self.sheets, self.refusals = sheets, refusals or {}
