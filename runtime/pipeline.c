@@ -103,6 +103,13 @@ kiln_status kiln_rt_arrange(kiln_queue *queue, const char *name, kiln_rt_scratch
     return kiln_make_dense(name, &scratch->view, new_rank, element_size, like->shape);
 }
 
+kiln_status kiln_rt_put_back(kiln_queue *queue, const kiln_rt_buffer *to,
+                             const kiln_rt_buffer *arranged, uint32_t rank, uint32_t element_size) {
+    return arranged->address == to->address
+               ? KILN_OK
+               : kiln_untyped_copy(queue, to, arranged, rank, element_size);
+}
+
 kiln_status kiln_rt_separate(kiln_queue *queue, const char *name, kiln_rt_scratch *scratch,
                              const kiln_rt_buffer *from, uint32_t rank, uint32_t element_size,
                              const kiln_rt_buffer *written, uint32_t written_rank,

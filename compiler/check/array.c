@@ -10,6 +10,12 @@ bool is_name(const Term *term, const char *name) {
     return term->kind == TERM_NAME && names_equal(term->name, name);
 }
 
+static Variable *stand_in(Checker *checker, const Type *type, Span span) {
+    Variable *variable = &new_unnamed(checker, VARIABLE_REFERENCE, type, span)->variable;
+    variable->name = excerpt(checker, span);
+    return variable;
+}
+
 Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList operands,
                  Span span) {
     LIST_EACH (operand, &operands)
@@ -18,8 +24,7 @@ Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList 
     Expr *expr = new_expr(checker, EXPR_ARRAY, type, span);
     expr->array.op = op;
     expr->array.operands = operands;
-    expr->array.variable = &new_unnamed(checker, VARIABLE_REFERENCE, type, span)->variable;
-    expr->array.variable->name = excerpt(checker, span);
+    expr->array.variable = stand_in(checker, type, span);
     return expr;
 }
 
@@ -46,7 +51,8 @@ Value *each_element(Checker *checker, Value *value) {
                                   make_array(checker, ARRAY_EACH, innermost(value->type),
                                              EXPRS(checker, value->expr), value->span),
                                   value);
-    element->wider = value->wider ? each_element(checker, value->wider) : NULL;
+    if (value->wider)
+        offer_wider(element, each_element(checker, value->wider));
     return element;
 }
 
@@ -72,9 +78,39 @@ Expr *as_new_array(Checker *checker, Expr *expr) {
 }
 
 Value *as_array_value(Checker *checker, Value *value) {
-    return in_pipeline(checker)
-               ? with_lineage(checker, as_array(checker, as_expr(checker, value)), value)
-               : value;
+    if (!in_pipeline(checker) || is_indexable(value->type))
+        return value;
+    Value *array = with_lineage(checker, as_array(checker, as_expr(checker, value)), value);
+    if (!is_indexable(array->type))
+        return array;
+    if (value->type->kind == TYPE_SCALAR && widest_type(value) != value->type) {
+        Expr *wide = compute(checker, value, widest_type(value));
+        offer_wider(array, as_value(checker, as_array(checker, wide)));
+    }
+    return array;
+}
+
+static Expr *same_part(Checker *checker, const Expr *part, const Expr *whole, Expr *other) {
+    if (part == whole)
+        return other;
+    const Type *element = innermost(other->type);
+    int rank = rank_of(part->type);
+    Expr *copy = detached_copy(checker, part);
+    copy->type = rank ? type_view(checker->types, element, rank) : element;
+    *operands_of(checker->arena, copy).items[0] = same_part(checker, base_of(part), whole, other);
+    if (copy->kind == EXPR_ARRAY)
+        copy->array.variable = stand_in(checker, copy->type, copy->span);
+    return copy;
+}
+
+Value *as_part_of(Checker *checker, Expr *part, const Value *whole) {
+    if (is_poison(part) || !is_indexable(whole->type))
+        return as_value(checker, part);
+    Value *value = with_lineage(checker, part, whole);
+    if (whole->wider)
+        offer_wider(value,
+                    as_value(checker, same_part(checker, part, whole->expr, whole->wider->expr)));
+    return value;
 }
 
 Expr *assign_array(Checker *checker, Expr *target, Value *value, Span span) {

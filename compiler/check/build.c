@@ -1,5 +1,5 @@
 // Makes the nodes of the typed tree.
-#include "check/pipeline.h"
+#include "check/value.h"
 
 Expr *new_expr(Checker *checker, ExprKind kind, const Type *type, Span span) {
     Expr *expr = NEW_ARRAY(checker->arena, Expr, 1);
@@ -93,8 +93,6 @@ Expr *make_convert(Checker *checker, Expr *operand, const Type *type) {
         return make_compose(checker, type, EXPRS(checker, operand, imaginary), operand->span);
     }
     Expr *expr = fold_convert(checker, operand, type);
-    if (!expr)
-        expr = convert_in_library(checker, operand, type);
     if (!expr) {
         expr = new_expr(checker, EXPR_CONVERT, type, operand->span);
         expr->converted = operand;

@@ -140,9 +140,9 @@ static Expr *compute_in(Checker *checker, Value *value, const Type *type) {
 static Expr *compute_any(Checker *checker, Value *value, const Type *wanted) {
     if (is_poisoned(value))
         return value->expr;
-    if (value->wider && (class_of(wanted) & INEXACT || wanted->size == 8))
-        return compute_any(checker, value->wider, wanted);
     const Type *type = working_type(value, wanted);
+    if (value->wider && type != value->type)
+        return compute_any(checker, value->wider, wanted);
     if (value->is_known && class_of(type) & INTEGERS &&
         range_fits((Range){value->exact, value->exact}, type))
         value->expr = make_integer(checker, type, value->exact, value->span);
@@ -166,8 +166,8 @@ Expr *compute_for_cast(Checker *checker, Value *value, const Type *wanted) {
     if (value->open == OPEN_FLOAT || !is_wide)
         return as_expr(checker, value);
     // A literal need not fit the type that it is cast to.
-    bool is_plain = value->open || value->wider;
-    return compute_any(checker, value, is_plain ? index_type(value) : working_type(value, wanted));
+    return compute_any(checker, value,
+                       value->open ? index_type(value) : working_type(value, wanted));
 }
 
 Expr *compute_as(Checker *checker, Value *value, const Type *wanted, const Type *shape) {

@@ -20,6 +20,8 @@ Expr *as_array(Checker *checker, Expr *expr);
 // The same, but an array's own elements make a copy of it.
 Expr *as_new_array(Checker *checker, Expr *expr);
 Value *as_array_value(Checker *checker, Value *value);
+// For an element or a view of `whole`, which as_array_value gave.
+Value *as_part_of(Checker *checker, Expr *part, const Value *whole);
 // For an assignment or an update whose target is an array; NULL for any other.
 Expr *check_array_assignment(Checker *checker, const Term *term, Expr *target);
 Expr *assign_array(Checker *checker, Expr *target, Value *value, Span span);
@@ -51,11 +53,6 @@ const Term *take_keywords(Checker *checker, const Term *call, const char *const 
 
 // whole.c
 Value *call_array_function(Checker *checker, const ArrayFunction *row, const Term *call);
-// For a function's result that was computed in f32 or i32, and for what is picked from one or names
-// one: the narrow type of the function's array, in which it may be stored with no cast. Else NULL.
-const Type *widened_from(const Expr *expr);
-// Such an array in its narrow type, if that is `element`. Anything else stays as it is.
-Expr *narrowed_back(Checker *checker, Expr *array, const Type *element);
-// Where the operand is a function's result, and the library can write it in a better type for this
-// conversion: a narrow one, with no temporary; or i64 for differences of i32. Else NULL.
-Expr *convert_in_library(Checker *checker, Expr *operand, const Type *type);
+// Where the value is a function's result, and the type is the narrow one of the function's array:
+// the same call with a result of that type, which needs no temporary. Else NULL.
+Expr *rounded_by_library(Checker *checker, const Value *value, const Type *type);

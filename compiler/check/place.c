@@ -71,7 +71,8 @@ Value *check_index(Checker *checker, const Term *term) {
     if (term_is_type(checker, term))
         return reject(checker, term->span, "declare an array as in f32 a[4];",
                       "`%s` is a type, but a value is needed here", excerpt(checker, term->span));
-    Expr *place = as_array(checker, as_expr(checker, check_value(checker, term->apply.base)));
+    Value *base = as_array_value(checker, check_value(checker, term->apply.base));
+    Expr *place = as_expr(checker, base);
     // To NumPy, m[at][j] is one of the gathered rows, and not m[at, j].
     if (term->apply.base->kind == TERM_INDEX)
         place = refuse_gathered_rows(checker, place);
@@ -93,7 +94,7 @@ Value *check_index(Checker *checker, const Term *term) {
             place = make_index(checker, place, check_bound(checker, *item, length, false), axis,
                                term->span);
     }
-    return as_value(checker, place);
+    return as_part_of(checker, place, base);
 }
 
 const Field *find_field(Checker *checker, const Type *type, const char *name, Span span) {

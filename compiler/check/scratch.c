@@ -86,7 +86,7 @@ Value *check_reshape(Checker *checker, const Term *call) {
     const Local *origin = place_origin(base->expr);
     if (!is_poison(view))
         view->array.may_copy = !origin || origin->access == ACCESS_IN;
-    return as_value(checker, view);
+    return as_part_of(checker, view, base);
 }
 
 Value *check_arange(Checker *checker, const Term *call) {
@@ -116,10 +116,10 @@ static Expr *make_view(Checker *checker, ArrayOperator op, Expr *array, int rank
 Value *check_transpose(Checker *checker, const Term *call) {
     if (!check_argument_count(checker, call, 1, "x"))
         return check_in_vain(checker, &call->apply.items, call->span);
-    Expr *array =
-        as_array(checker, as_expr(checker, check_value(checker, call->apply.items.items[0])));
-    return as_value(checker,
-                    make_view(checker, ARRAY_REVERSED, array, rank_of(array->type), call->span));
+    Value *base = as_array_value(checker, check_value(checker, call->apply.items.items[0]));
+    return as_part_of(
+        checker, make_view(checker, ARRAY_REVERSED, base->expr, rank_of(base->type), call->span),
+        base);
 }
 
 Expr *add_new_axis(Checker *checker, Expr *array, int axis, Span span) {

@@ -158,6 +158,9 @@ Expr *store(Checker *checker, Value *value, const Type *target) {
         value = each_element(checker, value);
     if (is_poisoned(value) || target == type_poison())
         return make_poison(checker, value->span);
+    Expr *rounded = rounded_by_library(checker, value, target);
+    if (rounded)
+        return rounded;
     if (shapes_agree(value->type, target))
         return store_number(checker, value, target);
     return value->type == target ? value->expr : refuse_store(checker, value, target);
@@ -169,7 +172,9 @@ Expr *cast(Checker *checker, Value *value, const Type *target, Span span) {
         value = each_element(checker, value);
     if (is_poisoned(value) || target == type_poison())
         return make_poison(checker, span);
-    Expr *result = NULL;
+    Expr *result = rounded_by_library(checker, value, target);
+    if (result)
+        return copy_expr(checker, result, span);
     if (target == TYPE(BOOL))
         result = as_condition(checker, value);
     else if (!shapes_agree(value->type, target) ||

@@ -56,7 +56,9 @@ struct Value {
     Range leaves, hull;
     Wide exact;
     Lineage lineage;
-    Value *wider;  // the same whole-array function on 64-bit integers, where that may differ
+    // Of an array, a part of one or a function's result, which is an Expr before its use is known:
+    // the same from 64-bit arithmetic, where that may differ.
+    Value *wider;
     bool is_char;  // a cast to plain `char`
     bool is_where; // a choice that gives a new array, whatever it chooses between
 
@@ -123,6 +125,10 @@ void measure(Checker *checker, Value *operation);
 const Type *working_type(const Value *value, const Type *wanted);
 // The type that an integer has as an index, or in a sum: 64 bits if it may need them.
 const Type *index_type(const Value *value);
+// What its own operator works in on the way to a 64-bit type of its sort.
+const Type *widest_type(const Value *value);
+// Has a value give way to `wider` wherever arithmetic would be widened.
+void offer_wider(Value *value, Value *wider);
 
 // signs.c
 // Whether one is unsigned, the other may be negative, and C would convert that one.

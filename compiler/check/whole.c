@@ -71,8 +71,23 @@ static int result_rank(const ArrayFunction *row, int rank, int axis, bool keeps)
     return axis == ALL_AXES ? 0 : rank - 1;
 }
 
+// The result of these is 64 bits wide whatever the array is, so the array's arithmetic is too.
+static bool is_wide_use(const ArrayFunction *row) {
+    return row->yield == YIELD_TOTAL || row->yield == YIELD_STATISTIC ||
+           row->yield == YIELD_VERDICT;
+}
+
 static Value *check_subject(Checker *checker, const ArrayFunction *row, const Term *term) {
     Value *value = as_array_value(checker, check_value(checker, term));
+    const Type *element = innermost(value->type);
+    if (value->wider && is_wide_use(row) && class_of(element) & INTEGERS) {
+        value = with_lineage(checker, value->wider->expr, value);
+        value->lineage.narrow = value->lineage.narrow ? value->lineage.narrow : element;
+    }
+    if (row->yield == YIELD_STATISTIC && value->lineage.quotient &&
+        refuse_inherited_quotient(checker, each_element(checker, value),
+                                  element->size < 8 ? TYPE(F32) : TYPE(F64)))
+        return poisoned(checker, term->span);
     if (is_indexable(value->type) && is_poison(refuse_gathered_rows(checker, value->expr)))
         return poisoned(checker, term->span);
     bool is_array = is_indexable(value->type) && rank_of(value->type) <= MAX_RANK;
@@ -98,8 +113,11 @@ static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Val
     if (!instance)
         return NULL;
     const Parameter *parameters = instance->function.parameters.items;
-    values[row->subject] = as_value(checker, narrowed_back(checker, values[row->subject]->expr,
-                                                           parameters[row->subject].element));
+    Value *subject = values[row->subject];
+    if (subject->lineage.narrow == parameters[row->subject].element) {
+        Expr *narrow = store(checker, subject, subject->lineage.narrow);
+        values[row->subject] = as_value(checker, as_array(checker, narrow));
+    }
     if (parameters[row->subject].element == innermost(values[row->subject]->type) &&
         parameters[row->subject].extents.count == 3 &&
         parameters[row->count].access == ACCESS_OUT &&
@@ -156,90 +174,65 @@ static const Expr *subject_of(const Expr *function) {
     return arguments_of(function)[function->array.function->subject];
 }
 
-static Expr *with_result_type(Checker *checker, const Expr *function, const Type *result) {
-    Instance *instance =
-        wide_instance(checker, function->array.function, innermost(subject_of(function)->type),
-                      result, function->span);
-    return make_library_call(checker, function, instance, arguments_of(function));
-}
-
 static bool is_narrow(const Type *type) {
     return is_scalar_of(type, REALS) && promoted(type) != type;
 }
 
-// Whether it gives f32 or i32 where the library's stub gives the array's own type.
-static bool is_widened(const Expr *function) {
-    const Type *element = innermost(subject_of(function)->type);
-    return function->array.function->widens && is_narrow(element) &&
-           innermost(function->type) == promoted(element);
-}
-
-// The narrow type that all of these were widened from, or have; constants go with any.
-static const Type *common_origin(const ExprList *operands) {
-    const Type *common = NULL;
-    LIST_EACH (operand, operands) {
-        const Expr *item = *operand;
-        if (item->kind == EXPR_CONSTANT)
-            continue;
-        const Type *origin = item->kind == EXPR_CONVERT && is_narrow(item->converted->type)
-                                 ? item->converted->type
-                                 : widened_from(item);
-        if (!origin || (common && origin != common))
-            return NULL;
-        common = origin;
-    }
-    return common;
-}
-
-const Type *widened_from(const Expr *expr) {
-    const Type *element = innermost(expr->type);
-    if (element != TYPE(F32) && element != TYPE(I32))
+Expr *rounded_by_library(Checker *checker, const Value *value, const Type *type) {
+    if (value->kind != VALUE_EXPR || !is_narrow(type))
         return NULL;
-    const Expr *inner = base_of(expr);
-    if (is_array_node(expr, ARRAY_EACH) || is_array_node(expr, ARRAY_COMPUTED))
-        inner = expr->array.operands.items[0];
-    if (is_array_node(expr, ARRAY_FUNCTION)) {
-        inner = subject_of(expr);
-        if (is_widened(expr))
-            return innermost(inner->type);
-    }
-    if (inner)
-        return innermost(inner->type) == element ? widened_from(inner) : NULL;
-    const ExprList *operands = NULL;
-    if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which != PRIMITIVE_FMA)
-        operands = &expr->primitive.arguments;
-    if (expr->kind == EXPR_CALL && expr->call.callee->kind == EXPR_FUNCTION &&
-        expr->call.callee->function->in_prelude)
-        operands = &expr->call.arguments;
-    const Type *origin = operands ? common_origin(operands) : NULL;
-    return origin && promoted(origin) == element ? origin : NULL;
+    bool is_each = is_array_node(value->expr, ARRAY_EACH);
+    const Expr *function = is_each ? value->expr->array.operands.items[0] : value->expr;
+    if (!is_array_node(function, ARRAY_FUNCTION) || value->type != promoted(type) ||
+        !array_function_widens(function->array.function) ||
+        innermost(subject_of(function)->type) != type)
+        return NULL;
+    Instance *instance = wide_instance(checker, function->array.function, type, type, value->span);
+    Expr *rounded = make_library_call(checker, function, instance, arguments_of(function));
+    return each_element(checker, as_value(checker, rounded))->expr;
 }
 
-Expr *convert_in_library(Checker *checker, Expr *operand, const Type *type) {
-    bool is_each = is_array_node(operand, ARRAY_EACH);
-    const Expr *function = is_each ? operand->array.operands.items[0] : operand;
-    if (!is_array_node(function, ARRAY_FUNCTION) || !is_scalar_of(type, REALS))
+// The type that the result has if nothing is widened, where that is not its own.
+static const Type *narrow_result(const ArrayFunction *row, const Value *subject,
+                                 const Type *result) {
+    const Type *element = innermost(subject->type);
+    const Type *written = subject->lineage.narrow ? subject->lineage.narrow : element;
+    if (row->yield == YIELD_VERDICT || written == result)
         return NULL;
-    bool same_sort = !(class_of(type) & INEXACT) == !(class_of(operand->type) & INEXACT);
-    const Type *result = NULL;
-    if (is_widened(function) && is_narrow(type) && same_sort)
-        result = type;
-    else if (function->array.function->widens && operand->type == TYPE(I32) &&
-             !is_widened(function) && (type->size == 8 || !same_sort))
-        result = TYPE(I64);
-    if (!result)
-        return NULL;
-    Expr *changed = with_result_type(checker, function, result);
-    if (is_each)
-        changed = make_array(checker, ARRAY_EACH, result, EXPRS(checker, changed), operand->span);
-    return make_convert(checker, changed, type);
+    if (row->yield == YIELD_TOTAL && class_of(written) & INTEGERS)
+        return class_of(written) == UNSIGNED && result == TYPE(I64) ? TYPE(U64) : NULL;
+    return result == element || result == promoted(written) ? written : NULL;
 }
 
-Expr *narrowed_back(Checker *checker, Expr *array, const Type *element) {
-    if (!is_indexable(array->type) || widened_from(array) != element)
-        return array;
-    Expr *each = each_element(checker, as_value(checker, array))->expr;
-    return as_array(checker, make_convert(checker, each, element));
+// `values` has the arguments that need no target.
+static Value *apply_function(Checker *checker, const ArrayFunction *row, const Term *call,
+                             Value **values, int axis, bool keeps) {
+    Instance *instance = choose_instance(checker, row, values, call->span);
+    if (!instance)
+        return poisoned(checker, call->span);
+    const Value *subject = values[row->subject];
+    const Type *element = result_element(row, instance);
+    int rank = result_rank(row, rank_of(subject->type), axis, keeps);
+    Expr like = {EXPR_ARRAY, rank ? type_view(checker->types, element, rank) : element, call->span,
+                 .array = {.function = row, .axis = axis}};
+    ExprList arguments = check_arguments(checker, row, instance, call, values);
+    if (array_function_widens(row) && is_narrow(element))
+        instance = wide_instance(checker, row, element, promoted(element), call->span);
+    Value *result = as_value(checker, make_library_call(checker, &like, instance, arguments.items));
+    result->lineage.narrow = narrow_result(row, subject, innermost(result->type));
+    if (row->yield != YIELD_VERDICT)
+        result->lineage.quotient = subject->lineage.quotient;
+    return result;
+}
+
+// The array that the function takes where its result goes on to a wider place, or NULL.
+static Value *wider_subject(Checker *checker, const ArrayFunction *row, Value *subject) {
+    if (row->yield == YIELD_VERDICT || row->yield == YIELD_FOLD)
+        return NULL;
+    if (subject->wider || row->yield != YIELD_DIFFERENCE || innermost(subject->type) != TYPE(I32))
+        return subject->wider;
+    Expr *wide = compute(checker, each_element(checker, subject), TYPE(I64));
+    return as_value(checker, as_array(checker, wide));
 }
 
 Value *call_array_function(Checker *checker, const ArrayFunction *row, const Term *call) {
@@ -261,21 +254,15 @@ Value *call_array_function(Checker *checker, const ArrayFunction *row, const Ter
         else if (!needs_target(checker, item))
             values[i] = check_value(checker, item);
     }
-    const Value *subject = values[row->subject];
+    Value *subject = values[row->subject];
     int axis;
     bool keeps;
     if (is_poisoned(subject) || !check_axis(checker, row, keywords[0], subject->expr, &axis) ||
         !check_keepdims(checker, keywords[1], &keeps))
         return poisoned(checker, call->span);
-    Instance *instance = choose_instance(checker, row, values, call->span);
-    if (!instance)
-        return poisoned(checker, call->span);
-    const Type *element = result_element(row, instance);
-    int rank = result_rank(row, rank_of(subject->type), axis, keeps);
-    Expr like = {EXPR_ARRAY, rank ? type_view(checker->types, element, rank) : element, call->span,
-                 .array = {.function = row, .axis = axis}};
-    ExprList arguments = check_arguments(checker, row, instance, plain, values);
-    if (row->widens && is_narrow(element))
-        instance = wide_instance(checker, row, element, promoted(element), call->span);
-    return as_value(checker, make_library_call(checker, &like, instance, arguments.items));
+    Value *result = apply_function(checker, row, plain, values, axis, keeps);
+    values[row->subject] = is_poisoned(result) ? NULL : wider_subject(checker, row, subject);
+    if (values[row->subject])
+        offer_wider(result, apply_function(checker, row, plain, values, axis, keeps));
+    return result;
 }

@@ -9,6 +9,8 @@ static bool is_integer(const Value *value) {
 Range reach_of(const Value *value) {
     if (value->is_known)
         return (Range){value->exact, value->exact};
+    if (value->wider)
+        return reach_of(value->wider);
     return value->kind == VALUE_EXPR ? range_of(value->expr, range_of_variable) : value->reach;
 }
 
@@ -131,7 +133,7 @@ static void measure_integer(Checker *checker, Value *value) {
     if (type == TYPE(I32) && !value->is_known && !extends_sign(value)) {
         value->overflows = !range_fits(value->reach, type);
         for (int i = 0; i < typed_operands(value); i++)
-            value->overflows |= value->operands[i]->overflows || value->operands[i]->wider;
+            value->overflows |= value->operands[i]->overflows;
     }
     const Type *holder = value->overflows ? TYPE(I64) : type;
     bool converts_sign = false;
@@ -193,6 +195,21 @@ const Type *working_type(const Value *value, const Type *wanted) {
 
 const Type *index_type(const Value *value) {
     const Type *own = promoted(lane_of(value->type));
-    return own->size < 8 && (value->overflows || value->crosses_signs || value->wider) ? TYPE(I64)
-                                                                                       : own;
+    return own->size < 8 && (value->overflows || value->crosses_signs) ? TYPE(I64) : own;
+}
+
+const Type *widest_type(const Value *value) {
+    if (!is_integer(value))
+        return working_type(value, TYPE(F64));
+    return value->overflows || value->crosses_signs ? index_type(value) : lane_of(value->type);
+}
+
+void offer_wider(Value *value, Value *wider) {
+    const Type *own = innermost(value->type);
+    if (is_poisoned(value) || is_poisoned(wider))
+        return;
+    value->wider = wider;
+    value->overflows = class_of(own) == SIGNED;
+    value->crosses_signs = class_of(own) == UNSIGNED;
+    value->has_integer = class_of(own) & INEXACT;
 }

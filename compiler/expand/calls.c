@@ -206,6 +206,16 @@ const Operand *arranged(Expander *expander, const Operand *stored, int rank, Ins
     return view;
 }
 
+void put_back(Expander *expander, const Operand *stored, const Operand *arrangement) {
+    HostCall call = {.function = "kiln_rt_put_back", .label = "copy"};
+    call.remark = arena_printf(expander->arena, "back to %s, only if it was copied",
+                               quote(&expander->builder, stored->span));
+    Inst *to = buffer_record(expander, stored);
+    Inst *from = buffer_record(expander, arrangement);
+    CALL(expander, call, to, from, u32(expander, stored->rank),
+         u32(expander, stored->element->size));
+}
+
 const Operand *separated(Expander *expander, const Operand *stored, const Operand *written,
                          bool may_equal) {
     int cell = new_cell(expander);

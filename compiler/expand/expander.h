@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "expand/expand.h"
 #include "build/builder.h"
+#include "expand/expand.h"
 #include "lang/visit.h"
 
 typedef enum OperandKind {
@@ -131,6 +131,8 @@ const Operand *arranged(Expander *expander, const Operand *stored, int rank, Ins
                         bool may_copy);
 const Operand *separated(Expander *expander, const Operand *stored, const Operand *written,
                          bool may_equal);
+// For what `arranged` gave in the same shape, once a kernel has written it.
+void put_back(Expander *expander, const Operand *stored, const Operand *arrangement);
 Value wait_for(Expander *expander, const Operand *stored);
 void forget_mirror(Expander *expander, const Operand *written);
 

@@ -151,6 +151,19 @@ static void call_stub(Expander *expander, const Kernel *kernel, const Arguments 
     call_step(expander, call, 1, &pointer);
 }
 
+// Copies of two written buffers would hide from the stub that they overlap, so those stay.
+static bool needs_dense_rows(const Kernel *kernel, const Arguments *arguments, int position) {
+    const Parameter *parameters = kernel->parameters.items;
+    const Operand *operand = arguments->items[position];
+    Access access = parameters[position].access;
+    for (int i = 0; access > ACCESS_IN && i < arguments->count; i++)
+        if (i != position && parameters[i].access > ACCESS_IN &&
+            may_overlap(operand, arguments->items[i]))
+            return false;
+    return access != ACCESS_VALUE && !parameters[position].strided &&
+           operand->layout >= LAYOUT_UNSURE;
+}
+
 void launch(Expander *expander, const Kernel *kernel, Arguments arguments, Inst *const *geometry,
             const char *remark) {
     for (int i = 0; i < arguments.count; i++)
@@ -161,16 +174,19 @@ void launch(Expander *expander, const Kernel *kernel, Arguments arguments, Inst 
     for (int i = 0; i < arguments.count; i++)
         arguments.items[i] = protect_input(expander, kernel, &arguments, i);
     kernel = fuse(expander, kernel, &arguments);
+    Arguments passed = {0};
     for (int i = 0; i < arguments.count; i++) {
-        const Parameter *parameter = &kernel->parameters.items[i];
         const Operand *operand = arguments.items[i];
-        if (parameter->access > ACCESS_IN)
+        if (kernel->parameters.items[i].access > ACCESS_IN)
             forget_mirror(expander, operand);
-        if (parameter->access == ACCESS_IN && !parameter->strided &&
-            operand->layout >= LAYOUT_UNSURE)
-            arguments.items[i] = arranged(expander, operand, operand->rank, operand->shape, true);
+        if (needs_dense_rows(kernel, &arguments, i))
+            operand = arranged(expander, operand, operand->rank, operand->shape, true);
+        list_push(expander->arena, &passed, operand);
     }
-    call_stub(expander, kernel, &arguments, geometry, remark);
+    call_stub(expander, kernel, &passed, geometry, remark);
+    for (int i = 0; i < arguments.count; i++)
+        if (kernel->parameters.items[i].access > ACCESS_IN && passed.items[i] != arguments.items[i])
+            put_back(expander, arguments.items[i], passed.items[i]);
 }
 
 const Operand *argument_operand(Expander *expander, const Parameter *parameter, const Expr *expr) {

@@ -10,19 +10,30 @@ typedef enum ArrayShape {
     SHAPE_SHORTER, // [outer, max(n - 1, 0), inner]
 } ArrayShape;
 
+// What the result is made of, which decides how wide the function and its array are.
+typedef enum ArrayYield {
+    YIELD_ELEMENT,    // some of the array's own
+    YIELD_VERDICT,    // an index or a bool
+    YIELD_FOLD,       // whatever the user's function gives
+    YIELD_TOTAL,      // 64 bits of integers
+    YIELD_STATISTIC,  // a float
+    YIELD_DIFFERENCE, // the array's type, which may not hold it
+} ArrayYield;
+
 typedef struct ArrayFunction {
     const char *name, *file;
     const char *parameters; // as the user gives them; the pipeline has its result after these
     int count, subject;     // how many those are, and which is the array
     ArrayShape shape;
-    // It computes new values, which are not rounded back to a narrow type. The pipeline wide_NAME
-    // does the same for any types T and R of the array and the result.
-    bool widens;
+    ArrayYield yield;
     bool along_last; // with no `axis`; the others then take all the elements as one row
 } ArrayFunction;
 
 extern const ArrayFunction array_functions[];
 extern const int array_function_count;
 
+// Whether it computes new values, which are not rounded back to a narrow type. The pipeline
+// wide_NAME then does the same for any types T and R of the array and the result.
+bool array_function_widens(const ArrayFunction *function);
 // NULL if there is none of that name.
 const ArrayFunction *find_array_function(const char *name);

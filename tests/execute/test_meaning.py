@@ -1,4 +1,4 @@
-"""Ordinary code gives the value that its author meant: in width, in sign and in what a name holds."""
+"""Ordinary code gives the value that its author meant: in width, in sign and in what names hold."""
 
 import itertools
 import math

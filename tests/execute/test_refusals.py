@@ -41,83 +41,333 @@ def first(*values):
     return [*values] + [0] * (N - len(values))
 
 
-# fmt: off
 CASES = [
     Case(OVER, "y[i] = x[i] / k;", "(f32)x[i] / k", "y[i] = (f32)x[i] / k;", X / 2),
-    Case(OVER, "y[i] += -(x[i] / k);", "(f32)(x[i] / k)", "y[i] += -(f32)(x[i] / k);", 0.0 - X // 2 * 1.0),
-    Case(OVER, "y[i] = (f32)ceil(x[i] / k);", "(f64)x[i] / k", "y[i] = (f32)ceil((f64)x[i] / k);", -(-X // 2)),
-    Case(OVER, "y[i] = sqrt(x[i] / 4);", "loses its fraction", "y[i] = sqrt((f32)x[i] / 4);", np.sqrt(X / 4)),
+    Case(
+        OVER,
+        "y[i] += -(x[i] / k);",
+        "(f32)(x[i] / k)",
+        "y[i] += -(f32)(x[i] / k);",
+        0.0 - X // 2 * 1.0,
+    ),
+    Case(
+        OVER,
+        "y[i] = (f32)ceil(x[i] / k);",
+        "(f64)x[i] / k",
+        "y[i] = (f32)ceil((f64)x[i] / k);",
+        -(-X // 2),
+    ),
+    Case(
+        OVER,
+        "y[i] = sqrt(x[i] / 4);",
+        "loses its fraction",
+        "y[i] = sqrt((f32)x[i] / 4);",
+        np.sqrt(X / 4),
+    ),
     Case(OVER, "y[i] = 5 / 2 * x[i] + 1;", "5.0 / 2", "y[i] = 5.0 / 2 * x[i] + 1;", 2.5 * X + 1),
     Case(OVER, "y[i] = THIRD * x[i];", "1.0 / 3", "y[i] = (f32)THIRD * x[i];", 0 * X),
     Case(PIPELINE, "y = x / 4 * 0.5;", "(f32)x / 4", "y = (f32)x / 4 * 0.5;", X / 8),
-    Case(PIPELINE, "auto s = sum(x); y = x - s / n;", "(f32)s / n", "auto s = sum(x); y = x - (f32)s / n;", X - 5),
+    Case(
+        PIPELINE,
+        "auto s = sum(x); y = x - s / n;",
+        "(f32)s / n",
+        "auto s = sum(x); y = x - (f32)s / n;",
+        X - 5,
+    ),
     Case(PIPELINE, "auto q = x / 2; y = q;", "(f32)x / 2", "auto q = (f32)x / 2; y = q;", X / 2),
     Case(PIPELINE, "y = mean(x / 2);", "(f32)", "y = mean((f32)x / 2);", 0 * X + 2.5),
-    Case(PIPELINE, "auto m = reshape(x, 3, 4); reshape(y, 3, 4) = m - max(m, 1);", "max(m, axis=1, keepdims=true)",
-         "auto m = reshape(x, 3, 4); reshape(y, 3, 4) = m - max(m, axis=1, keepdims=true);", X - np.repeat([10, 7, 11], 4)),
-    Case(PIPELINE, "auto m = reshape(y, 3, 4); m -= min(m, -2);", "minimum(m, -2)", "auto m = reshape(y, 3, 4); m -= minimum(m, -2);", 0 * X + 2),
-    Case(PIPELINE, "auto old = y; y = x + 1; y = y - old;", "copy(y)", "auto old = copy(y); y = x + 1; y = y - old;", X + 1),
-    Case(PIPELINE, "auto old = y; y += x; y = y - old;", "copy(y)", "auto old = copy(y); y += x; y = y - old;", X),
-    Case(PIPELINE, "auto v = y; for (i32 s = 0; s < k; s++) y = v + 1;", "y[:]", "auto v = y[:]; for (i32 s = 0; s < k; s++) y = v + 1;", 0 * X + 2),
-    Case(PIPELINE, "auto t = empty(f32, n); t += x; y = t;", "f32 t[n];", "f32 t[n]; t += x; y = t;", X),
-    Case(OVER, "i32 m[2][1] = {{1}, {2}}; auto t = m[0]; m[0] = m[1]; m[1] = t; y[i] = m[1][0];", "copy(m[0])",
-         "i32 m[2][1] = {{1}, {2}}; auto t = copy(m[0]); m[0] = m[1]; m[1] = t; y[i] = m[1][0];", 0 * X + 1),
-    Case(BLOCK, "y[threadIdx.x] = threadIdx.x - 1 < 2;", "(u32)(threadIdx.x - 1)", "y[threadIdx.x] = (u32)(threadIdx.x - 1) < 2;", first(0, 1, 1)),
-    Case(BLOCK, "auto u = threadIdx.x - k; y[threadIdx.x] = 2 > u;", "(i32)(u)", "auto u = threadIdx.x - k; y[threadIdx.x] = 2 > (i32)(u);", first(1, 1, 1, 1)),
-    Case(BLOCK, "y[threadIdx.x] = (threadIdx.x - 1) % 4;", "(u32)", "y[threadIdx.x] = (u32)(threadIdx.x - 1) % 4;", (INDEX - 1) % 4),
-    Case(BLOCK, "y[threadIdx.x] = (threadIdx.x * 1103515245 + 7) >> 28;", "write u after", "y[threadIdx.x] = (threadIdx.x * 1103515245u + 7) >> 28;", (INDEX * 1103515245 + 7) % 2**32 >> 28),
-    Case(OVER, "char c = (char)-x[i]; y[i] = c < 0;", "signed char", "signed char c = (signed char)-x[i]; y[i] = c < 0;", X > 0),
+    Case(
+        PIPELINE, "y = sum(x / 2);", "(f32)sum(x / 2)", "y = (f32)sum(x / 2);", 0 * X + sum(X // 2)
+    ),
+    Case(
+        PIPELINE,
+        "y = sort(x / 2)[0:n] * 0.5;",
+        "(f32)x / 2",
+        "y = sort((f32)x / 2)[0:n] * 0.5;",
+        np.sort(X) / 4,
+    ),
+    Case(
+        PIPELINE,
+        "y = x / 255;",
+        "(f32)x / 255",
+        "y = (f32)x / 255;",
+        np.float32(X) / np.float32(255),
+    ),
+    Case(PIPELINE, "y = x - sum(x) / n;", "(f32)sum(x) / n", "y = x - (f32)sum(x) / n;", X - 5),
+    Case(
+        PIPELINE,
+        "auto a = x * 1.0f; auto old = a; a = a * 0.5; y = max(abs(a - old));",
+        "copy(a)",
+        "auto a = x * 1.0f; auto old = copy(a); a = a * 0.5; y = max(abs(a - old));",
+        0 * X + 5.5,
+    ),
+    Case(
+        PIPELINE,
+        "auto m = reshape(x, 3, 4); reshape(y, 3, 4) = exp(m - max(m, -1));",
+        "axis=-1",
+        "auto m = reshape(x, 3, 4); reshape(y, 3, 4) = m - max(m, axis=-1, keepdims=true);",
+        (X.reshape(3, 4) - X.reshape(3, 4).max(-1, keepdims=True)).ravel(),
+    ),
+    Case(
+        PIPELINE,
+        "auto m = reshape(x, 3, 4); reshape(y, 3, 4) = m - max(m, 1);",
+        "max(m, axis=1, keepdims=true)",
+        "auto m = reshape(x, 3, 4); reshape(y, 3, 4) = m - max(m, axis=1, keepdims=true);",
+        X - np.repeat([10, 7, 11], 4),
+    ),
+    Case(
+        PIPELINE,
+        "auto m = reshape(y, 3, 4); m -= min(m, -2);",
+        "minimum(m, -2)",
+        "auto m = reshape(y, 3, 4); m -= minimum(m, -2);",
+        0 * X + 2,
+    ),
+    Case(
+        PIPELINE,
+        "auto old = y; y = x + 1; y = y - old;",
+        "copy(y)",
+        "auto old = copy(y); y = x + 1; y = y - old;",
+        X + 1,
+    ),
+    Case(
+        PIPELINE,
+        "auto old = y; y += x; y = y - old;",
+        "copy(y)",
+        "auto old = copy(y); y += x; y = y - old;",
+        X,
+    ),
+    Case(
+        PIPELINE,
+        "auto v = y; for (i32 s = 0; s < k; s++) y = v + 1;",
+        "y[:]",
+        "auto v = y[:]; for (i32 s = 0; s < k; s++) y = v + 1;",
+        0 * X + 2,
+    ),
+    Case(
+        PIPELINE,
+        "auto t = empty(f32, n); t += x; y = t;",
+        "f32 t[n];",
+        "f32 t[n]; t += x; y = t;",
+        X,
+    ),
+    Case(
+        OVER,
+        "i32 m[2][1] = {{1}, {2}}; auto t = m[0]; m[0] = m[1]; m[1] = t; y[i] = m[1][0];",
+        "copy(m[0])",
+        "i32 m[2][1] = {{1}, {2}}; auto t = copy(m[0]); m[0] = m[1]; m[1] = t; y[i] = m[1][0];",
+        0 * X + 1,
+    ),
+    Case(
+        BLOCK,
+        "y[threadIdx.x] = threadIdx.x - 1 < 2;",
+        "(u32)(threadIdx.x - 1)",
+        "y[threadIdx.x] = (u32)(threadIdx.x - 1) < 2;",
+        first(0, 1, 1),
+    ),
+    Case(
+        BLOCK,
+        "auto u = threadIdx.x - k; y[threadIdx.x] = 2 > u;",
+        "(i32)(u)",
+        "auto u = threadIdx.x - k; y[threadIdx.x] = 2 > (i32)(u);",
+        first(1, 1, 1, 1),
+    ),
+    Case(
+        BLOCK,
+        "y[threadIdx.x] = (threadIdx.x - 1) % 4;",
+        "(u32)",
+        "y[threadIdx.x] = (u32)(threadIdx.x - 1) % 4;",
+        (INDEX - 1) % 4,
+    ),
+    Case(
+        BLOCK,
+        "y[threadIdx.x] = (threadIdx.x * 1103515245 + 7) >> 28;",
+        "write u after",
+        "y[threadIdx.x] = (threadIdx.x * 1103515245u + 7) >> 28;",
+        (INDEX * 1103515245 + 7) % 2**32 >> 28,
+    ),
+    Case(
+        OVER,
+        "char c = (char)-x[i]; y[i] = c < 0;",
+        "signed char",
+        "signed char c = (signed char)-x[i]; y[i] = c < 0;",
+        X > 0,
+    ),
     Case(OVER, "y[i] = (char)-x[i] == -3;", "`i8`", "y[i] = (i8)-x[i] == -3;", X == 3),
     Case(OVER, "y[i % 4] += 1;", "atomic_add", "atomic_add(y[i % 4], 1);", first(3, 3, 3, 3)),
     Case(OVER, "y[i % k] += 1;", "atomic_add", "atomic_add(y[i % k], 1);", first(6, 6)),
-    Case(OVER, "y[i / 2] = y[i / 2] + 1;", "i = 0 and i = 1", "atomic_add(y[i / 2], 1);", first(*[2] * 6)),
+    Case(
+        OVER,
+        "y[i / 2] = y[i / 2] + 1;",
+        "i = 0 and i = 1",
+        "atomic_add(y[i / 2], 1);",
+        first(*[2] * 6),
+    ),
     Case(OVER, "bump(y[k]);", "atomic_add", "atomic_add(y[k], 1);", first(0, 0, N)),
-    Case(OVER, "f32 old = y[0]; if (x[i] > 0 && x[i] > old) y[0] = x[i];", "atomic", "atomic_max(y[0], x[i]);", first(11)),
-    Case(OVER, "y[order[i]] += i;", "unique(index)", "y[unique(order[i])] += i;", np.argsort(ORDER)),
-    Case(OVER, "i32 b = 0; while (x[i] > 4 * b) b++; y[b]++;", "atomic", "i32 b = 0; while (x[i] > 4 * b) b++; atomic_add(y[b], 1);", first(1, 5, 3, 3)),
-    Case(OVER, "if (x[i] == 3) y[0] += 1;", "atomic", "if (x[i] == 3) atomic_add(y[0], 1);", first(2)),
-    Case("over: {i: 3, j: 4}", "y[i + j] += 1;", "(i = 0, j = 1) and (i = 1, j = 0)", "atomic_add(y[i + j], 1);", first(1, 2, 3, 3, 2, 1)),
-    Case(GRID, G + "if (g < n) y[0] += x[g];", "atomic", G + "if (g < n) atomic_add(y[0], x[g]);", first(60)),
-    Case(GRID, "if (threadIdx.x == 0) y[0] += 1;", "thread (256, 0, 0)", "if (threadIdx.x == 0) atomic_add(y[0], 1);", first(1)),
-    Case(BLOCK, T + "shared i32 h[12]; h[t] = 0; barrier(); h[x[t]]++; barrier(); y[t] = h[t];", "atomic",
-         T + "shared i32 h[12]; h[t] = 0; barrier(); atomic_add(h[x[t]], 1); barrier(); y[t] = h[t];", np.bincount(X)),
-    Case("over: {i: n - 1}", "y[i] = y[i + 1] + x[i];", "another", "y[i] = x[i + 1] + x[i];", first(*(X[1:] + X[:-1]))),
+    Case(
+        OVER,
+        "f32 old = y[0]; if (x[i] > 0 && x[i] > old) y[0] = x[i];",
+        "atomic",
+        "atomic_max(y[0], x[i]);",
+        first(11),
+    ),
+    Case(
+        OVER, "y[order[i]] += i;", "unique(index)", "y[unique(order[i])] += i;", np.argsort(ORDER)
+    ),
+    Case(
+        OVER,
+        "i32 b = 0; while (x[i] > 4 * b) b++; y[b]++;",
+        "atomic",
+        "i32 b = 0; while (x[i] > 4 * b) b++; atomic_add(y[b], 1);",
+        first(1, 5, 3, 3),
+    ),
+    Case(
+        OVER, "if (x[i] == 3) y[0] += 1;", "atomic", "if (x[i] == 3) atomic_add(y[0], 1);", first(2)
+    ),
+    Case(
+        "over: {i: 3, j: 4}",
+        "y[i + j] += 1;",
+        "(i = 0, j = 1) and (i = 1, j = 0)",
+        "atomic_add(y[i + j], 1);",
+        first(1, 2, 3, 3, 2, 1),
+    ),
+    Case(
+        GRID,
+        G + "if (g < n) y[0] += x[g];",
+        "atomic",
+        G + "if (g < n) atomic_add(y[0], x[g]);",
+        first(60),
+    ),
+    Case(
+        GRID,
+        "if (threadIdx.x == 0) y[0] += 1;",
+        "thread (256, 0, 0)",
+        "if (threadIdx.x == 0) atomic_add(y[0], 1);",
+        first(1),
+    ),
+    Case(
+        BLOCK,
+        T + "shared i32 h[12]; h[t] = 0; barrier(); h[x[t]]++; barrier(); y[t] = h[t];",
+        "atomic",
+        T
+        + "shared i32 h[12]; h[t] = 0; barrier(); atomic_add(h[x[t]], 1); barrier(); y[t] = h[t];",
+        np.bincount(X),
+    ),
+    Case(
+        "over: {i: n - 1}",
+        "y[i] = y[i + 1] + x[i];",
+        "another",
+        "y[i] = x[i + 1] + x[i];",
+        first(*(X[1:] + X[:-1])),
+    ),
     Case(OVER, "y[i] = y[n - 1 - i];", "another", "y[i] = x[n - 1 - i];", X[::-1]),
-    Case(BLOCK, T + "shared i32 c; atomic_max(c, x[t]); barrier(); y[t] = c;", "its first value",
-         T + "shared i32 c; if (t == 0) c = 0; barrier(); atomic_max(c, x[t]); barrier(); y[t] = c;", 0 * X + 11),
-    Case(THREADS, G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;", "get_global_size(0)", G + "for (; g < n; g += get_global_size(0)) y[g] += 1;", 0 * X + 1),
-    Case(THREADS, G + "i32 s = 0; for (; g < n; g += get_global_size(0)) s += x[g]; s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);", "get_num_groups(0) * get_local_size(0)",
-         G + "i32 s = 0; for (; g < n; g += get_num_groups(0) * get_local_size(0)) s += x[g]; s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);", first(60)),
+    Case(
+        BLOCK,
+        T + "shared i32 c; atomic_max(c, x[t]); barrier(); y[t] = c;",
+        "its first value",
+        T + "shared i32 c; if (t == 0) c = 0; barrier(); atomic_max(c, x[t]); barrier(); y[t] = c;",
+        0 * X + 11,
+    ),
+    Case(
+        THREADS,
+        G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;",
+        "get_global_size(0)",
+        G + "for (; g < n; g += get_global_size(0)) y[g] += 1;",
+        0 * X + 1,
+    ),
+    Case(
+        THREADS,
+        G
+        + "i32 s = 0; for (; g < n; g += get_global_size(0)) s += x[g]; s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);",
+        "get_num_groups(0) * get_local_size(0)",
+        G
+        + "i32 s = 0; for (; g < n; g += get_num_groups(0) * get_local_size(0)) s += x[g]; s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);",
+        first(60),
+    ),
     Case("over: {i: 2^3}", "y[i] = 1;", "power(2, 3)", None, None),
     Case("over: {i: 010}", "y[i] = 1;", "write 10", None, None),
 ]
 
 NEIGHBOURS = [
-    (OVER, "y[i] = (x[i] - k / 2) * 0.5 + (i - WIDTH / 2) * 0.5 + 6 / 2 + x[i] / 1 + floor(x[i] / k) + x[i] / k * 0.5;"),
-    (OVER, "i32 row = x[i] / k; auto column = x[i] / 4; y[i] = row; y[i] += column; y[i] = (010 ^ 2) + (2^10);"),
-    (OVER, "u32 u = (u32)x[i]; u32 r = x[i] % u, q = x[i] > 0 ? x[i] : u; u64 w = (u64)r; u64 s = x[i] % w; y[i] = r + q + s;"),
-    (OVER, "u8 b = (u8)x[i]; char c = b; y[i] = (b >= 0 && b < 9) + (c >= '0') + (c == 0) + (c > 0);"),
+    (
+        OVER,
+        "y[i] = (x[i] - k / 2) * 0.5 + (i - WIDTH / 2) * 0.5 + 6 / 2 + x[i] / 1 + floor(x[i] / k) "
+        "+ x[i] / k * 0.5;",
+    ),
+    (
+        OVER,
+        "i32 row = x[i] / k; auto column = x[i] / 4; y[i] = row; y[i] += column; "
+        "y[i] = (010 ^ 2) + (2^10);",
+    ),
+    (
+        OVER,
+        "u32 u = (u32)x[i]; u32 r = x[i] % u, q = x[i] > 0 ? x[i] : u; u64 w = (u64)r; "
+        "u64 s = x[i] % w; y[i] = r + q + s;",
+    ),
+    (
+        OVER,
+        "u8 b = (u8)x[i]; char c = b; y[i] = (b >= 0 && b < 9) + (c >= '0') + (c == 0) + (c > 0);",
+    ),
     (PIPELINE, "y = (x / 2 % 3) * 0.5 + (n / 2) * 0.5; i32 h[n] = x / 2; y = h;"),
-    (PIPELINE, "auto m = reshape(y, 3, 4); m = m - max(m, 2) + max(m, 0) - min(m, 1) + m / max(m, 1.0); y = y - max(y, 0);"),
+    (
+        PIPELINE,
+        "auto m = reshape(y, 3, 4); m = m - max(m, 2) + max(m, 0) - min(m, 1) + m / max(m, 1.0); "
+        "y = y - max(y, 0);",
+    ),
+    (
+        PIPELINE,
+        "y = argmax(x / 2) * 0.5 + sum(x / 2) % 3; i64 s = sum(x / 2); y = s; "
+        "y = (f32)mean(x * 2);",
+    ),
     (PIPELINE, "auto v = y; y += 1; y[0] = v[1]; auto tail = y[1:]; y = x; tail += 1;"),
     (PIPELINE, "auto m = reshape(y, 3, 4); auto row = m[0]; m[0] = row * 2; m[1] = row;"),
     (PIPELINE, "auto v = y; if (k > 0) { y = 1; return; } y[0] = sum(v);"),
-    (BLOCK, "y[threadIdx.x] = (threadIdx.x < blockDim.x - 1) + (threadIdx.x - 1 >= 0) + (threadIdx.x > 0 && threadIdx.x - 1 < 2);"),
-    (BLOCK, "y[(threadIdx.x + 12 - k) % 12] = (blockIdx.x * blockDim.x + threadIdx.x < n) + (blockIdx.x == gridDim.x - 1);"),
+    (
+        BLOCK,
+        "y[threadIdx.x] = (threadIdx.x < blockDim.x - 1) + (threadIdx.x - 1 >= 0) + (threadIdx.x "
+        "> 0 && threadIdx.x - 1 < 2);",
+    ),
+    (
+        BLOCK,
+        "y[(threadIdx.x + 12 - k) % 12] = (blockIdx.x * blockDim.x + threadIdx.x < n) + "
+        "(blockIdx.x == gridDim.x - 1);",
+    ),
     (BLOCK, "if (threadIdx.x == 0) y[0] += k;"),
     (CALLER, "if (threadIdx.x == 0) y[0] += x[blockIdx.x];"),
     (CALLER, "y[threadIdx.x] += 1;"),
     (CALLER, "y[blockIdx.x] += 1;"),
     (CALLER, "for (i32 j = 0; j < n; j++) y[0] += x[j];"),
-    (CALLER, "for (i32 j = blockIdx.x * blockDim.x + threadIdx.x; j < n; j += gridDim.x * blockDim.x) y[j] += x[j];"),
+    (
+        CALLER,
+        "for (i32 j = blockIdx.x * blockDim.x + threadIdx.x; j < n; "
+        "j += gridDim.x * blockDim.x) y[j] += x[j];",
+    ),
     (GRID, G + "if (g == 0) y[0] += 1; else if (g < 2) y[1] += 1;"),
-    (GRID, "for (i32 j = x[blockIdx.x] + threadIdx.x; j < x[blockIdx.x + 1]; j += blockDim.x) y[j] *= 2;"),
-    (GRID, T + "shared f32 s[256]; s[t] = x[t]; for (i32 h = 128; h > 0; h /= 2) { barrier(); if (t < h) s[t] += s[t + h]; } if (t == 0) y[blockIdx.x] += s[0];"),
-    (GRID, T + "shared f32 s; if (t == 0) s = 0; for (i32 turn = 0; turn < 256; turn++) { barrier(); if (t == turn) s += x[t]; } barrier(); y[get_global_id(0)] = s;"),
-    (GRID, T + "shared i32 base; if (t == 0) base = atomic_add(y[0], 256) > 0; barrier(); y[base + t] += 1;"),
+    (
+        GRID,
+        "for (i32 j = x[blockIdx.x] + threadIdx.x; j < x[blockIdx.x + 1]; "
+        "j += blockDim.x) y[j] *= 2;",
+    ),
+    (
+        GRID,
+        T
+        + "shared f32 s[256]; s[t] = x[t]; for (i32 h = 128; h > 0; h /= 2) { barrier(); if (t < h) s[t] += s[t + h]; } if (t == 0) y[blockIdx.x] += s[0];",
+    ),
+    (
+        GRID,
+        T
+        + "shared f32 s; if (t == 0) s = 0; for (i32 turn = 0; turn < 256; turn++) { barrier(); if (t == turn) s += x[t]; } barrier(); y[get_global_id(0)] = s;",
+    ),
+    (
+        GRID,
+        T
+        + "shared i32 base; if (t == 0) base = atomic_add(y[0], 256) > 0; barrier(); y[base + t] += 1;",
+    ),
     ("threads: 512", G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;"),
     ("threads: k * 256", G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;"),
-    ('threads: k, requires: ["k % 256 == 0"]', G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;"),
+    (
+        'threads: k, requires: ["k % 256 == 0"]',
+        G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;",
+    ),
     (THREADS, "y[blockIdx.x * blockDim.x + threadIdx.x] = blockIdx.x == gridDim.x - 1;"),
     (OVER, "y[(i + k) % n] += 1;"),
     (OVER, "y[i / k * k + i % k] += 1;"),
@@ -147,8 +397,10 @@ NEIGHBOURS = [
 
 WHOLE_SPECS = {
     'p: "inout Body[n]"': [
-        "f32 s = 0; for (i64 j = 0; j < n; j++) s += abs(p[i].place - p[j].place); p[i].density = s;",
-        "Body me = p[i]; for (i64 j = 0; j < n; j++) { Body other = p[j]; me.density += other.place; } p[i] = me;",
+        "f32 s = 0; for (i64 j = 0; j < n; j++) s += abs(p[i].place - p[j].place); "
+        "p[i].density = s;",
+        "Body me = p[i]; for (i64 j = 0; j < n; j++) { Body other = p[j]; "
+        "me.density += other.place; } p[i] = me;",
     ],
     'y: "out f32[n, n]", x: "in f32[n]"': [
         "y[i, 0] = 0; for (i64 j = 1; j < n; j++) y[i, j] = y[i, j - 1] + x[j];",
@@ -158,7 +410,6 @@ WHOLE_SPECS = {
     ],
     'o: "inout f32[n, m]", x: "in i32[n, k]"': ["for (i64 j = 0; j < k; j++) o[i, x[i, j]] += 1;"],
 }
-# fmt: on
 
 
 def spec_of(programs, parameters=PARAMETERS):

@@ -147,7 +147,7 @@ def with_nans(x):
 def pitched(x):
     """The same values, at an odd address and with gaps on both outer axes."""
     outer, n, inner = x.shape
-    view = fresh((outer, n + 1, inner + (inner > 1)), x.dtype)[:, 1:, :inner]
+    view = fresh((outer, n + 1, inner + 1), x.dtype)[:, 1:, :inner]
     view[...] = x
     return view
 

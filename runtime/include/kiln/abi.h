@@ -198,6 +198,9 @@ kiln_status kiln_rt_hold(kiln_queue *queue, const char *name, kiln_rt_scratch *s
 kiln_status kiln_rt_arrange(kiln_queue *queue, const char *name, kiln_rt_scratch *scratch,
                             const kiln_rt_buffer *from, uint32_t rank, uint32_t element_size,
                             const kiln_rt_buffer *like, uint32_t new_rank, uint32_t may_copy);
+/* Undoes kiln_rt_arrange to the same shape, for a buffer that has been written since. */
+kiln_status kiln_rt_put_back(kiln_queue *queue, const kiln_rt_buffer *to,
+                             const kiln_rt_buffer *arranged, uint32_t rank, uint32_t element_size);
 /* Gives `from` itself, or a copy if it overlaps `written`. With `may_equal`, the very same view
  * needs none. */
 kiln_status kiln_rt_separate(kiln_queue *queue, const char *name, kiln_rt_scratch *scratch,
