@@ -277,10 +277,12 @@ CASES = [
     Case(
         THREADS,
         G
-        + "i32 s = 0; for (; g < n; g += get_global_size(0)) s += x[g]; s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);",
+        + "i32 s = 0; for (; g < n; g += get_global_size(0)) s += x[g]; s = warp_sum(s); "
+        + "if (threadIdx.x == 0) atomic_add(y[0], s);",
         "get_num_groups(0) * get_local_size(0)",
         G
-        + "i32 s = 0; for (; g < n; g += get_num_groups(0) * get_local_size(0)) s += x[g]; s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);",
+        + "i32 s = 0; for (; g < n; g += get_num_groups(0) * get_local_size(0)) s += x[g]; "
+        + "s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);",
         first(60),
     ),
     Case("over: {i: 2^3}", "y[i] = 1;", "power(2, 3)", None, None),
@@ -350,17 +352,20 @@ NEIGHBOURS = [
     (
         GRID,
         T
-        + "shared f32 s[256]; s[t] = x[t]; for (i32 h = 128; h > 0; h /= 2) { barrier(); if (t < h) s[t] += s[t + h]; } if (t == 0) y[blockIdx.x] += s[0];",
+        + "shared f32 s[256]; s[t] = x[t]; for (i32 h = 128; h > 0; h /= 2) { barrier(); "
+        + "if (t < h) s[t] += s[t + h]; } if (t == 0) y[blockIdx.x] += s[0];",
     ),
     (
         GRID,
         T
-        + "shared f32 s; if (t == 0) s = 0; for (i32 turn = 0; turn < 256; turn++) { barrier(); if (t == turn) s += x[t]; } barrier(); y[get_global_id(0)] = s;",
+        + "shared f32 s; if (t == 0) s = 0; for (i32 turn = 0; turn < 256; turn++) { barrier(); "
+        + "if (t == turn) s += x[t]; } barrier(); y[get_global_id(0)] = s;",
     ),
     (
         GRID,
         T
-        + "shared i32 base; if (t == 0) base = atomic_add(y[0], 256) > 0; barrier(); y[base + t] += 1;",
+        + "shared i32 base; if (t == 0) base = atomic_add(y[0], 256) > 0; barrier(); "
+        + "y[base + t] += 1;",
     ),
     ("threads: 512", G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;"),
     ("threads: k * 256", G + "for (; g < n; g += gridDim.x * blockDim.x) y[g] += 1;"),

@@ -46,7 +46,8 @@ class Cost(unittest.TestCase):
         self.assertIn("reduce", specs)
         self.assertFalse(specs & {"scan", "sort", "stats", "linalg"})
         self.assertEqual(len(kernels), 2, kernels)
-        self.assertEqual(set(re.findall(r"_([iufc]\d+)", " ".join(kernels))), {"f32"})
+        # The CPU adds in f64.
+        self.assertEqual(set(re.findall(r"_([iufc]\d+)", " ".join(kernels))), {"f32", "f64"})
 
     def test_calls_share_kernels(self):
         self.assertEqual(build("y[0] = sum(x); y[1] = sum(x[1:]);")[2], build("y[0] = sum(x);")[2])

@@ -164,7 +164,7 @@ def test_sobol_states():
 
 
 def test_only_a_module_that_uses_the_table_holds_it():
-    spec = "import: [std/random]\nkernels: {k: {params: {x: 'out u32[]'}, body: 'x = %s;'}}"
+    spec = "import: [std/random]\nkernels: {k: {params: {x: 'inout u32[]'}, body: 'x = %s;'}}"
     for body, uses in [("philox_block(1, 2, x).x", False), ("sobol_start(x, 1).point", True)]:
         code = build(spec % body, "--emit", "ll").output(f".{os.uname().machine}.ll")
         assert (f"[{1024 * 12} x i8]" in code) == uses, body
