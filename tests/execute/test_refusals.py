@@ -336,6 +336,8 @@ NEIGHBOURS = [
     (BLOCK, "if (threadIdx.x == 0) y[0] += k;"),
     (CALLER, "if (threadIdx.x == 0) y[0] += x[blockIdx.x];"),
     (CALLER, "y[threadIdx.x] += 1;"),
+    (CALLER, T + "i32 total = warp_sum(x[t]); y[t] += total;"),
+    (CALLER, G + "i32 next = __shfl_down_sync(0xffffffff, x[g], 1, 8); y[g] += next;"),
     (CALLER, "y[blockIdx.x] += 1;"),
     (CALLER, "for (i32 j = 0; j < n; j++) y[0] += x[j];"),
     (
