@@ -8,17 +8,18 @@ enum { LARGEST_SIZE_EXPRESSION = 512 };
 typedef enum Flow { FLOW_ON, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN, FLOW_STUCK } Flow;
 
 // One call.
-typedef struct Machine {
+typedef struct Interpreter {
     Checker *checker;
     Table variables;
     Expr *result;
-} Machine;
+} Interpreter;
 
-static Expr *run_expr(Machine *machine, Expr *expr);
-static Flow run_stmt(Machine *machine, const Stmt *stmt);
+static Expr *run_expr(Interpreter *interpreter, Expr *expr);
+static Flow run_stmt(Interpreter *interpreter, const Stmt *stmt);
 
-static void set_variable(Machine *machine, const Variable *variable, const Expr *value) {
-    table_put(machine->checker->arena, &machine->variables, &variable, sizeof variable, value);
+static void set_variable(Interpreter *interpreter, const Variable *variable, const Expr *value) {
+    table_put(interpreter->checker->arena, &interpreter->variables, &variable, sizeof variable,
+              value);
 }
 
 static bool take_step(Checker *checker, Span span) {
@@ -31,30 +32,30 @@ static bool take_step(Checker *checker, Span span) {
     return checker->evaluation_steps < MAX_EVALUATION_STEPS && enter_level(checker, span);
 }
 
-static Flow run_list(Machine *machine, const StmtList *statements) {
+static Flow run_list(Interpreter *interpreter, const StmtList *statements) {
     Flow flow = FLOW_ON;
     for (int i = 0; i < statements->count && flow == FLOW_ON; i++)
-        flow = run_stmt(machine, statements->items[i]);
+        flow = run_stmt(interpreter, statements->items[i]);
     return flow;
 }
 
-static Flow run_loop(Machine *machine, const Stmt *stmt) {
+static Flow run_loop(Interpreter *interpreter, const Stmt *stmt) {
     for (bool tests = !stmt->loop.tests_last;; tests = true) {
         if (tests && stmt->loop.condition) {
-            const Expr *condition = run_expr(machine, stmt->loop.condition);
+            const Expr *condition = run_expr(interpreter, stmt->loop.condition);
             if (!condition || !condition->constant.bits)
                 return condition ? FLOW_ON : FLOW_STUCK;
         }
-        Flow flow = run_stmt(machine, stmt->loop.body);
+        Flow flow = run_stmt(interpreter, stmt->loop.body);
         if (flow != FLOW_ON && flow != FLOW_CONTINUE)
             return flow == FLOW_BREAK ? FLOW_ON : flow;
-        if (stmt->loop.step && !run_expr(machine, stmt->loop.step))
+        if (stmt->loop.step && !run_expr(interpreter, stmt->loop.step))
             return FLOW_STUCK;
     }
 }
 
-static Flow run_switch(Machine *machine, const Stmt *stmt) {
-    const Expr *subject = run_expr(machine, stmt->choice.subject);
+static Flow run_switch(Interpreter *interpreter, const Stmt *stmt) {
+    const Expr *subject = run_expr(interpreter, stmt->choice.subject);
     if (!subject)
         return FLOW_STUCK;
     int count = stmt->choice.cases.count;
@@ -66,43 +67,43 @@ static Flow run_switch(Machine *machine, const Stmt *stmt) {
     }
     Flow flow = FLOW_ON;
     for (int i = start; i < count && flow == FLOW_ON; i++)
-        flow = run_list(machine, &stmt->choice.cases.items[i].statements);
+        flow = run_list(interpreter, &stmt->choice.cases.items[i].statements);
     return flow == FLOW_BREAK ? FLOW_ON : flow;
 }
 
-static Flow run_by_kind(Machine *machine, const Stmt *stmt) {
+static Flow run_by_kind(Interpreter *interpreter, const Stmt *stmt) {
     Expr *value = NULL;
     switch (stmt->kind) {
-    case STMT_EXPRESSION: value = run_expr(machine, stmt->expression); break;
+    case STMT_EXPRESSION: value = run_expr(interpreter, stmt->expression); break;
     case STMT_DECLARE:
         value = stmt->declare.initial
-                    ? run_expr(machine, stmt->declare.initial)
-                    : make_zero(machine->checker, stmt->declare.variable->type, stmt->span);
-        set_variable(machine, stmt->declare.variable, value);
+                    ? run_expr(interpreter, stmt->declare.initial)
+                    : make_zero(interpreter->checker, stmt->declare.variable->type, stmt->span);
+        set_variable(interpreter, stmt->declare.variable, value);
         return value && stmt->declare.variable->kind == VARIABLE_LOCAL ? FLOW_ON : FLOW_STUCK;
-    case STMT_BLOCK: return run_list(machine, &stmt->block);
+    case STMT_BLOCK: return run_list(interpreter, &stmt->block);
     case STMT_IF:
-        value = run_expr(machine, stmt->branch.condition);
+        value = run_expr(interpreter, stmt->branch.condition);
         if (value && (value->constant.bits || stmt->branch.otherwise))
-            return run_stmt(machine,
+            return run_stmt(interpreter,
                             value->constant.bits ? stmt->branch.then : stmt->branch.otherwise);
         break;
-    case STMT_LOOP: return run_loop(machine, stmt);
-    case STMT_SWITCH: return run_switch(machine, stmt);
+    case STMT_LOOP: return run_loop(interpreter, stmt);
+    case STMT_SWITCH: return run_switch(interpreter, stmt);
     case STMT_BREAK: return FLOW_BREAK;
     case STMT_CONTINUE: return FLOW_CONTINUE;
     case STMT_RETURN:
-        machine->result = stmt->expression ? run_expr(machine, stmt->expression) : NULL;
+        interpreter->result = stmt->expression ? run_expr(interpreter, stmt->expression) : NULL;
         return FLOW_RETURN;
     }
     return value ? FLOW_ON : FLOW_STUCK;
 }
 
-static Flow run_stmt(Machine *machine, const Stmt *stmt) {
-    if (!take_step(machine->checker, stmt->span))
+static Flow run_stmt(Interpreter *interpreter, const Stmt *stmt) {
+    if (!take_step(interpreter->checker, stmt->span))
         return FLOW_STUCK;
-    Flow flow = run_by_kind(machine, stmt);
-    machine->checker->depth--;
+    Flow flow = run_by_kind(interpreter, stmt);
+    interpreter->checker->depth--;
     return flow;
 }
 
@@ -115,14 +116,14 @@ static Expr *run_call(Checker *checker, const Expr *call) {
     checker->current->failed |= callee->failed;
     if (callee->progress != FINISHED || callee->failed)
         return NULL;
-    Machine machine = {.checker = checker};
+    Interpreter interpreter = {.checker = checker};
     for (int i = 0; i < call->call.arguments.count; i++) {
         const Parameter *parameter = &callee->function.parameters.items[i];
         if (parameter->access != ACCESS_VALUE)
             return NULL;
-        set_variable(&machine, parameter->variable, call->call.arguments.items[i]);
+        set_variable(&interpreter, parameter->variable, call->call.arguments.items[i]);
     }
-    return run_stmt(&machine, callee->function.body) == FLOW_RETURN ? machine.result : NULL;
+    return run_stmt(&interpreter, callee->function.body) == FLOW_RETURN ? interpreter.result : NULL;
 }
 
 // Vectors and complex numbers, part by part.
@@ -156,53 +157,53 @@ static Expr *fold_node(Checker *checker, Expr *expr) {
     return expr->kind == EXPR_CALL ? run_call(checker, expr) : expr;
 }
 
-static Expr *run_operator(Machine *machine, const Expr *expr) {
-    Expr *copy = detached_copy(machine->checker, expr);
-    OperandList operands = operands_of(machine->checker->arena, copy);
+static Expr *run_operator(Interpreter *interpreter, const Expr *expr) {
+    Expr *copy = detached_copy(interpreter->checker, expr);
+    OperandList operands = operands_of(interpreter->checker->arena, copy);
     LIST_EACH (operand, &operands)
-        if (!(**operand = run_expr(machine, **operand)))
+        if (!(**operand = run_expr(interpreter, **operand)))
             return NULL;
-    Expr *result = fold_node(machine->checker, copy);
+    Expr *result = fold_node(interpreter->checker, copy);
     return result && (is_constant(result) || result->kind == EXPR_FUNCTION) ? result : NULL;
 }
 
-static Expr *run_node(Machine *machine, Expr *expr) {
+static Expr *run_node(Interpreter *interpreter, Expr *expr) {
     if (expr->kind == EXPR_VARIABLE)
-        return table_get(&machine->variables, &expr->variable, sizeof expr->variable);
+        return table_get(&interpreter->variables, &expr->variable, sizeof expr->variable);
     if (expr->kind == EXPR_CONDITIONAL) {
-        const Expr *condition = run_expr(machine, expr->conditional.condition);
+        const Expr *condition = run_expr(interpreter, expr->conditional.condition);
         if (!condition)
             return NULL;
-        return run_expr(machine, condition->constant.bits ? expr->conditional.then
-                                                          : expr->conditional.otherwise);
+        return run_expr(interpreter, condition->constant.bits ? expr->conditional.then
+                                                              : expr->conditional.otherwise);
     }
     if (expr->kind == EXPR_ASSIGN && expr->assign.target->kind == EXPR_VARIABLE) {
-        Expr *value = run_expr(machine, expr->assign.value);
-        set_variable(machine, expr->assign.target->variable, value);
+        Expr *value = run_expr(interpreter, expr->assign.value);
+        set_variable(interpreter, expr->assign.target->variable, value);
         return expr->type == type_void() ? NULL : value;
     }
     if (expr->kind == EXPR_SEQUENCE)
-        return run_list(machine, &expr->sequence.statements) == FLOW_ON && expr->sequence.value
-                   ? run_expr(machine, expr->sequence.value)
+        return run_list(interpreter, &expr->sequence.statements) == FLOW_ON && expr->sequence.value
+                   ? run_expr(interpreter, expr->sequence.value)
                    : NULL;
     return expr->kind == EXPR_PRINT || expr->kind == EXPR_ARRAY ? NULL
-                                                                : run_operator(machine, expr);
+                                                                : run_operator(interpreter, expr);
 }
 
-static Expr *run_expr(Machine *machine, Expr *expr) {
+static Expr *run_expr(Interpreter *interpreter, Expr *expr) {
     if (is_constant(expr) || expr->kind == EXPR_FUNCTION)
         return expr;
-    if (!take_step(machine->checker, expr->span))
+    if (!take_step(interpreter->checker, expr->span))
         return NULL;
-    Expr *result = run_node(machine, expr);
-    machine->checker->depth--;
+    Expr *result = run_node(interpreter, expr);
+    interpreter->checker->depth--;
     return result;
 }
 
 Expr *evaluate_now(Checker *checker, Expr *expr) {
     bool failed_before = checker->current->failed;
     checker->current->failed = false;
-    Expr *result = is_poison(expr) ? expr : run_expr(&(Machine){.checker = checker}, expr);
+    Expr *result = is_poison(expr) ? expr : run_expr(&(Interpreter){.checker = checker}, expr);
     if (!result && (checker->current->failed || checker->evaluation_steps >= MAX_EVALUATION_STEPS))
         result = make_poison(checker, expr->span);
     checker->current->failed |= failed_before;

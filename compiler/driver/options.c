@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct Parser {
+typedef struct WordReader {
     Options *options;
     Diagnostics *diagnostics;
     char *const *next, *const *end;
-} Parser;
+} WordReader;
 
 static DiagnosticStyle default_style(void) {
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -20,26 +20,26 @@ static DiagnosticStyle default_style(void) {
     return isatty(STDERR_FILENO) && !refused ? STYLE_COLOUR : STYLE_PLAIN;
 }
 
-static const char *help_command(const Parser *parser) {
-    Command command = parser->options->command;
+static const char *help_command(const WordReader *reader) {
+    Command command = reader->options->command;
     return command == COMMAND_NONE ? "kiln --help"
-                                   : arena_printf(parser->diagnostics->arena, "kiln %s --help",
+                                   : arena_printf(reader->diagnostics->arena, "kiln %s --help",
                                                   command_info[command].name);
 }
 
-static bool parse_command(Parser *parser) {
-    if (parser->next < parser->end && strcmp(*parser->next, "help") == 0) {
-        parser->options->help = true;
-        parser->next++;
+static bool parse_command(WordReader *reader) {
+    if (reader->next < reader->end && strcmp(*reader->next, "help") == 0) {
+        reader->options->help = true;
+        reader->next++;
     }
-    if (parser->next == parser->end || **parser->next == '-')
+    if (reader->next == reader->end || **reader->next == '-')
         return true;
     StringList names = {0};
     for (int i = 0; i < COMMAND_NONE; i++)
-        list_push(parser->diagnostics->arena, &names, command_info[i].name);
-    int position = find_name(parser->diagnostics, "command", *parser->next++, names);
+        list_push(reader->diagnostics->arena, &names, command_info[i].name);
+    int position = find_name(reader->diagnostics, "command", *reader->next++, names);
     if (position >= 0)
-        parser->options->command = (Command)position;
+        reader->options->command = (Command)position;
     return position >= 0;
 }
 
@@ -56,94 +56,94 @@ static bool spells_option(const char *word, const OptionInfo *info, const char *
     return !*rest || *attached;
 }
 
-static void report_unknown_option(Parser *parser, const char *word) {
-    Arena *arena = parser->diagnostics->arena;
+static void report_unknown_option(WordReader *reader, const char *word) {
+    Arena *arena = reader->diagnostics->arena;
     const char *name = arena_string(arena, word, strcspn(word, "="));
     StringList names = {0};
     for (int i = 0; i < option_count; i++)
-        if (option_applies(&option_info[i], parser->options->command))
+        if (option_applies(&option_info[i], reader->options->command))
             list_push(arena, &names, option_info[i].name);
-    Diagnostic *error = report_error(parser->diagnostics, (Span){0}, "unknown option '%s'", name);
+    Diagnostic *error = report_error(reader->diagnostics, (Span){0}, "unknown option '%s'", name);
     const char *closest = strlen(name) > 2 ? closest_name(name, names.items, names.count) : NULL;
     if (closest)
-        add_fix(parser->diagnostics, error, "did you mean '%s'?", closest);
+        add_fix(reader->diagnostics, error, "did you mean '%s'?", closest);
     else
-        add_fix(parser->diagnostics, error, "see `%s`", help_command(parser));
+        add_fix(reader->diagnostics, error, "see `%s`", help_command(reader));
 }
 
-static void report_misplaced_option(Parser *parser, const OptionInfo *info) {
-    Arena *arena = parser->diagnostics->arena;
+static void report_misplaced_option(WordReader *reader, const OptionInfo *info) {
+    Arena *arena = reader->diagnostics->arena;
     StringList takers = {0};
     for (Command command = 0; command < COMMAND_NONE; command++)
         if (option_applies(info, command))
             list_push(arena, &takers, command_info[command].name);
-    Command command = parser->options->command;
+    Command command = reader->options->command;
     Diagnostic *error =
         command == COMMAND_NONE
-            ? report_error(parser->diagnostics, (Span){0}, "%s must follow a command", info->name)
-            : report_error(parser->diagnostics, (Span){0}, "`kiln %s` does not take %s",
+            ? report_error(reader->diagnostics, (Span){0}, "%s must follow a command", info->name)
+            : report_error(reader->diagnostics, (Span){0}, "`kiln %s` does not take %s",
                            command_info[command].name, info->name);
     if (takers.count)
-        add_note(parser->diagnostics, error, (Span){0}, "it is an option of %s",
+        add_note(reader->diagnostics, error, (Span){0}, "it is an option of %s",
                  join_names(arena, takers));
 }
 
-static bool use_option(Parser *parser, const OptionInfo *info, const char *value) {
-    int errors = parser->diagnostics->error_count;
-    if (info->value_name && !value && parser->next < parser->end &&
-        strncmp(*parser->next, "--", 2) != 0)
-        value = *parser->next++;
-    if (!option_applies(info, parser->options->command))
-        report_misplaced_option(parser, info);
+static bool use_option(WordReader *reader, const OptionInfo *info, const char *value) {
+    int errors = reader->diagnostics->error_count;
+    if (info->value_name && !value && reader->next < reader->end &&
+        strncmp(*reader->next, "--", 2) != 0)
+        value = *reader->next++;
+    if (!option_applies(info, reader->options->command))
+        report_misplaced_option(reader, info);
     else if (info->value_name && (!value || !*value))
-        report_error(parser->diagnostics, (Span){0}, "%s needs a value: %s %s", info->name,
+        report_error(reader->diagnostics, (Span){0}, "%s needs a value: %s %s", info->name,
                      info->name, info->value_name);
     else if (!info->value_name && value)
-        report_error(parser->diagnostics, (Span){0}, "%s takes no value", info->name);
+        report_error(reader->diagnostics, (Span){0}, "%s takes no value", info->name);
     else
-        info->store(&(OptionUse){info, value, parser->options, parser->diagnostics});
-    return parser->diagnostics->error_count == errors;
+        info->store(&(OptionUse){info, value, reader->options, reader->diagnostics});
+    return reader->diagnostics->error_count == errors;
 }
 
-static bool parse_option(Parser *parser, const char *word) {
+static bool parse_option(WordReader *reader, const char *word) {
     if (strcmp(word, "-h") == 0)
         word = "--help";
     for (int i = 0; i < option_count; i++) {
         const char *attached = NULL;
         if (spells_option(word, &option_info[i], &attached))
-            return use_option(parser, &option_info[i], attached);
+            return use_option(reader, &option_info[i], attached);
     }
-    report_unknown_option(parser, word);
+    report_unknown_option(reader, word);
     return false;
 }
 
-static bool parse_words(Parser *parser) {
+static bool parse_words(WordReader *reader) {
     bool parsed = true, only_operands = false;
-    while (parser->next < parser->end) {
-        const char *word = *parser->next++;
+    while (reader->next < reader->end) {
+        const char *word = *reader->next++;
         if (only_operands || word[0] != '-' || !word[1])
-            list_push(parser->diagnostics->arena, &parser->options->operands, word);
+            list_push(reader->diagnostics->arena, &reader->options->operands, word);
         else if (strcmp(word, "--") == 0)
             only_operands = true;
         else
-            parsed &= parse_option(parser, word);
+            parsed &= parse_option(reader, word);
     }
     return parsed;
 }
 
-static bool verify_operands(Parser *parser) {
-    const CommandInfo *info = &command_info[parser->options->command];
-    StringList operands = parser->options->operands;
+static bool verify_operands(WordReader *reader) {
+    const CommandInfo *info = &command_info[reader->options->command];
+    StringList operands = reader->options->operands;
     Diagnostic *error = NULL;
     if (operands.count < info->least_operands)
-        error = report_error(parser->diagnostics, (Span){0}, "`kiln %s` needs %s", info->name,
+        error = report_error(reader->diagnostics, (Span){0}, "`kiln %s` needs %s", info->name,
                              operands.count ? "the name of a kernel or a pipeline" : "a spec");
     else if (operands.count > info->most_operands)
-        error = report_error(parser->diagnostics, (Span){0}, "unexpected '%s'",
+        error = report_error(reader->diagnostics, (Span){0}, "unexpected '%s'",
                              operands.items[info->most_operands]);
     if (error)
-        add_fix(parser->diagnostics, error, "write `kiln %s%s%s`, or see `%s`", info->name,
-                *info->operands ? " " : "", info->operands, help_command(parser));
+        add_fix(reader->diagnostics, error, "write `kiln %s%s%s`, or see `%s`", info->name,
+                *info->operands ? " " : "", info->operands, help_command(reader));
     return !error;
 }
 
@@ -179,11 +179,11 @@ bool options_parse(Options *options, Diagnostics *diagnostics, int count, char *
                          .style = default_style(),
                          .host = native_host(),
                          .output_folder = ""};
-    Parser parser = {options, diagnostics, words, words + count};
-    if (!parse_command(&parser) || !parse_words(&parser))
+    WordReader reader = {options, diagnostics, words, words + count};
+    if (!parse_command(&reader) || !parse_words(&reader))
         return false;
     if (options->help || options->command == COMMAND_NONE)
         return true;
-    return verify_operands(&parser) && settle_cpu(options, diagnostics) &&
+    return verify_operands(&reader) && settle_cpu(options, diagnostics) &&
            verify_combinations(options, diagnostics);
 }

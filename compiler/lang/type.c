@@ -76,6 +76,8 @@ static Type *intern(Types *types, TypeKind kind, const Type *element, int64_t le
     for (int i = 0; parameters && i < length; i++)
         text_printf(&key, " %d %p", parameters[i].access, (const void *)parameters[i].type);
     Type *type = table_get(&types->known, key.chars, key.length);
+    if (!type && types->shared)
+        type = table_get(&types->shared->known, key.chars, key.length);
     if (!type) {
         type = NEW(types->arena, Type, .kind = kind, .element = element, .length = length,
                    .alignment = element->alignment);

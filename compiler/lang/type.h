@@ -99,6 +99,7 @@ struct Type {
 typedef struct Types {
     Arena *arena;
     Table known;
+    const struct Types *shared; // or NULL: those of other threads, which are only read
 } Types;
 
 const Type *type_poison(void);

@@ -13,7 +13,7 @@ static const char *plain_ascii(Arena *arena, const char *path) {
     return text_string(&text);
 }
 
-static Node describe_file(const Unit *unit, const SourceFile *file) {
+static Metadata describe_file(const Unit *unit, const SourceFile *file) {
     const char *path = unit->on_gpu ? plain_ascii(unit->arena, file->path) : file->path;
     return LLVMDIBuilderCreateFile(unit->debug->builder, WITH_LENGTH(path), WITH_LENGTH(""));
 }
@@ -60,10 +60,10 @@ static unsigned line_of(Span span) {
     return (unsigned)span_position(span).line;
 }
 
-static Node new_subprogram(const Unit *unit, const char *name, Span span) {
+static Metadata new_subprogram(const Unit *unit, const char *name, Span span) {
     LLVMDIBuilderRef builder = unit->debug->builder;
-    Node file = describe_file(unit, span.file);
-    Node type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
+    Metadata file = describe_file(unit, span.file);
+    Metadata type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
     return LLVMDIBuilderCreateFunction(builder, file, WITH_LENGTH(name), WITH_LENGTH(""), file,
                                        line_of(span), type, true, true, line_of(span),
                                        LLVMDIFlagPrototyped, unit->on_gpu);
@@ -85,12 +85,12 @@ void debug_function(const Emitter *emitter) {
 }
 
 // Each inlined call gets a subprogram of its own, since its variables are its own.
-static Node subprogram_of(Unit *unit, const Site *site) {
+static Metadata subprogram_of(Unit *unit, const Site *site) {
     Debug *debug = unit->debug;
     if (!site->caller || !site->function)
         return debug->function;
     const void *key[] = {site->caller, site->function};
-    Node node = table_get(&debug->calls, (const void *)key, sizeof key);
+    Metadata node = table_get(&debug->calls, (const void *)key, sizeof key);
     if (!node) {
         node = new_subprogram(unit, site->function, site->span);
         table_put(unit->arena, &debug->calls, (const void *)key, sizeof key, node);
@@ -99,11 +99,11 @@ static Node subprogram_of(Unit *unit, const Site *site) {
 }
 
 // A declaration opens a block, so a variable is seen only once it has a value.
-static Node scope_of(Unit *unit, const Site *site, const Local *local) {
+static Metadata scope_of(Unit *unit, const Site *site, const Local *local) {
     Debug *debug = unit->debug;
     if (!local || local->position)
         return subprogram_of(unit, site);
-    Node node = table_get(&debug->blocks, (const void *)&local, sizeof(void *));
+    Metadata node = table_get(&debug->blocks, (const void *)&local, sizeof(void *));
     if (!node) {
         node = LLVMDIBuilderCreateLexicalBlock(debug->builder, scope_of(unit, site, local->outer),
                                                describe_file(unit, local->span.file),
@@ -113,13 +113,13 @@ static Node scope_of(Unit *unit, const Site *site, const Local *local) {
     return node;
 }
 
-static Node location_of(Unit *unit, const Site *site) {
+static Metadata location_of(Unit *unit, const Site *site) {
     Debug *debug = unit->debug;
-    Node node = table_get(&debug->places, (const void *)&site, sizeof(void *));
+    Metadata node = table_get(&debug->places, (const void *)&site, sizeof(void *));
     if (node)
         return node;
-    Node scope = scope_of(unit, site, site->locals);
-    Node file = describe_file(unit, site->span.file);
+    Metadata scope = scope_of(unit, site, site->locals);
+    Metadata file = describe_file(unit, site->span.file);
     if (LLVMDIScopeGetFile(scope) != file)
         scope = LLVMDIBuilderCreateLexicalBlockFile(debug->builder, scope, file, 0);
     Position position = span_position(site->span);
@@ -135,11 +135,11 @@ static void declare(Emitter *emitter, const Site *site, const Memory *home) {
     Unit *unit = emitter->unit;
     LLVMDIBuilderRef builder = unit->debug->builder;
     const Local *local = site->locals;
-    Node scope = scope_of(unit, site, local);
-    Node file = describe_file(unit, local->span.file);
-    Node type = describe_local(unit, local);
+    Metadata scope = scope_of(unit, site, local);
+    Metadata file = describe_file(unit, local->span.file);
+    Metadata type = describe_local(unit, local);
     unsigned line = line_of(local->span);
-    Node variable =
+    Metadata variable =
         local->position
             ? LLVMDIBuilderCreateParameterVariable(builder, scope, WITH_LENGTH(local->name),
                                                    (unsigned)local->position, file, line, type,

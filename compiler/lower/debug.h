@@ -10,15 +10,15 @@
 // LLVM takes each string with its length.
 #define WITH_LENGTH(text) (text), strlen(text)
 
-typedef LLVMMetadataRef Node;
+typedef LLVMMetadataRef Metadata;
 
 struct Debug {
     LLVMDIBuilderRef builder;
-    Node main_file;
+    Metadata main_file;
     Table types;                 // by their Type
     Table calls, blocks, places; // of the function being made: by call, by Local and by Site
-    Node function;
+    Metadata function;
 };
 
 // debug_types.c: the type that a debugger is to see in the Local's memory, or at the address there.
-Node describe_local(Unit *unit, const Local *local);
+Metadata describe_local(Unit *unit, const Local *local);

@@ -5,9 +5,9 @@ enum { BITS = 8, WORD_BITS = 64 };
 enum { DW_OP_DEREF = 0x06, DW_OP_CONSTU = 0x10, DW_OP_MINUS = 0x1c };
 enum { DW_OP_PLUS_UCONST = 0x23, DW_OP_PUSH_OBJECT_ADDRESS = 0x97 };
 
-static Node describe_type(Unit *unit, const Type *type);
+static Metadata describe_type(Unit *unit, const Type *type);
 
-static Node describe_scalar(const Debug *debug, const Type *type) {
+static Metadata describe_scalar(const Debug *debug, const Type *type) {
     static const LLVMDWARFTypeEncoding encodings[] = {
         [CLASS_BOOL] = 0x02,  [CLASS_SIGNED] = 0x05,  [CLASS_UNSIGNED] = 0x07,
         [CLASS_FLOAT] = 0x04, [CLASS_COMPLEX] = 0x03,
@@ -19,27 +19,29 @@ static Node describe_scalar(const Debug *debug, const Type *type) {
                                         encodings[scalar_info[type->scalar].class], LLVMDIFlagZero);
 }
 
-static Node describe_array(Unit *unit, const Type *element, int64_t length) {
+static Metadata describe_array(Unit *unit, const Type *element, int64_t length) {
     LLVMDIBuilderRef builder = unit->debug->builder;
-    Node range = LLVMDIBuilderGetOrCreateSubrange(builder, 0, length);
+    Metadata range = LLVMDIBuilderGetOrCreateSubrange(builder, 0, length);
     return LLVMDIBuilderCreateArrayType(builder, (uint64_t)(element->size * length) * BITS, 0,
                                         describe_type(unit, element), &range, 1);
 }
 
-static Node member(const Debug *debug, const char *name, Node type, int64_t offset, int64_t size) {
+static Metadata member(const Debug *debug, const char *name, Metadata type, int64_t offset,
+                       int64_t size) {
     return LLVMDIBuilderCreateMemberType(debug->builder, NULL, WITH_LENGTH(name), NULL, 0,
                                          (uint64_t)size * BITS, 0, (uint64_t)offset * BITS,
                                          LLVMDIFlagZero, type);
 }
 
-static Node record(const Debug *debug, const char *name, int64_t size, Node *members, int count) {
+static Metadata record(const Debug *debug, const char *name, int64_t size, Metadata *members,
+                       int count) {
     return LLVMDIBuilderCreateStructType(debug->builder, NULL, WITH_LENGTH(name), NULL, 0,
                                          (uint64_t)size * BITS, 0, LLVMDIFlagZero, NULL, members,
                                          (unsigned)count, 0, NULL, WITH_LENGTH(""));
 }
 
-static Node describe_struct(Unit *unit, const Type *type) {
-    LIST(Node) members = {0};
+static Metadata describe_struct(Unit *unit, const Type *type) {
+    LIST(Metadata) members = {0};
     LIST_EACH (field, &type->fields)
         list_push(unit->arena, &members,
                   member(unit->debug, field->name, describe_type(unit, field->type), field->offset,
@@ -48,10 +50,10 @@ static Node describe_struct(Unit *unit, const Type *type) {
 }
 
 // A function value is an index among its candidates, so an enum shows its name.
-static Node describe_function(Unit *unit, const Type *type) {
+static Metadata describe_function(Unit *unit, const Type *type) {
     LLVMDIBuilderRef builder = unit->debug->builder;
     const Candidates *candidates = program_candidates(unit->plan->program, type);
-    LIST(Node) names = {0};
+    LIST(Metadata) names = {0};
     for (int i = 0; candidates && i < candidates->functions.count; i++)
         list_push(unit->arena, &names,
                   LLVMDIBuilderCreateEnumerator(
@@ -61,7 +63,7 @@ static Node describe_function(Unit *unit, const Type *type) {
         (unsigned)names.count, describe_type(unit, type_scalar(SCALAR_I32)));
 }
 
-static Node describe_new_type(Unit *unit, const Type *type) {
+static Metadata describe_new_type(Unit *unit, const Type *type) {
     switch (type->kind) {
     case TYPE_SCALAR: return describe_scalar(unit->debug, type);
     case TYPE_VECTOR:
@@ -75,8 +77,8 @@ static Node describe_new_type(Unit *unit, const Type *type) {
     return NULL;
 }
 
-static Node describe_type(Unit *unit, const Type *type) {
-    Node node = table_get(&unit->debug->types, (const void *)&type, sizeof(void *));
+static Metadata describe_type(Unit *unit, const Type *type) {
+    Metadata node = table_get(&unit->debug->types, (const void *)&type, sizeof(void *));
     if (!node) {
         node = describe_new_type(unit, type);
         table_put(unit->arena, &unit->debug->types, (const void *)&type, sizeof(void *), node);
@@ -85,10 +87,10 @@ static Node describe_type(Unit *unit, const Type *type) {
 }
 
 // As with Fortran's arrays, the debugger reads the bounds and the address from the descriptor.
-static Node describe_sized_array(Unit *unit, const Local *local) {
+static Metadata describe_sized_array(Unit *unit, const Local *local) {
     LLVMDIBuilderRef builder = unit->debug->builder;
-    Node index = describe_type(unit, type_scalar(SCALAR_I64));
-    Node *ranges = NEW_ARRAY(unit->arena, Node, local->rank);
+    Metadata index = describe_type(unit, type_scalar(SCALAR_I64));
+    Metadata *ranges = NEW_ARRAY(unit->arena, Metadata, local->rank);
     for (int axis = 0; axis < local->rank; axis++) {
         uint64_t last[] = {DW_OP_PUSH_OBJECT_ADDRESS,
                            DW_OP_PLUS_UCONST,
@@ -108,20 +110,20 @@ static Node describe_sized_array(Unit *unit, const Local *local) {
         NULL, NULL, NULL);
 }
 
-static Node describe_scattered(Unit *unit, const Local *local) {
+static Metadata describe_scattered(Unit *unit, const Local *local) {
     const Debug *debug = unit->debug;
     int64_t word = sizeof(int64_t);
     int64_t list = local->rank * word;
-    Node numbers = describe_array(unit, type_scalar(SCALAR_I64), local->rank);
-    Node pointer = LLVMDIBuilderCreatePointerType(debug->builder, describe_type(unit, local->type),
-                                                  WORD_BITS, 0, 0, WITH_LENGTH(""));
-    Node members[] = {member(debug, "data", pointer, 0, word),
-                      member(debug, "shape", numbers, word, list),
-                      member(debug, "strides", numbers, word + list, list)};
+    Metadata numbers = describe_array(unit, type_scalar(SCALAR_I64), local->rank);
+    Metadata pointer = LLVMDIBuilderCreatePointerType(
+        debug->builder, describe_type(unit, local->type), WORD_BITS, 0, 0, WITH_LENGTH(""));
+    Metadata members[] = {member(debug, "data", pointer, 0, word),
+                          member(debug, "shape", numbers, word, list),
+                          member(debug, "strides", numbers, word + list, list)};
     return record(debug, "", word + 2 * list, members, COUNT_OF(members));
 }
 
-Node describe_local(Unit *unit, const Local *local) {
+Metadata describe_local(Unit *unit, const Local *local) {
     switch (local->layout) {
     case LOCAL_VALUE:
     case LOCAL_ADDRESS: return describe_type(unit, local->type);

@@ -223,9 +223,18 @@ static void plan_steps(Plan *plan, KernelPlan *pipeline) {
     finish_body(plan, pipeline, pipeline->stub, true);
 }
 
+// Building a body may make types, so those need a table of the thread's own too.
+static Plan *plan_for_thread(Arena *arena, const Plan *shared) {
+    Program *program = arena_copy(arena, shared->program, sizeof *program);
+    program->types = NEW(arena, Types, arena, .shared = shared->program->types);
+    Plan *plan = arena_copy(arena, shared, sizeof *plan);
+    plan->arena = arena;
+    plan->program = program;
+    return plan;
+}
+
 KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const KernelPlan *listed) {
-    Plan *plan = arena_copy(diagnostics->arena, shared, sizeof *shared);
-    plan->arena = diagnostics->arena;
+    Plan *plan = plan_for_thread(diagnostics->arena, shared);
     KernelPlan *kernel = arena_copy(plan->arena, listed, sizeof *listed);
     kernel->messages = (Text){.arena = plan->arena};
     const Kernel *source = kernel->kernel;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static bool read_json(Arena *arena, const char *text, Array *array) {
-    Literal literal;
+    DataLiteral literal;
     return !literal_parse(arena, DIALECT_JSON, text, &literal) &&
            !array_from_json(arena, &literal, "x", array);
 }

@@ -14,7 +14,7 @@ typedef struct Case {
 
 // The value as it is printed, or what is wrong with it.
 static const char *round_trip(Arena *arena, const Type *type, int rank, const char *json) {
-    Literal literal;
+    DataLiteral literal;
     Array array = {.element = type, .rank = rank};
     const char *problem = literal_parse(arena, DIALECT_JSON, json, &literal);
     if (!problem)

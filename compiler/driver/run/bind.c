@@ -19,7 +19,7 @@ typedef struct Binder {
     Arena *arena;
     Diagnostics *diagnostics;
     ArgumentList arguments;
-    Call *call;
+    RunCall *call;
     int other_types; // files whose items are not of their parameter's type
 } Binder;
 
@@ -48,7 +48,7 @@ static bool read_arguments(Session *session, StringList words, ArgumentList *arg
 
 // ---- One instance.
 
-ExtentValue *call_extent(const Call *call, const Expr *expression) {
+ExtentValue *call_extent(const RunCall *call, const Expr *expression) {
     if (expression->kind == EXPR_VARIABLE)
         LIST_EACH (extent, &call->extents)
             if (extent->variable == expression->variable)
@@ -56,10 +56,10 @@ ExtentValue *call_extent(const Call *call, const Expr *expression) {
     return NULL;
 }
 
-static Call call_without_values(Arena *arena, const Program *program, const Kernel *kernel) {
-    Call call = {.program = program,
-                 .kernel = kernel,
-                 .values = NEW_ARRAY(arena, Array, kernel->parameters.count)};
+static RunCall call_without_values(Arena *arena, const Program *program, const Kernel *kernel) {
+    RunCall call = {.program = program,
+                    .kernel = kernel,
+                    .values = NEW_ARRAY(arena, Array, kernel->parameters.count)};
     for (int i = 0; i < kernel->parameters.count; i++) {
         const Parameter *parameter = &kernel->parameters.items[i];
         call.values[i] = (Array){.element = parameter->element, .rank = parameter->extents.count};
@@ -116,7 +116,7 @@ static void report_bad_json(Binder *binder, const Argument *argument, const Arra
 }
 
 static bool read_json(Binder *binder, const Argument *argument, Array *value) {
-    Literal json;
+    DataLiteral json;
     const char *problem = literal_parse(binder->arena, DIALECT_JSON, argument->text, &json);
     if (problem) {
         report_bad_json(binder, argument, value, problem);
@@ -170,7 +170,7 @@ static void bind_extent(Binder *binder, ExtentValue *extent) {
 }
 
 static bool bind_instance(Binder *binder) {
-    Call *call = binder->call;
+    RunCall *call = binder->call;
     for (int i = 0; i < call->kernel->parameters.count; i++)
         bind_parameter(binder, &call->kernel->parameters.items[i], &call->values[i]);
     LIST_EACH (extent, &call->extents)
@@ -198,7 +198,7 @@ static KernelList find_instances(Session *session, const Program *program, const
     return instances;
 }
 
-static bool verify_names(Session *session, const Call *call, ArgumentList arguments) {
+static bool verify_names(Session *session, const RunCall *call, ArgumentList arguments) {
     StringList names = {0};
     LIST_EACH (parameter, &call->kernel->parameters)
         list_push(session->arena, &names, parameter->variable->name);
@@ -243,7 +243,7 @@ static KernelList keep_named_types(Session *session, KernelList instances, Argum
 // The first instance that fits; or, for its errors, the one that comes closest. A file of another
 // type counts twice, so that one which is only cut short or misshapen is reported as that.
 static bool bind_best(Session *session, const Program *program, KernelList instances,
-                      ArgumentList arguments, Call *call) {
+                      ArgumentList arguments, RunCall *call) {
     Diagnostics closest = {0};
     int least = 0;
     LIST_EACH (kernel, &instances) {
@@ -268,7 +268,7 @@ static bool bind_best(Session *session, const Program *program, KernelList insta
 }
 
 bool call_bind(Session *session, const Program *program, const char *name, StringList words,
-               Call *call) {
+               RunCall *call) {
     KernelList instances = find_instances(session, program, name);
     ArgumentList arguments = {0};
     if (!instances.count || !read_arguments(session, words, &arguments))
@@ -280,7 +280,7 @@ bool call_bind(Session *session, const Program *program, const char *name, Strin
     return bind_best(session, program, instances, arguments, call);
 }
 
-Program *call_program(Arena *arena, const Call *call) {
+Program *call_program(Arena *arena, const RunCall *call) {
     Program *program = arena_copy(arena, call->program, sizeof *program);
     memset(&program->kernels, 0, sizeof program->kernels);
     list_push(arena, &program->kernels, (Kernel *)call->kernel);

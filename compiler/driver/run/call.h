@@ -11,13 +11,13 @@ typedef struct ExtentValue {
     int64_t value; // or EXTENT_UNKNOWN
 } ExtentValue;
 
-typedef struct Call {
+typedef struct RunCall {
     const Program *program;
     const Kernel *kernel;
     Array *values; // one for each parameter; an output that was given no value has no data
     LIST(ExtentValue) extents;
     kiln_geometry geometry;
-} Call;
+} RunCall;
 
 static inline bool parameter_is_output(const Parameter *parameter) {
     return parameter->access == ACCESS_OUT || parameter->access == ACCESS_INOUT;
@@ -27,15 +27,15 @@ static inline bool parameter_is_output(const Parameter *parameter) {
 
 // Picks the instance of the kernel `name` that the ARG=VALUE words fit, and reads their values.
 bool call_bind(Session *session, const Program *program, const char *name, StringList words,
-               Call *call);
+               RunCall *call);
 // Works out the extents that no value gave.
-bool call_complete_shapes(Session *session, Call *call);
+bool call_complete_shapes(Session *session, RunCall *call);
 
 // The extent that `expression` is, if it is a bare one; else NULL.
-ExtentValue *call_extent(const Call *call, const Expr *expression);
+ExtentValue *call_extent(const RunCall *call, const Expr *expression);
 
 // The call's program with no kernel but its own.
-Program *call_program(Arena *arena, const Call *call);
+Program *call_program(Arena *arena, const RunCall *call);
 
 typedef struct Timing {
     int launches;
@@ -45,4 +45,4 @@ typedef struct Timing {
 
 // Compiles the kernel for a device, or for NULL the default one, launches it, and replaces the
 // values of its outputs. With `timing`, it goes on to launch it several times more.
-bool call_execute(Session *session, Call *call, const char *device, Timing *timing);
+bool call_execute(Session *session, RunCall *call, const char *device, Timing *timing);

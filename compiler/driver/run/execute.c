@@ -13,7 +13,7 @@ enum { LEAST_TIMED_LAUNCHES = 3, MOST_TIMED_LAUNCHES = 15 };
 
 typedef struct Execution {
     Session *session;
-    Call *call;
+    RunCall *call;
     int count; // of parameters
     kiln_queue *queue;
     LoadedEntry code;
@@ -224,7 +224,7 @@ static bool launch_and_time(Execution *execution, Timing *timing) {
     return done;
 }
 
-bool call_execute(Session *session, Call *call, const char *device, Timing *timing) {
+bool call_execute(Session *session, RunCall *call, const char *device, Timing *timing) {
     int count = call->kernel->parameters.count;
     Execution execution = {.session = session,
                            .call = call,

@@ -24,7 +24,7 @@ static bool verify_words(Session *session, StringList words) {
     return !session->diagnostics->error_count;
 }
 
-static bool settle_geometry(Session *session, Call *call) {
+static bool settle_geometry(Session *session, RunCall *call) {
     const Dimensions *grid = &session->options.grid, *block = &session->options.block;
     bool is_wanted = call->kernel->geometry == GEOMETRY_CALLER;
     if (is_wanted != (grid->count > 0)) {
@@ -50,7 +50,7 @@ typedef struct Output {
 } Output;
 typedef LIST(Output) Outputs;
 
-static bool list_outputs(Session *session, const Call *call, Outputs *outputs) {
+static bool list_outputs(Session *session, const RunCall *call, Outputs *outputs) {
     StringList names = {0};
     for (int i = 0; i < call->kernel->parameters.count; i++) {
         const Parameter *parameter = &call->kernel->parameters.items[i];
@@ -108,7 +108,7 @@ static SparedList files_to_spare(Session *session, StringList words, Outputs out
 }
 
 // A clash is found before the launch, which may be long.
-static bool execute_and_save(Session *session, Call *call, StringList words, Outputs outputs,
+static bool execute_and_save(Session *session, RunCall *call, StringList words, Outputs outputs,
                              Timing *timing) {
     SparedList spared = files_to_spare(session, words, outputs);
     OutputList files = files_to_save(session->arena, outputs, false);
@@ -143,7 +143,7 @@ static void add_brief(Text *text, const Output *output) {
 }
 
 // The bandwidth takes every element of every buffer to be read once, written once, or both.
-static void add_timing(Text *text, const Call *call, const Timing *timing) {
+static void add_timing(Text *text, const RunCall *call, const Timing *timing) {
     double bytes = 0;
     for (int i = 0; i < call->kernel->parameters.count; i++) {
         Access access = call->kernel->parameters.items[i].access;
@@ -158,7 +158,7 @@ static void add_timing(Text *text, const Call *call, const Timing *timing) {
                 bytes);
 }
 
-static void print_outputs(Session *session, const Call *call, Outputs outputs,
+static void print_outputs(Session *session, const RunCall *call, Outputs outputs,
                           const Timing *timing) {
     Text text = {.arena = session->arena};
     if (!session->options.json)
@@ -181,7 +181,7 @@ ExitStatus command_run(Session *session) {
         session_verify(session, program);
         return STATUS_FAILED;
     }
-    Call call;
+    RunCall call;
     Outputs outputs = {0};
     Timing *timing = options->time ? NEW(session->arena, Timing, 0) : NULL;
     if (!call_bind(session, program, options->operands.items[1], words, &call) ||

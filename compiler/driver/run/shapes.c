@@ -6,22 +6,22 @@
 #include <string.h>
 
 // One axis of one argument.
-typedef struct Axis {
+typedef struct BufferAxis {
     const Parameter *parameter;
     Expr *expression;
     int64_t *length;
     bool has_value; // the argument was given
-} Axis;
-typedef LIST(Axis) AxisList;
+} BufferAxis;
+typedef LIST(BufferAxis) AxisList;
 
-static AxisList axes_of(Arena *arena, const Call *call) {
+static AxisList axes_of(Arena *arena, const RunCall *call) {
     AxisList axes = {0};
     for (int i = 0; i < call->kernel->parameters.count; i++) {
         const Parameter *parameter = &call->kernel->parameters.items[i];
         for (int axis = 0; axis < parameter->extents.count; axis++)
             list_push(arena, &axes,
-                      (Axis){parameter, parameter->extents.items[axis],
-                             &call->values[i].shape[axis], call->values[i].data != NULL});
+                      (BufferAxis){parameter, parameter->extents.items[axis],
+                                   &call->values[i].shape[axis], call->values[i].data != NULL});
     }
     return axes;
 }
@@ -29,7 +29,8 @@ static AxisList axes_of(Arena *arena, const Call *call) {
 // ---- The named extents.
 
 // Buffers that disagree with each other are left for the stub to refuse.
-static void settle_extent(Session *session, const Call *call, AxisList axes, ExtentValue *extent) {
+static void settle_extent(Session *session, const RunCall *call, AxisList axes,
+                          ExtentValue *extent) {
     const char *name = extent->variable->name;
     bool is_in_empty_value = false;
     LIST_EACH (axis, &axes) {
@@ -57,31 +58,31 @@ static void settle_extent(Session *session, const Call *call, AxisList axes, Ext
 
 // ---- The kernel that stores the computed ones.
 
-typedef struct Probe {
+typedef struct ExtentProbe {
     Arena *arena;
     const Kernel *original;
     Kernel kernel;
     LIST(Array) values;
-} Probe;
+} ExtentProbe;
 
-static Variable *new_variable(Probe *probe, VariableKind kind, const Type *type) {
+static Variable *new_variable(ExtentProbe *probe, VariableKind kind, const Type *type) {
     return NEW(probe->arena, Variable, .span = probe->original->span, .kind = kind, .type = type,
                .name = arena_printf(probe->arena, "extent%d", probe->values.count));
 }
 
-static Expr *new_i64(Probe *probe, Expr expression) {
+static Expr *new_i64(ExtentProbe *probe, Expr expression) {
     expression.type = type_scalar(SCALAR_I64);
     expression.span = probe->original->span;
     return arena_copy(probe->arena, &expression, sizeof expression);
 }
 
-static void add_parameter(Probe *probe, Parameter parameter, Array value) {
+static void add_parameter(ExtentProbe *probe, Parameter parameter, Array value) {
     list_push(probe->arena, &probe->kernel.parameters, parameter);
     list_push(probe->arena, &probe->values, value);
 }
 
 // `in u8[n, 0]` gives n its value, and takes no memory.
-static void add_extent(Probe *probe, Types *types, const ExtentValue *extent) {
+static void add_extent(ExtentProbe *probe, Types *types, const ExtentValue *extent) {
     const Type *byte = type_scalar(SCALAR_U8);
     Parameter parameter = {.variable =
                                new_variable(probe, VARIABLE_REFERENCE, type_view(types, byte, 2)),
@@ -94,7 +95,7 @@ static void add_extent(Probe *probe, Types *types, const ExtentValue *extent) {
     add_parameter(probe, parameter, (Array){.element = byte, .rank = 2, .shape = {extent->value}});
 }
 
-static void add_result(Probe *probe, Expr *expression) {
+static void add_result(ExtentProbe *probe, Expr *expression) {
     const Type *i64 = type_scalar(SCALAR_I64);
     Variable *result = new_variable(probe, VARIABLE_REFERENCE, i64);
     add_parameter(
@@ -110,7 +111,7 @@ static void add_result(Probe *probe, Expr *expression) {
 }
 
 // One thread, with the scalars and the named extents of the real call.
-static void start_probe(Probe *probe, const Call *call) {
+static void start_probe(ExtentProbe *probe, const RunCall *call) {
     const Kernel *original = probe->original = call->kernel;
     probe->kernel =
         (Kernel){.name = original->name,
@@ -128,17 +129,18 @@ static void start_probe(Probe *probe, const Call *call) {
         add_extent(probe, call->program->types, extent);
 }
 
-static bool compute_lengths(Session *session, const Call *call, AxisList axes) {
-    Probe probe = {.arena = session->arena};
+static bool compute_lengths(Session *session, const RunCall *call, AxisList axes) {
+    ExtentProbe probe = {.arena = session->arena};
     start_probe(&probe, call);
     int first_result = probe.values.count;
     LIST_EACH (axis, &axes)
         add_result(&probe, axis->expression);
-    Call stores = {.program = call->program, .kernel = &probe.kernel, .values = probe.values.items};
+    RunCall stores = {
+        .program = call->program, .kernel = &probe.kernel, .values = probe.values.items};
     if (!call_execute(session, &stores, "cpu", NULL))
         return false;
     for (int i = 0; i < axes.count; i++) {
-        const Axis *axis = &axes.items[i];
+        const BufferAxis *axis = &axes.items[i];
         *axis->length = (int64_t)load_integer(SCALAR_I64, stores.values[first_result + i].data);
         if (*axis->length < 0)
             report_error(session->diagnostics, axis->expression->span,
@@ -148,7 +150,7 @@ static bool compute_lengths(Session *session, const Call *call, AxisList axes) {
     return !session->diagnostics->error_count;
 }
 
-bool call_complete_shapes(Session *session, Call *call) {
+bool call_complete_shapes(Session *session, RunCall *call) {
     AxisList axes = axes_of(session->arena, call), computed = {0};
     LIST_EACH (extent, &call->extents)
         settle_extent(session, call, axes, extent);

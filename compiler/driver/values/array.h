@@ -28,7 +28,7 @@ void store_float(Scalar scalar, const char *digits, unsigned char *bytes);
 
 // Fills in the shape and data of an array whose element and rank are set. Returns NULL, or what
 // is wrong, starting with the part of `name` that it is wrong in.
-const char *array_from_json(Arena *arena, const Literal *json, const char *name, Array *array);
+const char *array_from_json(Arena *arena, const DataLiteral *json, const char *name, Array *array);
 
 typedef enum Notation {
     NOTATION_JSON,  // everything, on one line

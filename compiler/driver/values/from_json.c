@@ -15,7 +15,7 @@ typedef struct Converter {
     const char *path, *problem;
 } Converter;
 
-static bool convert(Converter *converter, const Literal *json, const Type *type,
+static bool convert(Converter *converter, const DataLiteral *json, const Type *type,
                     unsigned char *bytes);
 
 PRINTF_LIKE(2) static bool fail(Converter *converter, const char *format, ...) {
@@ -26,12 +26,12 @@ PRINTF_LIKE(2) static bool fail(Converter *converter, const char *format, ...) {
     return false;
 }
 
-static bool fail_expecting(Converter *converter, const char *expected, const Literal *json) {
+static bool fail_expecting(Converter *converter, const char *expected, const DataLiteral *json) {
     return fail(converter, "must be %s, not %s", expected,
                 literal_describe(converter->arena, json));
 }
 
-static bool fail_length(Converter *converter, int64_t length, const Literal *json) {
+static bool fail_length(Converter *converter, int64_t length, const DataLiteral *json) {
     return fail_expecting(converter, arena_printf(converter->arena, "a list of %" PRId64, length),
                           json);
 }
@@ -41,11 +41,11 @@ static bool fail_inside_item(Converter *converter, int index) {
     return false;
 }
 
-static bool is_text_for(const Literal *json, const Type *element) {
+static bool is_text_for(const DataLiteral *json, const Type *element) {
     return json->kind == LITERAL_STRING && element == type_scalar(SCALAR_U8);
 }
 
-static bool convert_bool(Converter *converter, const Literal *json, unsigned char *bytes) {
+static bool convert_bool(Converter *converter, const DataLiteral *json, unsigned char *bytes) {
     bool is_digit = json->kind == LITERAL_INTEGER && json->text.size == 1;
     if (json->kind != LITERAL_BOOL && !(is_digit && json->text.data[0] <= '1'))
         return fail_expecting(converter, "true or false", json);
@@ -53,7 +53,7 @@ static bool convert_bool(Converter *converter, const Literal *json, unsigned cha
     return true;
 }
 
-static bool convert_integer(Converter *converter, const Literal *json, Scalar scalar,
+static bool convert_integer(Converter *converter, const DataLiteral *json, Scalar scalar,
                             unsigned char *bytes) {
     if (json->kind != LITERAL_INTEGER)
         return fail_expecting(converter, "an integer", json);
@@ -71,7 +71,7 @@ static bool convert_integer(Converter *converter, const Literal *json, Scalar sc
     return true;
 }
 
-static bool convert_float(Converter *converter, const Literal *json, Scalar scalar,
+static bool convert_float(Converter *converter, const DataLiteral *json, Scalar scalar,
                           unsigned char *bytes) {
     if (json->kind != LITERAL_INTEGER && json->kind != LITERAL_FLOAT)
         return fail_expecting(converter, "a number", json);
@@ -83,7 +83,7 @@ static bool convert_float(Converter *converter, const Literal *json, Scalar scal
 }
 
 // An array, a vector or a complex number. Text may be shorter than its array.
-static bool convert_parts(Converter *converter, const Literal *json, const Type *type,
+static bool convert_parts(Converter *converter, const DataLiteral *json, const Type *type,
                           unsigned char *bytes) {
     if (is_text_for(json, type->element)) {
         if (json->text.size > (size_t)type->length)
@@ -108,7 +108,7 @@ static bool has_field(const Type *type, const char *name) {
     return false;
 }
 
-static bool convert_struct(Converter *converter, const Literal *json, const Type *type,
+static bool convert_struct(Converter *converter, const DataLiteral *json, const Type *type,
                            unsigned char *bytes) {
     if (json->kind != LITERAL_OBJECT)
         return fail_expecting(
@@ -118,7 +118,7 @@ static bool convert_struct(Converter *converter, const Literal *json, const Type
         if (!has_field(type, member->key))
             return fail(converter, "has '%s', which is no field of %s", member->key, type->name);
     LIST_EACH (field, &type->fields) {
-        const Literal *member = literal_member(json, field->name);
+        const DataLiteral *member = literal_member(json, field->name);
         if (!member)
             return fail(converter, "lacks the field '%s' of %s", field->name, type->name);
         if (!convert(converter, member, field->type, bytes + field->offset)) {
@@ -129,7 +129,7 @@ static bool convert_struct(Converter *converter, const Literal *json, const Type
     return true;
 }
 
-static bool convert_scalar(Converter *converter, const Literal *json, const Type *type,
+static bool convert_scalar(Converter *converter, const DataLiteral *json, const Type *type,
                            unsigned char *bytes) {
     switch (scalar_info[type->scalar].class) {
     case CLASS_BOOL: return convert_bool(converter, json, bytes);
@@ -142,7 +142,7 @@ static bool convert_scalar(Converter *converter, const Literal *json, const Type
                                       : convert(converter, json, type->element, bytes);
 }
 
-static bool convert(Converter *converter, const Literal *json, const Type *type,
+static bool convert(Converter *converter, const DataLiteral *json, const Type *type,
                     unsigned char *bytes) {
     switch (type->kind) {
     case TYPE_SCALAR: return convert_scalar(converter, json, type, bytes);
@@ -158,7 +158,7 @@ static bool convert(Converter *converter, const Literal *json, const Type *type,
 }
 
 // The first row sets each extent, and the others must agree before any memory is taken.
-static bool measure(Converter *converter, const Literal *json, Array *array, int axis) {
+static bool measure(Converter *converter, const DataLiteral *json, Array *array, int axis) {
     if (axis == array->rank)
         return true;
     bool is_text = axis + 1 == array->rank && is_text_for(json, array->element);
@@ -176,7 +176,7 @@ static bool measure(Converter *converter, const Literal *json, Array *array, int
     return true;
 }
 
-static bool fill(Converter *converter, const Literal *json, const Type *element, int axes,
+static bool fill(Converter *converter, const DataLiteral *json, const Type *element, int axes,
                  unsigned char **next) {
     if (axes == 0) {
         *next += element->size;
@@ -190,7 +190,7 @@ static bool fill(Converter *converter, const Literal *json, const Type *element,
     return true;
 }
 
-const char *array_from_json(Arena *arena, const Literal *json, const char *name, Array *array) {
+const char *array_from_json(Arena *arena, const DataLiteral *json, const char *name, Array *array) {
     Converter converter = {.arena = arena, .path = ""};
     for (int axis = 0; axis < array->rank; axis++)
         array->shape[axis] = EXTENT_UNKNOWN;

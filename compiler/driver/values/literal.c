@@ -16,7 +16,7 @@ typedef struct Reader {
     const char *problem;
 } Reader;
 
-static bool parse_value(Reader *reader, Literal *literal);
+static bool parse_value(Reader *reader, DataLiteral *literal);
 
 static bool fail(Reader *reader, const char *problem) {
     reader->problem = *reader->next ? arena_printf(reader->arena, "%s at byte %td", problem,
@@ -64,7 +64,7 @@ static bool scan_number(Reader *reader, LiteralKind *kind) {
     return true;
 }
 
-static bool parse_number(Reader *reader, Literal *literal) {
+static bool parse_number(Reader *reader, DataLiteral *literal) {
     const char *start = reader->next;
     if (!scan_number(reader, &literal->kind))
         return false;
@@ -134,7 +134,7 @@ static bool parse_string(Reader *reader, Bytes *string) {
 }
 
 // key = string ":"
-static bool parse_key(Reader *reader, Table *seen, Literal *member) {
+static bool parse_key(Reader *reader, Table *seen, DataLiteral *member) {
     Bytes key;
     if (!at_string(reader))
         return fail(reader, "expected a key in double quotes");
@@ -151,13 +151,13 @@ static bool parse_key(Reader *reader, Table *seen, Literal *member) {
 }
 
 // items = (key? value ("," key? value)*)? closer; Python allows a last comma.
-static bool parse_items(Reader *reader, const char *closer, Literal *literal) {
+static bool parse_items(Reader *reader, const char *closer, DataLiteral *literal) {
     Table seen = {0};
     for (;;) {
         skip_space(reader);
         if ((!literal->items.count || reader->is_python) && take(reader, closer))
             return true;
-        Literal item = {0};
+        DataLiteral item = {0};
         if ((literal->kind == LITERAL_OBJECT && !parse_key(reader, &seen, &item)) ||
             !parse_value(reader, &item))
             return false;
@@ -170,7 +170,8 @@ static bool parse_items(Reader *reader, const char *closer, Literal *literal) {
     }
 }
 
-static bool parse_nested(Reader *reader, LiteralKind kind, const char *closer, Literal *literal) {
+static bool parse_nested(Reader *reader, LiteralKind kind, const char *closer,
+                         DataLiteral *literal) {
     literal->kind = kind;
     if (++reader->depth > LITERAL_MAX_DEPTH)
         return fail(reader,
@@ -180,7 +181,7 @@ static bool parse_nested(Reader *reader, LiteralKind kind, const char *closer, L
     return parsed;
 }
 
-static bool parse_value(Reader *reader, Literal *literal) {
+static bool parse_value(Reader *reader, DataLiteral *literal) {
     skip_space(reader);
     if (take(reader, "["))
         return parse_nested(reader, LITERAL_LIST, "]", literal);
@@ -203,10 +204,10 @@ static bool parse_value(Reader *reader, Literal *literal) {
     return fail(reader, "expected a value");
 }
 
-const char *literal_parse(Arena *arena, Dialect dialect, const char *text, Literal *literal) {
+const char *literal_parse(Arena *arena, Dialect dialect, const char *text, DataLiteral *literal) {
     Reader reader = {
         .arena = arena, .is_python = dialect == DIALECT_PYTHON, .start = text, .next = text};
-    *literal = (Literal){0};
+    *literal = (DataLiteral){0};
     if (parse_value(&reader, literal)) {
         skip_space(&reader);
         if (*reader.next)
@@ -215,14 +216,14 @@ const char *literal_parse(Arena *arena, Dialect dialect, const char *text, Liter
     return reader.problem;
 }
 
-const Literal *literal_member(const Literal *object, const char *key) {
+const DataLiteral *literal_member(const DataLiteral *object, const char *key) {
     LIST_EACH (item, &object->items)
         if (item->key && strcmp(item->key, key) == 0)
             return item;
     return NULL;
 }
 
-const char *literal_describe(Arena *arena, const Literal *literal) {
+const char *literal_describe(Arena *arena, const DataLiteral *literal) {
     switch (literal->kind) {
     case LITERAL_BOOL: return literal->truth ? "true" : "false";
     case LITERAL_INTEGER:

@@ -11,10 +11,10 @@
 
 enum { MAX_AXES = 64, MAX_HEADER_BYTES = 1 << 20, MAX_PADDING_BYTES = 1 << 30 };
 
-typedef struct Shape {
+typedef struct NpyShape {
     int64_t extents[MAX_AXES];
     int rank;
-} Shape;
+} NpyShape;
 
 // Copies `size` bytes of an item in the file to their place in C's layout.
 typedef struct Move {
@@ -25,9 +25,9 @@ typedef struct Move {
 
 typedef struct NpyReader {
     Arena *arena;
-    const Literal *dtype;
+    const DataLiteral *dtype;
     bool fortran_order;
-    Shape shape;
+    NpyShape shape;
     Bytes data;
     LIST(Move) moves;
     int64_t item_size; // in the file; grows as the dtype is matched
@@ -35,7 +35,7 @@ typedef struct NpyReader {
     const char *problem;
 } NpyReader;
 
-static bool match_item(NpyReader *reader, const Literal *dtype, const Type *type, int64_t to);
+static bool match_item(NpyReader *reader, const DataLiteral *dtype, const Type *type, int64_t to);
 
 PRINTF_LIKE(2) static bool fail(NpyReader *reader, const char *format, ...) {
     va_list arguments;
@@ -57,7 +57,7 @@ const Type *npy_item_type(const Type *type) {
 
 // ---- The header.
 
-static bool read_shape(NpyReader *reader, const Literal *tuple, Shape *shape) {
+static bool read_shape(NpyReader *reader, const DataLiteral *tuple, NpyShape *shape) {
     if (tuple->kind != LITERAL_LIST || tuple->items.count > MAX_AXES)
         return fail_damaged(reader, "a shape is not a short tuple");
     LIST_EACH (item, &tuple->items) {
@@ -71,12 +71,12 @@ static bool read_shape(NpyReader *reader, const Literal *tuple, Shape *shape) {
 }
 
 static bool read_dictionary(NpyReader *reader, const char *text) {
-    Literal header;
+    DataLiteral header;
     const char *problem = literal_parse(reader->arena, DIALECT_PYTHON, text, &header);
     if (problem)
         return fail_damaged(reader, problem);
-    const Literal *order = literal_member(&header, "fortran_order");
-    const Literal *shape = literal_member(&header, "shape");
+    const DataLiteral *order = literal_member(&header, "fortran_order");
+    const DataLiteral *shape = literal_member(&header, "shape");
     reader->dtype = literal_member(&header, "descr");
     if (!reader->dtype || !shape || !order || order->kind != LITERAL_BOOL)
         return fail_damaged(reader, "it must give descr, fortran_order and shape");
@@ -113,12 +113,12 @@ static bool read_header(NpyReader *reader, Bytes file) {
 // ---- The dtype.
 
 // "<f4" without its byte order.
-static const char *type_code(const Literal *dtype) {
+static const char *type_code(const DataLiteral *dtype) {
     const char *code = dtype->text.data;
     return *code && strchr("<>|=", *code) ? code + 1 : code;
 }
 
-static const char *describe_dtype(NpyReader *reader, const Literal *dtype) {
+static const char *describe_dtype(NpyReader *reader, const DataLiteral *dtype) {
     if (dtype->kind != LITERAL_STRING)
         return "structs";
     for (int i = 0; i < SCALAR_COUNT; i++)
@@ -130,14 +130,14 @@ static const char *describe_dtype(NpyReader *reader, const Literal *dtype) {
     return text_string(&text);
 }
 
-static bool fail_type(NpyReader *reader, const Literal *dtype, const Type *type) {
+static bool fail_type(NpyReader *reader, const DataLiteral *dtype, const Type *type) {
     const char *place =
         reader->field ? arena_printf(reader->arena, " in the field '%s'", reader->field) : "";
     return fail(reader, "holds %s%s, not %s; convert it with NumPy's astype",
                 describe_dtype(reader, dtype), place, type->name);
 }
 
-static const char *describe_shape(NpyReader *reader, const Shape *shape) {
+static const char *describe_shape(NpyReader *reader, const NpyShape *shape) {
     Text text = {.arena = reader->arena};
     for (int axis = 0; axis < shape->rank; axis++)
         text_printf(&text, "%s%" PRId64, axis ? ", " : "", shape->extents[axis]);
@@ -145,7 +145,7 @@ static const char *describe_shape(NpyReader *reader, const Shape *shape) {
 }
 
 // Whether the axes from `axis` on are those of the type's vectors and arrays.
-static bool ends_as_type(const Shape *shape, int axis, const Type *type) {
+static bool ends_as_type(const NpyShape *shape, int axis, const Type *type) {
     for (const Type *item = npy_item_type(type); type != item; type = type->element, axis++)
         if (axis >= shape->rank || shape->extents[axis] != type->length)
             return false;
@@ -153,7 +153,7 @@ static bool ends_as_type(const Shape *shape, int axis, const Type *type) {
 }
 
 // Matches `count` neighbouring scalars.
-static bool match_scalars(NpyReader *reader, const Literal *dtype, const Type *type, int64_t to,
+static bool match_scalars(NpyReader *reader, const DataLiteral *dtype, const Type *type, int64_t to,
                           int64_t count) {
     if (type->kind != TYPE_SCALAR || dtype->kind != LITERAL_STRING ||
         strcmp(type_code(dtype), scalar_info[type->scalar].numpy_code) != 0)
@@ -170,9 +170,10 @@ static bool match_scalars(NpyReader *reader, const Literal *dtype, const Type *t
 }
 
 // entry = (name, dtype) or (name, dtype, shape)
-static bool match_field(NpyReader *reader, const Literal *entry, const Field *field, int64_t to) {
-    const Literal *parts = entry->items.items;
-    Shape shape = {0};
+static bool match_field(NpyReader *reader, const DataLiteral *entry, const Field *field,
+                        int64_t to) {
+    const DataLiteral *parts = entry->items.items;
+    NpyShape shape = {0};
     if (entry->items.count == 3 && !read_shape(reader, &parts[2], &shape))
         return false;
     if (!ends_as_type(&shape, 0, field->type))
@@ -189,8 +190,8 @@ static bool match_field(NpyReader *reader, const Literal *entry, const Field *fi
 }
 
 // NumPy writes the gaps of a struct as nameless fields of raw bytes.
-static bool skip_padding(NpyReader *reader, const Literal *entry) {
-    const Literal *dtype = &entry->items.items[1];
+static bool skip_padding(NpyReader *reader, const DataLiteral *entry) {
+    const DataLiteral *dtype = &entry->items.items[1];
     const char *code = dtype->kind == LITERAL_STRING ? type_code(dtype) : "";
     int64_t size = code[0] == 'V' ? strtoll(code + 1, NULL, 10) : -1;
     if (entry->items.count != 2 || size < 0 || size > MAX_PADDING_BYTES)
@@ -199,10 +200,10 @@ static bool skip_padding(NpyReader *reader, const Literal *entry) {
     return true;
 }
 
-static const char *entry_name(const Literal *entry) {
+static const char *entry_name(const DataLiteral *entry) {
     if (entry->kind != LITERAL_LIST || entry->items.count < 2 || entry->items.count > 3)
         return NULL;
-    const Literal *name = &entry->items.items[0];
+    const DataLiteral *name = &entry->items.items[0];
     if (name->kind == LITERAL_LIST && name->items.count == 2) // (title, name)
         name = &name->items.items[1];
     return name->kind == LITERAL_STRING ? name->text.data : NULL;
@@ -216,7 +217,8 @@ static int field_position(const Type *type, const char *name) {
 }
 
 // Fields are matched by name, so the file may order and pack them as it likes.
-static bool match_struct(NpyReader *reader, const Literal *dtype, const Type *type, int64_t to) {
+static bool match_struct(NpyReader *reader, const DataLiteral *dtype, const Type *type,
+                         int64_t to) {
     bool *seen = NEW_ARRAY(reader->arena, bool, type->fields.count);
     LIST_EACH (entry, &dtype->items) {
         const char *name = entry_name(entry);
@@ -244,7 +246,7 @@ static bool match_struct(NpyReader *reader, const Literal *dtype, const Type *ty
     return true;
 }
 
-static bool match_item(NpyReader *reader, const Literal *dtype, const Type *type, int64_t to) {
+static bool match_item(NpyReader *reader, const DataLiteral *dtype, const Type *type, int64_t to) {
     return type->kind == TYPE_STRUCT && dtype->kind == LITERAL_LIST
                ? match_struct(reader, dtype, type, to)
                : match_scalars(reader, dtype, type, to, 1);

@@ -12,13 +12,13 @@
 
 enum { MOST_ELEMENTS_IN_FULL = 1000, EDGE_ITEMS = 3, NUMBER_BYTES = 40 };
 
-typedef struct Printer {
+typedef struct ArrayPrinter {
     Text *text;
     Notation notation;
     bool only_edges;
-} Printer;
+} ArrayPrinter;
 
-static void print_value(const Printer *printer, const Type *type, const unsigned char *bytes);
+static void print_value(const ArrayPrinter *printer, const Type *type, const unsigned char *bytes);
 
 static bool reads_back(const char *digits, Scalar scalar, double value) {
     unsigned char bytes[sizeof(double)];
@@ -44,7 +44,7 @@ static void print_float(Text *text, Scalar scalar, double value) {
         text_add(text, ".0");
 }
 
-static void print_parts(const Printer *printer, const Type *type, const unsigned char *bytes) {
+static void print_parts(const ArrayPrinter *printer, const Type *type, const unsigned char *bytes) {
     text_add_char(printer->text, '[');
     for (int64_t i = 0; i < type->length; i++) {
         text_add(printer->text, i ? ", " : "");
@@ -53,7 +53,8 @@ static void print_parts(const Printer *printer, const Type *type, const unsigned
     text_add_char(printer->text, ']');
 }
 
-static void print_scalar(const Printer *printer, const Type *type, const unsigned char *bytes) {
+static void print_scalar(const ArrayPrinter *printer, const Type *type,
+                         const unsigned char *bytes) {
     Text *text = printer->text;
     Scalar scalar = type->scalar;
     switch (scalar_info[scalar].class) {
@@ -69,7 +70,8 @@ static void print_scalar(const Printer *printer, const Type *type, const unsigne
     }
 }
 
-static void print_struct(const Printer *printer, const Type *type, const unsigned char *bytes) {
+static void print_struct(const ArrayPrinter *printer, const Type *type,
+                         const unsigned char *bytes) {
     text_add_char(printer->text, '{');
     LIST_EACH (field, &type->fields) {
         text_add(printer->text, field == type->fields.items ? "" : ", ");
@@ -80,7 +82,7 @@ static void print_struct(const Printer *printer, const Type *type, const unsigne
     text_add_char(printer->text, '}');
 }
 
-static void print_value(const Printer *printer, const Type *type, const unsigned char *bytes) {
+static void print_value(const ArrayPrinter *printer, const Type *type, const unsigned char *bytes) {
     switch (type->kind) {
     case TYPE_SCALAR: print_scalar(printer, type, bytes); break;
     case TYPE_VECTOR:
@@ -94,7 +96,7 @@ static void print_value(const Printer *printer, const Type *type, const unsigned
 }
 
 // `size` is the bytes that this axis and those inside it take.
-static void print_axis(const Printer *printer, const Array *array, int axis,
+static void print_axis(const ArrayPrinter *printer, const Array *array, int axis,
                        const unsigned char *bytes, int64_t size) {
     if (axis == array->rank) {
         print_value(printer, array->element, bytes);
@@ -120,6 +122,6 @@ static void print_axis(const Printer *printer, const Array *array, int axis,
 void array_print(Text *text, const Array *array, Notation notation) {
     int64_t size = array_size(array);
     bool is_large = size == 0 || size / array->element->size > MOST_ELEMENTS_IN_FULL;
-    Printer printer = {text, notation, notation == NOTATION_BRIEF && is_large};
+    ArrayPrinter printer = {text, notation, notation == NOTATION_BRIEF && is_large};
     print_axis(&printer, array, 0, array->data, size);
 }
