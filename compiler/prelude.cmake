@@ -25,5 +25,5 @@ foreach(name IN LISTS names)
   string(REGEX REPLACE "([0-9a-f][0-9a-f])" "\\\\x\\1" escapes "${digits}")
   string(APPEND rows "{\"prelude/${name}\", {\n\"${escapes}\", ${size}}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "// Made by prelude.cmake.\n#include \"check/prelude.h\"\n\n"
+file(WRITE ${OUTPUT} "// Made by prelude.cmake.\n#include \"check/common/prelude.h\"\n\n"
                      "const PreludeFile prelude_files[] = {\n${rows}{0}};\n")

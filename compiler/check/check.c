@@ -1,6 +1,8 @@
 // The order of checking. Kernels come first, so that an error in a function is told with a call
 // that leads to it. Whatever the module itself declares is checked, used or not.
-#include "check/value.h"
+#include "check/check.h"
+
+#include "check/body/body.h"
 
 #include <string.h>
 

@@ -58,3 +58,10 @@ const ArrayFunction *find_array_function(const char *name) {
             return &array_functions[i];
     return NULL;
 }
+
+const char *const array_forms[] = {
+    [ARRAY_FORM_WHERE] = "where",         [ARRAY_FORM_EMPTY] = "empty",
+    [ARRAY_FORM_RESHAPE] = "reshape",     [ARRAY_FORM_ARANGE] = "arange",
+    [ARRAY_FORM_TRANSPOSE] = "transpose", [ARRAY_FORM_ON_CPU] = "on_cpu",
+};
+const int array_form_count = COUNT_OF(array_forms);

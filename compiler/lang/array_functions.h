@@ -37,3 +37,16 @@ extern const int array_function_count;
 bool array_function_widens(const ArrayFunction *function);
 // NULL if there is none of that name.
 const ArrayFunction *find_array_function(const char *name);
+
+// The calls of pipelines that need no library, and their names.
+typedef enum ArrayForm {
+    ARRAY_FORM_WHERE,
+    ARRAY_FORM_EMPTY,
+    ARRAY_FORM_RESHAPE,
+    ARRAY_FORM_ARANGE,
+    ARRAY_FORM_TRANSPOSE,
+    ARRAY_FORM_ON_CPU,
+} ArrayForm;
+
+extern const char *const array_forms[];
+extern const int array_form_count;

@@ -42,7 +42,7 @@ def test_every_builtin_is_used():
 def test_every_type_is_used():
     scalars = re.findall(r'X\(\w+, "(\w+)", "(?:(u?int\d+_t)|[^"]+)"', source("lang/type.h"))
     require_used([name for names in scalars for name in names if name], 20)
-    require_used(strings_in("check/types.c", "aliases"), 15)
+    require_used(strings_in("check/common/type_names.c", "aliases"), 15)
 
 
 def test_every_operator_and_keyword_is_used():

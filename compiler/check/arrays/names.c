@@ -1,0 +1,143 @@
+// Which names stand for an array and which for a copy of it: `auto`, `?:`, `swap` and `copy`.
+#include "check/arrays/arrays.h"
+
+// NULL unless it is a view with a name, or a choice between two such of one type.
+static Expr *chosen_view(Checker *checker, const Value *value) {
+    if (value->kind == VALUE_EXPR) {
+        Expr *view =
+            is_array_node(value->expr, ARRAY_EACH) ? value->expr->array.operands.items[0] : NULL;
+        return view && view->type->kind == TYPE_VIEW && place_variable(view) ? view : NULL;
+    }
+    if (value->kind != VALUE_CHOICE || value->is_where ||
+        element_wise_rank(checker->arena, value->condition))
+        return NULL;
+    Expr *then = chosen_view(checker, value->operands[0]);
+    Expr *otherwise = chosen_view(checker, value->operands[1]);
+    if (!then || !otherwise || then->type != otherwise->type)
+        return NULL;
+    return make_array(checker, ARRAY_CHOICE, then->type,
+                      EXPRS(checker, value->condition, then, otherwise), value->span);
+}
+
+Expr *as_place(Checker *checker, Value *value) {
+    Expr *view = value->kind == VALUE_CHOICE ? chosen_view(checker, value) : NULL;
+    return view ? view : as_expr(checker, value);
+}
+
+// A local array or a field is a value. A row is not, and neither is memory that others can see.
+static bool is_array_value(const Expr *place) {
+    Expr *sides[2];
+    if (place->type->kind != TYPE_ARRAY)
+        return false;
+    if (is_choice_of_places(place, sides))
+        return is_array_value(sides[0]) && is_array_value(sides[1]);
+    return place->kind == EXPR_FIELD ||
+           (place->kind == EXPR_VARIABLE && place->variable->kind == VARIABLE_LOCAL);
+}
+
+void name_array(Checker *checker, Local *local, Expr *initial) {
+    Local *origin = place_origin(initial);
+    if (is_array_value(initial)) {
+        local->copies_memory = origin && origin->variable.kind != VARIABLE_LOCAL;
+        return;
+    }
+    Expr *sides[2];
+    bool is_choice = is_choice_of_places(root_of(initial), sides);
+    local->variable.kind = VARIABLE_REFERENCE;
+    local->origin = origin;
+    local->is_scratch = initial->kind == EXPR_ARRAY && !base_of(initial) && !is_choice;
+    local->is_const |=
+        origin ? place_variable(initial)->is_const : !is_new_array(initial) && !is_choice;
+    if (!origin && !is_choice)
+        return;
+    const Local *named = place_variable(initial);
+    bool names_choice = named && named->alias && is_choice_of_places(root_of(named->alias), sides);
+    local->alias = names_choice ? named->alias : initial;
+    if (!names_choice && (initial->kind == EXPR_VARIABLE || initial->kind == EXPR_INDEX))
+        list_push(checker->arena, &checker->current->aliases, local);
+}
+
+static bool has_other_name(Checker *checker, const Local *array) {
+    LIST_EACH (local, &checker->current->locals) {
+        ExprList roots =
+            (*local)->alias ? roots_of(checker->arena, (*local)->alias) : (ExprList){0};
+        LIST_EACH (root, &roots)
+            if (place_origin(*root) == array)
+                return true;
+    }
+    return false;
+}
+
+static bool can_trade_memory(Checker *checker, const Expr *view) {
+    return view->kind == EXPR_VARIABLE && local_of(view->variable)->is_scratch &&
+           !has_other_name(checker, local_of(view->variable));
+}
+
+static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const Term *call) {
+    if (!in_pipeline(checker))
+        return reject(checker, call->span,
+                      "swap their elements in a loop; or pick one by turns, as in "
+                      "auto now = step % 2 ? b : a",
+                      "a kernel cannot swap arrays whose size is set at run time")
+            ->expr;
+    if (call != checker->current->step)
+        return reject(checker, call->span, NULL,
+                      "an assignment to a whole array must be a statement of its own")
+            ->expr;
+    Expr *swap =
+        make_array(checker, ARRAY_SWAP, type_void(), EXPRS(checker, first, second), call->span);
+    swap->array.may_copy = !can_trade_memory(checker, first) || !can_trade_memory(checker, second);
+    if (!swap->array.may_copy)
+        first->variable->is_swapped = second->variable->is_swapped = true;
+    return swap;
+}
+
+static Expr *snapshot(Checker *checker, StmtList *statements, Expr *place) {
+    Local *kept = new_unnamed(checker, VARIABLE_LOCAL, place->type, place->span);
+    list_push(checker->arena, statements, make_declare(checker, kept, place));
+    return make_variable(checker, kept, place->span);
+}
+
+static Expr *swap_values(Checker *checker, Expr *first, Expr *second, Span span) {
+    Expr *swap = new_expr(checker, EXPR_SEQUENCE, type_void(), span);
+    StmtList *statements = &swap->sequence.statements;
+    first = pin_place(checker, statements, first);
+    second = pin_place(checker, statements, second);
+    Expr *kept = snapshot(checker, statements, first);
+    list_push(checker->arena, statements,
+              make_expression_stmt(checker, make_assign(checker, first, second, span)));
+    list_push(checker->arena, statements,
+              make_expression_stmt(checker, make_assign(checker, second, kept, span)));
+    return swap;
+}
+
+Value *check_swap(Checker *checker, const Term *call) {
+    Expr *first = as_place(checker, check_value(checker, call->apply.items.items[0]));
+    Expr *second = as_place(checker, check_value(checker, call->apply.items.items[1]));
+    if (!check_writable(checker, first) || !check_writable(checker, second))
+        return poisoned(checker, call->span);
+    if (first->type != second->type)
+        return reject(checker, call->span, NULL,
+                      "`swap` takes two of one type, but one is %s, and the other is %s",
+                      describe_type(checker, first->type), describe_type(checker, second->type));
+    return as_value(checker, first->type->kind == TYPE_VIEW
+                                 ? swap_views(checker, first, second, call)
+                                 : swap_values(checker, first, second, call->span));
+}
+
+Value *check_copy(Checker *checker, const Term *call) {
+    Value *value = check_value(checker, call->apply.items.items[0]);
+    bool is_view = value->type->kind == TYPE_VIEW;
+    if (is_view && !in_pipeline(checker))
+        return reject(checker, call->span, "copy its elements into a local array, in a loop",
+                      "a kernel allocates nothing, so it cannot copy an array whose size is set at "
+                      "run time");
+    Expr *expr =
+        as_new_array(checker, as_expr(checker, is_view ? each_element(checker, value) : value));
+    StmtList statements = {0};
+    if (is_place(expr) && expr->type->kind != TYPE_VIEW)
+        expr = snapshot(checker, &statements, expr);
+    expr = make_sequence(checker, statements, expr, call->span);
+    return with_lineage(checker, is_poison(expr) ? expr : copy_expr(checker, expr, call->span),
+                        value);
+}

@@ -1,0 +1,77 @@
+// A pipeline's scratch buffers and ranges.
+#include "check/arrays/arrays.h"
+#include "check/declarations/declarations.h"
+
+const Type *check_new_extents(Checker *checker, const Type *element, const TermList *terms,
+                              int first, ExprList *operands, Span span) {
+    int before = operands->count;
+    for (int i = first; i < terms->count; i++) {
+        Expr *extent = terms->items[i] ? check_size(checker, terms->items[i], "an extent")
+                                       : reject(checker, span, "to name an array, use auto",
+                                                "a scratch buffer needs its extents")
+                                             ->expr;
+        if (extent->kind == EXPR_CONSTANT && integer_of(extent) < 0 && !checker->current->dead)
+            extent = reject(checker, extent->span, NULL, "an extent cannot be negative")->expr;
+        list_push(checker->arena, operands, extent);
+    }
+    for (; element->kind == TYPE_ARRAY; element = element->element)
+        list_push(checker->arena, operands,
+                  make_integer(checker, TYPE(I64), element->length, span));
+    int rank = operands->count - before;
+    if (rank < 1 || rank > MAX_RANK) {
+        complain(checker, span, NULL, "a buffer has 1 to %d extents, but this has %d", MAX_RANK,
+                 rank);
+        return NULL;
+    }
+    return element == type_poison() ? NULL : type_view(checker->types, element, rank);
+}
+
+static Expr *make_scratch(Checker *checker, ArrayOperator op, const Type *element,
+                          const TermList *terms, int first, Span span) {
+    ExprList extents = {0};
+    const Type *type = check_new_extents(checker, element, terms, first, &extents, span);
+    return type ? make_array(checker, op, type, extents, span) : make_poison(checker, span);
+}
+
+// A list in braces or a string makes a small array of the host's, as in a kernel.
+bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *element,
+                     const Declarator *declarator, StmtList *out) {
+    const Term *initial = declarator->initial;
+    if (!in_pipeline(checker) || !element || element->kind == TYPE_FUNCTION ||
+        declarator->extents.count == 0 || sentence->declaration.is_shared ||
+        (initial && (initial->kind == TERM_LIST || initial->kind == TERM_STRING)))
+        return false;
+    Expr *scratch = make_scratch(checker, initial ? ARRAY_EMPTY : ARRAY_ZEROS, element,
+                                 &declarator->extents, 0, declarator->span);
+    Value *value = initial ? check_value(checker, initial) : NULL;
+    Local *local = declare_local(checker, declarator->name, declarator->span, VARIABLE_REFERENCE,
+                                 scratch->type);
+    local->is_scratch = true;
+    local->is_const = sentence->declaration.is_const;
+    list_push(checker->arena, out, make_declare(checker, local, scratch));
+    if (value && !is_poison(scratch)) {
+        Expr *target = make_variable(checker, local, declarator->span);
+        Span span = span_join(declarator->span, initial->span);
+        list_push(checker->arena, out,
+                  make_expression_stmt(checker, assign_array(checker, target, value, span)));
+    }
+    return true;
+}
+
+Value *check_empty(Checker *checker, const Term *call) {
+    const TermList *items = &call->apply.items;
+    if (items->count == 0 || !term_is_type(checker, items->items[0]))
+        return reject(checker, call->span, "write it as in auto t = empty(f32, n, m);",
+                      "`empty` takes an element type, and then the extents");
+    const Type *element = resolve_value_type(checker, items->items[0], true);
+    return as_value(checker, make_scratch(checker, ARRAY_EMPTY, element, items, 1, call->span));
+}
+
+Value *check_arange(Checker *checker, const Term *call) {
+    if (!check_argument_count(checker, call, 1, "count")) {
+        note(checker, (Span){0}, "for another start or step, write start + step * arange(count)");
+        return poisoned(checker, call->span);
+    }
+    return as_value(
+        checker, make_scratch(checker, ARRAY_RANGE, TYPE(I64), &call->apply.items, 0, call->span));
+}

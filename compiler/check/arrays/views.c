@@ -1,0 +1,104 @@
+// Views of an array in another shape or type, which keep what is known of its value.
+#include "check/arrays/arrays.h"
+
+Value *as_array_value(Checker *checker, Value *value) {
+    if (!in_pipeline(checker) || is_indexable(value->type))
+        return value;
+    Value *array = with_lineage(checker, as_array(checker, as_expr(checker, value)), value);
+    if (!is_indexable(array->type))
+        return array;
+    if (value->type->kind == TYPE_SCALAR && widest_type(value) != value->type) {
+        Expr *wide = compute(checker, value, widest_type(value));
+        offer_wider(array, as_value(checker, as_array(checker, wide)));
+    }
+    return array;
+}
+
+static Expr *same_part(Checker *checker, const Expr *part, const Expr *whole, Expr *other) {
+    if (part == whole)
+        return other;
+    const Type *element = innermost(other->type);
+    int rank = rank_of(part->type);
+    Expr *copy = detached_copy(checker, part);
+    copy->type = rank ? type_view(checker->types, element, rank) : element;
+    *operands_of(checker->arena, copy).items[0] = same_part(checker, base_of(part), whole, other);
+    if (copy->kind == EXPR_ARRAY)
+        copy->array.variable = stand_in(checker, copy->type, copy->span);
+    return copy;
+}
+
+Value *as_part_of(Checker *checker, Expr *part, const Value *whole) {
+    if (is_poison(part) || !is_indexable(whole->type))
+        return as_value(checker, part);
+    Value *value = with_lineage(checker, part, whole);
+    if (whole->wider)
+        offer_wider(value,
+                    as_value(checker, same_part(checker, part, whole->expr, whole->wider->expr)));
+    return value;
+}
+
+Value *check_reshape(Checker *checker, const Term *call) {
+    const TermList *items = &call->apply.items;
+    Value *base =
+        items->count ? as_array_value(checker, check_value(checker, items->items[0])) : NULL;
+    if (base && is_poisoned(base))
+        return base;
+    if (!base || !is_indexable(base->type) || rank_of(base->type) > MAX_RANK)
+        return reject(checker, call->span, "write it as in reshape(x, rows, columns)",
+                      "`reshape` takes an array of at most %d axes, and then its new extents",
+                      MAX_RANK);
+    ExprList operands = EXPRS(checker, base->expr);
+    const Type *type =
+        check_new_extents(checker, innermost(base->type), items, 1, &operands, call->span);
+    if (!type)
+        return poisoned(checker, call->span);
+    Expr *view = make_array(checker, ARRAY_RESHAPE, type, operands, call->span);
+    const Local *origin = place_origin(base->expr);
+    if (!is_poison(view))
+        view->array.may_copy = !origin || origin->access == ACCESS_IN;
+    return as_part_of(checker, view, base);
+}
+
+static Expr *make_view(Checker *checker, ArrayOperator op, Expr *array, int rank, Span span) {
+    if (is_poison(array))
+        return array;
+    if (!is_indexable(array->type))
+        return reject(checker, array->span, NULL, "an array is needed here, but `%s` is %s",
+                      excerpt(checker, array->span), describe_type(checker, array->type))
+            ->expr;
+    if (rank > MAX_RANK)
+        return reject(checker, span, NULL, "a view has at most %d axes, but this has %d", MAX_RANK,
+                      rank)
+            ->expr;
+    return make_array(checker, op, type_view(checker->types, innermost(array->type), rank),
+                      EXPRS(checker, array), span);
+}
+
+Value *check_transpose(Checker *checker, const Term *call) {
+    if (!check_argument_count(checker, call, 1, "x"))
+        return check_in_vain(checker, &call->apply.items, call->span);
+    Value *base = as_array_value(checker, check_value(checker, call->apply.items.items[0]));
+    return as_part_of(
+        checker, make_view(checker, ARRAY_REVERSED, base->expr, rank_of(base->type), call->span),
+        base);
+}
+
+Expr *add_new_axis(Checker *checker, Expr *array, int axis, Span span) {
+    Expr *view = make_view(checker, ARRAY_NEW_AXIS, array, rank_of(array->type) + 1, span);
+    if (!is_poison(view))
+        view->array.axis = axis;
+    return view;
+}
+
+Expr *as_bitcast_view(Checker *checker, Expr *bitcast) {
+    const Expr *each =
+        bitcast->kind == EXPR_PRIMITIVE ? bitcast->primitive.arguments.items[0] : NULL;
+    if (!each || !is_array_node(each, ARRAY_EACH))
+        return bitcast;
+    Expr *base = each->array.operands.items[0];
+    if (!place_variable(base) || bitcast->type->alignment > each->type->alignment)
+        return bitcast;
+    Expr *computed = as_array(checker, bitcast);
+    return make_array(checker, ARRAY_BITCAST, computed->type, EXPRS(checker, base, computed),
+                      bitcast->span);
+}

@@ -1,0 +1,93 @@
+// The calls that only a pipeline can make, and launches among them.
+#include "check/body/body.h"
+
+// One size, or a list of up to three. Gives how many there were.
+static int add_sizes(Checker *checker, const Term *term, const char *what, ExprList *operands) {
+    TermList items = term->kind == TERM_LIST ? term->apply.items : (TermList){(Term **)&term, 1, 1};
+    if (items.count < 1 || items.count > MAX_GRID_RANK)
+        complain(checker, term->span, NULL, "%s has 1 to %d axes", what, MAX_GRID_RANK);
+    for (int axis = 0; axis < MAX_GRID_RANK; axis++)
+        list_push(checker->arena, operands,
+                  axis < items.count ? check_size(checker, items.items[axis], what)
+                                     : make_integer(checker, TYPE(I64), 1, term->span));
+    return items.count;
+}
+
+static Value *check_launch(Checker *checker, Symbol *symbol, const Term *call) {
+    bool takes_geometry =
+        !symbol->routine->broken && geometry_of(symbol->routine) == GEOMETRY_CALLER;
+    const char *names[2] = {takes_geometry ? "grid" : NULL, takes_geometry ? "block" : NULL};
+    const Term *geometry[2] = {0};
+    const Term *plain = take_keywords(checker, call, names, geometry);
+    if (!plain)
+        return poisoned(checker, call->span);
+    ExprList operands = EXPRS(checker, as_expr(checker, call_symbol(checker, symbol, plain)));
+    if (takes_geometry && (!geometry[0] || !geometry[1]))
+        return reject(checker, call->span,
+                      "end the arguments with grid=BLOCKS, block=THREADS; each may be a list, as "
+                      "in grid={4, 2}",
+                      "`%s` has no geometry of its own, so its launch needs `grid=` and `block=`",
+                      symbol->name);
+    if (takes_geometry) {
+        int grid = add_sizes(checker, geometry[0], "`grid`", &operands);
+        int block = add_sizes(checker, geometry[1], "`block`", &operands);
+        list_push(checker->arena, &operands,
+                  make_integer(checker, TYPE(I64), grid > block ? grid : block, call->span));
+    }
+    return as_value(checker, make_array(checker, ARRAY_LAUNCH, type_void(), operands, call->span));
+}
+
+static Value *check_where(Checker *checker, const Term *call) {
+    if (!check_argument_count(checker, call, 3, "condition, x, y"))
+        return check_in_vain(checker, &call->apply.items, call->span);
+    Term *const *items = call->apply.items.items;
+    Term choice = {TERM_CHOICE, call->span, call->height, .choice = {items[0], items[1], items[2]}};
+    Value *value = check_value(checker, &choice);
+    value->is_where = true;
+    return value;
+}
+
+static Value *check_on_cpu(Checker *checker, const Term *call) {
+    if (!check_argument_count(checker, call, 0, ""))
+        return poisoned(checker, call->span);
+    if (checker->current->host)
+        return reject(checker, call->span, "ask in the pipeline's body",
+                      "%s cannot depend on the device", checker->current->host);
+    return as_value(
+        checker, make_primitive(checker, PRIMITIVE_ON_CPU, TYPE(BOOL), (ExprList){0}, call->span));
+}
+
+static Value *check_form(Checker *checker, ArrayForm form, const Term *call) {
+    switch (form) {
+    case ARRAY_FORM_WHERE: return check_where(checker, call);
+    case ARRAY_FORM_EMPTY: return check_empty(checker, call);
+    case ARRAY_FORM_RESHAPE: return check_reshape(checker, call);
+    case ARRAY_FORM_ARANGE: return check_arange(checker, call);
+    case ARRAY_FORM_TRANSPOSE: return check_transpose(checker, call);
+    case ARRAY_FORM_ON_CPU: break;
+    }
+    return check_on_cpu(checker, call);
+}
+
+// A kernel or a pipeline may share its name with a function: a statement launches, and any other
+// use calls.
+Value *call_in_pipeline(Checker *checker, const Term *call) {
+    const char *name = call->apply.base->name;
+    Symbol *symbol = find_symbol(checker, checker->current->symbol->module, name);
+    if (!in_pipeline(checker) || (symbol && symbol->kind != SYMBOL_KERNEL))
+        return NULL;
+    if (symbol && call == checker->current->step)
+        return check_launch(checker, symbol, call);
+    const Builtin *builtin = find_builtin(checker, name);
+    const ArrayFunction *row = find_array_function(name);
+    if (row && (!builtin || positional_count(call) == 1))
+        return call_array_function(checker, row, call);
+    for (int i = 0; i < array_form_count; i++)
+        if (names_equal(name, array_forms[i]))
+            return check_form(checker, (ArrayForm)i, call);
+    if (!symbol ||
+        (builtin && builtin->parameters && builtin_arity(builtin) == call->apply.items.count))
+        return NULL;
+    return reject(checker, call->span, "pass it a variable for an `out` parameter, and use that",
+                  "a launch of `%s` gives no value, and must be a statement of its own", name);
+}

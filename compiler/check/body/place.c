@@ -1,0 +1,157 @@
+// Indices, slices and members.
+#include "check/body/body.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// The length of an axis, or -1 if it is not known until run time.
+static int64_t fixed_length(const Type *type) {
+    return type->kind == TYPE_VIEW ? -1 : type->length;
+}
+
+static Expr *check_bound(Checker *checker, const Term *term, int64_t length, bool is_slice) {
+    if (!term)
+        return NULL;
+    Value *value = require_integer(checker, check_value(checker, term), "an index");
+    Expr *bound = compute(checker, value, index_type(value));
+    if (bound->kind != EXPR_CONSTANT || checker->current->dead)
+        return bound;
+    if (integer_of(bound) < 0)
+        return reject(checker, term->span, "count from the extent, as in x[n - 1]",
+                      "an index cannot be negative, and does not count from the end")
+            ->expr;
+    if (length >= 0 && integer_of(bound) >= length + is_slice)
+        return reject(checker, term->span, NULL,
+                      "the index %" PRIu64 " is out of range for a length of %" PRId64,
+                      bound->constant.bits, length)
+            ->expr;
+    return bound;
+}
+
+static Expr *check_slice(Checker *checker, Expr *base, const Term *range, int axis, Span span) {
+    int64_t length = is_poison(base) ? -1 : fixed_length(base->type);
+    Expr *low = check_bound(checker, range->binary.left, length, true);
+    Expr *high = check_bound(checker, range->binary.right, length, true);
+    if (is_poison(base) || (low && is_poison(low)) || (high && is_poison(high)))
+        return make_poison(checker, span);
+    if (!is_indexable(base->type) || !is_place(base) || rank_of(base->type) > MAX_RANK)
+        return reject(checker, span, NULL, "only a named array of at most %d axes can be sliced",
+                      MAX_RANK)
+            ->expr;
+    const Type *type = type_view(checker->types, innermost(base->type), rank_of(base->type));
+    Expr *slice = new_expr(checker, EXPR_SLICE, type, span);
+    slice->subscript.base = base;
+    slice->subscript.low = low;
+    slice->subscript.high = high;
+    slice->subscript.axis = axis;
+    return slice;
+}
+
+static Expr *refuse_index(Checker *checker, const Expr *base, const Term *term) {
+    const Term *named = term->apply.base;
+    while (named->kind == TERM_INDEX)
+        named = named->apply.base;
+    const Local *local = named->kind == TERM_NAME ? find_local(checker, named->name) : NULL;
+    const char *text = excerpt(checker, named->span);
+    if (local && is_indexable(local->variable.type))
+        return reject(checker, term->span, NULL, "this has too many indices: `%s` has %s", text,
+                      count_of(checker, rank_of(local->variable.type), "axis"))
+            ->expr;
+    const char *fix = NULL;
+    if (local && local->position >= 0 && local->access == ACCESS_VALUE)
+        fix = phrase(checker, "to make it a buffer, declare it as `in %s[n]`", base->type->name);
+    else if (local && local->position >= 0)
+        fix = phrase(checker, "it is one value, so write `%s` alone", text);
+    return reject(checker, term->span, fix, "`%s` is %s, which cannot be indexed",
+                  excerpt(checker, base->span), describe_type(checker, base->type))
+        ->expr;
+}
+
+Value *check_index(Checker *checker, const Term *term) {
+    if (term_is_type(checker, term))
+        return reject(checker, term->span, "declare an array as in f32 a[4];",
+                      "`%s` is a type, but a value is needed here", excerpt(checker, term->span));
+    Value *base = as_array_value(checker, check_value(checker, term->apply.base));
+    Expr *place = as_expr(checker, base);
+    // To NumPy, m[at][j] is one of the gathered rows, and not m[at, j].
+    if (term->apply.base->kind == TERM_INDEX)
+        place = refuse_gathered_rows(checker, place);
+    if (term->apply.items.count == 0 && !is_poison(place))
+        return reject(checker, term->span, NULL, "these brackets need an index");
+    int axis = 0; // each slice keeps its axis, so later subscripts apply past it
+    LIST_EACH (item, &term->apply.items) {
+        if (in_pipeline(checker) && is_name(*item, "None")) {
+            place = add_new_axis(checker, place, axis++, term->span);
+            continue;
+        }
+        const Type *type = place->type;
+        if (!is_poison(place) && type->kind != TYPE_VECTOR && axis >= rank_of(type))
+            place = refuse_index(checker, place, term);
+        int64_t length = is_poison(place) ? -1 : fixed_length(type);
+        if ((*item)->kind == TERM_RANGE)
+            place = check_slice(checker, place, *item, axis++, term->span);
+        else
+            place = make_index(checker, place, check_bound(checker, *item, length, false), axis,
+                               term->span);
+    }
+    return as_part_of(checker, place, base);
+}
+
+// The lane or the part that a member names, or -1.
+static int part_named(const Type *type, const char *name) {
+    static const char lanes[] = "xyzw";
+    const char *lane = name[1] ? NULL : strchr(lanes, name[0]);
+    if (type_is_complex(type) && (names_equal(name, "real") || names_equal(name, "imag")))
+        return name[0] == 'i';
+    if (type->kind == TYPE_VECTOR && lane && lane - lanes < type->length)
+        return (int)(lane - lanes);
+    return -1;
+}
+
+static Value *refuse_member(Checker *checker, const Expr *base, const Term *term) {
+    const char *fix = NULL;
+    const char *name = term->member.name;
+    if (is_array_node(base, ARRAY_EACH) && is_scalar_of(base->type, REALS | BOOLS))
+        base = base->array.operands.items[0];
+    if (in_pipeline(checker) && is_indexable(base->type) &&
+        (find_array_function(name) || names_equal(name, "reshape") || names_equal(name, "T")))
+        fix = phrase(checker, "call it as a function, as in %s(%s)",
+                     names_equal(name, "T") ? "transpose" : name, excerpt(checker, base->span));
+    else if (type_is_complex(base->type))
+        fix = "its parts are .real and .imag";
+    else if (base->type->kind == TYPE_VECTOR)
+        fix = "its first lanes are .x, .y, .z and .w, as far as it has them; v[i] reaches any";
+    else if (is_indexable(base->type) && innermost(base->type)->kind == TYPE_STRUCT)
+        fix = "pick an element first, as in a[i].field";
+    else if (is_indexable(base->type))
+        fix = "an extent has a name, as n does in `in f32[n]`; len(a) gives the first one too";
+    return reject(checker, term->member.name_span, fix, "`%s` is %s, which has no member `%s`",
+                  excerpt(checker, base->span), describe_type(checker, base->type),
+                  term->member.name);
+}
+
+static const Builtin *axes_named(Checker *checker, const Term *term) {
+    if (term->kind != TERM_NAME || find_local(checker, term->name))
+        return NULL;
+    const Builtin *builtin = find_builtin(checker, term->name);
+    return builtin && builtin->rule == RULE_AXES ? builtin : NULL;
+}
+
+Value *check_member(Checker *checker, const Term *term) {
+    const Builtin *axes = axes_named(checker, term->member.base);
+    if (axes)
+        return builtin_axis(checker, axes, term);
+    Expr *base = as_expr(checker, each_element(checker, check_value(checker, term->member.base)));
+    const char *name = term->member.name;
+    if (is_poison(base))
+        return as_value(checker, base);
+    if (base->type->kind == TYPE_STRUCT) {
+        const Field *field = find_field(checker, base->type, name, term->member.name_span);
+        return field ? as_value(checker, make_field(checker, base, field, term->span))
+                     : poisoned(checker, term->span);
+    }
+    int part = part_named(base->type, name);
+    if (part >= 0)
+        return as_value(checker, copy_expr(checker, make_part(checker, base, part), term->span));
+    return refuse_member(checker, base, term);
+}

@@ -1,0 +1,73 @@
+// The rules on what may be written.
+#include "check/common/value.h"
+
+static bool refuse_write(Checker *checker, const Expr *place, const Local *local, const char *what,
+                         const char *fix) {
+    complain(checker, place->span, fix, "`%s` is %s, so it cannot be written", local->variable.name,
+             what);
+    note(checker, local->variable.span, "it is declared here");
+    return false;
+}
+
+static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Local *local) {
+    const char *name = local->variable.name;
+    const char *field = excerpt(checker, local->source->span);
+    complain(checker, place->span,
+             phrase(checker,
+                    "write `auto %s = %s[:]` to change the original, or copy(%s) to keep it", name,
+                    field, field),
+             "`%s` is a copy of `%s`, which this would not change", name, field);
+    note(checker, local->variable.span, "it is declared here");
+    return false;
+}
+
+bool check_writable(Checker *checker, const Expr *place) {
+    Local *named = place_variable(place);
+    Expr *sides[2];
+    if (is_choice_of_places(
+            root_of(named && named->alias && !named->is_const ? named->alias : place), sides))
+        return check_writable(checker, sides[0]) && check_writable(checker, sides[1]);
+    Local *local = place_origin(place);
+    static const char copy_fix[] = "copy it into a variable of your own";
+    if (!local) {
+        if (!is_poison(place))
+            complain(checker, place->span, NULL, "`%s` is %s, so it cannot be written",
+                     excerpt(checker, place->span),
+                     (is_place(place) && !is_new_array(place)) || is_constant(place)
+                         ? "a constant"
+                         : "not a variable");
+        return false;
+    }
+    if (named->is_const || local->is_const)
+        return refuse_write(checker, place, named->is_const ? named : local, "const", NULL);
+    if (local->access == ACCESS_IN)
+        return refuse_write(checker, place, local, "an `in` parameter",
+                            "declare it `inout`, or `out` if it is never read");
+    if (local->variable.kind == VARIABLE_EXTENT)
+        return refuse_write(checker, place, local, "an extent", copy_fix);
+    if (local->variable.kind == VARIABLE_INDEX)
+        return refuse_write(checker, place, local, "an `over` index", copy_fix);
+    if (local->position >= 0 && local->variable.type->kind == TYPE_FUNCTION)
+        return refuse_write(checker, place, local, "a function parameter", copy_fix);
+    if (local->copies_memory)
+        return refuse_write_to_copy(checker, place, local);
+    if (!local->assigned.file)
+        local->assigned = place->span;
+    local->usage.may_store |= checker->current->dead > 0;
+    return true;
+}
+
+Expr *pin_place(Checker *checker, StmtList *statements, Expr *place) {
+    if (place->kind == EXPR_CONDITIONAL)
+        return hoist(checker, statements, place);
+    if (!base_of(place))
+        return place;
+    Expr *copy = detached_copy(checker, place);
+    OperandList operands = operands_of(checker->arena, copy);
+    for (int i = 0; i < operands.count; i++) {
+        Expr **operand = operands.items[i];
+        *operand =
+            i ? hoist(checker, statements, *operand) : pin_place(checker, statements, *operand);
+    }
+    return copy;
+}

@@ -1,0 +1,175 @@
+// Code that has a meaning, but seldom the one that its author had in mind. It is an error
+// where it is sure to be a mistake, and otherwise a warning.
+#include "check/mistakes/mistakes.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+// `while (next = step())` is an idiom, but a number that is assigned decides the branch.
+void suspect_condition(Checker *checker, const Term *term) {
+    if (term->kind != TERM_ASSIGN || term->parenthesized || checker->current->host)
+        return;
+    static const char fix[] = "to compare, write ==; to assign, add parentheses round it";
+    if (term->binary.right->kind == TERM_CALL || term->binary.right->kind == TERM_INDEX)
+        warn(checker, term->span, fix, "this condition assigns");
+    else
+        complain(checker, term->span, fix, "this condition assigns");
+}
+
+void suspect_empty_branch(Checker *checker, const Sentence *sentence) {
+    const Sentence *then = sentence->branch.then;
+    if (then->kind == SENTENCE_BLOCK && !sentence->branch.otherwise &&
+        then->span.file->text[then->span.start] == ';')
+        complain(checker, then->span, "remove it", "this `;` is all that the `if` controls");
+}
+
+static bool is_decimal(Checker *checker, const Term *term) {
+    const char *text = excerpt(checker, term->span);
+    return term->kind == TERM_INTEGER && isdigit((unsigned char)text[0]) &&
+           (text[0] != '0' || !text[1]);
+}
+
+// The term next to an operator: `^` binds so loosely that in 3 * 2^10 - 1 it has neither number.
+static const Term *neighbour(const Term *side, bool is_left) {
+    while (!side->parenthesized && (side->kind == TERM_BINARY || side->kind == TERM_UNARY))
+        side = side->kind == TERM_UNARY ? side->unary.operand
+               : is_left                ? side->binary.right
+                                        : side->binary.left;
+    return side;
+}
+
+static bool reads_as_power(Checker *checker, const Term *base, const Term *exponent) {
+    if (is_decimal(checker, base))
+        return is_decimal(checker, exponent) ||
+               (exponent->kind != TERM_INTEGER &&
+                (base->literal.integer == 2 || base->literal.integer == 10));
+    return base->kind == TERM_NAME && is_decimal(checker, exponent) &&
+           exponent->literal.integer > 1 && exponent->span.start == base->span.end + 1;
+}
+
+void suspect_notation(Checker *checker, const Term *term) {
+    if (!checker->current->host)
+        return;
+    const char *text = excerpt(checker, term->span);
+    if (term->kind == TERM_INTEGER && text[0] == '0' && isdigit((unsigned char)text[1]) &&
+        term->literal.integer > 7)
+        complain(checker, term->span,
+                 phrase(checker, "write %s, or 0x%" PRIx64 " for the octal value",
+                        text + strspn(text, "0"), term->literal.integer),
+                 "the leading zero makes %s octal, so it is %" PRIu64, text, term->literal.integer);
+    if (term->kind != TERM_BINARY || term->binary.op != BINARY_XOR)
+        return;
+    const Term *base = neighbour(term->binary.left, true);
+    const Term *exponent = neighbour(term->binary.right, false);
+    if (reads_as_power(checker, base, exponent))
+        complain(checker, term->binary.op_span,
+                 phrase(checker, "write power(%s, %s); for exclusive or, write in hexadecimal",
+                        excerpt(checker, base->span), excerpt(checker, exponent->span)),
+                 "`^` is exclusive or, and not a power");
+}
+
+static bool same_text(Checker *checker, const Term *first, const Term *second) {
+    const char *a = excerpt(checker, first->span);
+    const char *b = excerpt(checker, second->span);
+    for (;; a++, b++) {
+        a += strspn(a, " ()");
+        b += strspn(b, " ()");
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+static bool is_extreme_of(Checker *checker, const Term *call, const Term *array) {
+    if (call->kind != TERM_CALL || call->apply.items.count != 2 ||
+        !(is_name(call->apply.base, "max") || is_name(call->apply.base, "min")))
+        return false;
+    const Symbol *own =
+        find_symbol(checker, checker->current->symbol->module, call->apply.base->name);
+    return !(own && own->kind == SYMBOL_FUNCTION) &&
+           same_text(checker, call->apply.items.items[0], array);
+}
+
+static int rank_of_value(Checker *checker, const Value *value) {
+    int rank = value->kind != VALUE_EXPR   ? 0
+               : is_indexable(value->type) ? rank_of(value->type)
+                                           : element_wise_rank(checker->arena, value->expr);
+    for (int i = 0; i < value->count; i++) {
+        int inner = rank_of_value(checker, value->operands[i]);
+        rank = inner > rank ? inner : rank;
+    }
+    return rank;
+}
+
+void suspect_axis(Checker *checker, const Term *term, const Value *left) {
+    const Term *call = term->binary.right;
+    if (!in_pipeline(checker) ||
+        (term->binary.op != BINARY_SUBTRACT && term->binary.op != BINARY_DIVIDE) ||
+        !is_extreme_of(checker, call, term->binary.left))
+        return;
+    const Term *second = call->apply.items.items[1];
+    bool from_end = second->kind == TERM_UNARY && second->unary.op == UNARY_NEGATE;
+    const Term *number = from_end ? second->unary.operand : second;
+    int rank = rank_of_value(checker, left);
+    if (number->kind != TERM_INTEGER || rank < 2 ||
+        number->literal.integer >= (uint64_t)rank + from_end)
+        return;
+    const char *name = call->apply.base->name;
+    const char *array = excerpt(checker, call->apply.items.items[0]->span);
+    const char *axis = excerpt(checker, second->span);
+    complain(checker, call->span,
+             phrase(checker,
+                    "write %s(%s, axis=%s, keepdims=true) to reduce along that axis, or "
+                    "%simum(%s, %s) to compare each element with %s",
+                    name, array, axis, name, array, axis, axis),
+             "NumPy would take this %s for an axis, but here it is a value", axis);
+}
+
+// A bare name or number is harmless, and a call of the user's function may be for its effects.
+void suspect_discarded(Checker *checker, const Term *term, const Expr *expr) {
+    static const char message[] = "this is computed, and then nothing is done with it";
+    const Expr *core = expr->kind == EXPR_CONVERT ? expr->converted : expr;
+    const Builtin *builtin = term->kind == TERM_CALL && term->apply.base->kind == TERM_NAME
+                                 ? find_builtin(checker, term->apply.base->name)
+                                 : NULL;
+    bool is_math = builtin && builtin->rule == RULE_MATH && !(builtin->flags & NEEDS_BLOCK) &&
+                   core->kind == EXPR_CALL && core->call.callee->kind == EXPR_FUNCTION &&
+                   core->call.callee->function->in_prelude;
+    if (is_poison(expr) || (has_effects(expr) && !is_math && !is_array_node(expr, ARRAY_FUNCTION) &&
+                            term->kind != TERM_BINARY))
+        return;
+    bool compares = term->kind == TERM_BINARY && term->binary.op == BINARY_EQUAL;
+    if (term->kind == TERM_BINARY || term->kind == TERM_CALL || term->kind == TERM_UNARY)
+        complain(checker, term->span, compares ? "to assign, write =" : "assign the result",
+                 message);
+    else
+        warn(checker, term->span, NULL, message);
+}
+
+void discount_use(Checker *checker, const Term *statement) {
+    TermKind kind = statement->kind;
+    if (kind != TERM_ASSIGN && kind != TERM_UPDATE && kind != TERM_POST_UPDATE)
+        return;
+    const Term *target = statement->binary.left;
+    while (target->kind == TERM_MEMBER || target->kind == TERM_INDEX)
+        target = target->kind == TERM_MEMBER ? target->member.base : target->apply.base;
+    Local *local = target->kind == TERM_NAME ? find_local(checker, target->name) : NULL;
+    if (local)
+        local->uses--;
+}
+
+void suspect_lost_results(Checker *checker) {
+    const Instance *instance = checker->current;
+    // A test of types may have left out the code that reads it.
+    if (instance->failed || instance->type_arguments)
+        return;
+    LIST_EACH (parameter, &instance->function.parameters) {
+        const Local *local = local_of(parameter->variable);
+        if (local->access == ACCESS_VALUE && local->assigned.file && local->uses == 0)
+            complain(checker, local->assigned,
+                     phrase(checker, "declare it `out %s%s`", parameter->element->name,
+                            instance->kernel ? "[]" : ""),
+                     "`%s` is passed by value, so the caller never sees this",
+                     local->variable.name);
+    }
+}

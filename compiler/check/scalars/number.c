@@ -1,0 +1,79 @@
+// Refuses a value where a number, an integer or a constant is needed and it is none.
+#include "check/scalars/scalars.h"
+
+// A function that lacks its `returns:` has its own error.
+static bool calls_failed_function(Checker *checker, const Expr *expr) {
+    if (expr->kind != EXPR_CALL || expr->call.callee->kind != EXPR_FUNCTION)
+        return false;
+    Instance *callee = instance_of(expr->call.callee->function);
+    check_body(checker, callee);
+    return callee->failed;
+}
+
+Value *require_number(Checker *checker, Value *value) {
+    value = each_element(checker, value);
+    if (class_of(value->type) || is_poisoned(value))
+        return value;
+    if (value->type == type_void() && calls_failed_function(checker, value->expr))
+        return poisoned(checker, value->span);
+    const char *text = excerpt(checker, value->span);
+    const char *fix = NULL;
+    if (is_indexable(value->type))
+        fix = fix_array_use(checker, value->expr);
+    else if (value->type->kind == TYPE_STRUCT)
+        fix = phrase(checker, "pick a field, as in %s.%s", text, value->type->fields.items[0].name);
+    else if (value->type->kind == TYPE_FUNCTION)
+        fix = phrase(checker, "call it: %s(...)", text);
+    return reject(checker, value->span, fix, "a number is needed here, but `%s` is %s", text,
+                  describe_type(checker, value->type));
+}
+
+Value *require_integer(Checker *checker, Value *value, const char *what) {
+    value = require_number(checker, value);
+    if (is_poisoned(value) || is_scalar_of(value->type, INTEGERS | BOOLS))
+        return value;
+    return reject(checker, value->span,
+                  is_scalar_of(value->type, FLOATS) ? "convert it with a cast, such as (i64)"
+                                                    : NULL,
+                  "%s must be an integer, but `%s` is %s", what, excerpt(checker, value->span),
+                  value->open ? "a float" : value->type->name);
+}
+
+const Type *common_shape(Checker *checker, Value *const *values, int count, Span span) {
+    const Type *shape = values[0]->type;
+    for (int i = 1; i < count; i++) {
+        const Type *type = values[i]->type;
+        bool vectors = shape->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR;
+        bool either = shape->kind == TYPE_VECTOR || type->kind == TYPE_VECTOR;
+        if (vectors ? shape->length != type->length
+                    : either && (class_of(shape) | class_of(type)) & COMPLEXES) {
+            complain(checker, span, NULL, "%s and %s cannot be combined lane by lane", shape->name,
+                     type->name);
+            return NULL;
+        }
+        if (type->kind == TYPE_VECTOR)
+            shape = type;
+    }
+    return shape;
+}
+
+Expr *check_size(Checker *checker, const Term *term, const char *what) {
+    Exactness outer = checker->current->exactness;
+    checker->current->exactness = EXACT_SIZE;
+    Value *size = require_integer(checker, check_value(checker, term), what);
+    checker->current->exactness = outer;
+    return compute(checker, size, TYPE(I64));
+}
+
+bool check_constant_integer(Checker *checker, const Term *term, const char *what, Wide *result) {
+    Value *value = require_integer(checker, check_value(checker, term), what);
+    Expr *expr = in_terms_of_parameters(checker, as_expr(checker, value));
+    const Expr *constant = expr ? evaluate_now(checker, expr) : NULL;
+    if (!constant)
+        complain(checker, term->span, NULL, "%s must be a constant, but `%s` is not", what,
+                 excerpt(checker, term->span));
+    if (!constant || is_poison(constant))
+        return false;
+    *result = integer_of(constant);
+    return true;
+}

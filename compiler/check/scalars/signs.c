@@ -1,0 +1,152 @@
+// Arithmetic that mixes signs, and the places where CUDA C's signs are not Kiln's.
+#include "check/scalars/scalars.h"
+
+enum { HALF_BITS = 32, LEAST_HASH_FACTOR = 1 << 16 };
+
+bool have_mixed_signs(const Value *left, const Value *right) {
+    if (class_of(left->type) == UNSIGNED && class_of(right->type) == SIGNED)
+        return have_mixed_signs(right, left);
+    return class_of(right->type) == UNSIGNED && may_be_negative(left) &&
+           class_of(common_type(lane_of(left->type), lane_of(right->type))) == UNSIGNED;
+}
+
+static Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide constant) {
+    Expr *right = make_integer(checker, lane_of(left->type), constant, left->span);
+    return make_binary(checker, op, left, make_convert(checker, right, left->type), left->span);
+}
+
+static Expr *as_lanes_of(Checker *checker, Expr *expr, const Type *lane) {
+    return make_convert(checker, expr, shaped_as(checker, lane, expr->type));
+}
+
+// A sum or a difference, as an f64. Those of the halves are exact, so it is rounded once.
+static Expr *combine_halves(Checker *checker, BinaryOperator op, Expr *const *sides, Span span) {
+    Expr *parts[2];
+    for (int low = 0; low < 2; low++) {
+        Expr *halves[2];
+        for (int i = 0; i < 2; i++)
+            halves[i] =
+                as_lanes_of(checker,
+                            low ? with_constant(checker, BINARY_AND, sides[i], UINT32_MAX)
+                                : with_constant(checker, BINARY_SHIFT_RIGHT, sides[i], HALF_BITS),
+                            TYPE(I64));
+        parts[low] =
+            as_lanes_of(checker, make_binary(checker, op, halves[0], halves[1], span), TYPE(F64));
+    }
+    const Type *type = parts[0]->type;
+    Expr *scale = make_convert(checker, make_real(checker, TYPE(F64), 0x1p32L, span), type);
+    return make_primitive(checker, PRIMITIVE_FMA, type, EXPRS(checker, parts[0], scale, parts[1]),
+                          span);
+}
+
+// Divides the magnitudes, and multiplies by the sign.
+static Expr *divide_magnitudes(Checker *checker, BinaryOperator op, Expr **sides, const Type *type,
+                               Span span) {
+    int with_sign = class_of(sides[1]->type) == SIGNED;
+    Expr *sign = with_constant(checker, BINARY_OR,
+                               with_constant(checker, BINARY_SHIFT_RIGHT, sides[with_sign], 63), 1);
+    sides[with_sign] = as_lanes_of(
+        checker, make_binary(checker, BINARY_MULTIPLY, sides[with_sign], sign, span), TYPE(U64));
+    Expr *result = as_lanes_of(checker, make_binary(checker, op, sides[0], sides[1], span), type);
+    if (op == BINARY_REMAINDER && with_sign == 1)
+        return result;
+    return make_binary(checker, BINARY_MULTIPLY, result, as_lanes_of(checker, sign, type), span);
+}
+
+Expr *compute_across_signs(Checker *checker, const Value *operation, const Type *type) {
+    StmtList statements = {0};
+    Expr *sides[2];
+    for (int i = 0; i < 2; i++) {
+        Value *operand = operation->operands[i];
+        const Type *wide = class_of(operand->type) == SIGNED ? TYPE(I64) : TYPE(U64);
+        sides[i] = hoist(checker, &statements, compute_as(checker, operand, wide, operation->type));
+        if (is_poison(sides[i]))
+            return sides[i];
+    }
+    BinaryOperator op = operation->binary;
+    Expr *result = op <= BINARY_SUBTRACT
+                       ? combine_halves(checker, op, sides, operation->span)
+                       : divide_magnitudes(checker, op, sides, type, operation->span);
+    return make_sequence(checker, statements, result, operation->span);
+}
+
+static bool is_hash_factor(const Value *value) {
+    return value->is_known && value->exact > LEAST_HASH_FACTOR && value->exact % 2;
+}
+
+// The first thread's difference is negative, whatever positive number is taken away.
+static bool falls_below_zero(const Value *minuend, const Value *subtrahend) {
+    Range taken = reach_of(subtrahend);
+    return minuend->lineage.id_use && !subtrahend->lineage.id_use && taken.high > 0 &&
+           reach_of(minuend).low < (taken.low > 1 ? taken.low : 1);
+}
+
+static void refuse_signed_hash(Checker *checker, const Value *hash) {
+    complain(
+        checker, hash->span, "write u after the large factor, so that the product is a u32",
+        "`%s` wraps to negative numbers here, but not in CUDA C, whose thread ids are unsigned",
+        excerpt(checker, hash->span));
+}
+
+void follow_thread_ids(Checker *checker, Value *operation) {
+    Value *left = operation->operands[0];
+    Value *right = operation->operands[1];
+    BinaryOperator op = operation->binary;
+    IdUse most =
+        left->lineage.id_use > right->lineage.id_use ? left->lineage.id_use : right->lineage.id_use;
+    if (!most || operation->type != TYPE(I32))
+        return;
+    bool sees_sign = op == BINARY_DIVIDE || op == BINARY_REMAINDER || op == BINARY_SHIFT_RIGHT;
+    if (sees_sign && left->lineage.id_use == ID_HASH && left->overflows)
+        refuse_signed_hash(checker, left);
+    left->must_be_natural |= op == BINARY_REMAINDER && left->lineage.id_use == ID_DIFFERENCE;
+    IdUse *use = &operation->lineage.id_use;
+    *use = most == ID_HASH && !sees_sign ? ID_HASH : ID_TERM;
+    if (op == BINARY_MULTIPLY && (is_hash_factor(left) || is_hash_factor(right)))
+        *use = ID_HASH;
+    else if (op == BINARY_SUBTRACT && *use == ID_TERM && falls_below_zero(left, right))
+        *use = ID_DIFFERENCE;
+}
+
+bool spells_char(const Term *type) {
+    while (type && type->kind == TERM_INDEX)
+        type = type->apply.base;
+    return type && type->kind == TERM_NAME && names_equal(type->name, "char");
+}
+
+static bool is_char_place(const Expr *expr) {
+    while (expr->kind == EXPR_INDEX || expr->kind == EXPR_SLICE)
+        expr = expr->subscript.base;
+    if (is_array_node(expr, ARRAY_EACH))
+        return is_char_place(expr->array.operands.items[0]);
+    if (expr->kind == EXPR_FIELD)
+        return expr->field.field->is_char;
+    if (expr->kind == EXPR_CALL && expr->call.callee->kind == EXPR_FUNCTION)
+        return spells_char(instance_of(expr->call.callee->function)->symbol->syntax.result);
+    return expr->kind == EXPR_VARIABLE && local_of(expr->variable)->is_char;
+}
+
+bool is_char(const Value *value) {
+    return value->is_char || (value->kind == VALUE_EXPR && is_char_place(value->expr));
+}
+
+// `op` is as if `subject` were on the left.
+static void suspect_side(Checker *checker, BinaryOperator op, Value *subject, const Value *other,
+                         Span span) {
+    Range bound = reach_of(other);
+    bool splits_at_zero = op == BINARY_LESS || op == BINARY_GREATER_EQUAL;
+    bool tests_sign = bound.low == bound.high && bound.low < splits_at_zero;
+    if (tests_sign && is_char(subject))
+        complain(checker, span, "declare it `signed char`, or `i8`",
+                 "`%s` is a `char`, which is unsigned in Kiln, so it is never negative",
+                 excerpt(checker, subject->span));
+    subject->must_be_natural |=
+        subject->lineage.id_use == ID_DIFFERENCE && op >= BINARY_LESS && bound.high > 0;
+}
+
+void suspect_comparison(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span) {
+    static const BinaryOperator mirrored[] = {BINARY_GREATER, BINARY_GREATER_EQUAL, BINARY_LESS,
+                                              BINARY_LESS_EQUAL};
+    suspect_side(checker, op, left, right, span);
+    suspect_side(checker, op >= BINARY_LESS ? mirrored[op - BINARY_LESS] : op, right, left, span);
+}
