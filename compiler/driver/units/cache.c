@@ -173,9 +173,9 @@ static int latest_first(const void *left, const void *right) {
 
 static void trim_shard(Arena *arena, const char *path) {
     DIR *shard = opendir(path);
-    if (!shard)
+    int descriptor = shard ? dirfd(shard) : -1;
+    if (descriptor < 0)
         return;
-    int descriptor = dirfd(shard);
     StoredEntryList entries = list_shard(arena, shard, descriptor);
     if (entries.count)
         qsort(entries.items, (size_t)entries.count, sizeof(StoredEntry), latest_first);

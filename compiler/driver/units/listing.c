@@ -24,17 +24,20 @@ static void rename_value(LLVMValueRef value, const char *name) {
     LLVMSetValueName2(value, name, strlen(name));
 }
 
-// Texts become constants. Images stay declarations, which tell no more than the other files do.
-static void resolve(const Lister *lister, LLVMModuleRef module, const Resolution *resolution) {
+static void resolve_function(LLVMModuleRef module, const Resolution *resolution) {
     LLVMValueRef function = LLVMGetNamedFunction(module, resolution->name);
-    LLVMValueRef other =
-        resolution->symbol ? LLVMGetNamedFunction(module, resolution->symbol) : NULL;
+    LLVMValueRef other = LLVMGetNamedFunction(module, resolution->symbol);
     if (function && other) {
         LLVMReplaceAllUsesWith(function, other);
         LLVMDeleteFunction(function);
     } else if (function) {
         rename_value(function, resolution->symbol);
     }
+}
+
+// Texts become constants. Images stay declarations, since the other files have their code.
+static void resolve_bytes(const Lister *lister, LLVMModuleRef module,
+                          const Resolution *resolution) {
     LLVMValueRef declared = LLVMGetNamedGlobal(module, resolution->name);
     if (!declared || resolution->is_image)
         return;
@@ -79,7 +82,10 @@ static LLVMModuleRef read_unit(Lister *lister, int position) {
         tell_entries_apart(lister, module);
     else if (module)
         LIST_EACH (resolution, &lister->listers->parts[position].resolutions)
-            resolve(lister, module, resolution);
+            if (resolution->symbol)
+                resolve_function(module, resolution);
+            else
+                resolve_bytes(lister, module, resolution);
     return module;
 }
 
