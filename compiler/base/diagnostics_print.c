@@ -20,10 +20,10 @@ enum {
 #define CYAN "\033[1;36m"
 #define RESET "\033[0m"
 
-typedef struct Printer {
+typedef struct DiagnosticPrinter {
     Text text;
     bool colour;
-} Printer;
+} DiagnosticPrinter;
 
 // A diagnostic, and what decides its turn.
 typedef struct Ranked {
@@ -60,7 +60,7 @@ static const char *severity_name(Severity severity) {
     return severity == SEVERITY_ERROR ? "error" : "warning";
 }
 
-static void set_colour(Printer *printer, const char *colour) {
+static void set_colour(DiagnosticPrinter *printer, const char *colour) {
     if (printer->colour)
         text_add(&printer->text, colour);
 }
@@ -72,7 +72,7 @@ static uint32_t printable(uint32_t code) {
     return control || layout ? REPLACEMENT_CHARACTER : code;
 }
 
-static void add_words(Printer *printer, const char *words) {
+static void add_words(DiagnosticPrinter *printer, const char *words) {
     while (*words) {
         Character character = utf8_decode(words);
         bool spacing = character.code == '\n' || character.code == '\t';
@@ -82,11 +82,11 @@ static void add_words(Printer *printer, const char *words) {
 }
 
 // Adds the file's bytes [start, end) from the cell `column` on, and returns the next cell.
-static int add_source(Printer *printer, const char *text, uint32_t start, uint32_t end,
+static int add_source(DiagnosticPrinter *printer, const char *text, uint32_t start, uint32_t end,
                       int column) {
     while (start < end) {
         Character character = utf8_decode(text + start);
-        int width = character_width(character.code);
+        int width = character_width(printable(character.code));
         if (character.code == '\t') {
             width = TAB_WIDTH - (column % TAB_WIDTH);
             text_printf(&printer->text, "%*s", width, "");
@@ -110,7 +110,7 @@ static uint32_t clamp(uint32_t value, uint32_t low, uint32_t high) {
     return value > high ? high : value;
 }
 
-static void add_caret(Printer *printer, int gutter, int first_cell, int end_cell) {
+static void add_caret(DiagnosticPrinter *printer, int gutter, int first_cell, int end_cell) {
     text_printf(&printer->text, " %*s | %*s", gutter, "", first_cell, "");
     set_colour(printer, GREEN);
     text_add_char(&printer->text, '^');
@@ -120,7 +120,7 @@ static void add_caret(Printer *printer, int gutter, int first_cell, int end_cell
     text_add_char(&printer->text, '\n');
 }
 
-static void add_line(Printer *printer, Span span, int line) {
+static void add_line(DiagnosticPrinter *printer, Span span, int line) {
     const char *text = span.file->text;
     uint32_t line_start = span.file->line_starts[line - 1];
     uint32_t line_end =
@@ -144,8 +144,8 @@ static void add_line(Printer *printer, Span span, int line) {
     add_caret(printer, (int)strlen(number), first_cell, end_cell);
 }
 
-static void add_message(Printer *printer, Span span, const char *colour, const char *label,
-                        const char *message) {
+static void add_message(DiagnosticPrinter *printer, Span span, const char *colour,
+                        const char *label, const char *message) {
     Position position = span_position(span);
     if (span.file) {
         set_colour(printer, BOLD);
@@ -162,7 +162,7 @@ static void add_message(Printer *printer, Span span, const char *colour, const c
         add_line(printer, span, position.line);
 }
 
-static void add_diagnostic(Printer *printer, const Diagnostic *diagnostic) {
+static void add_diagnostic(DiagnosticPrinter *printer, const Diagnostic *diagnostic) {
     if (!diagnostic->span.file)
         text_add(&printer->text, "kiln: ");
     add_message(printer, diagnostic->span, diagnostic->severity == SEVERITY_ERROR ? RED : YELLOW,
@@ -182,7 +182,7 @@ static void add_diagnostic(Printer *printer, const Diagnostic *diagnostic) {
 }
 
 // Errors have first call on the room, so that warnings cannot hide why a build failed.
-static void add_for_people(Printer *printer, const Ranked *ranked, int count) {
+static void add_for_people(DiagnosticPrinter *printer, const Ranked *ranked, int count) {
     int room[] = {[SEVERITY_ERROR] = MAX_PRINTED_DIAGNOSTICS,
                   [SEVERITY_WARNING] = MAX_PRINTED_DIAGNOSTICS};
     for (int i = 0; i < count; i++)
@@ -234,7 +234,7 @@ static void add_json(Text *text, const Ranked *ranked, int count) {
 }
 
 void diagnostics_print(const Diagnostics *diagnostics, DiagnosticStyle style, FILE *stream) {
-    Printer printer = {{.arena = diagnostics->arena}, style == STYLE_COLOUR};
+    DiagnosticPrinter printer = {{.arena = diagnostics->arena}, style == STYLE_COLOUR};
     const Ranked *ranked = sort_by_place(diagnostics->arena, diagnostics);
     if (style == STYLE_JSON)
         add_json(&printer.text, ranked, diagnostics->list.count);

@@ -7,30 +7,30 @@
 #include <string.h>
 #include <sys/stat.h>
 
-typedef struct Location {
+typedef struct OutputPlace {
     const char *target;
     bool exists;
     struct stat status;
-} Location;
+} OutputPlace;
 
-static Location locate(Arena *arena, const char *path) {
-    Location location = {.target = path_destination(arena, path)};
+static OutputPlace locate(Arena *arena, const char *path) {
+    OutputPlace location = {.target = path_destination(arena, path)};
     location.exists =
         stat(path, &location.status) == 0 || stat(location.target, &location.status) == 0;
     return location;
 }
 
 // A pipe or a device loses nothing by being written to twice.
-static bool is_same_file(const Location *first, const Location *second) {
+static bool is_same_file(const OutputPlace *first, const OutputPlace *second) {
     if (!first->exists || !second->exists)
         return strcmp(first->target, second->target) == 0;
     return S_ISREG(first->status.st_mode) && first->status.st_dev == second->status.st_dev &&
            first->status.st_ino == second->status.st_ino;
 }
 
-static bool spares(Diagnostics *diagnostics, const OutputFile *output, const Location *location,
+static bool spares(Diagnostics *diagnostics, const OutputFile *output, const OutputPlace *location,
                    const SparedFile *file) {
-    Location other = locate(diagnostics->arena, file->path);
+    OutputPlace other = locate(diagnostics->arena, file->path);
     if (!is_same_file(location, &other))
         return true;
     Diagnostic *error = report_error(diagnostics, (Span){0}, "writing %s to %s would destroy %s",
@@ -44,7 +44,7 @@ static bool spares(Diagnostics *diagnostics, const OutputFile *output, const Loc
 
 // An empty file has nothing to lose, and mktemp, touch and the shell's `>` all leave one.
 static bool may_replace(Diagnostics *diagnostics, const OutputFile *output,
-                        const Location *location) {
+                        const OutputPlace *location) {
     if (!output->is_earlier || !location->exists || !S_ISREG(location->status.st_mode))
         return true;
     Bytes found;
@@ -64,7 +64,7 @@ static bool may_replace(Diagnostics *diagnostics, const OutputFile *output,
 bool verify_outputs(Diagnostics *diagnostics, const OutputList *outputs, SparedList spared) {
     bool may_write = true;
     LIST_EACH (output, outputs) {
-        Location location = locate(diagnostics->arena, output->path);
+        OutputPlace location = locate(diagnostics->arena, output->path);
         LIST_EACH (file, &spared)
             if (strcmp(file->role, output->role) != 0 &&
                 !spares(diagnostics, output, &location, file))

@@ -1,6 +1,9 @@
 // Reads and writes UTF-8.
 #include "base/utf8.h"
 
+#include <locale.h>
+#include <wchar.h>
+
 Character utf8_decode(const char *chars) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     const Character invalid = {REPLACEMENT_CHARACTER, 1, false};
@@ -36,20 +39,15 @@ void utf8_append(Text *text, uint32_t code) {
 }
 
 int character_width(uint32_t code) {
-    // The large blocks of combining marks, East Asian scripts and emoji, in rising order.
-    static const struct {
-        uint32_t first, last;
-        int width;
-    } ranges[] = {
-        {0x0300, 0x036F, 0},   {0x1100, 0x115F, 2},   {0x1AB0, 0x1AFF, 0},   {0x1DC0, 0x1DFF, 0},
-        {0x200B, 0x200D, 0},   {0x2060, 0x2060, 0},   {0x20D0, 0x20FF, 0},   {0x2E80, 0x303E, 2},
-        {0x3041, 0xA4CF, 2},   {0xAC00, 0xD7A3, 2},   {0xF900, 0xFAFF, 2},   {0xFE00, 0xFE0F, 0},
-        {0xFE20, 0xFE2F, 0},   {0xFE30, 0xFE6F, 2},   {0xFEFF, 0xFEFF, 0},   {0xFF01, 0xFF60, 2},
-        {0xFFE0, 0xFFE6, 2},   {0x1F300, 0x1F64F, 2}, {0x1F680, 0x1F6FF, 2}, {0x1F900, 0x1FAFF, 2},
-        {0x20000, 0x3FFFD, 2},
-    };
-    for (int i = 0; i < COUNT_OF(ranges) && code >= ranges[i].first; i++)
-        if (code <= ranges[i].last)
-            return ranges[i].width;
-    return 1;
+    if (code < 0x80)
+        return 1;
+    // Text is UTF-8 whatever the user's locale is, and `uselocale` binds only this thread.
+    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!unicode)
+        return 1;
+    locale_t outer = uselocale(unicode);
+    int width = wcwidth((wchar_t)code);
+    uselocale(outer);
+    freelocale(unicode);
+    return width < 0 ? 1 : width;
 }

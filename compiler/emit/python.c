@@ -2,17 +2,18 @@
 #include "emit/python.h"
 
 #include "base/text.h"
+#include "emit/c_names.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-typedef struct Writer {
+typedef struct PythonWriter {
     Arena *arena;
     const Program *program;
     Text text;
     Table globals;
-} Writer;
+} PythonWriter;
 
 static bool is_keyword(Arena *arena, const char *name) {
     static const char keywords[] =
@@ -47,7 +48,7 @@ static void add_escaped(Text *text, const char *words) {
     }
 }
 
-static void add_constant(Writer *writer, const Constant *constant) {
+static void add_constant(PythonWriter *writer, const Constant *constant) {
     const Expr *value = constant->value;
     if (value->kind != EXPR_CONSTANT)
         return;
@@ -67,7 +68,7 @@ static void add_constant(Writer *writer, const Constant *constant) {
     }
 }
 
-static void add_values(Writer *writer) {
+static void add_values(PythonWriter *writer) {
     const Program *program = writer->program;
     LIST_EACH (constant, &program->constants)
         add_constant(writer, constant);
@@ -108,12 +109,6 @@ static Annotation annotation_of(const Parameter *parameter) {
     return type->scalar == SCALAR_BOOL ? ANNOTATION_BOOL : ANNOTATION_INTEGER;
 }
 
-// The instances of one declaration.
-typedef struct Family {
-    Kernel *const *instances;
-    int count;
-} Family;
-
 static const char *widest_annotation(Family family, int position) {
     Annotation widest = ANNOTATION_BOOL;
     for (int i = 0; i < family.count; i++) {
@@ -123,7 +118,7 @@ static const char *widest_annotation(Family family, int position) {
     return annotation_names[widest];
 }
 
-static void add_docstring(Writer *writer, Family family) {
+static void add_docstring(PythonWriter *writer, Family family) {
     Text *text = &writer->text;
     const char *doc = family.instances[0]->doc;
     text_add(text, "    \"\"\"");
@@ -155,14 +150,14 @@ typedef struct Signature {
     StringList arguments, choices;
 } Signature;
 
-static const char *declare(Writer *writer, Signature *signature, const char *name,
+static const char *declare(PythonWriter *writer, Signature *signature, const char *name,
                            const char *annotation) {
     name = claim(writer->arena, &signature->scope, name);
     text_printf(&writer->text, "    %s: _kiln.%s,\n", name, annotation);
     return name;
 }
 
-static void add_parameters(Writer *writer, Family family, Signature *signature) {
+static void add_parameters(PythonWriter *writer, Family family, Signature *signature) {
     Arena *arena = writer->arena;
     const Kernel *kernel = family.instances[0];
     for (int i = 0; i < kernel->parameters.count; i++)
@@ -181,7 +176,7 @@ static void add_parameters(Writer *writer, Family family, Signature *signature) 
                   declare(writer, signature, argument->name, "TypeChoice = None"));
 }
 
-static void add_kernel(Writer *writer, Family family) {
+static void add_kernel(PythonWriter *writer, Family family) {
     Arena *arena = writer->arena;
     Text *text = &writer->text;
     const char *spec_name = family.instances[0]->name;
@@ -202,7 +197,7 @@ static void add_kernel(Writer *writer, Family family) {
 }
 
 const char *emit_python(Arena *arena, const Program *program) {
-    Writer writer = {.arena = arena, .program = program, .text = {.arena = arena}};
+    PythonWriter writer = {.arena = arena, .program = program, .text = {.arena = arena}};
     const char *const own_names[] = {"_kiln", "_module", "synchronize", "KilnError", "KilnFault"};
     for (int i = 0; i < COUNT_OF(own_names); i++)
         claim(arena, &writer.globals, own_names[i]);

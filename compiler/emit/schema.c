@@ -50,17 +50,17 @@ static const struct {
 _Static_assert(MAX_OVER_INDICES == 4 && MAX_GEOMETRY_AXES == 3, "the forms above spell these out");
 
 // Lays out compact JSON, with two spaces for each level.
-typedef struct Writer {
+typedef struct SchemaWriter {
     Text text;
     int depth;
-} Writer;
+} SchemaWriter;
 
-static void new_line(Writer *writer) {
+static void new_line(SchemaWriter *writer) {
     text_printf(&writer->text, "\n%*s", 2 * writer->depth, "");
 }
 
 // A fragment starts and ends outside any string.
-static void add(Writer *writer, const char *fragment) {
+static void add(SchemaWriter *writer, const char *fragment) {
     bool quoted = false;
     for (const char *next = fragment; *next; next++) {
         quoted ^= *next == '\'';
@@ -78,7 +78,7 @@ static void add(Writer *writer, const char *fragment) {
     }
 }
 
-static void add_property(Writer *writer, const Key *key) {
+static void add_property(SchemaWriter *writer, const Key *key) {
     Arena *arena = writer->text.arena;
     // In this draft of the standard, a description beside a reference would be ignored.
     add(writer, arena_printf(arena, "'%s': {'description': ", key->name));
@@ -86,7 +86,7 @@ static void add_property(Writer *writer, const Key *key) {
     add(writer, arena_printf(arena, ", 'allOf': [" REF("%s") "]},", key->form));
 }
 
-static void add_geometry_rules(Writer *writer) {
+static void add_geometry_rules(SchemaWriter *writer) {
     add(writer, ", 'dependencies': {'block': " ANY_OF(
                     "{'required': ['grid']}, {'required': ['threads']}") "}, 'not': {'anyOf': [");
     const char *separator = "";
@@ -102,7 +102,7 @@ static void add_geometry_rules(Writer *writer) {
     add(writer, "]}");
 }
 
-static void add_owner(Writer *writer, Owner owner) {
+static void add_owner(SchemaWriter *writer, Owner owner) {
     Text required = {.arena = writer->text.arena};
     add(writer, "'type': 'object', 'additionalProperties': false, 'properties': {");
     for (KeyId id = KEY_KILN; id < KEY_COUNT; id++) {
@@ -122,7 +122,7 @@ static void add_owner(Writer *writer, Owner owner) {
 
 const char *emit_schema(Arena *arena) {
     static const Owner owners[] = {OWNER_CONSTANT, OWNER_FUNCTION, OWNER_KERNEL, OWNER_PIPELINE};
-    Writer writer = {.text = {.arena = arena}};
+    SchemaWriter writer = {.text = {.arena = arena}};
     add(&writer, "{'$schema': 'http://json-schema.org/draft-07/schema#', 'title': 'Kiln spec', "
                  "'minProperties': 1,");
     add_owner(&writer, OWNER_SPEC);

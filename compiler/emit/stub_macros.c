@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-static const char *argument_name(const Writer *writer, int position) {
+static const char *argument_name(const StubWriter *writer, int position) {
     const Kernel *first = writer->family.instances[0];
     return c_parameter(writer->names, first, parameter_at(first, position));
 }
 
-static const char *key_expression(const Writer *writer) {
+static const char *key_expression(const StubWriter *writer) {
     Text key = {.arena = writer->arena};
     LIST_EACH (decider, &writer->deciders)
         text_printf(&key, "%sKILN_TYPE_OF(%s)", key.length ? ", " : "",
@@ -21,7 +21,7 @@ static const char *key_expression(const Writer *writer) {
 typedef enum Relation { SAME_AS_FIRST, SAME_AS_OTHER, ELEMENT_OF_OTHER } Relation;
 
 // Whether the parameter's type is related in this way in every instance.
-static bool always(const Writer *writer, int position, Relation relation, int other) {
+static bool always(const StubWriter *writer, int position, Relation relation, int other) {
     for (int i = 0; i < writer->family.count; i++) {
         const Kernel *kernel = writer->family.instances[i];
         const Parameter *model =
@@ -38,7 +38,7 @@ typedef struct Wanted {
     const char *type, *words;
 } Wanted;
 
-static const char *in_words(const Writer *writer, const Parameter *parameter) {
+static const char *in_words(const StubWriter *writer, const Parameter *parameter) {
     if (is_real_value(parameter))
         return "a number";
     if (carrier_type(parameter))
@@ -51,7 +51,7 @@ static const char *in_words(const Writer *writer, const Parameter *parameter) {
 }
 
 // The parameter's type in the chosen instance, said as briefly as it can be.
-static Wanted wanted_type(const Writer *writer, int position) {
+static Wanted wanted_type(const StubWriter *writer, int position) {
     Arena *arena = writer->arena;
     const Kernel *first = writer->family.instances[0];
     const Parameter *parameter = parameter_at(first, position);
@@ -80,7 +80,7 @@ static Wanted wanted_type(const Writer *writer, int position) {
 }
 
 // An assertion's text is fixed, so naming the signature that was given takes one for each.
-static void refuse_other_signatures(const Writer *writer, Text *macro, const char *stub,
+static void refuse_other_signatures(const StubWriter *writer, Text *macro, const char *stub,
                                     int position) {
     const Parameter *parameter = parameter_at(writer->family.instances[0], position);
     LIST_EACH (other, &writer->names->function_types)
@@ -92,7 +92,7 @@ static void refuse_other_signatures(const Writer *writer, Text *macro, const cha
                         parameter->variable->name, parameter->element->name, (*other)->name);
 }
 
-static void write_argument(const Writer *writer, Text *macro, const char *stub, int position) {
+static void write_argument(const StubWriter *writer, Text *macro, const char *stub, int position) {
     const Parameter *parameter = parameter_at(writer->family.instances[0], position);
     const char *name = argument_name(writer, position);
     if (is_decider(writer, position) && parameter_is_buffer(parameter)) {
@@ -110,7 +110,7 @@ static void write_argument(const Writer *writer, Text *macro, const char *stub, 
                 parameter->variable->name, wanted.words, is_function ? ")" : "");
 }
 
-static void write_choice(const Writer *writer, Text *macro, const char *stub) {
+static void write_choice(const StubWriter *writer, Text *macro, const char *stub) {
     const Kernel *first = writer->family.instances[0];
     text_printf(macro, "KILN_CHOOSE(%s,\n        \"%s: ", key_expression(writer), stub);
     LIST_EACH (decider, &writer->deciders)
@@ -131,7 +131,7 @@ static void write_choice(const Writer *writer, Text *macro, const char *stub) {
 
 // The commas of a compound literal would split a macro's argument. So from the first parameter
 // that may be given one, the rest go straight to the function, if its prototype can check them all.
-static int count_named(const Writer *writer) {
+static int count_named(const StubWriter *writer) {
     const Kernel *first = writer->family.instances[0];
     int named = first->parameters.count;
     for (int i = named - 1; i >= 0 && !is_decider(writer, i); i--) {
@@ -148,7 +148,7 @@ static int count_named(const Writer *writer) {
     return named;
 }
 
-void write_checking_macro(const Writer *writer, const char *name) {
+void write_checking_macro(const StubWriter *writer, const char *name) {
     const Kernel *first = writer->family.instances[0];
     const char *stub = c_global(writer->names, name);
     int named = count_named(writer);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-const char *given_type(const Writer *writer, const Parameter *parameter) {
+const char *given_type(const StubWriter *writer, const Parameter *parameter) {
     if (parameter_is_buffer(parameter))
         return c_buffer_type(writer->names, parameter->element, parameter->extents.count);
     return c_type(writer->names, parameter->element);
@@ -31,14 +31,14 @@ bool is_real_value(const Parameter *parameter) {
 
 // ---- Which parameters tell the instances apart.
 
-bool is_decider(const Writer *writer, int position) {
+bool is_decider(const StubWriter *writer, int position) {
     LIST_EACH (decider, &writer->deciders)
         if (*decider == position)
             return true;
     return false;
 }
 
-const char *instance_key(const Writer *writer, const Kernel *kernel) {
+const char *instance_key(const StubWriter *writer, const Kernel *kernel) {
     Text key = {.arena = writer->arena};
     LIST_EACH (decider, &writer->deciders)
         text_printf(&key, "%s%s", key.length ? ", " : "",
@@ -46,7 +46,7 @@ const char *instance_key(const Writer *writer, const Kernel *kernel) {
     return text_string(&key);
 }
 
-static int count_keys(const Writer *writer) {
+static int count_keys(const StubWriter *writer) {
     Table seen = {0};
     for (int i = 0; i < writer->family.count; i++) {
         const char *key = instance_key(writer, writer->family.instances[i]);
@@ -56,7 +56,7 @@ static int count_keys(const Writer *writer) {
 }
 
 // Buffers come first, so that a number can be given as any literal. False if nothing will do.
-static bool choose_deciders(Writer *writer) {
+static bool choose_deciders(StubWriter *writer) {
     const Kernel *first = writer->family.instances[0];
     int keys = 1;
     for (int pass = 0; pass < 2; pass++)
@@ -74,7 +74,7 @@ static bool choose_deciders(Writer *writer) {
 
 // ---- Functions.
 
-StringList leading_parameters(const Writer *writer, const Kernel *kernel, const char *queue,
+StringList leading_parameters(const StubWriter *writer, const Kernel *kernel, const char *queue,
                               const char *geometry) {
     StringList list = {0};
     list_push(writer->arena, &list, queue);
@@ -84,12 +84,12 @@ StringList leading_parameters(const Writer *writer, const Kernel *kernel, const 
 }
 
 // In an overload, a scalar that chooses the instance must have just its type.
-static bool is_exact(const Writer *writer, const Kernel *kernel, int position) {
+static bool is_exact(const StubWriter *writer, const Kernel *kernel, int position) {
     const Parameter *parameter = parameter_at(kernel, position);
     return is_decider(writer, position) && (carrier_type(parameter) || is_real_value(parameter));
 }
 
-static const char *declare(const Writer *writer, const Kernel *kernel, int position,
+static const char *declare(const StubWriter *writer, const Kernel *kernel, int position,
                            bool overload) {
     const Parameter *parameter = parameter_at(kernel, position);
     const char *name = c_parameter(writer->names, kernel, parameter);
@@ -100,7 +100,7 @@ static const char *declare(const Writer *writer, const Kernel *kernel, int posit
                         carrier_type(parameter) ? carrier_type(parameter) : type, name);
 }
 
-static void write_head(const Writer *writer, const Kernel *kernel, bool overload) {
+static void write_head(const StubWriter *writer, const Kernel *kernel, bool overload) {
     StringList list =
         leading_parameters(writer, kernel, "kiln_queue *queue", "kiln_geometry geometry");
     for (int i = 0; i < kernel->parameters.count; i++)
@@ -111,7 +111,7 @@ static void write_head(const Writer *writer, const Kernel *kernel, bool overload
     text_add(writer->out, ") {\n");
 }
 
-static void write_function(const Writer *writer, const Kernel *kernel, uint64_t fingerprint) {
+static void write_function(const StubWriter *writer, const Kernel *kernel, uint64_t fingerprint) {
     const char *entry =
         kernel_entry_symbol(writer->arena, writer->names->program, fingerprint, kernel);
     StringList addresses = {0};
@@ -132,7 +132,7 @@ static void write_function(const Writer *writer, const Kernel *kernel, uint64_t 
                 addresses.count ? "arguments" : "NULL");
 }
 
-static void write_overload(const Writer *writer, const Kernel *kernel) {
+static void write_overload(const StubWriter *writer, const Kernel *kernel) {
     StringList list = leading_parameters(writer, kernel, "queue", "geometry");
     for (int i = 0; i < kernel->parameters.count; i++)
         list_push(writer->arena, &list,
@@ -147,7 +147,7 @@ static void write_overload(const Writer *writer, const Kernel *kernel) {
 
 // ---- A whole declaration.
 
-static void write_description(const Writer *writer, const Kernel *kernel, const char *doc) {
+static void write_description(const StubWriter *writer, const Kernel *kernel, const char *doc) {
     Text text = {.arena = writer->arena};
     if (doc)
         text_printf(&text, "%s%s\n", doc, doc[0] && doc[strlen(doc) - 1] == '\n' ? "" : "\n");
@@ -162,7 +162,7 @@ static void write_description(const Writer *writer, const Kernel *kernel, const 
     write_comment(writer->out, text_string(&text));
 }
 
-static void write_chooser(const Writer *writer) {
+static void write_chooser(const StubWriter *writer) {
     const Kernel *first = writer->family.instances[0];
     const char *words =
         arena_printf(writer->arena, "%s calls the instance that suits its arguments.",
@@ -177,10 +177,10 @@ static void write_chooser(const Writer *writer) {
 }
 
 void write_stubs(Text *out, const CNames *names, uint64_t fingerprint, Family family) {
-    Writer writer = {.out = out, .names = names, .arena = names->arena, .family = family};
+    StubWriter writer = {.out = out, .names = names, .arena = names->arena, .family = family};
     for (int i = 0; i < family.count; i++) {
         const Kernel *kernel = family.instances[i];
-        Writer alone = writer;
+        StubWriter alone = writer;
         alone.family = (Family){&family.instances[i], 1};
         write_description(&alone, kernel, i == 0 ? kernel->doc : NULL);
         write_function(&alone, kernel, fingerprint);

@@ -6,26 +6,26 @@
 
 enum { GEOMETRY_MEMBERS = sizeof(kiln_geometry) / sizeof(int64_t) };
 
-typedef struct Search {
+typedef struct VariableSearch {
     const Variable *variable;
     bool found;
-} Search;
+} VariableSearch;
 
 static bool note_use(Visitor *visitor, const Expr *expr) {
-    Search *search = visitor->context;
+    VariableSearch *search = visitor->context;
     search->found |= expr->kind == EXPR_VARIABLE && expr->variable == search->variable;
     return !search->found;
 }
 
 static bool any_uses(Arena *arena, const ExprList *expressions, const Variable *variable) {
-    Search search = {variable, false};
+    VariableSearch search = {variable, false};
     LIST_EACH (expr, expressions)
         visit_expr(&(Visitor){arena, note_use, .context = &search}, *expr);
     return search.found;
 }
 
 static bool note_sized_array(Visitor *visitor, const Stmt *stmt) {
-    Search *search = visitor->context;
+    VariableSearch *search = visitor->context;
     search->found |= stmt->kind == STMT_DECLARE &&
                      any_uses(visitor->arena, &stmt->declare.variable->extents, search->variable);
     return true;
@@ -33,7 +33,7 @@ static bool note_sized_array(Visitor *visitor, const Stmt *stmt) {
 
 // What the kernel's stub works out from this parameter, or NULL.
 static const char *host_use(Arena *arena, const Kernel *kernel, const Variable *variable) {
-    Search search = {variable, false};
+    VariableSearch search = {variable, false};
     visit_stmt(&(Visitor){arena, NULL, note_sized_array, &search}, kernel->body);
     LIST_EACH (parameter, &kernel->parameters)
         search.found |= any_uses(arena, &parameter->extents, variable);

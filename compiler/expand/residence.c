@@ -23,14 +23,14 @@ bool asks_for_device(const Expr *expr) {
     return expr->kind == EXPR_PRIMITIVE && expr->primitive.which == PRIMITIVE_ON_CPU;
 }
 
-typedef struct Touch {
+typedef struct DeviceSearch {
     const Expander *expander;
     bool found;
-} Touch;
+} DeviceSearch;
 
 // Printing is left to a kernel, so that the text comes in the order of the queue.
 static bool note_touch(Visitor *visitor, const Expr *expr) {
-    Touch *touch = visitor->context;
+    DeviceSearch *touch = visitor->context;
     touch->found |=
         expr->kind == EXPR_ARRAY || expr->kind == EXPR_PRINT ||
         (expr->kind == EXPR_VARIABLE && lives_on_device(touch->expander, expr->variable));
@@ -38,7 +38,7 @@ static bool note_touch(Visitor *visitor, const Expr *expr) {
 }
 
 bool touches_device(const Expander *expander, const Expr *expr) {
-    Touch touch = {expander, false};
+    DeviceSearch touch = {expander, false};
     visit_expr(&(Visitor){expander->arena, note_touch, .context = &touch}, expr);
     return touch.found;
 }

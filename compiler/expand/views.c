@@ -4,9 +4,10 @@
 
 enum { NEW_AXIS = -1 };
 
-typedef struct Change Change;
-struct Change {
-    const Operand *(*of_stored)(Expander *expander, const Operand *stored, const Change *change);
+typedef struct ViewChange ViewChange;
+struct ViewChange {
+    const Operand *(*of_stored)(Expander *expander, const Operand *stored,
+                                const ViewChange *change);
     int rank;
     Inst *shape[MAX_RANK];
     int from[MAX_RANK]; // the old axis that each new one is, or NEW_AXIS
@@ -25,7 +26,7 @@ Operand *copy_operand(Expander *expander, const Operand *operand) {
     return copy;
 }
 
-static Operand *in_shape(Expander *expander, const Operand *operand, const Change *change) {
+static Operand *in_shape(Expander *expander, const Operand *operand, const ViewChange *change) {
     Operand *copy = copy_operand(expander, operand);
     copy->rank = change->rank;
     for (int axis = 0; axis < change->rank; axis++)
@@ -33,7 +34,7 @@ static Operand *in_shape(Expander *expander, const Operand *operand, const Chang
     return copy;
 }
 
-static const Operand *apply(Expander *expander, const Operand *operand, const Change *change) {
+static const Operand *apply(Expander *expander, const Operand *operand, const ViewChange *change) {
     if (operand->kind == OPERAND_STORED || operand->kind == OPERAND_COUNTED)
         return change->of_stored(expander, operand, change);
     Operand *changed = in_shape(expander, operand, change);
@@ -60,14 +61,14 @@ bool is_stepped(const Operand *stored, int axis) {
 }
 
 // Whether the change skips elements between those that it keeps, or takes them out of order.
-static bool leaves_gaps(const Operand *stored, const Change *change) {
+static bool leaves_gaps(const Operand *stored, const ViewChange *change) {
     bool gaps = change->permutes;
     for (int axis = 0; change->start && axis < change->axis; axis++)
         gaps |= !is_one(stored->shape[axis]) && !is_one(stored->shape[change->axis]);
     return gaps;
 }
 
-static Layout layout_after(const Operand *stored, const Operand *view, const Change *change) {
+static Layout layout_after(const Operand *stored, const Operand *view, const ViewChange *change) {
     if (view->rank < 1)
         return LAYOUT_DENSE;
     Layout layout = stored->layout;
@@ -88,7 +89,8 @@ static Layout layout_after(const Operand *stored, const Operand *view, const Cha
     return layout < LAYOUT_UNSURE && change->stretched >> last ? LAYOUT_UNSURE : layout;
 }
 
-static const Operand *pick_axes(Expander *expander, const Operand *stored, const Change *change) {
+static const Operand *pick_axes(Expander *expander, const Operand *stored,
+                                const ViewChange *change) {
     Body *body = expander->body;
     Operand *view = in_shape(expander, stored, change);
     if (change->start && !is_absent(stored, change->axis)) {
@@ -112,8 +114,8 @@ static const Operand *pick_axes(Expander *expander, const Operand *stored, const
     return view;
 }
 
-static Change all_axes_but(const Operand *operand, unsigned left_out) {
-    Change change = {.of_stored = pick_axes};
+static ViewChange all_axes_but(const Operand *operand, unsigned left_out) {
+    ViewChange change = {.of_stored = pick_axes};
     for (int axis = 0; axis < operand->rank; axis++)
         if (!(left_out >> axis & 1)) {
             change.shape[change.rank] = operand->shape[axis];
@@ -123,7 +125,7 @@ static Change all_axes_but(const Operand *operand, unsigned left_out) {
 }
 
 const Operand *row_of(Expander *expander, const Operand *operand, int axis, Inst *index) {
-    Change change = all_axes_but(operand, 1U << axis);
+    ViewChange change = all_axes_but(operand, 1U << axis);
     change.axis = axis;
     change.start = index;
     return apply(expander, operand, &change);
@@ -133,7 +135,7 @@ const Operand *slice_of(Expander *expander, const Operand *operand, int axis, In
                         Inst *high) {
     if (low == ir_i64(expander->body, 0) && surely_equal(high, operand->shape[axis]))
         return operand;
-    Change change = all_axes_but(operand, 0);
+    ViewChange change = all_axes_but(operand, 0);
     change.axis = axis;
     change.start = low;
     Inst *length = ir_binary(expander->body, OP_SUBTRACT, high, low);
@@ -143,7 +145,7 @@ const Operand *slice_of(Expander *expander, const Operand *operand, int axis, In
 }
 
 const Operand *with_new_axis(Expander *expander, const Operand *operand, int axis) {
-    Change change = {.of_stored = pick_axes, .rank = operand->rank + 1};
+    ViewChange change = {.of_stored = pick_axes, .rank = operand->rank + 1};
     for (int at = 0; at < change.rank; at++) {
         change.from[at] = at == axis ? NEW_AXIS : at - (at > axis);
         change.shape[at] = at == axis ? ir_i64(expander->body, 1) : operand->shape[change.from[at]];
@@ -152,7 +154,8 @@ const Operand *with_new_axis(Expander *expander, const Operand *operand, int axi
 }
 
 const Operand *transposed(Expander *expander, const Operand *operand) {
-    Change change = {.of_stored = pick_axes, .rank = operand->rank, .permutes = operand->rank > 1};
+    ViewChange change = {
+        .of_stored = pick_axes, .rank = operand->rank, .permutes = operand->rank > 1};
     for (int axis = 0; axis < change.rank; axis++) {
         change.from[axis] = change.rank - 1 - axis;
         change.shape[axis] = operand->shape[change.from[axis]];
@@ -166,7 +169,7 @@ bool is_transpose(const Operand *stored) {
 }
 
 const Operand *present_axes(Expander *expander, const Operand *stored) {
-    Change change = all_axes_but(stored, stored->absent);
+    ViewChange change = all_axes_but(stored, stored->absent);
     return stored->absent ? pick_axes(expander, stored, &change) : stored;
 }
 
@@ -190,7 +193,7 @@ static void check_stretch(Expander *expander, const Operand *operand, int axis, 
 
 const Operand *broadcast(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
                          const char *whole) {
-    Change change = {.of_stored = pick_axes, .rank = rank};
+    ViewChange change = {.of_stored = pick_axes, .rank = rank};
     for (int axis = 0; axis < rank; axis++) {
         int old = axis - (rank - operand->rank);
         change.shape[axis] = shape[axis];
@@ -204,12 +207,12 @@ const Operand *broadcast(Expander *expander, const Operand *operand, int rank, I
 }
 
 static const Operand *reshape_stored(Expander *expander, const Operand *stored,
-                                     const Change *change) {
+                                     const ViewChange *change) {
     bool is_one_value = stored->absent != 0;
     for (int axis = 0; axis < stored->rank; axis++)
         is_one_value &= !is_stepped(stored, axis);
     if (is_one_value) {
-        Change spread = *change;
+        ViewChange spread = *change;
         for (int axis = 0; axis < change->rank; axis++)
             spread.from[axis] = NEW_AXIS;
         return pick_axes(expander, stored, &spread);
@@ -227,7 +230,7 @@ static const Operand *reshape_stored(Expander *expander, const Operand *stored,
 
 const Operand *reshaped(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
                         bool may_copy) {
-    Change change = {.of_stored = reshape_stored, .rank = rank, .may_copy = may_copy};
+    ViewChange change = {.of_stored = reshape_stored, .rank = rank, .may_copy = may_copy};
     for (int axis = 0; axis < rank; axis++)
         change.shape[axis] = shape[axis];
     return apply(expander, operand, &change);
@@ -259,10 +262,10 @@ bool regroups_in_place(const Operand *stored, int rank, const int *ends) {
 
 // A caller's buffer is usually dense, so the kernel is made for that, and any other is copied.
 static const Operand *regroup_stored(Expander *expander, const Operand *stored,
-                                     const Change *change) {
+                                     const ViewChange *change) {
     if (stored->layout == LAYOUT_DENSE)
         return reshape_stored(expander, stored, change);
-    Change lone = *change;
+    ViewChange lone = *change;
     if (find_lone_axes(stored, change->rank, change->ends, lone.from) &&
         (stored->layout != LAYOUT_STRIDED || !stored->has_gaps))
         return pick_axes(expander, stored, &lone);
@@ -272,7 +275,7 @@ static const Operand *regroup_stored(Expander *expander, const Operand *stored,
 }
 
 const Operand *regrouped(Expander *expander, const Operand *operand, int rank, const int *ends) {
-    Change change = {.of_stored = regroup_stored, .rank = rank, .ends = ends};
+    ViewChange change = {.of_stored = regroup_stored, .rank = rank, .ends = ends};
     for (int group = 0; group < rank; group++) {
         int first = group ? ends[group - 1] : 0;
         change.shape[group] = product_of(expander, operand->shape + first, ends[group] - first);

@@ -5,14 +5,8 @@
 // those. Anything that outlives a region goes through a register.
 #pragma once
 
+#include "base/range.h"
 #include "lang/program.h"
-
-// Holds any value of any integer type, and sums and small multiples of those.
-typedef __int128 Wide;
-
-typedef struct Range {
-    Wide low, high;
-} Range;
 
 typedef struct Inst Inst;
 typedef struct Form Form;

@@ -146,7 +146,7 @@ static const char *read_c_type(Parser *parser) {
 }
 
 // type-name = NAME | ("signed" | "unsigned" | "char" | "short" | "int" | "long"){2,}
-Term *read_type_name(Parser *parser) {
+TermSyntax *read_type_name(Parser *parser) {
     Span start = here(parser);
     const char *name = parser->token.text;
     bool several = false;
@@ -161,14 +161,14 @@ Term *read_type_name(Parser *parser) {
         advance(parser);
     else
         fail_expecting(parser, "a type");
-    Term *term = new_term(parser, TERM_NAME, start);
+    TermSyntax *term = new_term(parser, TERM_NAME, start);
     term->name = name;
     return term;
 }
 
 // function-type = "fn" "(" (parameter ("," parameter)*)? ")" ("->" type)?
-static Term *read_function_type(Parser *parser, Span start) {
-    Term *term = new_term(parser, TERM_FUNCTION_TYPE, start);
+static TermSyntax *read_function_type(Parser *parser, Span start) {
+    TermSyntax *term = new_term(parser, TERM_FUNCTION_TYPE, start);
     if (!at(parser, ")"))
         do
             list_push(parser->arena, &term->signature.parameters, read_parameter(parser));
@@ -178,17 +178,17 @@ static Term *read_function_type(Parser *parser, Span start) {
     return term;
 }
 
-static Term *wrap_type(Parser *parser, TermKind kind, Term *base) {
-    Term *term = new_term(parser, kind, base->span);
+static TermSyntax *wrap_type(Parser *parser, TermKind kind, TermSyntax *base) {
+    TermSyntax *term = new_term(parser, kind, base->span);
     term->apply.base = adopt(parser, term, base);
     return term;
 }
 
 // type = function-type | type-name ("(" type ")")? subscripts*
-Term *read_type(Parser *parser) {
+TermSyntax *read_type(Parser *parser) {
     descend(parser);
     refuse_foreign_name(parser);
-    Term *type = read_type_name(parser);
+    TermSyntax *type = read_type_name(parser);
     bool is_function = token_is(&parser->previous, "fn");
     if (is_type_function(&parser->previous) && take(parser, "(")) {
         type = is_function ? read_function_type(parser, type->span)

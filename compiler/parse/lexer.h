@@ -20,7 +20,7 @@ typedef struct Token {
     bool after_comment; // a // comment follows the token before, on that token's line
     const char *text;   // the name, the symbol, or the bytes of a string
     union {
-        Literal literal;
+        NumberLiteral literal;
         size_t length;   // of a string
         const char *fix; // for an error; may be NULL
     };

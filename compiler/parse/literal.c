@@ -35,7 +35,7 @@ static void read_real(Lexer *lexer, Token *token, const char *text) {
                   "write INFINITY if that is what you mean");
 }
 
-static bool read_suffix(Literal *literal, const char *suffix) {
+static bool read_suffix(NumberLiteral *literal, const char *suffix) {
     static const char *const unsigned_long[] = {"ul", "ull", "lu", "llu"};
     if (strcasecmp(suffix, "u") == 0)
         literal->type = type_scalar(literal->integer > UINT32_MAX ? SCALAR_U64 : SCALAR_U32);

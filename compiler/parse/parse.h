@@ -15,10 +15,10 @@ typedef struct ParseContext {
 
 Sentence *parse_body(const ParseContext *context, const Snippet *snippet);
 // One expression or initialiser list.
-Term *parse_value(const ParseContext *context, const Snippet *snippet);
+TermSyntax *parse_value(const ParseContext *context, const Snippet *snippet);
 // Expressions separated by commas.
 TermList parse_values(const ParseContext *context, const Snippet *snippet);
-Term *parse_type(const ParseContext *context, const Snippet *snippet);
+TermSyntax *parse_type(const ParseContext *context, const Snippet *snippet);
 ParameterSyntax parse_parameter(const ParseContext *context, const Snippet *snippet);
 
 // Whether the grammar needs this word, so that nothing can be named by it.

@@ -131,14 +131,14 @@ void descend(Parser *parser) {
         fail_too_deep(parser);
 }
 
-Term *new_term(Parser *parser, TermKind kind, Span start) {
-    Term *term = NEW_ARRAY(parser->arena, Term, 1);
+TermSyntax *new_term(Parser *parser, TermKind kind, Span start) {
+    TermSyntax *term = NEW_ARRAY(parser->arena, TermSyntax, 1);
     term->kind = kind;
     term->span = span_since(parser, start);
     return term;
 }
 
-Term *adopt(Parser *parser, Term *parent, Term *child) {
+TermSyntax *adopt(Parser *parser, TermSyntax *parent, TermSyntax *child) {
     parent->span = span_since(parser, parent->span);
     if (child && child->height >= parent->height)
         parent->height = child->height + 1;
@@ -174,7 +174,7 @@ static void refuse_floor_division(const Parser *parser) {
     add_fix(diagnostics, error, "/ divides integers; for a comment here, use YAML's #");
 }
 
-static Term *finish(Parser *parser, Term *term, const char *wanted) {
+static TermSyntax *finish(Parser *parser, TermSyntax *term, const char *wanted) {
     if (!parser->failed && at_end(parser))
         refuse_floor_division(parser);
     if (!at_end(parser))
@@ -188,7 +188,7 @@ Sentence *parse_body(const ParseContext *context, const Snippet *snippet) {
     return read_body(&parser);
 }
 
-Term *parse_value(const ParseContext *context, const Snippet *snippet) {
+TermSyntax *parse_value(const ParseContext *context, const Snippet *snippet) {
     Parser parser = start_parser(context, snippet);
     return finish(&parser, read_initializer(&parser), "the end of the expression");
 }
@@ -199,12 +199,12 @@ TermList parse_values(const ParseContext *context, const Snippet *snippet) {
     do
         list_push(parser.arena, &terms, read_assignment(&parser));
     while (take(&parser, ","));
-    Term **last = &terms.items[terms.count - 1];
+    TermSyntax **last = &terms.items[terms.count - 1];
     *last = finish(&parser, *last, "the end of the expression");
     return terms;
 }
 
-Term *parse_type(const ParseContext *context, const Snippet *snippet) {
+TermSyntax *parse_type(const ParseContext *context, const Snippet *snippet) {
     Parser parser = start_parser(context, snippet);
     return finish(&parser, read_type(&parser), "the end of the type");
 }

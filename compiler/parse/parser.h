@@ -38,9 +38,9 @@ void fail(Parser *parser, Span span, const char *message, const char *fix);
 void fail_expecting(Parser *parser, const char *wanted);
 // Counts a level of nesting, which `parser->depth--` undoes.
 void descend(Parser *parser);
-Term *new_term(Parser *parser, TermKind kind, Span start);
+TermSyntax *new_term(Parser *parser, TermKind kind, Span start);
 // Notes that `child`, which may be NULL, is under `parent`.
-Term *adopt(Parser *parser, Term *parent, Term *child);
+TermSyntax *adopt(Parser *parser, TermSyntax *parent, TermSyntax *child);
 
 // foreign.c: each reports what it recognises of CUDA C++ or Python, and says whether it did.
 bool refuse_foreign_token(Parser *parser);
@@ -51,10 +51,10 @@ void refuse_pointer(Parser *parser);
 void refuse_directive(Parser *parser);
 
 // term.c
-Term *read_expression(Parser *parser);
-Term *read_assignment(Parser *parser);
-Term *read_conditional(Parser *parser);
-Term *read_initializer(Parser *parser);
+TermSyntax *read_expression(Parser *parser);
+TermSyntax *read_assignment(Parser *parser);
+TermSyntax *read_conditional(Parser *parser);
+TermSyntax *read_initializer(Parser *parser);
 // Appends the items of one pair of brackets.
 void read_subscripts(Parser *parser, TermList *items);
 
@@ -63,8 +63,8 @@ bool at_c_type(const Parser *parser);
 bool at_cast(const Parser *parser);
 bool at_declaration(const Parser *parser);
 bool names_type(const Parser *parser, const Token *token);
-Term *read_type_name(Parser *parser);
-Term *read_type(Parser *parser);
+TermSyntax *read_type_name(Parser *parser);
+TermSyntax *read_type(Parser *parser);
 ParameterSyntax read_parameter(Parser *parser);
 Sentence *read_declaration(Parser *parser);
 

@@ -43,10 +43,10 @@ static void expect_semicolon(Parser *parser) {
 }
 
 // condition = "(" expression ")"
-static Term *read_condition(Parser *parser) {
+static TermSyntax *read_condition(Parser *parser) {
     Span opening = here(parser);
     expect(parser, "(");
-    Term *condition = read_expression(parser);
+    TermSyntax *condition = read_expression(parser);
     expect_closing(parser, ")", opening);
     return condition;
 }
@@ -199,7 +199,7 @@ static Sentence *read_directive(Parser *parser, Span start) {
     for (int i = 0; i < 3; i++)
         advance(parser);
     bool counted = !at_loop(parser) && !parser->token.starts_line && !at_end(parser);
-    Term *count = counted ? read_conditional(parser) : NULL;
+    TermSyntax *count = counted ? read_conditional(parser) : NULL;
     if (!at_loop(parser))
         fail(parser, span_since(parser, start), "`#pragma unroll` must come right before a loop",
              NULL);

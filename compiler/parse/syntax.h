@@ -5,24 +5,24 @@
 #include "base/text.h"
 #include "lang/tree.h"
 
-typedef struct Term Term;
+typedef struct TermSyntax TermSyntax;
 typedef struct Sentence Sentence;
-typedef LIST(Term *) TermList;
+typedef LIST(TermSyntax *) TermList;
 typedef LIST(Sentence *) SentenceList;
 
-typedef struct Literal {
+typedef struct NumberLiteral {
     const Type *type; // what a suffix asks for, or NULL
     uint64_t integer;
     double real;
     float single; // rounded from the digits, since rounding `real` again could differ
-} Literal;
+} NumberLiteral;
 
 // `inout strided f32[n, m]`, or a plain type.
 typedef struct ParameterSyntax {
     Span span;
     Access access;
     bool strided, zeroed;
-    Term *type;
+    TermSyntax *type;
 } ParameterSyntax;
 
 typedef enum TermKind {
@@ -53,39 +53,39 @@ typedef enum TermKind {
     TERM_FUNCTION_TYPE,
 } TermKind;
 
-struct Term {
+struct TermSyntax {
     TermKind kind;
     Span span;
     int height; // of the tree under it
     bool parenthesized;
     union {
-        Literal literal;
+        NumberLiteral literal;
         Bytes string;
         const char *name;
         struct {
             UnaryOperator op;
-            Term *operand;
+            TermSyntax *operand;
         } unary;
         struct {
             BinaryOperator op;
             Span op_span;
-            Term *left, *right;
+            TermSyntax *left, *right;
         } binary;
         struct {
-            Term *condition, *then, *otherwise;
+            TermSyntax *condition, *then, *otherwise;
         } choice;
         struct {
-            Term *base; // NULL for a list
+            TermSyntax *base; // NULL for a list
             TermList items;
         } apply; // TERM_CALL, TERM_INDEX, TERM_LIST
         struct {
-            Term *base;
+            TermSyntax *base;
             const char *name;
             Span name_span;
         } member;
         struct {
             LIST(ParameterSyntax) parameters;
-            Term *result; // may be NULL
+            TermSyntax *result; // may be NULL
         } signature;
     };
 };
@@ -93,13 +93,13 @@ struct Term {
 typedef struct Declarator {
     const char *name;
     Span span;
-    TermList extents; // one is NULL for []
-    Term *initial;    // may be NULL
+    TermList extents;    // one is NULL for []
+    TermSyntax *initial; // may be NULL
 } Declarator;
 
 typedef struct CaseSyntax {
     Span span;
-    Term *label; // NULL for `default`
+    TermSyntax *label; // NULL for `default`
     SentenceList body;
 } CaseSyntax;
 
@@ -122,24 +122,24 @@ struct Sentence {
     Span span;
     union {
         StringList lost_names; // those in a statement in error, any of which it may have declared
-        Term *term;            // also what is returned, or NULL
+        TermSyntax *term;      // also what is returned, or NULL
         struct {
-            Term *type; // NULL for `auto`
+            TermSyntax *type; // NULL for `auto`
             bool is_const, is_shared;
             LIST(Declarator) declarators;
         } declaration;
         SentenceList block;
         struct {
-            Term *condition;
+            TermSyntax *condition;
             Sentence *then, *otherwise;
         } branch;
         struct {
             Sentence *start, *body; // all but the body may be NULL
-            Term *condition, *step, *unroll_count;
+            TermSyntax *condition, *step, *unroll_count;
             bool tests_last, unrolled;
         } loop;
         struct {
-            Term *subject;
+            TermSyntax *subject;
             LIST(CaseSyntax) cases;
         } choice;
     };

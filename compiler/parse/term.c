@@ -31,7 +31,7 @@ typedef struct Infix {
     int precedence; // 0 where there is no operator
 } Infix;
 
-static Term *read_unary(Parser *parser);
+static TermSyntax *read_unary(Parser *parser);
 
 // Spares a search of the operators, which would be most of the parser's time.
 static bool at_operator(const Parser *parser) {
@@ -42,17 +42,18 @@ const char *operator_spelling(BinaryOperator op) {
     return operators[op].spelling;
 }
 
-static Term *new_pair(Parser *parser, TermKind kind, Term *left, Span op_span, Term *right) {
-    Term *term = new_term(parser, kind, left ? left->span : op_span);
+static TermSyntax *new_pair(Parser *parser, TermKind kind, TermSyntax *left, Span op_span,
+                            TermSyntax *right) {
+    TermSyntax *term = new_term(parser, kind, left ? left->span : op_span);
     term->binary.op_span = op_span;
     term->binary.left = adopt(parser, term, left);
     term->binary.right = adopt(parser, term, right);
     return term;
 }
 
-static Term *new_application(Parser *parser, TermKind kind, Span start, Term *base,
-                             TermList items) {
-    Term *term = new_term(parser, kind, start);
+static TermSyntax *new_application(Parser *parser, TermKind kind, Span start, TermSyntax *base,
+                                   TermList items) {
+    TermSyntax *term = new_term(parser, kind, start);
     term->apply.base = adopt(parser, term, base);
     term->apply.items = items;
     LIST_EACH (item, &items)
@@ -60,10 +61,10 @@ static Term *new_application(Parser *parser, TermKind kind, Span start, Term *ba
     return term;
 }
 
-static Term *read_member_name(Parser *parser, TermKind kind, Span start) {
+static TermSyntax *read_member_name(Parser *parser, TermKind kind, Span start) {
     if (parser->token.kind != TOKEN_NAME)
         fail_expecting(parser, "a member's name");
-    Term *term = new_term(parser, kind, start);
+    TermSyntax *term = new_term(parser, kind, start);
     term->member.name = parser->token.text;
     term->member.name_span = here(parser);
     advance(parser);
@@ -71,18 +72,18 @@ static Term *read_member_name(Parser *parser, TermKind kind, Span start) {
 }
 
 // item = "." name "=" initializer | initializer
-static Term *read_list_item(Parser *parser) {
+static TermSyntax *read_list_item(Parser *parser) {
     Span start = here(parser);
     if (!take(parser, "."))
         return read_initializer(parser);
-    Term *term = read_member_name(parser, TERM_DESIGNATED, start);
+    TermSyntax *term = read_member_name(parser, TERM_DESIGNATED, start);
     expect(parser, "=");
     term->member.base = adopt(parser, term, read_initializer(parser));
     return term;
 }
 
 // list = "{" (item ("," item)* ","?)? "}"
-static Term *read_list(Parser *parser) {
+static TermSyntax *read_list(Parser *parser) {
     Span start = here(parser);
     TermList items = {0};
     descend(parser);
@@ -98,32 +99,32 @@ static Term *read_list(Parser *parser) {
 }
 
 // initializer = list | assignment
-Term *read_initializer(Parser *parser) {
+TermSyntax *read_initializer(Parser *parser) {
     return at(parser, "{") ? read_list(parser) : read_assignment(parser);
 }
 
 // string = STRING+
-static Term *read_string(Parser *parser) {
+static TermSyntax *read_string(Parser *parser) {
     Span start = here(parser);
     Text text = {.arena = parser->arena};
     for (; parser->token.kind == TOKEN_STRING; advance(parser))
         text_append(&text, parser->token.text, parser->token.length);
-    Term *term = new_term(parser, TERM_STRING, start);
+    TermSyntax *term = new_term(parser, TERM_STRING, start);
     term->string = (Bytes){text_string(&text), text.length};
     return term;
 }
 
-static Term *read_number(Parser *parser) {
+static TermSyntax *read_number(Parser *parser) {
     TermKind kind = parser->token.kind == TOKEN_REAL ? TERM_REAL : TERM_INTEGER;
-    Term *term = new_term(parser, kind, here(parser));
+    TermSyntax *term = new_term(parser, kind, here(parser));
     term->literal = parser->token.literal;
     advance(parser);
     return term;
 }
 
 // name = NAME | type-name list
-static Term *read_name(Parser *parser) {
-    Term *name = read_type_name(parser);
+static TermSyntax *read_name(Parser *parser) {
+    TermSyntax *name = read_type_name(parser);
     if (!at(parser, "{") || !names_type(parser, &parser->previous))
         return name;
     return new_pair(parser, TERM_CAST, name, name->span, read_list(parser));
@@ -140,7 +141,7 @@ static bool at_lambda(const Parser *parser) {
 }
 
 // primary = NUMBER | string | name | "(" expression ")"
-static Term *read_primary(Parser *parser) {
+static TermSyntax *read_primary(Parser *parser) {
     Span start = here(parser);
     TokenKind kind = parser->failed ? TOKEN_END : parser->token.kind;
     if (kind == TOKEN_INTEGER || kind == TOKEN_REAL)
@@ -151,7 +152,7 @@ static Term *read_primary(Parser *parser) {
         !refuse_foreign_name(parser))
         return read_name(parser);
     if (take(parser, "(")) {
-        Term *term = read_expression(parser);
+        TermSyntax *term = read_expression(parser);
         expect_closing(parser, ")", start);
         term->span = span_since(parser, start);
         term->parenthesized = true;
@@ -168,13 +169,13 @@ static Term *read_primary(Parser *parser) {
 }
 
 // subscript = assignment | assignment? ":" assignment?
-static Term *read_subscript(Parser *parser) {
-    Term *low = at(parser, ":") ? NULL : read_assignment(parser);
+static TermSyntax *read_subscript(Parser *parser) {
+    TermSyntax *low = at(parser, ":") ? NULL : read_assignment(parser);
     Span colon = here(parser);
     if (!take(parser, ":"))
         return low;
     bool open = at(parser, "]") || at(parser, ",") || at(parser, ":");
-    Term *high = open ? NULL : read_assignment(parser);
+    TermSyntax *high = open ? NULL : read_assignment(parser);
     if (at(parser, ":"))
         fail(parser, here(parser), "a slice has no step", "write a loop with that step");
     return new_pair(parser, TERM_RANGE, low, colon, high);
@@ -193,7 +194,7 @@ void read_subscripts(Parser *parser, TermList *items) {
 }
 
 // arguments = "(" (initializer ("," initializer)*)? ")"
-static Term *read_call(Parser *parser, Term *callee) {
+static TermSyntax *read_call(Parser *parser, TermSyntax *callee) {
     Span opening = here(parser);
     TermList arguments = {0};
     expect(parser, "(");
@@ -206,10 +207,10 @@ static Term *read_call(Parser *parser, Term *callee) {
 }
 
 // Makes `target += 1` or `target -= 1` of a ++ or -- at `span`.
-static Term *new_step(Parser *parser, TermKind kind, Term *target, Span span, bool up) {
-    Term *one = new_term(parser, TERM_INTEGER, span);
+static TermSyntax *new_step(Parser *parser, TermKind kind, TermSyntax *target, Span span, bool up) {
+    TermSyntax *one = new_term(parser, TERM_INTEGER, span);
     one->literal.integer = 1;
-    Term *term = new_pair(parser, kind, target, span, one);
+    TermSyntax *term = new_pair(parser, kind, target, span, one);
     term->binary.op = up ? BINARY_ADD : BINARY_SUBTRACT;
     if (kind == TERM_UPDATE)
         term->span = span_since(parser, span);
@@ -217,8 +218,8 @@ static Term *new_step(Parser *parser, TermKind kind, Term *target, Span span, bo
 }
 
 // postfix = primary (arguments | subscripts | "." NAME | "++" | "--")*
-static Term *read_postfix(Parser *parser) {
-    Term *term = read_primary(parser);
+static TermSyntax *read_postfix(Parser *parser) {
+    TermSyntax *term = read_primary(parser);
     for (;;) {
         Span span = here(parser);
         bool up = at(parser, "++");
@@ -229,7 +230,7 @@ static Term *read_postfix(Parser *parser) {
             read_subscripts(parser, &items);
             term = new_application(parser, TERM_INDEX, term->span, term, items);
         } else if (take(parser, ".")) {
-            Term *member = read_member_name(parser, TERM_MEMBER, term->span);
+            TermSyntax *member = read_member_name(parser, TERM_MEMBER, term->span);
             member->member.base = adopt(parser, member, term);
             term = member;
         } else if (take(parser, "++") || take(parser, "--")) {
@@ -240,28 +241,28 @@ static Term *read_postfix(Parser *parser) {
     }
 }
 
-static Term *read_operand(Parser *parser) {
+static TermSyntax *read_operand(Parser *parser) {
     descend(parser);
-    Term *term = read_unary(parser);
+    TermSyntax *term = read_unary(parser);
     parser->depth--;
     return term;
 }
 
 // cast = "(" type ")" (list | unary)
-static Term *read_cast(Parser *parser) {
+static TermSyntax *read_cast(Parser *parser) {
     Span start = here(parser);
     expect(parser, "(");
     take(parser, "const");
-    Term *type = read_type(parser);
+    TermSyntax *type = read_type(parser);
     expect_closing(parser, ")", start);
-    Term *operand = at(parser, "{") ? read_list(parser) : read_operand(parser);
-    Term *term = new_pair(parser, TERM_CAST, type, start, operand);
+    TermSyntax *operand = at(parser, "{") ? read_list(parser) : read_operand(parser);
+    TermSyntax *term = new_pair(parser, TERM_CAST, type, start, operand);
     term->span = span_since(parser, start);
     return term;
 }
 
 // unary = ("-" | "~" | "!" | "+" | "&" | "*" | "++" | "--") unary | cast | postfix
-static Term *read_unary(Parser *parser) {
+static TermSyntax *read_unary(Parser *parser) {
     static const struct {
         const char *spelling;
         TermKind kind;
@@ -277,7 +278,7 @@ static Term *read_unary(Parser *parser) {
     Span start = here(parser);
     for (int i = 0; i < COUNT_OF(prefixes) && at_operator(parser); i++)
         if (take(parser, prefixes[i].spelling)) {
-            Term *term = new_term(parser, prefixes[i].kind, start);
+            TermSyntax *term = new_term(parser, prefixes[i].kind, start);
             term->unary.op = prefixes[i].op;
             term->unary.operand = adopt(parser, term, read_operand(parser));
             return term;
@@ -300,13 +301,13 @@ static Infix infix_here(const Parser *parser) {
 }
 
 // binary = unary (operator unary)*, for operators that bind more tightly than `floor`
-static Term *read_binary(Parser *parser, int floor) {
-    Term *left = read_unary(parser);
+static TermSyntax *read_binary(Parser *parser, int floor) {
+    TermSyntax *left = read_unary(parser);
     for (Infix infix = infix_here(parser); infix.precedence > floor; infix = infix_here(parser)) {
         Span span = here(parser);
         advance(parser);
         descend(parser);
-        Term *right = read_binary(parser, infix.precedence);
+        TermSyntax *right = read_binary(parser, infix.precedence);
         parser->depth--;
         left = new_pair(parser, infix.kind, left, span, right);
         left->binary.op = infix.op;
@@ -315,25 +316,25 @@ static Term *read_binary(Parser *parser, int floor) {
 }
 
 // conditional = binary ("?" expression ":" conditional)?
-Term *read_conditional(Parser *parser) {
-    Term *condition = read_binary(parser, 0);
+TermSyntax *read_conditional(Parser *parser) {
+    TermSyntax *condition = read_binary(parser, 0);
     if (!take(parser, "?"))
         return condition;
-    Term *term = new_term(parser, TERM_CHOICE, condition->span);
+    TermSyntax *term = new_term(parser, TERM_CHOICE, condition->span);
     term->choice.condition = adopt(parser, term, condition);
     term->choice.then = adopt(parser, term, read_expression(parser));
     expect(parser, ":");
     descend(parser);
-    Term *otherwise = read_conditional(parser);
+    TermSyntax *otherwise = read_conditional(parser);
     parser->depth--;
     term->choice.otherwise = adopt(parser, term, otherwise);
     return term;
 }
 
 // assignment = conditional (("=" | "+=" | ...) initializer)?
-Term *read_assignment(Parser *parser) {
+TermSyntax *read_assignment(Parser *parser) {
     descend(parser);
-    Term *term = read_conditional(parser);
+    TermSyntax *term = read_conditional(parser);
     Span span = here(parser);
     Infix infix = {.kind = TERM_ASSIGN, .precedence = at(parser, "=")};
     for (int op = 0; op < COUNT_OF(operators) && !infix.precedence && at_operator(parser); op++)
@@ -349,8 +350,8 @@ Term *read_assignment(Parser *parser) {
 }
 
 // expression = assignment ("," assignment)*
-Term *read_expression(Parser *parser) {
-    Term *term = read_assignment(parser);
+TermSyntax *read_expression(Parser *parser) {
+    TermSyntax *term = read_assignment(parser);
     for (Span span = here(parser); take(parser, ","); span = here(parser))
         term = new_pair(parser, TERM_COMMA, term, span, read_assignment(parser));
     return term;

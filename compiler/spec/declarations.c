@@ -8,10 +8,10 @@
 #include <string.h>
 
 // Checked before anything else, as the keys of a later version would only give noise.
-static bool check_version(const Reading *reading, const Node *root) {
+static bool check_version(const Reading *reading, const YamlNode *root) {
     for (int i = 0; root->kind == NODE_MAPPING && i < root->children.count; i += 2) {
-        const Node *key = root->children.items[i];
-        const Node *value = root->children.items[i + 1];
+        const YamlNode *key = root->children.items[i];
+        const YamlNode *value = root->children.items[i + 1];
         if (key->kind != NODE_SCALAR)
             continue;
         Member member = {read_scalar(reading, key, AS_PROSE), value};
@@ -57,7 +57,7 @@ static const char *read_module(const Reading *reading, Member member) {
 }
 
 static ValueSpec read_value(const Reading *reading, Member member) {
-    const Node *node = member.value;
+    const YamlNode *node = member.value;
     ValueSpec value = {.span = node_span(reading, node)};
     // `[c ? a : b]` holds a mapping with no braces, which read_text explains.
     bool cut = node->kind == NODE_MAPPING && node->children.count == 2 &&
@@ -151,7 +151,7 @@ static void read_imports(const Reading *reading, Member member, SnippetList *imp
     }
 }
 
-Spec *read_declarations(const Reading *reading, const Node *root, SnippetList *imports) {
+Spec *read_declarations(const Reading *reading, const YamlNode *root, SnippetList *imports) {
     Diagnostics *diagnostics = reading->diagnostics;
     if (!check_version(reading, root))
         return NULL;

@@ -6,4 +6,4 @@
 
 // Leaves the imports unread, and adds their paths to `imports`. Returns NULL, after an error, if
 // there is nothing to check.
-Spec *read_declarations(const Reading *reading, const Node *root, SnippetList *imports);
+Spec *read_declarations(const Reading *reading, const YamlNode *root, SnippetList *imports);

@@ -17,35 +17,35 @@ typedef struct Size {
 } Size;
 
 typedef struct Anchor {
-    const Node *node;
+    const YamlNode *node;
     Size size;
     bool complete;
 } Anchor;
 
 // A list or mapping whose end has not come yet.
-typedef struct Open {
-    Node *node;
+typedef struct OpenCollection {
+    YamlNode *node;
     Anchor *anchor;
     Size before;
     int levels; // of its deepest child
-} Open;
+} OpenCollection;
 
-typedef struct Builder {
+typedef struct DocumentBuilder {
     const Reading *reading;
     const char *outline;
     Table anchors;
-    Open open[MAX_SPEC_NESTING];
+    OpenCollection open[MAX_SPEC_NESTING];
     int depth;
     Size size;
-    const Node *root, *last_scalar;
-} Builder;
+    const YamlNode *root, *last_scalar;
+} DocumentBuilder;
 
-static Span event_span(const Builder *builder, const yaml_event_t *event) {
+static Span event_span(const DocumentBuilder *builder, const yaml_event_t *event) {
     return place(builder->reading, (uint32_t)event->start_mark.index,
                  (uint32_t)event->end_mark.index);
 }
 
-static bool within_limits(Builder *builder, Span span, Size added) {
+static bool within_limits(DocumentBuilder *builder, Span span, Size added) {
     Diagnostics *diagnostics = builder->reading->diagnostics;
     builder->size.values += added.values;
     builder->size.bytes += added.bytes;
@@ -65,9 +65,9 @@ static bool within_limits(Builder *builder, Span span, Size added) {
     return false;
 }
 
-static bool attach(Builder *builder, const Node *node, int levels) {
+static bool attach(DocumentBuilder *builder, const YamlNode *node, int levels) {
     if (builder->depth > 0) {
-        Open *parent = &builder->open[builder->depth - 1];
+        OpenCollection *parent = &builder->open[builder->depth - 1];
         list_push(builder->reading->arena, &parent->node->children, node);
         parent->levels = levels > parent->levels ? levels : parent->levels;
     } else if (!builder->root || node_is_empty(builder->root)) {
@@ -82,7 +82,7 @@ static bool attach(Builder *builder, const Node *node, int levels) {
     return true;
 }
 
-static bool in_flow(const Builder *builder) {
+static bool in_flow(const DocumentBuilder *builder) {
     return builder->depth > 0 && builder->open[builder->depth - 1].node->flow;
 }
 
@@ -108,8 +108,8 @@ static uint32_t skip_property(const char *text, uint32_t at, uint32_t end) {
 }
 
 // Returns NULL after an error.
-static Node *new_node(Builder *builder, const yaml_event_t *event, NodeKind kind,
-                      const yaml_char_t *anchor, const yaml_char_t *tag) {
+static YamlNode *new_node(DocumentBuilder *builder, const yaml_event_t *event, NodeKind kind,
+                          const yaml_char_t *anchor, const yaml_char_t *tag) {
     const Reading *reading = builder->reading;
     Span span = event_span(builder, event);
     if (tag && !is_idle_tag((const char *)tag)) {
@@ -122,7 +122,7 @@ static Node *new_node(Builder *builder, const yaml_event_t *event, NodeKind kind
                  kind != NODE_SCALAR};
     if (!within_limits(builder, span, size))
         return NULL;
-    return NEW(reading->arena, Node, .kind = kind, .start = span.start, .end = span.end,
+    return NEW(reading->arena, YamlNode, .kind = kind, .start = span.start, .end = span.end,
                .flow = in_flow(builder));
 }
 
@@ -132,8 +132,8 @@ static Bytes anchor_name(Span span, char sigil, const yaml_char_t *name) {
     return (Bytes){start, strlen((const char *)name)};
 }
 
-static Anchor *add_anchor(Builder *builder, const yaml_event_t *event, const yaml_char_t *name,
-                          Anchor anchor) {
+static Anchor *add_anchor(DocumentBuilder *builder, const yaml_event_t *event,
+                          const yaml_char_t *name, Anchor anchor) {
     if (!name)
         return NULL;
     Arena *arena = builder->reading->arena;
@@ -156,7 +156,7 @@ static ScalarStyle scalar_style(yaml_scalar_style_t style) {
 }
 
 // A line of quoted text can look like the start of a block, and have the lines below it hidden.
-static bool check_nothing_hidden(const Builder *builder, const Node *node) {
+static bool check_nothing_hidden(const DocumentBuilder *builder, const YamlNode *node) {
     const char *text = builder->reading->file->text;
     for (uint32_t at = node->start; at < node->end; at++) {
         if (builder->outline[at] == ' ' && !is_blank(text[at])) {
@@ -169,9 +169,9 @@ static bool check_nothing_hidden(const Builder *builder, const Node *node) {
     return true;
 }
 
-static bool add_scalar(Builder *builder, const yaml_event_t *event) {
+static bool add_scalar(DocumentBuilder *builder, const yaml_event_t *event) {
     const yaml_char_t *anchor = event->data.scalar.anchor;
-    Node *node = new_node(builder, event, NODE_SCALAR, anchor, event->data.scalar.tag);
+    YamlNode *node = new_node(builder, event, NODE_SCALAR, anchor, event->data.scalar.tag);
     if (!node)
         return false;
     node->style = scalar_style(event->data.scalar.style);
@@ -182,7 +182,7 @@ static bool add_scalar(Builder *builder, const yaml_event_t *event) {
     return attach(builder, node, 0);
 }
 
-static bool add_alias(Builder *builder, const yaml_event_t *event) {
+static bool add_alias(DocumentBuilder *builder, const yaml_event_t *event) {
     Span span = event_span(builder, event);
     Bytes name = anchor_name(span, '*', event->data.alias.anchor);
     const Anchor *anchor = table_get(&builder->anchors, name.data, name.size);
@@ -199,21 +199,21 @@ static bool add_alias(Builder *builder, const yaml_event_t *event) {
            attach(builder, anchor->node, anchor->size.levels);
 }
 
-static bool open_collection(Builder *builder, const yaml_event_t *event, NodeKind kind,
+static bool open_collection(DocumentBuilder *builder, const yaml_event_t *event, NodeKind kind,
                             const yaml_char_t *anchor, const yaml_char_t *tag, bool flow) {
     Size before = builder->size;
-    Node *node = new_node(builder, event, kind, anchor, tag);
+    YamlNode *node = new_node(builder, event, kind, anchor, tag);
     if (!node)
         return false;
     node->flow = flow;
     Anchor *kept = add_anchor(builder, event, anchor, (Anchor){.node = node});
-    builder->open[builder->depth++] = (Open){node, kept, before, 0};
+    builder->open[builder->depth++] = (OpenCollection){node, kept, before, 0};
     return true;
 }
 
-static bool close_collection(Builder *builder, const yaml_event_t *event) {
-    const Open *open = &builder->open[--builder->depth];
-    Node *node = open->node;
+static bool close_collection(DocumentBuilder *builder, const yaml_event_t *event) {
+    const OpenCollection *open = &builder->open[--builder->depth];
+    YamlNode *node = open->node;
     uint32_t end = event_span(builder, event).end;
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): libyaml ends only what it started
     node->end = end > node->start ? end : node->start;
@@ -225,7 +225,7 @@ static bool close_collection(Builder *builder, const yaml_event_t *event) {
     return attach(builder, node, open->levels + 1);
 }
 
-static bool add_event(Builder *builder, const yaml_event_t *event) {
+static bool add_event(DocumentBuilder *builder, const yaml_event_t *event) {
     switch (event->type) {
     case YAML_SCALAR_EVENT: return add_scalar(builder, event);
     case YAML_ALIAS_EVENT: return add_alias(builder, event);
@@ -248,7 +248,7 @@ static bool add_event(Builder *builder, const yaml_event_t *event) {
     return true;
 }
 
-static void report_failure(const Builder *builder, const yaml_parser_t *parser) {
+static void report_failure(const DocumentBuilder *builder, const yaml_parser_t *parser) {
     const Reading *reading = builder->reading;
     if (!parser->problem) {
         report_error(reading->diagnostics, place(reading, 0, 0), "out of memory reading YAML");
@@ -267,7 +267,7 @@ static void report_failure(const Builder *builder, const yaml_parser_t *parser) 
     explain_syntax_error(reading, &error);
 }
 
-static bool add_events(Builder *builder, yaml_parser_t *parser) {
+static bool add_events(DocumentBuilder *builder, yaml_parser_t *parser) {
     for (;;) {
         yaml_event_t event;
         if (!yaml_parser_parse(parser, &event)) {
@@ -282,11 +282,11 @@ static bool add_events(Builder *builder, yaml_parser_t *parser) {
     }
 }
 
-const Node *parse_document(const Reading *reading) {
+const YamlNode *parse_document(const Reading *reading) {
     const char *outline = outline_source(reading);
     if (!outline)
         return NULL;
-    Builder builder = {.reading = reading, .outline = outline};
+    DocumentBuilder builder = {.reading = reading, .outline = outline};
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
         report_failure(&builder, &parser);
@@ -298,5 +298,5 @@ const Node *parse_document(const Reading *reading) {
     yaml_parser_delete(&parser);
     if (!good)
         return NULL;
-    return builder.root ? builder.root : NEW(reading->arena, Node, .kind = NODE_SCALAR);
+    return builder.root ? builder.root : NEW(reading->arena, YamlNode, .kind = NODE_SCALAR);
 }

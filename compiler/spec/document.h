@@ -14,30 +14,30 @@ typedef enum ScalarStyle {
 } ScalarStyle;
 
 // An alias is the very node that its anchor names. There are no cycles.
-typedef struct Node {
+typedef struct YamlNode {
     NodeKind kind;
     ScalarStyle style;
-    uint32_t start, end;                // with any quotes or `|`, and without any anchor or tag
-    bool flow;                          // a list or mapping in brackets, or a scalar inside one
-    LIST(const struct Node *) children; // of a mapping: a key, its value, a key...
-} Node;
+    uint32_t start, end;                    // with any quotes or `|`, and without any anchor or tag
+    bool flow;                              // a list or mapping in brackets, or a scalar inside one
+    LIST(const struct YamlNode *) children; // of a mapping: a key, its value, a key...
+} YamlNode;
 
 // Returns NULL after an error. An empty file gives an empty scalar.
-const Node *parse_document(const Reading *reading);
+const YamlNode *parse_document(const Reading *reading);
 
 // Nothing was written here.
-static inline bool node_is_empty(const Node *node) {
+static inline bool node_is_empty(const YamlNode *node) {
     return node->kind == NODE_SCALAR && node->start == node->end;
 }
 
-static inline bool node_is_plain(const Node *node) {
+static inline bool node_is_plain(const YamlNode *node) {
     return node->kind == NODE_SCALAR && node->style == SCALAR_PLAIN;
 }
 
-static inline bool node_is_quoted(const Node *node) {
+static inline bool node_is_quoted(const YamlNode *node) {
     return node->style == SCALAR_SINGLE_QUOTED || node->style == SCALAR_DOUBLE_QUOTED;
 }
 
-static inline Span node_span(const Reading *reading, const Node *node) {
+static inline Span node_span(const Reading *reading, const YamlNode *node) {
     return place(reading, node->start, node->end);
 }

@@ -13,12 +13,12 @@ typedef struct Seen {
     int rank; // of the mapping that gave the value; the lowest wins
 } Seen;
 
-typedef struct Gatherer {
+typedef struct MemberGatherer {
     const Reading *reading;
     MemberList members;
     Table seen;
     int ranks;
-} Gatherer;
+} MemberGatherer;
 
 const char *shown(const Reading *reading, Snippet snippet) {
     return span_excerpt(reading->arena, snippet.span);
@@ -39,7 +39,7 @@ static void add_example(const Reading *reading, Diagnostic *error, Snippet key) 
 static void report_form(const Reading *reading, Member member, const char *expected) {
     static const char *const kinds[] = {
         [NODE_SCALAR] = "text", [NODE_LIST] = "a list", [NODE_MAPPING] = "a mapping"};
-    const Node *node = member.value;
+    const YamlNode *node = member.value;
     const char *subject = member.key.chars
                               ? arena_printf(reading->arena, "`%s`", shown(reading, member.key))
                               : "a spec";
@@ -54,11 +54,11 @@ static void report_form(const Reading *reading, Member member, const char *expec
 }
 
 // Code that YAML took for a mapping, because of a `: ` in it or the braces around it.
-static bool report_code_as_mapping(const Reading *reading, const Node *node) {
+static bool report_code_as_mapping(const Reading *reading, const YamlNode *node) {
     if (node->kind != NODE_MAPPING || node->children.count == 0)
         return false;
     const char *text = reading->file->text;
-    const Node *key = node->children.items[0];
+    const YamlNode *key = node->children.items[0];
     if (!node_is_plain(key) || skip_name(text, key->start) >= key->end)
         return false;
     if (text[node->start] != '{') {
@@ -72,7 +72,7 @@ static bool report_code_as_mapping(const Reading *reading, const Node *node) {
 }
 
 Snippet read_text(const Reading *reading, Member member, ScalarUse use) {
-    const Node *node = member.value;
+    const YamlNode *node = member.value;
     if (!node)
         return (Snippet){0};
     if (node->kind == NODE_SCALAR && !node_is_empty(node))
@@ -108,7 +108,7 @@ Snippet read_name(const Reading *reading, Member member) {
 
 MemberList read_items(const Reading *reading, Member member) {
     MemberList items = {0};
-    const Node *node = member.value;
+    const YamlNode *node = member.value;
     if (!node || node_is_empty(node) || report_code_as_mapping(reading, node))
         return items;
     if (node->kind == NODE_SCALAR) {
@@ -135,7 +135,7 @@ SnippetList read_expressions(const Reading *reading, Member member) {
     return expressions;
 }
 
-static void add_member(Gatherer *gatherer, Member member, int rank) {
+static void add_member(MemberGatherer *gatherer, Member member, int rank) {
     const Reading *reading = gatherer->reading;
     size_t length = (size_t)member.key.length;
     Seen *seen = table_get(&gatherer->seen, member.key.chars, length);
@@ -158,12 +158,12 @@ static void add_member(Gatherer *gatherer, Member member, int rank) {
     // NOLINTEND(clang-analyzer-core.Null*)
 }
 
-static void gather(Gatherer *gatherer, const Node *mapping, int rank);
+static void gather(MemberGatherer *gatherer, const YamlNode *mapping, int rank);
 
 // Ranks rise in the order of the visits, which is YAML's order of precedence: a mapping's own
 // keys, then each merged mapping in turn.
-static void merge(Gatherer *gatherer, Member member) {
-    const Node *node = member.value;
+static void merge(MemberGatherer *gatherer, Member member) {
+    const YamlNode *node = member.value;
     int count = node->kind == NODE_LIST ? node->children.count : 1;
     for (int i = 0; i < count && !too_many_errors(gatherer->reading); i++) {
         member.value = node->kind == NODE_LIST ? node->children.items[i] : node;
@@ -174,12 +174,12 @@ static void merge(Gatherer *gatherer, Member member) {
     }
 }
 
-static void gather(Gatherer *gatherer, const Node *mapping, int rank) {
+static void gather(MemberGatherer *gatherer, const YamlNode *mapping, int rank) {
     const Reading *reading = gatherer->reading;
     if (report_cut_by_comma(reading, mapping))
         return;
     for (int i = 0; i + 1 < mapping->children.count && !too_many_errors(reading); i += 2) {
-        const Node *key = mapping->children.items[i];
+        const YamlNode *key = mapping->children.items[i];
         if (key->kind != NODE_SCALAR) {
             report_error(reading->diagnostics, node_span(reading, key),
                          "a key must be a name, not a list or a mapping");
@@ -195,7 +195,7 @@ static void gather(Gatherer *gatherer, const Node *mapping, int rank) {
 
 // In the file's order, with merge keys applied and repeats reported.
 static MemberList read_members(const Reading *reading, Member member) {
-    Gatherer gatherer = {.reading = reading};
+    MemberGatherer gatherer = {.reading = reading};
     if (member.value && member.value->kind == NODE_MAPPING)
         gather(&gatherer, member.value, 0);
     else if (member.value && !node_is_empty(member.value))
@@ -204,10 +204,10 @@ static MemberList read_members(const Reading *reading, Member member) {
 }
 
 static MemberList read_pairs(const Reading *reading, Member member) {
-    Gatherer gatherer = {.reading = reading};
+    MemberGatherer gatherer = {.reading = reading};
     MemberList items = read_items(reading, member);
     for (int i = 0; i < items.count && !too_many_errors(reading); i++) {
-        const Node *item = items.items[i].value;
+        const YamlNode *item = items.items[i].value;
         if (item->kind == NODE_MAPPING && item->children.count == 2) {
             gather(&gatherer, item, 0);
         } else if (!node_is_plain(item) || !report_mistyped_key(reading, item->start)) {

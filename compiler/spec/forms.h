@@ -9,7 +9,7 @@
 // A value, and the key that messages name it by.
 typedef struct Member {
     Snippet key;
-    const Node *value;
+    const YamlNode *value;
 } Member;
 
 typedef LIST(Member) MemberList;

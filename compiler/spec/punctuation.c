@@ -66,17 +66,17 @@ void explain_colon(const Reading *reading, uint32_t start, uint32_t at, bool flo
              one_line ? quoting_fix(reading, start, flow) : "put the code in a `|` block");
 }
 
-static bool has_open_parenthesis(const char *text, const Node *node) {
+static bool has_open_parenthesis(const char *text, const YamlNode *node) {
     int depth = 0;
     for (uint32_t at = node->start; at < node->end; at++)
         depth += (text[at] == '(') - (text[at] == ')');
     return depth > 0;
 }
 
-bool report_cut_by_comma(const Reading *reading, const Node *collection) {
+bool report_cut_by_comma(const Reading *reading, const YamlNode *collection) {
     const char *text = reading->file->text;
     for (int i = 0; collection->flow && i < collection->children.count; i++) {
-        const Node *child = collection->children.items[i];
+        const YamlNode *child = collection->children.items[i];
         if (!node_is_plain(child) || !has_open_parenthesis(text, child))
             continue;
         uint32_t comma = skip_blanks(text, child->end);

@@ -21,6 +21,6 @@ void explain_hash(const Reading *reading, uint32_t at);
 void explain_colon(const Reading *reading, uint32_t start, uint32_t at, bool flow);
 
 // Reports an expression that the commas of a list or mapping in brackets cut up, as in `[f(a, b)]`.
-bool report_cut_by_comma(const Reading *reading, const Node *collection);
+bool report_cut_by_comma(const Reading *reading, const YamlNode *collection);
 // Reports a `key:value` with no space, or a `//` comment, if one is at this offset.
 bool report_mistyped_key(const Reading *reading, uint32_t at);

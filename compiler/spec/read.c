@@ -46,7 +46,7 @@ static Spec *read_opened(SpecReader *reader, Opened *opened, Bytes bytes) {
     Reading reading = {reader->arena, reader->diagnostics, NULL, reader->diagnostics->error_count};
     reading.file = decode_source(reader->diagnostics, reader->arena, opened->location.path,
                                  opened->location.name, bytes);
-    const Node *root = reading.file ? parse_document(&reading) : NULL;
+    const YamlNode *root = reading.file ? parse_document(&reading) : NULL;
     SnippetList imports = {0};
     opened->spec = root ? read_declarations(&reading, root, &imports) : NULL;
     for (int i = 0; opened->spec && i < imports.count; i++) {

@@ -31,7 +31,7 @@ static void report_no_choices(const Reading *reading, Span span) {
 }
 
 static void read_type_choices(const Reading *reading, Member member, RoutineSpec *routine) {
-    const Node *node = member.value;
+    const YamlNode *node = member.value;
     if (node && node->kind == NODE_LIST && node->children.count > 0 &&
         node->children.items[0]->kind == NODE_SCALAR) {
         read_type_names(reading, member, routine);
@@ -81,7 +81,7 @@ static void check_lone_block(const Reading *reading, const Fields *fields) {
 static void read_overlap(const Reading *reading, Member member, RoutineSpec *routine) {
     MemberList pairs = read_items(reading, member);
     for (int i = 0; i < pairs.count && !too_many_errors(reading); i++) {
-        const Node *pair = pairs.items[i].value;
+        const YamlNode *pair = pairs.items[i].value;
         if (pair->kind != NODE_LIST || pair->children.count != 2) {
             Diagnostic *error = report_error(reading->diagnostics, node_span(reading, pair),
                                              "each item of `overlap` is a pair of buffers");

@@ -203,7 +203,7 @@ static void take_block_scalar(Decoder *decoder, bool folded) {
 }
 
 // A ` #` after finished code is an ordinary YAML comment. Inside a literal or a `/*` it is not.
-static bool cut_by_comment(const Decoder *decoder, const Node *node) {
+static bool cut_by_comment(const Decoder *decoder, const YamlNode *node) {
     uint32_t hash = skip_blanks(decoder->text, node->end);
     if (decoder->use != AS_CODE || node->style != SCALAR_PLAIN || decoder->text[hash] != '#')
         return false;
@@ -214,7 +214,7 @@ static bool cut_by_comment(const Decoder *decoder, const Node *node) {
     return true;
 }
 
-Snippet read_scalar(const Reading *reading, const Node *node, ScalarUse use) {
+Snippet read_scalar(const Reading *reading, const YamlNode *node, ScalarUse use) {
     bool quoted = node_is_quoted(node);
     bool block = node->style == SCALAR_LITERAL || node->style == SCALAR_FOLDED;
     Decoder decoder = {.reading = reading,

@@ -11,4 +11,4 @@ typedef enum ScalarUse {
 } ScalarUse;
 
 // After an error, `chars` is NULL.
-Snippet read_scalar(const Reading *reading, const Node *node, ScalarUse use);
+Snippet read_scalar(const Reading *reading, const YamlNode *node, ScalarUse use);

@@ -104,7 +104,7 @@ static bool explain_block_header(const Reading *reading, const SyntaxError *erro
 }
 
 // A key that YAML took for more of the plain scalar above it.
-static void explain_swallowed_key(const Reading *reading, const Node *above, uint32_t key) {
+static void explain_swallowed_key(const Reading *reading, const YamlNode *above, uint32_t key) {
     Span span = node_span(reading, above);
     if (report_mistyped_key(reading, above->start) || report_lookalike(reading->diagnostics, span))
         return;
@@ -122,7 +122,7 @@ static bool explain_second_colon(const Reading *reading, const SyntaxError *erro
         return false;
     const char *text = reading->file->text;
     uint32_t first = skip_blanks(text, line_start(text, error->at));
-    const Node *last = error->last_scalar;
+    const YamlNode *last = error->last_scalar;
     // After a `{`, a name and a colon are a label, such as `default:`.
     if (last && last->start < first && skip_name(text, first) == error->at &&
         text[line_end(text, last->start) - 1] != '{')
@@ -172,7 +172,7 @@ static bool explain_cut_item(const Reading *reading, const SyntaxError *error) {
 // A YAML comment ended the last scalar, and the error lies in the code that was left over.
 static bool explain_comment_in_code(const Reading *reading, const SyntaxError *error) {
     const char *text = reading->file->text;
-    const Node *last = error->last_scalar;
+    const YamlNode *last = error->last_scalar;
     uint32_t at = says(error, "simple key") ? error->context_at : error->at;
     if (!last || node_is_empty(last) || error->flow || !ends_like_code(text, at))
         return false;
@@ -191,7 +191,7 @@ static bool explain_comment_in_code(const Reading *reading, const SyntaxError *e
 
 static bool explain_early_quote(const Reading *reading, const SyntaxError *error) {
     const char *text = reading->file->text;
-    const Node *last = error->last_scalar;
+    const YamlNode *last = error->last_scalar;
     if (!last || !node_is_quoted(last))
         return false;
     uint32_t next = skip_blanks(text, last->end);
@@ -210,7 +210,7 @@ static bool explain_early_quote(const Reading *reading, const SyntaxError *error
 // A first line of code that holds `a ? b : c` passes for a key and its value. The next line fails.
 static bool explain_conditional_above(const Reading *reading, const SyntaxError *error) {
     const char *text = reading->file->text;
-    const Node *last = error->last_scalar;
+    const YamlNode *last = error->last_scalar;
     if (!last || !node_is_plain(last) || error->flow)
         return false;
     uint32_t start = skip_blanks(text, line_start(text, last->start));
@@ -245,7 +245,7 @@ static bool explain_stray_line(const Reading *reading, const SyntaxError *error)
         return false;
     const char *text = reading->file->text;
     uint32_t at = no_colon ? error->context_at : error->at;
-    const Node *last = error->last_scalar;
+    const YamlNode *last = error->last_scalar;
     if (at != skip_blanks(text, line_start(text, at)))
         error_at(reading, at, "YAML expects the line to end before this",
                  quoting_fix(reading, value_start(text, at, false), false));

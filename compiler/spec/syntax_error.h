@@ -7,8 +7,8 @@
 typedef struct SyntaxError {
     const char *problem, *context; // in its words; the context may be empty
     uint32_t at, context_at;
-    const Node *last_scalar; // NULL if it has passed none on
-    bool flow;               // inside brackets
+    const YamlNode *last_scalar; // NULL if it has passed none on
+    bool flow;                   // inside brackets
 } SyntaxError;
 
 void explain_syntax_error(const Reading *reading, const SyntaxError *error);

@@ -1,8 +1,10 @@
 // How diagnostics are collected and printed.
 #include "base/diagnostics.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <criterion/criterion.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,6 +62,16 @@ Test(diagnostics, the_caret_allows_for_tabs_and_wide_characters) {
     cr_assert_str_eq(printed(STYLE_PLAIN), "a.yaml:1:6: error: here\n"
                                            "    1 | a   é漢 x漢\n"
                                            "      |         ^~~\n");
+}
+
+Test(diagnostics, widths_do_not_depend_on_the_locale) {
+    cr_assert(setlocale(LC_ALL, "C"));
+    cr_assert_eq(character_width(0x6F22), 2);
+    cr_assert_eq(character_width(0x1F600), 2);
+    cr_assert_eq(character_width(0x0301), 0);
+    cr_assert_eq(character_width(0x05B0), 0);
+    cr_assert_eq(character_width(0x10FFFF), 1);
+    cr_assert_eq(MB_CUR_MAX, 1, "the thread's locale is left as it was");
 }
 
 Test(diagnostics, a_long_line_is_shown_around_the_caret) {

@@ -3,7 +3,7 @@
 #include "check/declarations/declarations.h"
 #include "check/mistakes/mistakes.h"
 
-Expr *assign_array(Checker *checker, Expr *target, Value *value, Span span) {
+Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span span) {
     const Type *element = innermost(target->type);
     value = rounded_by_library(checker, value, element);
     Expr *stored = store(checker, each_element(checker, value), element);
@@ -24,7 +24,7 @@ static bool is_masked(Checker *checker, const Expr *expr) {
            element_wise_rank(checker->arena, index);
 }
 
-Expr *check_array_assignment(Checker *checker, const Term *term, Expr *target) {
+Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target) {
     if (!in_pipeline(checker))
         return NULL;
     if (element_wise_rank(checker->arena, target))
@@ -35,7 +35,7 @@ Expr *check_array_assignment(Checker *checker, const Term *term, Expr *target) {
                       "one",
                       excerpt(checker, target->span))
             ->expr;
-    const Term *right = term->binary.right;
+    const TermSyntax *right = term->binary.right;
     if (!is_indexable(target->type) ||
         (target->type->kind == TYPE_ARRAY && needs_target(checker, right)))
         return NULL;
@@ -43,9 +43,10 @@ Expr *check_array_assignment(Checker *checker, const Term *term, Expr *target) {
         return reject(checker, term->span, NULL,
                       "an assignment to a whole array must be a statement of its own")
             ->expr;
-    Value *value = needs_target(checker, right)
-                       ? as_value(checker, check_stored(checker, right, innermost(target->type)))
-                       : check_value(checker, right);
+    PendingValue *value =
+        needs_target(checker, right)
+            ? as_value(checker, check_stored(checker, right, innermost(target->type)))
+            : check_value(checker, right);
     if (term->kind != TERM_ASSIGN) {
         value = apply_binary(checker, term->binary.op,
                              each_element(checker, as_value(checker, target)), value, term->span);
@@ -76,7 +77,7 @@ static bool begin_statement(Visitor *visitor, const Stmt *stmt) {
 static void check_formula_node(Checker *checker, const Expr *expr) {
     ExprList places = written_places(checker->arena, expr);
     LIST_EACH (place, &places) {
-        const Local *local = place_variable(*place);
+        const LocalSymbol *local = place_variable(*place);
         if (local && local->variable.name)
             complain(checker, (*place)->span, "change it in a statement of its own",
                      "a whole-array expression runs once for each element, so it cannot write `%s`",

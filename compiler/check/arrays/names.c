@@ -2,7 +2,7 @@
 #include "check/arrays/arrays.h"
 
 // NULL unless it is a view with a name, or a choice between two such of one type.
-static Expr *chosen_view(Checker *checker, const Value *value) {
+static Expr *chosen_view(Checker *checker, const PendingValue *value) {
     if (value->kind == VALUE_EXPR) {
         Expr *view =
             is_array_node(value->expr, ARRAY_EACH) ? value->expr->array.operands.items[0] : NULL;
@@ -19,7 +19,7 @@ static Expr *chosen_view(Checker *checker, const Value *value) {
                       EXPRS(checker, value->condition, then, otherwise), value->span);
 }
 
-Expr *as_place(Checker *checker, Value *value) {
+Expr *as_place(Checker *checker, PendingValue *value) {
     Expr *view = value->kind == VALUE_CHOICE ? chosen_view(checker, value) : NULL;
     return view ? view : as_expr(checker, value);
 }
@@ -35,8 +35,8 @@ static bool is_array_value(const Expr *place) {
            (place->kind == EXPR_VARIABLE && place->variable->kind == VARIABLE_LOCAL);
 }
 
-void name_array(Checker *checker, Local *local, Expr *initial) {
-    Local *origin = place_origin(initial);
+void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
+    LocalSymbol *origin = place_origin(initial);
     if (is_array_value(initial)) {
         local->copies_memory = origin && origin->variable.kind != VARIABLE_LOCAL;
         return;
@@ -50,14 +50,14 @@ void name_array(Checker *checker, Local *local, Expr *initial) {
         origin ? place_variable(initial)->is_const : !is_new_array(initial) && !is_choice;
     if (!origin && !is_choice)
         return;
-    const Local *named = place_variable(initial);
+    const LocalSymbol *named = place_variable(initial);
     bool names_choice = named && named->alias && is_choice_of_places(root_of(named->alias), sides);
     local->alias = names_choice ? named->alias : initial;
     if (!names_choice && (initial->kind == EXPR_VARIABLE || initial->kind == EXPR_INDEX))
         list_push(checker->arena, &checker->current->aliases, local);
 }
 
-static bool has_other_name(Checker *checker, const Local *array) {
+static bool has_other_name(Checker *checker, const LocalSymbol *array) {
     LIST_EACH (local, &checker->current->locals) {
         ExprList roots =
             (*local)->alias ? roots_of(checker->arena, (*local)->alias) : (ExprList){0};
@@ -73,7 +73,7 @@ static bool can_trade_memory(Checker *checker, const Expr *view) {
            !has_other_name(checker, local_of(view->variable));
 }
 
-static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const Term *call) {
+static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const TermSyntax *call) {
     if (!in_pipeline(checker))
         return reject(checker, call->span,
                       "swap their elements in a loop; or pick one by turns, as in "
@@ -93,7 +93,7 @@ static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const Term 
 }
 
 static Expr *snapshot(Checker *checker, StmtList *statements, Expr *place) {
-    Local *kept = new_unnamed(checker, VARIABLE_LOCAL, place->type, place->span);
+    LocalSymbol *kept = new_unnamed(checker, VARIABLE_LOCAL, place->type, place->span);
     list_push(checker->arena, statements, make_declare(checker, kept, place));
     return make_variable(checker, kept, place->span);
 }
@@ -111,7 +111,7 @@ static Expr *swap_values(Checker *checker, Expr *first, Expr *second, Span span)
     return swap;
 }
 
-Value *check_swap(Checker *checker, const Term *call) {
+PendingValue *check_swap(Checker *checker, const TermSyntax *call) {
     Expr *first = as_place(checker, check_value(checker, call->apply.items.items[0]));
     Expr *second = as_place(checker, check_value(checker, call->apply.items.items[1]));
     if (!check_writable(checker, first) || !check_writable(checker, second))
@@ -125,8 +125,8 @@ Value *check_swap(Checker *checker, const Term *call) {
                                  : swap_values(checker, first, second, call->span));
 }
 
-Value *check_copy(Checker *checker, const Term *call) {
-    Value *value = check_value(checker, call->apply.items.items[0]);
+PendingValue *check_copy(Checker *checker, const TermSyntax *call) {
+    PendingValue *value = check_value(checker, call->apply.items.items[0]);
     bool is_view = value->type->kind == TYPE_VIEW;
     if (is_view && !in_pipeline(checker))
         return reject(checker, call->span, "copy its elements into a local array, in a loop",

@@ -36,16 +36,16 @@ static Expr *make_scratch(Checker *checker, ArrayOperator op, const Type *elemen
 // A list in braces or a string makes a small array of the host's, as in a kernel.
 bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *element,
                      const Declarator *declarator, StmtList *out) {
-    const Term *initial = declarator->initial;
+    const TermSyntax *initial = declarator->initial;
     if (!in_pipeline(checker) || !element || element->kind == TYPE_FUNCTION ||
         declarator->extents.count == 0 || sentence->declaration.is_shared ||
         (initial && (initial->kind == TERM_LIST || initial->kind == TERM_STRING)))
         return false;
     Expr *scratch = make_scratch(checker, initial ? ARRAY_EMPTY : ARRAY_ZEROS, element,
                                  &declarator->extents, 0, declarator->span);
-    Value *value = initial ? check_value(checker, initial) : NULL;
-    Local *local = declare_local(checker, declarator->name, declarator->span, VARIABLE_REFERENCE,
-                                 scratch->type);
+    PendingValue *value = initial ? check_value(checker, initial) : NULL;
+    LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,
+                                       VARIABLE_REFERENCE, scratch->type);
     local->is_scratch = true;
     local->is_const = sentence->declaration.is_const;
     list_push(checker->arena, out, make_declare(checker, local, scratch));
@@ -58,7 +58,7 @@ bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *ele
     return true;
 }
 
-Value *check_empty(Checker *checker, const Term *call) {
+PendingValue *check_empty(Checker *checker, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     if (items->count == 0 || !term_is_type(checker, items->items[0]))
         return reject(checker, call->span, "write it as in auto t = empty(f32, n, m);",
@@ -67,7 +67,7 @@ Value *check_empty(Checker *checker, const Term *call) {
     return as_value(checker, make_scratch(checker, ARRAY_EMPTY, element, items, 1, call->span));
 }
 
-Value *check_arange(Checker *checker, const Term *call) {
+PendingValue *check_arange(Checker *checker, const TermSyntax *call) {
     if (!check_argument_count(checker, call, 1, "count")) {
         note(checker, (Span){0}, "for another start or step, write start + step * arange(count)");
         return poisoned(checker, call->span);

@@ -1,10 +1,10 @@
 // Views of an array in another shape or type, which keep what is known of its value.
 #include "check/arrays/arrays.h"
 
-Value *as_array_value(Checker *checker, Value *value) {
+PendingValue *as_array_value(Checker *checker, PendingValue *value) {
     if (!in_pipeline(checker) || is_indexable(value->type))
         return value;
-    Value *array = with_lineage(checker, as_array(checker, as_expr(checker, value)), value);
+    PendingValue *array = with_lineage(checker, as_array(checker, as_expr(checker, value)), value);
     if (!is_indexable(array->type))
         return array;
     if (value->type->kind == TYPE_SCALAR && widest_type(value) != value->type) {
@@ -27,19 +27,19 @@ static Expr *same_part(Checker *checker, const Expr *part, const Expr *whole, Ex
     return copy;
 }
 
-Value *as_part_of(Checker *checker, Expr *part, const Value *whole) {
+PendingValue *as_part_of(Checker *checker, Expr *part, const PendingValue *whole) {
     if (is_poison(part) || !is_indexable(whole->type))
         return as_value(checker, part);
-    Value *value = with_lineage(checker, part, whole);
+    PendingValue *value = with_lineage(checker, part, whole);
     if (whole->wider)
         offer_wider(value,
                     as_value(checker, same_part(checker, part, whole->expr, whole->wider->expr)));
     return value;
 }
 
-Value *check_reshape(Checker *checker, const Term *call) {
+PendingValue *check_reshape(Checker *checker, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
-    Value *base =
+    PendingValue *base =
         items->count ? as_array_value(checker, check_value(checker, items->items[0])) : NULL;
     if (base && is_poisoned(base))
         return base;
@@ -53,7 +53,7 @@ Value *check_reshape(Checker *checker, const Term *call) {
     if (!type)
         return poisoned(checker, call->span);
     Expr *view = make_array(checker, ARRAY_RESHAPE, type, operands, call->span);
-    const Local *origin = place_origin(base->expr);
+    const LocalSymbol *origin = place_origin(base->expr);
     if (!is_poison(view))
         view->array.may_copy = !origin || origin->access == ACCESS_IN;
     return as_part_of(checker, view, base);
@@ -74,10 +74,10 @@ static Expr *make_view(Checker *checker, ArrayOperator op, Expr *array, int rank
                       EXPRS(checker, array), span);
 }
 
-Value *check_transpose(Checker *checker, const Term *call) {
+PendingValue *check_transpose(Checker *checker, const TermSyntax *call) {
     if (!check_argument_count(checker, call, 1, "x"))
         return check_in_vain(checker, &call->apply.items, call->span);
-    Value *base = as_array_value(checker, check_value(checker, call->apply.items.items[0]));
+    PendingValue *base = as_array_value(checker, check_value(checker, call->apply.items.items[0]));
     return as_part_of(
         checker, make_view(checker, ARRAY_REVERSED, base->expr, rank_of(base->type), call->span),
         base);

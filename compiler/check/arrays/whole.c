@@ -33,7 +33,7 @@ static const Type *result_element(const ArrayFunction *row, const Instance *inst
 }
 
 // ALL_AXES, or one counted from the first.
-static bool check_axis(Checker *checker, const ArrayFunction *row, const Term *term,
+static bool check_axis(Checker *checker, const ArrayFunction *row, const TermSyntax *term,
                        const Expr *array, int *axis) {
     int rank = rank_of(array->type);
     Wide given = -1;
@@ -56,7 +56,7 @@ static bool check_axis(Checker *checker, const ArrayFunction *row, const Term *t
     return true;
 }
 
-static bool check_keepdims(Checker *checker, const Term *term, bool *keeps) {
+static bool check_keepdims(Checker *checker, const TermSyntax *term, bool *keeps) {
     Wide given = term && is_name(term, "True");
     bool known = !term || given || is_name(term, "False") ||
                  check_constant_integer(checker, term, "`keepdims`", &given);
@@ -78,8 +78,9 @@ static bool is_wide_use(const ArrayFunction *row) {
            row->yield == YIELD_VERDICT;
 }
 
-static Value *check_subject(Checker *checker, const ArrayFunction *row, const Term *term) {
-    Value *value = as_array_value(checker, check_value(checker, term));
+static PendingValue *check_subject(Checker *checker, const ArrayFunction *row,
+                                   const TermSyntax *term) {
+    PendingValue *value = as_array_value(checker, check_value(checker, term));
     const Type *element = innermost(value->type);
     if (value->wider && is_wide_use(row) && class_of(element) & INTEGERS) {
         value = with_lineage(checker, value->wider->expr, value);
@@ -104,7 +105,7 @@ static Value *check_subject(Checker *checker, const ArrayFunction *row, const Te
                   describe_type(checker, value->type));
 }
 
-static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Value **values,
+static Instance *choose_instance(Checker *checker, const ArrayFunction *row, PendingValue **values,
                                  Span span) {
     Symbol *symbol = find_pipeline(checker, row, row->name, span);
     if (!symbol)
@@ -114,7 +115,7 @@ static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Val
     if (!instance)
         return NULL;
     const Parameter *parameters = instance->function.parameters.items;
-    Value *subject = values[row->subject];
+    PendingValue *subject = values[row->subject];
     if (subject->lineage.narrow == parameters[row->subject].element) {
         Expr *narrow = store(checker, subject, subject->lineage.narrow);
         values[row->subject] = as_value(checker, as_array(checker, narrow));
@@ -130,7 +131,8 @@ static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Val
 }
 
 static ExprList check_arguments(Checker *checker, const ArrayFunction *row,
-                                const Instance *instance, const Term *call, Value **values) {
+                                const Instance *instance, const TermSyntax *call,
+                                PendingValue **values) {
     ExprList arguments = {0};
     for (int i = 0; i < row->count; i++) {
         const Type *type = instance->function.parameters.items[i].variable->type;
@@ -153,7 +155,7 @@ static Expr *make_library_call(Checker *checker, const Expr *like, Instance *ins
         return make_poison(checker, span);
     // The last argument only marks where the result goes.
     const Parameter *output = &instance->function.parameters.items[row->count];
-    Local *result = new_unnamed(checker, VARIABLE_REFERENCE, output->variable->type, span);
+    LocalSymbol *result = new_unnamed(checker, VARIABLE_REFERENCE, output->variable->type, span);
     ExprList arguments = expr_list(checker, given, row->count);
     list_push(checker->arena, &arguments, make_variable(checker, result, span));
     Expr *call = make_call(checker, make_function(checker, instance, span), arguments, span);
@@ -179,7 +181,7 @@ static bool is_narrow(const Type *type) {
     return is_scalar_of(type, REALS) && promoted(type) != type;
 }
 
-Value *rounded_by_library(Checker *checker, Value *value, const Type *type) {
+PendingValue *rounded_by_library(Checker *checker, PendingValue *value, const Type *type) {
     if (value->kind != VALUE_EXPR || !is_narrow(type) ||
         !is_array_node(value->expr, ARRAY_FUNCTION))
         return value;
@@ -194,7 +196,7 @@ Value *rounded_by_library(Checker *checker, Value *value, const Type *type) {
 }
 
 // The type that the result has if nothing is widened, where that is not its own.
-static const Type *narrow_result(const ArrayFunction *row, const Value *subject,
+static const Type *narrow_result(const ArrayFunction *row, const PendingValue *subject,
                                  const Type *result) {
     const Type *element = innermost(subject->type);
     const Type *written = subject->lineage.narrow ? subject->lineage.narrow : element;
@@ -206,12 +208,13 @@ static const Type *narrow_result(const ArrayFunction *row, const Value *subject,
 }
 
 // `values` has the arguments that need no target.
-static Value *apply_function(Checker *checker, const ArrayFunction *row, const Term *call,
-                             Value **values, int axis, bool keeps) {
+static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
+                                    const TermSyntax *call, PendingValue **values, int axis,
+                                    bool keeps) {
     Instance *instance = choose_instance(checker, row, values, call->span);
     if (!instance)
         return poisoned(checker, call->span);
-    const Value *subject = values[row->subject];
+    const PendingValue *subject = values[row->subject];
     const Type *element = result_element(row, instance);
     int rank = result_rank(row, rank_of(subject->type), axis, keeps);
     Expr like = {EXPR_ARRAY, rank ? type_view(checker->types, element, rank) : element, call->span,
@@ -219,7 +222,8 @@ static Value *apply_function(Checker *checker, const ArrayFunction *row, const T
     ExprList arguments = check_arguments(checker, row, instance, call, values);
     if (array_function_widens(row) && is_narrow(element))
         instance = wide_instance(checker, row, element, promoted(element), call->span);
-    Value *result = as_value(checker, make_library_call(checker, &like, instance, arguments.items));
+    PendingValue *result =
+        as_value(checker, make_library_call(checker, &like, instance, arguments.items));
     result->lineage.narrow = narrow_result(row, subject, innermost(result->type));
     if (row->yield != YIELD_VERDICT)
         result->lineage.quotient = subject->lineage.quotient;
@@ -227,7 +231,8 @@ static Value *apply_function(Checker *checker, const ArrayFunction *row, const T
 }
 
 // The array that the function takes where its result goes on to a wider place, or NULL.
-static Value *wider_subject(Checker *checker, const ArrayFunction *row, Value *subject) {
+static PendingValue *wider_subject(Checker *checker, const ArrayFunction *row,
+                                   PendingValue *subject) {
     if (row->yield == YIELD_VERDICT || row->yield == YIELD_FOLD)
         return NULL;
     if (subject->wider || row->yield != YIELD_DIFFERENCE || innermost(subject->type) != TYPE(I32))
@@ -236,10 +241,11 @@ static Value *wider_subject(Checker *checker, const ArrayFunction *row, Value *s
     return as_value(checker, as_array(checker, wide));
 }
 
-Value *call_array_function(Checker *checker, const ArrayFunction *row, const Term *call) {
+PendingValue *call_array_function(Checker *checker, const ArrayFunction *row,
+                                  const TermSyntax *call) {
     const char *names[2] = {"axis", row->shape == SHAPE_REDUCED ? "keepdims" : NULL};
-    const Term *keywords[2] = {0};
-    const Term *plain = take_keywords(checker, call, names, keywords);
+    const TermSyntax *keywords[2] = {0};
+    const TermSyntax *plain = take_keywords(checker, call, names, keywords);
     if (!plain)
         return poisoned(checker, call->span);
     if (!check_argument_count(checker, plain, row->count, row->parameters)) {
@@ -247,21 +253,21 @@ Value *call_array_function(Checker *checker, const ArrayFunction *row, const Ter
             note(checker, (Span){0}, "an axis is given by name, as in `axis=1`");
         return poisoned(checker, call->span);
     }
-    Value **values = NEW_ARRAY(checker->arena, Value *, row->count + 1);
+    PendingValue **values = NEW_ARRAY(checker->arena, PendingValue *, row->count + 1);
     for (int i = 0; i < row->count; i++) {
-        const Term *item = plain->apply.items.items[i];
+        const TermSyntax *item = plain->apply.items.items[i];
         if (i == row->subject)
             values[i] = check_subject(checker, row, item);
         else if (!needs_target(checker, item))
             values[i] = check_value(checker, item);
     }
-    Value *subject = values[row->subject];
+    PendingValue *subject = values[row->subject];
     int axis;
     bool keeps;
     if (is_poisoned(subject) || !check_axis(checker, row, keywords[0], subject->expr, &axis) ||
         !check_keepdims(checker, keywords[1], &keeps))
         return poisoned(checker, call->span);
-    Value *result = apply_function(checker, row, plain, values, axis, keeps);
+    PendingValue *result = apply_function(checker, row, plain, values, axis, keeps);
     values[row->subject] = is_poisoned(result) ? NULL : wider_subject(checker, row, subject);
     if (values[row->subject])
         offer_wider(result, apply_function(checker, row, plain, values, axis, keeps));

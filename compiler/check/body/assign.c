@@ -1,7 +1,7 @@
 // Assignments and updates.
 #include "check/body/body.h"
 
-static Expr *check_target(Checker *checker, const Term *term) {
+static Expr *check_target(Checker *checker, const TermSyntax *term) {
     bool unknown = term->kind == TERM_NAME && !find_local(checker, term->name) &&
                    !find_symbol(checker, checker->current->symbol->module, term->name);
     if (!unknown || is_type_name(checker, term->name))
@@ -14,7 +14,7 @@ static Expr *check_target(Checker *checker, const Term *term) {
 }
 
 // A slice takes a vector, lane by lane.
-static const Type *stored_type(Checker *checker, const Expr *target, const Value *value) {
+static const Type *stored_type(Checker *checker, const Expr *target, const PendingValue *value) {
     const Type *type = target->type;
     if (!is_indexable(type) || is_poisoned(value))
         return type;
@@ -33,33 +33,33 @@ static const Type *stored_type(Checker *checker, const Expr *target, const Value
     return type_poison();
 }
 
-static Expr *check_plain(Checker *checker, const Term *term, Expr *target) {
-    const Term *right = term->binary.right;
+static Expr *check_plain(Checker *checker, const TermSyntax *term, Expr *target) {
+    const TermSyntax *right = term->binary.right;
     if (target->type->kind != TYPE_VIEW &&
         (needs_target(checker, right) || right->kind == TERM_STRING)) {
         Expr *value = check_stored(checker, right, target->type);
         return check_writable(checker, target) ? make_assign(checker, target, value, term->span)
                                                : make_poison(checker, term->span);
     }
-    Value *value = rounded_by_library(checker, check_value(checker, right), target->type);
+    PendingValue *value = rounded_by_library(checker, check_value(checker, right), target->type);
     if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     return make_assign(checker, target, store(checker, value, stored_type(checker, target, value)),
                        term->span);
 }
 
-static Expr *check_update(Checker *checker, const Term *term, Expr *target, bool gives_old) {
+static Expr *check_update(Checker *checker, const TermSyntax *term, Expr *target, bool gives_old) {
     BinaryOperator op = term->binary.op;
     if (term->binary.right->kind == TERM_STRING)
         return refuse_text(checker, term->span)->expr;
-    Value *change = check_value(checker, term->binary.right);
+    PendingValue *change = check_value(checker, term->binary.right);
     if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     StmtList statements = {0};
     if (has_effects(target) || gives_old)
         target = pin_place(checker, &statements, target);
     Expr *old = gives_old && class_of(target->type) ? hoist(checker, &statements, target) : target;
-    Value *value = apply_binary(checker, op, as_value(checker, old), change, term->span);
+    PendingValue *value = apply_binary(checker, op, as_value(checker, old), change, term->span);
     value->is_update = value->kind == VALUE_BINARY;
     Expr *stored = store(checker, value, stored_type(checker, target, value));
     Expr *assignment = make_assign(checker, target, stored, term->span);
@@ -69,7 +69,7 @@ static Expr *check_update(Checker *checker, const Term *term, Expr *target, bool
     return make_sequence(checker, statements, old, term->span);
 }
 
-Expr *check_assignment(Checker *checker, const Term *term, bool discarded) {
+Expr *check_assignment(Checker *checker, const TermSyntax *term, bool discarded) {
     if (checker->current->host)
         return reject(checker, term->span, "to compare, write ==", "%s cannot assign",
                       checker->current->host)

@@ -13,7 +13,7 @@ void parse_routine_body(Checker *checker, Symbol *symbol) {
 // The host works out such a size, so it must mean the same there.
 static void check_sizing_parameters(Checker *checker) {
     LIST_EACH (parameter, &checker->current->function.parameters) {
-        const Local *local = local_of(parameter->variable);
+        const LocalSymbol *local = local_of(parameter->variable);
         if (local->sizes_array.file && local->assigned.file && checker->current->kernel &&
             !in_pipeline(checker)) {
             complain(checker, local->assigned, "copy it into a variable of your own",

@@ -16,37 +16,37 @@ void check_declaration(Checker *checker, const Sentence *sentence, StmtList *out
 
 // expression.c
 // For its effects alone.
-Expr *check_discarded(Checker *checker, const Term *term);
+Expr *check_discarded(Checker *checker, const TermSyntax *term);
 // A condition, and whether a test of types has decided it, so that the other way is not checked.
 typedef struct Decision {
     Expr *condition;
     bool is_constant, by_type, holds;
 } Decision;
-Decision check_decision(Checker *checker, const Term *term);
+Decision check_decision(Checker *checker, const TermSyntax *term);
 
 // place.c
-Value *check_index(Checker *checker, const Term *term);
-Value *check_member(Checker *checker, const Term *term);
+PendingValue *check_index(Checker *checker, const TermSyntax *term);
+PendingValue *check_member(Checker *checker, const TermSyntax *term);
 
 // assign.c
-Expr *check_assignment(Checker *checker, const Term *term, bool discarded);
+Expr *check_assignment(Checker *checker, const TermSyntax *term, bool discarded);
 
 // call.c
-Value *check_call(Checker *checker, const Term *term);
-Value *call_symbol(Checker *checker, Symbol *symbol, const Term *term);
+PendingValue *check_call(Checker *checker, const TermSyntax *term);
+PendingValue *call_symbol(Checker *checker, Symbol *symbol, const TermSyntax *term);
 
 // launch.c
 // NULL if the name has no meaning of its own in a pipeline.
-Value *call_in_pipeline(Checker *checker, const Term *call);
+PendingValue *call_in_pipeline(Checker *checker, const TermSyntax *call);
 
 // builtin.c
-Value *call_builtin(Checker *checker, const Builtin *builtin, const Term *call);
-Value *builtin_as_value(Checker *checker, const Builtin *builtin, const Term *name);
-Value *builtin_axis(Checker *checker, const Builtin *builtin, const Term *member);
+PendingValue *call_builtin(Checker *checker, const Builtin *builtin, const TermSyntax *call);
+PendingValue *builtin_as_value(Checker *checker, const Builtin *builtin, const TermSyntax *name);
+PendingValue *builtin_axis(Checker *checker, const Builtin *builtin, const TermSyntax *member);
 
 // query.c
-Value *query_type(Checker *checker, const Builtin *builtin, const Term *call);
+PendingValue *query_type(Checker *checker, const Builtin *builtin, const TermSyntax *call);
 
 // format.c
-Value *check_printf(Checker *checker, const Term *call);
-Value *check_format(Checker *checker, const Term *call);
+PendingValue *check_printf(Checker *checker, const TermSyntax *call);
+PendingValue *check_format(Checker *checker, const TermSyntax *call);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-static Value *primitive_of(Checker *checker, const Builtin *builtin, const Type *operand,
-                           ExprList arguments, Span span) {
+static PendingValue *primitive_of(Checker *checker, const Builtin *builtin, const Type *operand,
+                                  ExprList arguments, Span span) {
     return as_value(checker, make_primitive(checker, builtin->primitive,
                                             builtin_result(builtin, operand), arguments, span));
 }
@@ -15,7 +15,7 @@ static void note_block_need(Checker *checker, const Builtin *builtin, const char
         use_block(checker, span, name, asks_place ? "thread ids" : builtin->names);
 }
 
-Value *builtin_as_value(Checker *checker, const Builtin *builtin, const Term *name) {
+PendingValue *builtin_as_value(Checker *checker, const Builtin *builtin, const TermSyntax *name) {
     Span span = name->span;
     if (builtin->rule == RULE_AXES)
         return reject(checker, span, phrase(checker, "write %s.x", name->name),
@@ -32,31 +32,32 @@ Value *builtin_as_value(Checker *checker, const Builtin *builtin, const Term *na
                : integer_literal(checker, (Wide)builtin->value, span);
 }
 
-Value *builtin_axis(Checker *checker, const Builtin *builtin, const Term *member) {
+PendingValue *builtin_axis(Checker *checker, const Builtin *builtin, const TermSyntax *member) {
     const char *name = member->member.name;
     if (name[1] || !strchr("xyz", name[0]))
         return reject(checker, member->member.name_span, NULL, "the axes of `%s` are x, y and z",
                       builtin->names);
     note_block_need(checker, builtin, builtin->names, member->span);
     Expr *axis = make_integer(checker, TYPE(I32), name[0] - 'x', member->span);
-    Value *value = primitive_of(checker, builtin, NULL, EXPRS(checker, axis), member->span);
+    PendingValue *value = primitive_of(checker, builtin, NULL, EXPRS(checker, axis), member->span);
     if (builtin->primitive == PRIMITIVE_LOCAL_ID || builtin->primitive == PRIMITIVE_GROUP_ID)
         value->lineage.id_use = ID_TERM;
     return value;
 }
 
 // Any integer will do for an axis or a lane.
-static Expr *check_small_integer(Checker *checker, const Term *term, const char *what) {
-    Value *value = require_integer(checker, check_value(checker, term), what);
+static Expr *check_small_integer(Checker *checker, const TermSyntax *term, const char *what) {
+    PendingValue *value = require_integer(checker, check_value(checker, term), what);
     return cast(checker, value, TYPE(I32), term->span);
 }
 
-static Value *check_axis(Checker *checker, const Builtin *builtin, const Term *call) {
+static PendingValue *check_axis(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     Expr *axis = check_small_integer(checker, call->apply.items.items[0], "an axis");
     return primitive_of(checker, builtin, NULL, EXPRS(checker, axis), call->span);
 }
 
-static Value *check_uniform(Checker *checker, const Builtin *builtin, const Term *call) {
+static PendingValue *check_uniform(Checker *checker, const Builtin *builtin,
+                                   const TermSyntax *call) {
     Expr *operand =
         as_expr(checker, require_number(checker, check_value(checker, call->apply.items.items[0])));
     if (operand->type->kind == TYPE_VECTOR)
@@ -65,8 +66,9 @@ static Value *check_uniform(Checker *checker, const Builtin *builtin, const Term
     return primitive_of(checker, builtin, operand->type, EXPRS(checker, operand), call->span);
 }
 
-static Value *check_unique(Checker *checker, const Builtin *builtin, const Term *call) {
-    Value *index =
+static PendingValue *check_unique(Checker *checker, const Builtin *builtin,
+                                  const TermSyntax *call) {
+    PendingValue *index =
         require_integer(checker, check_value(checker, call->apply.items.items[0]), "an index");
     if (is_poisoned(index))
         return index;
@@ -74,8 +76,8 @@ static Value *check_unique(Checker *checker, const Builtin *builtin, const Term 
     return primitive_of(checker, builtin, operand->type, EXPRS(checker, operand), call->span);
 }
 
-static Expr *check_mask(Checker *checker, const Term *term) {
-    Value *mask = require_integer(checker, check_value(checker, term), "a mask");
+static Expr *check_mask(Checker *checker, const TermSyntax *term) {
+    PendingValue *mask = require_integer(checker, check_value(checker, term), "a mask");
     return cast(checker, mask, TYPE(U32), mask->span);
 }
 
@@ -83,11 +85,11 @@ enum { MAX_SHUFFLED_BYTES = 256, WARP_LANES = 32 };
 
 // CUDA's last argument cuts the warp into segments, each of which shuffles as a warp of its own.
 // Gives the segments' width, or 0 after an error.
-static int check_segment_width(Checker *checker, const Builtin *builtin, const Term *call) {
+static int check_segment_width(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     if (items->count == builtin_arity(builtin))
         return WARP_LANES;
-    const Term *term = items->items[items->count - 1];
+    const TermSyntax *term = items->items[items->count - 1];
     Wide width = 0;
     if (!check_constant_integer(checker, term, "a shuffle's width", &width))
         return 0;
@@ -104,13 +106,14 @@ static Expr *lane_in_segment(Checker *checker, const Builtin *builtin, Expr *lan
                         EXPRS(checker, lane, lanes), lane->span);
 }
 
-static Value *check_shuffle(Checker *checker, const Builtin *builtin, const Term *call) {
-    Term *const *items = call->apply.items.items;
+static PendingValue *check_shuffle(Checker *checker, const Builtin *builtin,
+                                   const TermSyntax *call) {
+    TermSyntax *const *items = call->apply.items.items;
     StmtList before = {0};
     Expr *mask = builtin->flags & TAKES_MASK
                      ? hoist(checker, &before, check_mask(checker, *items++))
                      : make_integer(checker, TYPE(U32), -1, call->span);
-    Value *value = check_value(checker, items[0]);
+    PendingValue *value = check_value(checker, items[0]);
     if (value->type->kind != TYPE_STRUCT)
         value = require_number(checker, value);
     else if (value->type->size > MAX_SHUFFLED_BYTES)
@@ -133,7 +136,7 @@ static Value *check_shuffle(Checker *checker, const Builtin *builtin, const Term
 static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr *place,
                             const char *name) {
     const Type *type = place->type;
-    const Local *origin = place_origin(place);
+    const LocalSymbol *origin = place_origin(place);
     bool narrow = type->size < 4 && !(class_of(type) == FLOATS && builtin->flags & KEEPS_HALVES);
     if (is_indexable(type))
         complain(checker, place->span,
@@ -154,9 +157,10 @@ static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr
     return false;
 }
 
-static Value *check_atomic(Checker *checker, const Builtin *builtin, const Term *call) {
+static PendingValue *check_atomic(Checker *checker, const Builtin *builtin,
+                                  const TermSyntax *call) {
     const TermList *items = &call->apply.items;
-    const Term *target = items->items[0];
+    const TermSyntax *target = items->items[0];
     if (target->kind == TERM_ADDRESS)
         target = target->unary.operand;
     Expr *place = as_expr(checker, check_value(checker, target));
@@ -169,11 +173,11 @@ static Value *check_atomic(Checker *checker, const Builtin *builtin, const Term 
     return primitive_of(checker, builtin, place->type, arguments, call->span);
 }
 
-static Value *check_bitcast(Checker *checker, const Term *call) {
+static PendingValue *check_bitcast(Checker *checker, const TermSyntax *call) {
     const Type *type = resolve_type(checker, call->apply.items.items[0]);
     if (type == type_poison())
         return poisoned(checker, call->span);
-    Value *value = require_number(checker, check_value(checker, call->apply.items.items[1]));
+    PendingValue *value = require_number(checker, check_value(checker, call->apply.items.items[1]));
     const Type *source = value->type;
     if (value->open == OPEN_FLOAT && source->kind == TYPE_SCALAR && type->size == 4)
         source = TYPE(F32);
@@ -197,7 +201,7 @@ static Value *check_bitcast(Checker *checker, const Term *call) {
     return as_value(checker, as_bitcast_view(checker, bitcast));
 }
 
-static Value *check_length(Checker *checker, const Term *call) {
+static PendingValue *check_length(Checker *checker, const TermSyntax *call) {
     Expr *array =
         as_array(checker, as_expr(checker, check_value(checker, call->apply.items.items[0])));
     if (is_poison(array))
@@ -213,7 +217,7 @@ static Value *check_length(Checker *checker, const Term *call) {
 }
 
 // The arguments are conditions, but for a mask that comes first.
-static Value *check_vote(Checker *checker, const Builtin *builtin, const Term *call) {
+static PendingValue *check_vote(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     ExprList arguments = {0};
     if (items->count > 1)
@@ -228,8 +232,9 @@ static Value *check_vote(Checker *checker, const Builtin *builtin, const Term *c
     return as_value(checker, call_prelude(checker, name, TYPE(BOOL), arguments, call->span));
 }
 
-static Value *check_operand(Checker *checker, const Builtin *builtin, const Term *term) {
-    Value *value = require_number(checker, check_value(checker, term));
+static PendingValue *check_operand(Checker *checker, const Builtin *builtin,
+                                   const TermSyntax *term) {
+    PendingValue *value = require_number(checker, check_value(checker, term));
     if (!(builtin->flags & HAS_PROTOTYPE))
         return value;
     const Type *type = type_scalar(builtin->prototype);
@@ -238,7 +243,8 @@ static Value *check_operand(Checker *checker, const Builtin *builtin, const Term
     return as_value(checker, cast(checker, value, type, term->span));
 }
 
-static Value *check_conversion(Checker *checker, const Builtin *builtin, const Term *call) {
+static PendingValue *check_conversion(Checker *checker, const Builtin *builtin,
+                                      const TermSyntax *call) {
     Expr *operand = check_operand(checker, builtin, call->apply.items.items[0])->expr;
     const Type *type = type_scalar(builtin->converted);
     if (operand->type->size != type->size)
@@ -248,14 +254,14 @@ static Value *check_conversion(Checker *checker, const Builtin *builtin, const T
                                             EXPRS(checker, operand), call->span));
 }
 
-static Value *check_math(Checker *checker, const Builtin *builtin, const Term *call) {
-    Value *operands[MAX_OPERANDS] = {0};
+static PendingValue *check_math(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
+    PendingValue *operands[MAX_OPERANDS] = {0};
     for (int i = 0; i < call->apply.items.count; i++)
         operands[i] = check_operand(checker, builtin, call->apply.items.items[i]);
     return apply_math(checker, builtin, operands, call);
 }
 
-static Value *apply_rule(Checker *checker, const Builtin *builtin, const Term *call) {
+static PendingValue *apply_rule(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     switch (builtin->rule) {
     case RULE_MATH:
     case RULE_CLAMP:
@@ -288,11 +294,12 @@ static Value *apply_rule(Checker *checker, const Builtin *builtin, const Term *c
 }
 
 // CUDA and OpenCL give some builtins one more argument: a width, or one that changes nothing.
-static bool has_optional_argument(Checker *checker, const Builtin *builtin, const Term *call) {
+static bool has_optional_argument(Checker *checker, const Builtin *builtin,
+                                  const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     if (items->count != builtin_arity(builtin) + 1)
         return false;
-    const Term *last = items->items[items->count - 1];
+    const TermSyntax *last = items->items[items->count - 1];
     if (builtin->flags & TAKES_MASK)
         return true;
     if (builtin->rule == RULE_PLAIN && builtin->primitive == PRIMITIVE_WARP_BARRIER)
@@ -303,7 +310,7 @@ static bool has_optional_argument(Checker *checker, const Builtin *builtin, cons
             names_equal(last->name, "CLK_GLOBAL_MEM_FENCE"));
 }
 
-static bool has_arguments(Checker *checker, const Builtin *builtin, const Term *call) {
+static bool has_arguments(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     int arity = builtin_arity(builtin);
     if (call->apply.items.count > arity && strstr(builtin->parameters, "..."))
         return true;
@@ -318,7 +325,7 @@ static bool has_arguments(Checker *checker, const Builtin *builtin, const Term *
            check_argument_count(checker, call, arity, builtin->parameters);
 }
 
-Value *call_builtin(Checker *checker, const Builtin *builtin, const Term *call) {
+PendingValue *call_builtin(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     if (!has_arguments(checker, builtin, call))
         return check_in_vain(checker, &call->apply.items, call->span);
     note_block_need(checker, builtin, call->apply.base->name, call->span);

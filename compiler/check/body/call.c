@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 // For a parameter that is `in`, `out` or `inout`.
-static Expr *pass_reference(Checker *checker, Value *value, TypeParameter parameter) {
+static Expr *pass_reference(Checker *checker, PendingValue *value, TypeParameter parameter) {
     const Type *type = parameter.type;
     if (parameter.access == ACCESS_IN && type->kind != TYPE_VIEW)
         return store(checker, value, type);
@@ -45,12 +45,13 @@ static Expr *check_fixed_extents(Checker *checker, Expr *argument, const Paramet
 }
 
 // `values` holds the arguments that are already checked, if any are.
-static Value *pass_arguments(Checker *checker, Expr *callee, const Term *call, Value **values) {
+static PendingValue *pass_arguments(Checker *checker, Expr *callee, const TermSyntax *call,
+                                    PendingValue **values) {
     ExprList arguments = {0};
     for (int i = 0; i < call->apply.items.count; i++) {
-        const Term *term = call->apply.items.items[i];
+        const TermSyntax *term = call->apply.items.items[i];
         TypeParameter parameter = callee->type->parameters.items[i];
-        Value *value = values ? values[i] : NULL;
+        PendingValue *value = values ? values[i] : NULL;
         Expr *argument = NULL;
         if (parameter.access != ACCESS_VALUE)
             argument =
@@ -74,9 +75,10 @@ static const char *parameter_names(Checker *checker, const RoutineSpec *routine)
 }
 
 // What a generic routine's types are inferred from.
-static Value *check_evidence(Checker *checker, Symbol *symbol, int position, const Term *term) {
-    const Term *type = signature_syntax(checker, symbol)->parameters[position].type;
-    Value *value = check_value(checker, term);
+static PendingValue *check_evidence(Checker *checker, Symbol *symbol, int position,
+                                    const TermSyntax *term) {
+    const TermSyntax *type = signature_syntax(checker, symbol)->parameters[position].type;
+    PendingValue *value = check_value(checker, term);
     if (signature_syntax(checker, symbol)->parameters[position].access >= ACCESS_OUT)
         value = as_value(checker, as_place(checker, value));
     if (type->kind == TERM_INDEX && type->apply.items.count)
@@ -84,7 +86,7 @@ static Value *check_evidence(Checker *checker, Symbol *symbol, int position, con
     return value->type->kind == TYPE_VIEW ? each_element(checker, value) : value;
 }
 
-Value *call_symbol(Checker *checker, Symbol *symbol, const Term *term) {
+PendingValue *call_symbol(Checker *checker, Symbol *symbol, const TermSyntax *term) {
     const RoutineSpec *routine = symbol->routine;
     const TermList *items = &term->apply.items;
     if (routine->broken)
@@ -95,10 +97,10 @@ Value *call_symbol(Checker *checker, Symbol *symbol, const Term *term) {
         note(checker, symbol->span, "it is declared here");
         return check_in_vain(checker, items, term->span);
     }
-    Value **values = NULL;
+    PendingValue **values = NULL;
     Instance *instance = NULL;
     if (routine->types.count) {
-        values = NEW_ARRAY(checker->arena, Value *, items->count);
+        values = NEW_ARRAY(checker->arena, PendingValue *, items->count);
         for (int i = 0; i < items->count; i++)
             if (!needs_target(checker, items->items[i]))
                 values[i] = check_evidence(checker, symbol, i, items->items[i]);
@@ -113,7 +115,7 @@ Value *call_symbol(Checker *checker, Symbol *symbol, const Term *term) {
 }
 
 // T(x) is a cast, and T(a, b) is T{a, b}.
-static Value *construct(Checker *checker, const Type *type, const Term *call) {
+static PendingValue *construct(Checker *checker, const Type *type, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     if (items->count == 1 && class_of(type) && items->items[0]->kind != TERM_LIST)
         return as_value(checker,
@@ -125,7 +127,7 @@ static Value *construct(Checker *checker, const Type *type, const Term *call) {
     return as_value(checker, check_list(checker, items, type, call->span));
 }
 
-static Value *call_value(Checker *checker, const Term *term) {
+static PendingValue *call_value(Checker *checker, const TermSyntax *term) {
     Expr *callee = as_expr(checker, check_value(checker, term->apply.base));
     const Type *type = callee->type;
     if (type->kind != TYPE_FUNCTION && !is_poison(callee))
@@ -149,15 +151,15 @@ static const Type *maker_named(Checker *checker, const char *name) {
 }
 
 // A variable or a kernel called `min` does not hide the function.
-static Value *call_name(Checker *checker, const Term *term) {
-    const Term *callee = term->apply.base;
-    const Local *local = find_local(checker, callee->name);
+static PendingValue *call_name(Checker *checker, const TermSyntax *term) {
+    const TermSyntax *callee = term->apply.base;
+    const LocalSymbol *local = find_local(checker, callee->name);
     Symbol *symbol = find_symbol(checker, checker->current->symbol->module, callee->name);
     const Builtin *builtin = find_builtin(checker, callee->name);
     if (local &&
         (local->variable.type->kind == TYPE_FUNCTION || local->variable.type == type_poison()))
         return call_value(checker, term);
-    Value *step = call_in_pipeline(checker, term);
+    PendingValue *step = call_in_pipeline(checker, term);
     if (step)
         return step;
     if (symbol && symbol->kind == SYMBOL_FUNCTION)
@@ -176,7 +178,7 @@ static Value *call_name(Checker *checker, const Term *term) {
     return check_in_vain(checker, &term->apply.items, term->span);
 }
 
-Value *check_call(Checker *checker, const Term *term) {
+PendingValue *check_call(Checker *checker, const TermSyntax *term) {
     if (term_is_type(checker, term))
         return reject(checker, term->span, NULL, "`%s` is a type, but a value is needed here",
                       excerpt(checker, term->span));

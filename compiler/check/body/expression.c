@@ -1,16 +1,16 @@
 // Checks a term of any kind, and the kinds that need no file of their own.
 #include "check/body/body.h"
 
-static Value *check_number(Checker *checker, const Term *term) {
-    const Literal *literal = &term->literal;
+static PendingValue *check_number(Checker *checker, const TermSyntax *term) {
+    const NumberLiteral *literal = &term->literal;
     suspect_notation(checker, term);
-    Value *value = term->kind == TERM_INTEGER
-                       ? integer_literal(checker, literal->integer, term->span)
-                       : real_literal(checker, literal->real, literal->single, term->span);
+    PendingValue *value = term->kind == TERM_INTEGER
+                              ? integer_literal(checker, literal->integer, term->span)
+                              : real_literal(checker, literal->real, literal->single, term->span);
     return literal->type ? as_value(checker, compute(checker, value, literal->type)) : value;
 }
 
-static Value *use_local(Checker *checker, Local *local, Span span) {
+static PendingValue *use_local(Checker *checker, LocalSymbol *local, Span span) {
     const char *host = checker->current->host;
     const Variable *variable = &local->variable;
     local->uses++;
@@ -27,7 +27,7 @@ static Value *use_local(Checker *checker, Local *local, Span span) {
                                                   : as_value(checker, expr);
 }
 
-static Value *use_function(Checker *checker, Symbol *symbol, Span span) {
+static PendingValue *use_function(Checker *checker, Symbol *symbol, Span span) {
     if (symbol->routine->types.count)
         return reject(checker, span, "call it, or pass it where a function of some type is needed",
                       "`%s` is generic, and nothing here says which types it is to have",
@@ -38,8 +38,8 @@ static Value *use_function(Checker *checker, Symbol *symbol, Span span) {
     return as_value(checker, make_function(checker, instance, span));
 }
 
-static Value *check_name_term(Checker *checker, const Term *term) {
-    Local *local = find_local(checker, term->name);
+static PendingValue *check_name_term(Checker *checker, const TermSyntax *term) {
+    LocalSymbol *local = find_local(checker, term->name);
     if (local)
         return use_local(checker, local, term->span);
     Symbol *symbol = find_symbol(checker, checker->current->symbol->module, term->name);
@@ -63,31 +63,31 @@ static Value *check_name_term(Checker *checker, const Term *term) {
     return poisoned(checker, term->span);
 }
 
-static bool joins_text(const Term *term) {
+static bool joins_text(const TermSyntax *term) {
     if (term->kind == TERM_STRING)
         return true;
     return term->kind == TERM_BINARY && term->binary.op == BINARY_ADD &&
            (term->binary.right->kind == TERM_STRING || joins_text(term->binary.left));
 }
 
-static bool is_bare_ordering(const Term *term) {
+static bool is_bare_ordering(const TermSyntax *term) {
     return term->kind == TERM_BINARY && term->binary.op >= BINARY_LESS && !term->parenthesized;
 }
 
-static Value *check_binary(Checker *checker, const Term *term) {
+static PendingValue *check_binary(Checker *checker, const TermSyntax *term) {
     if (joins_text(term))
         return refuse_text(checker, term->span);
     if (term->binary.op >= BINARY_LESS && is_bare_ordering(term->binary.left))
         complain(checker, term->span, "write a < b && b < c",
                  "comparisons do not chain: this compares the first one's result, which is 0 or 1");
-    Value *left = check_value(checker, term->binary.left);
-    Value *right = check_value(checker, term->binary.right);
+    PendingValue *left = check_value(checker, term->binary.left);
+    PendingValue *right = check_value(checker, term->binary.right);
     suspect_notation(checker, term);
     suspect_axis(checker, term, left);
     return apply_binary(checker, term->binary.op, left, right, term->span);
 }
 
-Decision check_decision(Checker *checker, const Term *term) {
+Decision check_decision(Checker *checker, const TermSyntax *term) {
     int tests_before = checker->type_tests;
     Decision decision = {.condition = check_condition(checker, term)};
     decision.is_constant = decision.condition->kind == EXPR_CONSTANT;
@@ -97,15 +97,16 @@ Decision check_decision(Checker *checker, const Term *term) {
 }
 
 // Checks what is evaluated only if the decision goes the given way.
-static Value *check_guarded(Checker *checker, const Term *term, Decision decision, bool way) {
+static PendingValue *check_guarded(Checker *checker, const TermSyntax *term, Decision decision,
+                                   bool way) {
     bool dead = decision.is_constant && decision.holds != way;
     checker->current->dead += dead;
-    Value *value = check_value(checker, term);
+    PendingValue *value = check_value(checker, term);
     checker->current->dead -= dead;
     return value;
 }
 
-static Value *check_logical(Checker *checker, const Term *term) {
+static PendingValue *check_logical(Checker *checker, const TermSyntax *term) {
     bool goes_on = term->kind == TERM_AND;
     Decision left = check_decision(checker, term->binary.left);
     Expr *early = make_integer(checker, TYPE(BOOL), !goes_on, term->span);
@@ -116,16 +117,16 @@ static Value *check_logical(Checker *checker, const Term *term) {
                                               goes_on ? early : right, term->span));
 }
 
-static Value *check_choice(Checker *checker, const Term *term) {
+static PendingValue *check_choice(Checker *checker, const TermSyntax *term) {
     Decision decision = check_decision(checker, term->choice.condition);
     if (decision.by_type)
         return check_value(checker, decision.holds ? term->choice.then : term->choice.otherwise);
-    Value *then = check_guarded(checker, term->choice.then, decision, true);
-    Value *otherwise = check_guarded(checker, term->choice.otherwise, decision, false);
+    PendingValue *then = check_guarded(checker, term->choice.then, decision, true);
+    PendingValue *otherwise = check_guarded(checker, term->choice.otherwise, decision, false);
     return apply_choice(checker, decision.condition, then, otherwise, term->span);
 }
 
-static Value *check_comma(Checker *checker, const Term *term, bool discarded) {
+static PendingValue *check_comma(Checker *checker, const TermSyntax *term, bool discarded) {
     if (checker->current->host)
         return reject(checker, term->span, "write a list of sizes as [16, 16]",
                       "there are no tuples: a comma in parentheses keeps only its last value");
@@ -141,12 +142,12 @@ static Value *check_comma(Checker *checker, const Term *term, bool discarded) {
     return as_value(checker, make_sequence(checker, statements, second, term->span));
 }
 
-static Value *check_cast(Checker *checker, const Term *term) {
+static PendingValue *check_cast(Checker *checker, const TermSyntax *term) {
     const Type *type = resolve_type(checker, term->binary.left);
-    const Term *operand = term->binary.right;
+    const TermSyntax *operand = term->binary.right;
     if (operand->kind == TERM_LIST)
         return as_value(checker, check_list(checker, &operand->apply.items, type, term->span));
-    Value *value = rounded_by_library(checker, check_value(checker, operand), type);
+    PendingValue *value = rounded_by_library(checker, check_value(checker, operand), type);
     if (type != type_void() || is_poisoned(value)) {
         value = as_value(checker, cast(checker, value, type, term->span));
         value->is_char = spells_char(term->binary.left);
@@ -159,7 +160,7 @@ static Value *check_cast(Checker *checker, const Term *term) {
     return as_value(checker, nothing);
 }
 
-static Value *refuse_term(Checker *checker, const Term *term) {
+static PendingValue *refuse_term(Checker *checker, const TermSyntax *term) {
     if (term->kind == TERM_STRING)
         return reject(checker, term->span,
                       "a character is written 'a'; to build text, write into a u8 array with "
@@ -181,7 +182,7 @@ static Value *refuse_term(Checker *checker, const Term *term) {
                   "nothing here says which type this list has");
 }
 
-static Value *check_by_kind(Checker *checker, const Term *term) {
+static PendingValue *check_by_kind(Checker *checker, const TermSyntax *term) {
     switch (term->kind) {
     case TERM_ERROR: return poisoned(checker, term->span);
     case TERM_INTEGER:
@@ -214,15 +215,15 @@ static Value *check_by_kind(Checker *checker, const Term *term) {
     return refuse_term(checker, term);
 }
 
-Value *check_value(Checker *checker, const Term *term) {
+PendingValue *check_value(Checker *checker, const TermSyntax *term) {
     if (!enter_level(checker, term->span))
         return poisoned(checker, term->span);
-    Value *value = check_by_kind(checker, term);
+    PendingValue *value = check_by_kind(checker, term);
     checker->depth--;
     return value;
 }
 
-Expr *check_discarded(Checker *checker, const Term *term) {
+Expr *check_discarded(Checker *checker, const TermSyntax *term) {
     discount_use(checker, term);
     if (term->kind == TERM_POST_UPDATE)
         return check_assignment(checker, term, true);

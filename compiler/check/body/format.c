@@ -63,7 +63,7 @@ static void end_text(Checker *checker, PieceList *pieces, Text *text) {
     *text = (Text){.arena = checker->arena};
 }
 
-static bool read_format(Checker *checker, const Term *term, PieceList *pieces) {
+static bool read_format(Checker *checker, const TermSyntax *term, PieceList *pieces) {
     if (term->kind != TERM_STRING) {
         if (!is_poisoned(check_value(checker, term)))
             complain(checker, term->span, "write, for example, \"%d\" before the value",
@@ -103,7 +103,7 @@ static const char *suit_conversion(const Type *type) {
     return is_text(type) ? "use %s" : "print its parts one by one";
 }
 
-static Expr *check_argument(Checker *checker, char letter, const Term *term) {
+static Expr *check_argument(Checker *checker, char letter, const TermSyntax *term) {
     Expr *argument = as_expr(checker, check_value(checker, term));
     const Type *type = argument->type;
     const char *wanted = "a u8 array";
@@ -121,7 +121,7 @@ static Expr *check_argument(Checker *checker, char letter, const Term *term) {
 }
 
 // The format is the call's argument at `first`.
-static bool check_pieces(Checker *checker, const Term *call, int first, PieceList *pieces) {
+static bool check_pieces(Checker *checker, const TermSyntax *call, int first, PieceList *pieces) {
     const TermList *items = &call->apply.items;
     if (!read_format(checker, items->items[first], pieces))
         return false;
@@ -147,7 +147,7 @@ static bool check_pieces(Checker *checker, const Term *call, int first, PieceLis
     return good;
 }
 
-Value *check_printf(Checker *checker, const Term *call) {
+PendingValue *check_printf(Checker *checker, const TermSyntax *call) {
     PieceList pieces = {0};
     if (!check_pieces(checker, call, 0, &pieces))
         return poisoned(checker, call->span);
@@ -199,7 +199,7 @@ static Expr *write_piece(Checker *checker, const Piece *piece, Expr *array, Expr
                         EXPRS(checker, array, at, argument, width, precision, flags), span);
 }
 
-static Expr *check_destination(Checker *checker, const Term *term) {
+static Expr *check_destination(Checker *checker, const TermSyntax *term) {
     if (term->kind == TERM_STRING)
         return reject(
                    checker, term->span,
@@ -215,7 +215,7 @@ static Expr *check_destination(Checker *checker, const Term *term) {
     return check_writable(checker, array) ? array : make_poison(checker, term->span);
 }
 
-Value *check_format(Checker *checker, const Term *call) {
+PendingValue *check_format(Checker *checker, const TermSyntax *call) {
     Span span = call->span;
     Expr *array = check_destination(checker, call->apply.items.items[0]);
     PieceList pieces = {0};

@@ -2,8 +2,10 @@
 #include "check/body/body.h"
 
 // One size, or a list of up to three. Gives how many there were.
-static int add_sizes(Checker *checker, const Term *term, const char *what, ExprList *operands) {
-    TermList items = term->kind == TERM_LIST ? term->apply.items : (TermList){(Term **)&term, 1, 1};
+static int add_sizes(Checker *checker, const TermSyntax *term, const char *what,
+                     ExprList *operands) {
+    TermList items =
+        term->kind == TERM_LIST ? term->apply.items : (TermList){(TermSyntax **)&term, 1, 1};
     if (items.count < 1 || items.count > MAX_GRID_RANK)
         complain(checker, term->span, NULL, "%s has 1 to %d axes", what, MAX_GRID_RANK);
     for (int axis = 0; axis < MAX_GRID_RANK; axis++)
@@ -13,12 +15,12 @@ static int add_sizes(Checker *checker, const Term *term, const char *what, ExprL
     return items.count;
 }
 
-static Value *check_launch(Checker *checker, Symbol *symbol, const Term *call) {
+static PendingValue *check_launch(Checker *checker, Symbol *symbol, const TermSyntax *call) {
     bool takes_geometry =
         !symbol->routine->broken && geometry_of(symbol->routine) == GEOMETRY_CALLER;
     const char *names[2] = {takes_geometry ? "grid" : NULL, takes_geometry ? "block" : NULL};
-    const Term *geometry[2] = {0};
-    const Term *plain = take_keywords(checker, call, names, geometry);
+    const TermSyntax *geometry[2] = {0};
+    const TermSyntax *plain = take_keywords(checker, call, names, geometry);
     if (!plain)
         return poisoned(checker, call->span);
     ExprList operands = EXPRS(checker, as_expr(checker, call_symbol(checker, symbol, plain)));
@@ -37,17 +39,18 @@ static Value *check_launch(Checker *checker, Symbol *symbol, const Term *call) {
     return as_value(checker, make_array(checker, ARRAY_LAUNCH, type_void(), operands, call->span));
 }
 
-static Value *check_where(Checker *checker, const Term *call) {
+static PendingValue *check_where(Checker *checker, const TermSyntax *call) {
     if (!check_argument_count(checker, call, 3, "condition, x, y"))
         return check_in_vain(checker, &call->apply.items, call->span);
-    Term *const *items = call->apply.items.items;
-    Term choice = {TERM_CHOICE, call->span, call->height, .choice = {items[0], items[1], items[2]}};
-    Value *value = check_value(checker, &choice);
+    TermSyntax *const *items = call->apply.items.items;
+    TermSyntax choice = {TERM_CHOICE, call->span, call->height,
+                         .choice = {items[0], items[1], items[2]}};
+    PendingValue *value = check_value(checker, &choice);
     value->is_where = true;
     return value;
 }
 
-static Value *check_on_cpu(Checker *checker, const Term *call) {
+static PendingValue *check_on_cpu(Checker *checker, const TermSyntax *call) {
     if (!check_argument_count(checker, call, 0, ""))
         return poisoned(checker, call->span);
     if (checker->current->host)
@@ -57,7 +60,7 @@ static Value *check_on_cpu(Checker *checker, const Term *call) {
         checker, make_primitive(checker, PRIMITIVE_ON_CPU, TYPE(BOOL), (ExprList){0}, call->span));
 }
 
-static Value *check_form(Checker *checker, ArrayForm form, const Term *call) {
+static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSyntax *call) {
     switch (form) {
     case ARRAY_FORM_WHERE: return check_where(checker, call);
     case ARRAY_FORM_EMPTY: return check_empty(checker, call);
@@ -71,7 +74,7 @@ static Value *check_form(Checker *checker, ArrayForm form, const Term *call) {
 
 // A kernel or a pipeline may share its name with a function: a statement launches, and any other
 // use calls.
-Value *call_in_pipeline(Checker *checker, const Term *call) {
+PendingValue *call_in_pipeline(Checker *checker, const TermSyntax *call) {
     const char *name = call->apply.base->name;
     Symbol *symbol = find_symbol(checker, checker->current->symbol->module, name);
     if (!in_pipeline(checker) || (symbol && symbol->kind != SYMBOL_KERNEL))

@@ -4,24 +4,24 @@
 #include <inttypes.h>
 
 // What a declarator's brackets make of its type.
-typedef struct Shape {
+typedef struct DeclaredType {
     const Type *type;
     ExprList extents; // if they are set at run time, which makes the type a view
     int64_t capacity;
-} Shape;
+} DeclaredType;
 
-static const Shape *no_shape(Checker *checker) {
-    return NEW(checker->arena, Shape, .type = type_poison());
+static const DeclaredType *no_declared_type(Checker *checker) {
+    return NEW(checker->arena, DeclaredType, .type = type_poison());
 }
 
 static Range bounded_range(const Variable *variable) {
-    const Local *local = local_of(variable);
+    const LocalSymbol *local = local_of(variable);
     return local->is_bounded ? local->bound : range_of_variable(variable);
 }
 
 // The length of `u8 s[] = "abc"` or `f32 a[] = {1, 2}`.
 static Expr *implied_length(Checker *checker, const Declarator *declarator, int axis) {
-    const Term *initial = declarator->initial;
+    const TermSyntax *initial = declarator->initial;
     if (axis == 0 && initial && initial->kind == TERM_STRING)
         return make_integer(checker, TYPE(I64), initial->string.size + 1, initial->span);
     if (axis == 0 && initial && initial->kind == TERM_LIST)
@@ -32,7 +32,7 @@ static Expr *implied_length(Checker *checker, const Declarator *declarator, int 
 }
 
 // A constant, or an expression of the kernel's parameters.
-static Expr *check_length(Checker *checker, const Term *term) {
+static Expr *check_length(Checker *checker, const TermSyntax *term) {
     Expr *length = check_size(checker, term, "an array's length");
     Expr *written = in_terms_of_parameters(checker, length);
     Expr *constant = written ? evaluate_now(checker, written) : NULL;
@@ -50,12 +50,13 @@ static Expr *check_length(Checker *checker, const Term *term) {
 }
 
 // A local array gets room for the most that `requires` allows.
-static int64_t find_capacity(Checker *checker, const Declarator *declarator, const Shape *shape) {
+static int64_t find_capacity(Checker *checker, const Declarator *declarator,
+                             const DeclaredType *declared) {
     Wide capacity = 1;
-    LIST_EACH (extent, &shape->extents) {
+    LIST_EACH (extent, &declared->extents) {
         Wide most = range_of(*extent, bounded_range).high;
         capacity *= most < 1 ? 1 : most;
-        if (capacity * shape->type->element->size > MAX_LOCAL_BYTES) {
+        if (capacity * declared->type->element->size > MAX_LOCAL_BYTES) {
             complain(checker, (*extent)->span,
                      "bound it, as in `requires: [n <= 64]`; or make the array shared, or a buffer",
                      "the local array `%s` needs a bound that keeps it within %d KiB",
@@ -66,8 +67,9 @@ static int64_t find_capacity(Checker *checker, const Declarator *declarator, con
     return (int64_t)capacity;
 }
 
-static const Shape *check_run_time_shape(Checker *checker, const Declarator *declarator,
-                                         const Type *element, ExprList lengths, bool is_shared) {
+static const DeclaredType *check_run_time_array(Checker *checker, const Declarator *declarator,
+                                                const Type *element, ExprList lengths,
+                                                bool is_shared) {
     for (; element->kind == TYPE_ARRAY; element = element->element)
         list_push(checker->arena, &lengths,
                   make_integer(checker, TYPE(I64), element->length, declarator->span));
@@ -75,37 +77,37 @@ static const Shape *check_run_time_shape(Checker *checker, const Declarator *dec
         complain(checker, declarator->span, NULL,
                  "an array whose size is set at run time has at most %d axes, and no initial value",
                  MAX_RANK);
-        return no_shape(checker);
+        return no_declared_type(checker);
     }
-    Shape *shape = NEW(checker->arena, Shape, .extents = lengths,
-                       .type = type_view(checker->types, element, lengths.count));
-    shape->capacity = is_shared ? 0 : find_capacity(checker, declarator, shape);
-    return shape;
+    DeclaredType *declared = NEW(checker->arena, DeclaredType, .extents = lengths,
+                                 .type = type_view(checker->types, element, lengths.count));
+    declared->capacity = is_shared ? 0 : find_capacity(checker, declarator, declared);
+    return declared;
 }
 
-static const Shape *check_shape(Checker *checker, const Declarator *declarator, const Type *type,
-                                bool is_shared) {
+static const DeclaredType *check_brackets(Checker *checker, const Declarator *declarator,
+                                          const Type *type, bool is_shared) {
     if (type->kind == TYPE_FUNCTION && (declarator->extents.count || is_shared)) {
         complain(checker, declarator->span, "choose between functions with `if` or ?:",
                  "a function cannot be kept in an array or in shared memory");
-        return no_shape(checker);
+        return no_declared_type(checker);
     }
     ExprList lengths = {0};
     bool fixed = true;
     for (int axis = 0; axis < declarator->extents.count; axis++) {
-        const Term *term = declarator->extents.items[axis];
+        const TermSyntax *term = declarator->extents.items[axis];
         Expr *length =
             term ? check_length(checker, term) : implied_length(checker, declarator, axis);
         if (is_poison(length) || type == type_poison())
-            return no_shape(checker);
+            return no_declared_type(checker);
         fixed &= length->kind == EXPR_CONSTANT;
         list_push(checker->arena, &lengths, length);
     }
     if (!fixed)
-        return check_run_time_shape(checker, declarator, type, lengths, is_shared);
+        return check_run_time_array(checker, declarator, type, lengths, is_shared);
     for (int axis = lengths.count - 1; axis >= 0; axis--)
         type = array_of(checker, type, integer_of(lengths.items[axis]), lengths.items[axis]->span);
-    return NEW(checker->arena, Shape, .type = type);
+    return NEW(checker->arena, DeclaredType, .type = type);
 }
 
 static void count_memory(Checker *checker, const Variable *variable) {
@@ -123,17 +125,17 @@ static void count_memory(Checker *checker, const Variable *variable) {
                  variable->name, is_shared ? "shared" : "local", *total, limit >> 10);
 }
 
-static Value *check_inferred(Checker *checker, const Declarator *declarator) {
+static PendingValue *check_inferred(Checker *checker, const Declarator *declarator) {
     if (!declarator->initial || declarator->extents.count)
         return reject(checker, declarator->span, "write its type",
                       "`auto` takes the type of an initial value, and makes no array");
-    Value *value = check_value(checker, declarator->initial);
+    PendingValue *value = check_value(checker, declarator->initial);
     // An operation that changes nothing, such as a cast to the same type, still gives a new array.
     Expr *initial = as_new_array(checker, as_place(checker, value));
     if (initial->type == type_void())
         return reject(checker, initial->span, NULL, "`%s` gives no value",
                       excerpt(checker, initial->span));
-    Value *source = with_lineage(checker, initial, value);
+    PendingValue *source = with_lineage(checker, initial, value);
     source->is_char = is_char(value);
     return source;
 }
@@ -153,7 +155,7 @@ static bool check_qualifiers(Checker *checker, const Sentence *sentence,
 }
 
 // A constant needs no variable, and an array that `auto` names needs no copy.
-static void bind(Checker *checker, Local *local, Expr *initial) {
+static void bind(Checker *checker, LocalSymbol *local, Expr *initial) {
     const Type *type = local->variable.type;
     local->is_reduction = in_pipeline(checker) && has_reduction(checker, initial);
     if (local->source && is_indexable(type) && is_place(initial)) {
@@ -168,26 +170,27 @@ static void bind(Checker *checker, Local *local, Expr *initial) {
 static void check_declarator(Checker *checker, const Sentence *sentence, const Type *base,
                              const Declarator *declarator, StmtList *out) {
     bool is_shared = sentence->declaration.is_shared;
-    const Shape *shape = base ? check_shape(checker, declarator, base, is_shared) : NULL;
+    const DeclaredType *declared =
+        base ? check_brackets(checker, declarator, base, is_shared) : NULL;
     Expr *initial = NULL;
-    const Value *source = NULL;
+    const PendingValue *source = NULL;
     if (!check_qualifiers(checker, sentence, declarator))
         initial = make_poison(checker, declarator->span);
-    else if (!shape)
+    else if (!declared)
         initial = (source = check_inferred(checker, declarator))->expr;
     else if (declarator->initial)
-        initial = check_stored(checker, declarator->initial, shape->type);
-    const Type *type = shape ? shape->type : initial->type;
+        initial = check_stored(checker, declarator->initial, declared->type);
+    const Type *type = declared ? declared->type : initial->type;
     bool is_const = sentence->declaration.is_const;
-    Local *local = declare_local(checker, declarator->name, declarator->span,
-                                 is_shared ? VARIABLE_SHARED : VARIABLE_LOCAL,
-                                 is_const && is_poison(initial) ? type_poison() : type);
+    LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,
+                                       is_shared ? VARIABLE_SHARED : VARIABLE_LOCAL,
+                                       is_const && is_poison(initial) ? type_poison() : type);
     local->is_const = is_const;
     local->source = source;
     local->is_char = source ? source->is_char : spells_char(sentence->declaration.type);
-    if (shape) {
-        local->variable.extents = shape->extents;
-        local->variable.capacity = shape->capacity;
+    if (declared) {
+        local->variable.extents = declared->extents;
+        local->variable.capacity = declared->capacity;
     }
     if (initial)
         bind(checker, local, initial);
@@ -200,7 +203,7 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
 }
 
 void check_declaration(Checker *checker, const Sentence *sentence, StmtList *out) {
-    const Term *term = sentence->declaration.type;
+    const TermSyntax *term = sentence->declaration.type;
     const Type *base = term ? resolve_value_type(checker, term, false) : NULL;
     if (sentence->declaration.is_shared)
         use_block(checker, sentence->span, "shared", "shared memory");

@@ -9,10 +9,10 @@ static int64_t fixed_length(const Type *type) {
     return type->kind == TYPE_VIEW ? -1 : type->length;
 }
 
-static Expr *check_bound(Checker *checker, const Term *term, int64_t length, bool is_slice) {
+static Expr *check_bound(Checker *checker, const TermSyntax *term, int64_t length, bool is_slice) {
     if (!term)
         return NULL;
-    Value *value = require_integer(checker, check_value(checker, term), "an index");
+    PendingValue *value = require_integer(checker, check_value(checker, term), "an index");
     Expr *bound = compute(checker, value, index_type(value));
     if (bound->kind != EXPR_CONSTANT || checker->current->dead)
         return bound;
@@ -28,7 +28,8 @@ static Expr *check_bound(Checker *checker, const Term *term, int64_t length, boo
     return bound;
 }
 
-static Expr *check_slice(Checker *checker, Expr *base, const Term *range, int axis, Span span) {
+static Expr *check_slice(Checker *checker, Expr *base, const TermSyntax *range, int axis,
+                         Span span) {
     int64_t length = is_poison(base) ? -1 : fixed_length(base->type);
     Expr *low = check_bound(checker, range->binary.left, length, true);
     Expr *high = check_bound(checker, range->binary.right, length, true);
@@ -47,11 +48,11 @@ static Expr *check_slice(Checker *checker, Expr *base, const Term *range, int ax
     return slice;
 }
 
-static Expr *refuse_index(Checker *checker, const Expr *base, const Term *term) {
-    const Term *named = term->apply.base;
+static Expr *refuse_index(Checker *checker, const Expr *base, const TermSyntax *term) {
+    const TermSyntax *named = term->apply.base;
     while (named->kind == TERM_INDEX)
         named = named->apply.base;
-    const Local *local = named->kind == TERM_NAME ? find_local(checker, named->name) : NULL;
+    const LocalSymbol *local = named->kind == TERM_NAME ? find_local(checker, named->name) : NULL;
     const char *text = excerpt(checker, named->span);
     if (local && is_indexable(local->variable.type))
         return reject(checker, term->span, NULL, "this has too many indices: `%s` has %s", text,
@@ -67,11 +68,11 @@ static Expr *refuse_index(Checker *checker, const Expr *base, const Term *term) 
         ->expr;
 }
 
-Value *check_index(Checker *checker, const Term *term) {
+PendingValue *check_index(Checker *checker, const TermSyntax *term) {
     if (term_is_type(checker, term))
         return reject(checker, term->span, "declare an array as in f32 a[4];",
                       "`%s` is a type, but a value is needed here", excerpt(checker, term->span));
-    Value *base = as_array_value(checker, check_value(checker, term->apply.base));
+    PendingValue *base = as_array_value(checker, check_value(checker, term->apply.base));
     Expr *place = as_expr(checker, base);
     // To NumPy, m[at][j] is one of the gathered rows, and not m[at, j].
     if (term->apply.base->kind == TERM_INDEX)
@@ -108,7 +109,7 @@ static int part_named(const Type *type, const char *name) {
     return -1;
 }
 
-static Value *refuse_member(Checker *checker, const Expr *base, const Term *term) {
+static PendingValue *refuse_member(Checker *checker, const Expr *base, const TermSyntax *term) {
     const char *fix = NULL;
     const char *name = term->member.name;
     if (is_array_node(base, ARRAY_EACH) && is_scalar_of(base->type, REALS | BOOLS))
@@ -130,14 +131,14 @@ static Value *refuse_member(Checker *checker, const Expr *base, const Term *term
                   term->member.name);
 }
 
-static const Builtin *axes_named(Checker *checker, const Term *term) {
+static const Builtin *axes_named(Checker *checker, const TermSyntax *term) {
     if (term->kind != TERM_NAME || find_local(checker, term->name))
         return NULL;
     const Builtin *builtin = find_builtin(checker, term->name);
     return builtin && builtin->rule == RULE_AXES ? builtin : NULL;
 }
 
-Value *check_member(Checker *checker, const Term *term) {
+PendingValue *check_member(Checker *checker, const TermSyntax *term) {
     const Builtin *axes = axes_named(checker, term->member.base);
     if (axes)
         return builtin_axis(checker, axes, term);

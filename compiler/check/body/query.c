@@ -2,7 +2,7 @@
 #include "check/body/body.h"
 
 // A value stands for its type, and is not computed.
-static const Type *type_asked_about(Checker *checker, const Term *term) {
+static const Type *type_asked_about(Checker *checker, const TermSyntax *term) {
     if (term_is_type(checker, term))
         return resolve_type(checker, term);
     int calls = checker->current->calls.count;
@@ -13,7 +13,7 @@ static const Type *type_asked_about(Checker *checker, const Term *term) {
     return type;
 }
 
-static Value *query_size(Checker *checker, const Type *type, const Term *call) {
+static PendingValue *query_size(Checker *checker, const Type *type, const TermSyntax *call) {
     if (type->kind == TYPE_VIEW || type == type_void())
         return reject(checker, call->span,
                       type == type_void() ? NULL : "use the name of its extent, or len(a)",
@@ -22,7 +22,8 @@ static Value *query_size(Checker *checker, const Type *type, const Term *call) {
     return integer_literal(checker, type->size, call->span);
 }
 
-static Value *query_limit(Checker *checker, const Builtin *builtin, const Type *type, Span span) {
+static PendingValue *query_limit(Checker *checker, const Builtin *builtin, const Type *type,
+                                 Span span) {
     if (!is_scalar_of(type, builtin->takes))
         return reject(checker, span, NULL, "%s has no %s", type->name, builtin->names);
     if (builtin->rule == RULE_EPSILON)
@@ -36,7 +37,7 @@ static Value *query_limit(Checker *checker, const Builtin *builtin, const Type *
     return as_value(checker, make_integer(checker, type, least ? range.low : range.high, span));
 }
 
-Value *query_type(Checker *checker, const Builtin *builtin, const Term *call) {
+PendingValue *query_type(Checker *checker, const Builtin *builtin, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     const Type *type = type_asked_about(checker, items->items[0]);
     const Type *other = items->count > 1 ? type_asked_about(checker, items->items[1]) : type;

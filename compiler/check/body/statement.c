@@ -59,7 +59,7 @@ static Stmt *check_if(Checker *checker, const Sentence *sentence, bool *ended) {
 }
 
 static int check_unroll(Checker *checker, const Sentence *loop) {
-    const Term *term = loop->loop.unroll_count;
+    const TermSyntax *term = loop->loop.unroll_count;
     Wide count = 0;
     if (!term)
         return loop->loop.unrolled ? UNROLL_FULLY : UNROLL_DEFAULT;
@@ -76,7 +76,7 @@ static int check_unroll(Checker *checker, const Sentence *loop) {
     return (int)count;
 }
 
-static Expr *check_step(Checker *checker, const Term *term) {
+static Expr *check_step(Checker *checker, const TermSyntax *term) {
     checker->current->step = term;
     return check_discarded(checker, term);
 }
@@ -122,8 +122,8 @@ static Expr *check_label(Checker *checker, const CaseSyntax *entry, const Type *
 
 static Stmt *check_switch(Checker *checker, const Sentence *sentence) {
     Stmt *stmt = new_stmt(checker, STMT_SWITCH, sentence->span);
-    Value *subject = require_integer(checker, check_value(checker, sentence->choice.subject),
-                                     "the subject of a switch");
+    PendingValue *subject = require_integer(checker, check_value(checker, sentence->choice.subject),
+                                            "the subject of a switch");
     stmt->choice.subject = compute(checker, subject, promoted(subject->type));
     Table seen = {0};
     checker->current->switches++;
@@ -142,20 +142,21 @@ static Stmt *check_jump(Checker *checker, const Sentence *sentence) {
     bool breaks = sentence->kind == SENTENCE_BREAK;
     if (instance->loops || (breaks && instance->switches))
         return new_stmt(checker, breaks ? STMT_BREAK : STMT_CONTINUE, sentence->span);
-    Value *error = reject(checker, sentence->span,
-                          instance->kernel ? "to finish this index or thread, write return;" : NULL,
-                          "`%s` is not inside a loop", breaks ? "break" : "continue");
+    PendingValue *error =
+        reject(checker, sentence->span,
+               instance->kernel ? "to finish this index or thread, write return;" : NULL,
+               "`%s` is not inside a loop", breaks ? "break" : "continue");
     return make_expression_stmt(checker, error->expr);
 }
 
 static Stmt *check_return(Checker *checker, const Sentence *sentence) {
     const Instance *instance = checker->current;
-    const Term *term = sentence->term;
+    const TermSyntax *term = sentence->term;
     Stmt *stmt = new_stmt(checker, STMT_RETURN, sentence->span);
     if (term && instance->result != type_void()) {
         stmt->expression = check_stored(checker, term, instance->result);
     } else if (term) {
-        Value *value = check_value(checker, term);
+        PendingValue *value = check_value(checker, term);
         if (value->type == type_void() || is_poisoned(value)) {
             Stmt *block = new_stmt(checker, STMT_BLOCK, sentence->span);
             list_push(checker->arena, &block->block, make_expression_stmt(checker, value->expr));

@@ -1,11 +1,11 @@
 // What calls of every kind ask of their arguments: a count, names, and errors of their own.
 #include "check/common/entry.h"
 
-bool is_name(const Term *term, const char *name) {
+bool is_name(const TermSyntax *term, const char *name) {
     return term->kind == TERM_NAME && names_equal(term->name, name);
 }
 
-bool check_argument_count(Checker *checker, const Term *call, int expected,
+bool check_argument_count(Checker *checker, const TermSyntax *call, int expected,
                           const char *parameters) {
     int count = call->apply.items.count;
     if (count == expected)
@@ -16,20 +16,20 @@ bool check_argument_count(Checker *checker, const Term *call, int expected,
     return false;
 }
 
-static bool is_keyword_argument(const Term *term) {
+static bool is_keyword_argument(const TermSyntax *term) {
     return term->kind == TERM_ASSIGN && term->binary.left->kind == TERM_NAME &&
            !term->parenthesized;
 }
 
-int positional_count(const Term *call) {
+int positional_count(const TermSyntax *call) {
     int count = 0;
     while (count < call->apply.items.count && !is_keyword_argument(call->apply.items.items[count]))
         count++;
     return count;
 }
 
-static bool take_keyword(Checker *checker, const Term *call, const Term *item,
-                         const char *const *names, const Term **values) {
+static bool take_keyword(Checker *checker, const TermSyntax *call, const TermSyntax *item,
+                         const char *const *names, const TermSyntax **values) {
     if (!is_keyword_argument(item)) {
         complain(checker, item->span, NULL, "an argument with no name cannot follow a named one");
         return false;
@@ -53,9 +53,9 @@ static bool take_keyword(Checker *checker, const Term *call, const Term *item,
     return false;
 }
 
-const Term *take_keywords(Checker *checker, const Term *call, const char *const *names,
-                          const Term **values) {
-    Term *plain = arena_copy(checker->arena, call, sizeof *call);
+const TermSyntax *take_keywords(Checker *checker, const TermSyntax *call, const char *const *names,
+                                const TermSyntax **values) {
+    TermSyntax *plain = arena_copy(checker->arena, call, sizeof *call);
     plain->apply.items.count = positional_count(call);
     for (int i = plain->apply.items.count; i < call->apply.items.count; i++)
         if (!take_keyword(checker, call, call->apply.items.items[i], names, values))
@@ -63,9 +63,9 @@ const Term *take_keywords(Checker *checker, const Term *call, const char *const 
     return plain;
 }
 
-Value *check_in_vain(Checker *checker, const TermList *terms, Span span) {
+PendingValue *check_in_vain(Checker *checker, const TermList *terms, Span span) {
     LIST_EACH (item, terms) {
-        const Term *term = *item;
+        const TermSyntax *term = *item;
         TermKind kind = term->kind;
         if (kind == TERM_BINARY || kind == TERM_CALL || kind == TERM_INDEX || kind == TERM_CHOICE)
             if (!term_is_type(checker, term))

@@ -9,9 +9,9 @@
 #include "lang/program.h"
 #include "parse/parse.h"
 
-typedef struct Value Value;
+typedef struct PendingValue PendingValue;
 typedef struct Instance Instance;
-typedef struct Local Local;
+typedef struct LocalSymbol LocalSymbol;
 
 typedef enum Progress { UNSTARTED, STARTED, FINISHED } Progress;
 
@@ -35,7 +35,7 @@ typedef enum SymbolKind {
 // Each piece is parsed once, when the first instance needs it.
 typedef struct RoutineSyntax {
     ParameterSyntax *parameters;
-    Term *result; // may be NULL
+    TermSyntax *result; // may be NULL
     Sentence *body;
     bool body_failed;
 } RoutineSyntax;
@@ -53,7 +53,7 @@ typedef struct Symbol {
     };
     Progress progress; // of a constant or a struct
     Snippet override;  // a constant's -D
-    const Value *value;
+    const PendingValue *value;
     const Type *type;
     RoutineSyntax syntax;
 } Symbol;
@@ -67,36 +67,36 @@ typedef struct Usage {
 } Usage;
 
 // Every Variable that the checker makes is the start of one of these.
-struct Local {
+struct LocalSymbol {
     Variable variable;
-    Local *hidden; // of the same name, in an outer scope
+    LocalSymbol *hidden; // of the same name, in an outer scope
     int depth;
     int position; // among the parameters, or -1
     Access access;
     bool is_const;
-    Expr *alias;      // the place that `auto` made it a name for
-    Local *origin;    // what a row or a slice is part of
-    Expr *constant;   // stands for every use
-    Expr *definition; // of a const integer, so that it can size an array
-    int uses;         // of its name, but for those as the target of a statement
-    Span assigned;    // first
-    Span sizes_array; // first
-    Range bound;      // what `requires` says, if is_bounded
+    Expr *alias;         // the place that `auto` made it a name for
+    LocalSymbol *origin; // what a row or a slice is part of
+    Expr *constant;      // stands for every use
+    Expr *definition;    // of a const integer, so that it can size an array
+    int uses;            // of its name, but for those as the target of a statement
+    Span assigned;       // first
+    Span sizes_array;    // first
+    Range bound;         // what `requires` says, if is_bounded
     bool is_bounded;
     Usage usage;
-    const Value *source; // what `auto` took its type from
-    bool is_scratch;     // the first name of a pipeline's array
-    bool copies_memory;  // `auto` made it a copy of a field that others can see
-    bool is_char;        // declared as plain `char`
-    bool is_reduction;   // its initial value is made from a whole-array function's
-    int slot;            // from 1, for a scalar that may be unset
-    bool always_set;     // an `out` scalar that no path leaves unset
+    const PendingValue *source; // what `auto` took its type from
+    bool is_scratch;            // the first name of a pipeline's array
+    bool copies_memory;         // `auto` made it a copy of a field that others can see
+    bool is_char;               // declared as plain `char`
+    bool is_reduction;          // its initial value is made from a whole-array function's
+    int slot;                   // from 1, for a scalar that may be unset
+    bool always_set;            // an `out` scalar that no path leaves unset
 };
 
-typedef struct Call {
+typedef struct CallSite {
     const Expr *expr;
     const char *host; // as in Instance
-} Call;
+} CallSite;
 
 // Something that only a thread of a block can do.
 typedef struct BlockUse {
@@ -120,22 +120,22 @@ struct Instance {
     bool failed, signature_failed, analysed;
     bool
         extents_lost; // a parameter could not be read, so an unknown name may be one of its extents
-    LIST(Call) calls;
+    LIST(CallSite) calls;
     BlockUse block_use; // the first
     int slot_count;
-    bool tests_types;      // so some of its code may not have been checked
-    LIST(Local *) aliases; // of the arrays that it may assign whole
+    bool tests_types;            // so some of its code may not have been checked
+    LIST(LocalSymbol *) aliases; // of the arrays that it may assign whole
 
     // The point that checking has reached.
     Table names;
-    LIST(Local *) locals; // in scope, innermost last
+    LIST(LocalSymbol *) locals; // in scope, innermost last
     int depth, loops, switches;
     int unrolled;     // the product of the enclosing loops' counts, or 0
     int dead;         // within a branch that a constant rules out
     const char *host; // "an extent", within an expression that no thread computes
     Exactness exactness;
-    Table refused;    // names that have had their error
-    const Term *step; // the whole of the current statement, where a pipeline may launch
+    Table refused;          // names that have had their error
+    const TermSyntax *step; // the whole of the current statement, where a pipeline may launch
     int64_t local_bytes, shared_bytes;
 };
 
@@ -155,7 +155,7 @@ typedef struct Checker {
     int type_tests;   // how many have been met, to tell whether a condition holds one
     int depth, definition_depth, generic_count, evaluation_steps, suggestions;
     int64_t data_bytes;
-    Value *exhausted; // once the module has used up its memory: stands for all that is left
+    PendingValue *exhausted; // once the module has used up its memory: stands for all that is left
 } Checker;
 
 // report.c
@@ -165,7 +165,8 @@ const char *count_of(Checker *checker, int64_t count, const char *noun); // "1 i
 // Fails the current instance. `fix` may be NULL. One mistake is told once for all instances.
 void complain(Checker *checker, Span span, const char *fix, const char *format, ...) PRINTF_LIKE(4);
 // The same, and gives a poisoned value.
-Value *reject(Checker *checker, Span span, const char *fix, const char *format, ...) PRINTF_LIKE(4);
+PendingValue *reject(Checker *checker, Span span, const char *fix, const char *format, ...)
+    PRINTF_LIKE(4);
 void warn(Checker *checker, Span span, const char *fix, const char *format, ...) PRINTF_LIKE(4);
 // Adds to the latest error, unless it would point into the prelude.
 void note(Checker *checker, Span span, const char *format, ...) PRINTF_LIKE(3);
@@ -186,11 +187,11 @@ bool spells_c_float(Checker *checker, const char *name); // sinf, and not sin
 void refuse_ambiguous(Checker *checker, const Symbol *symbol, Span span);
 
 // scope.c
-Local *local_of(const Variable *variable);
-Local *find_local(Checker *checker, const char *name);
-Local *new_unnamed(Checker *checker, VariableKind kind, const Type *type, Span span);
-Local *declare_local(Checker *checker, const char *name, Span span, VariableKind kind,
-                     const Type *type);
+LocalSymbol *local_of(const Variable *variable);
+LocalSymbol *find_local(Checker *checker, const char *name);
+LocalSymbol *new_unnamed(Checker *checker, VariableKind kind, const Type *type, Span span);
+LocalSymbol *declare_local(Checker *checker, const char *name, Span span, VariableKind kind,
+                           const Type *type);
 // Makes the name silent from here on, unless it already has a meaning.
 void declare_lost(Checker *checker, const char *name, Span span);
 void open_scope(Checker *checker);
@@ -207,27 +208,28 @@ bool in_pipeline(const Checker *checker);
 const Type *find_builtin_type(Checker *checker, const char *name);
 int find_type_parameter(const Symbol *symbol, const char *name); // or -1
 bool is_type_name(Checker *checker, const char *name);
-bool is_partner_call(const Term *term); // real(T) and its kin
-bool term_is_type(Checker *checker, const Term *term);
+bool is_partner_call(const TermSyntax *term); // real(T) and its kin
+bool term_is_type(Checker *checker, const TermSyntax *term);
 
 // unknown.c
 typedef enum Role { ROLE_VALUE, ROLE_TARGET, ROLE_FUNCTION, ROLE_TYPE } Role;
 void refuse_unknown(Checker *checker, const char *name, Span span, Role role);
 // "did you mean ...?", or NULL.
 const char *did_you_mean(Checker *checker, const char *name, const StringList *candidates);
-Value *refuse_text(Checker *checker, Span span);
+PendingValue *refuse_text(Checker *checker, Span span);
 
 // arguments.c
 // Finds the errors in operands that an earlier error has left with no use.
-Value *check_in_vain(Checker *checker, const TermList *terms, Span span);
+PendingValue *check_in_vain(Checker *checker, const TermList *terms, Span span);
 // Complains unless the call has `expected` arguments. `parameters` is for the message.
-bool check_argument_count(Checker *checker, const Term *call, int expected, const char *parameters);
-bool is_name(const Term *term, const char *name);
+bool check_argument_count(Checker *checker, const TermSyntax *call, int expected,
+                          const char *parameters);
+bool is_name(const TermSyntax *term, const char *name);
 // Takes `name=value` off the end of a call. `names` and `values` have two items each. Gives NULL
 // after an error.
-const Term *take_keywords(Checker *checker, const Term *call, const char *const *names,
-                          const Term **values);
-int positional_count(const Term *call); // of the arguments before the first `name=value`
+const TermSyntax *take_keywords(Checker *checker, const TermSyntax *call, const char *const *names,
+                                const TermSyntax **values);
+int positional_count(const TermSyntax *call); // of the arguments before the first `name=value`
 
 // writes.c
 // Complains unless the place may be written, and notes the write.

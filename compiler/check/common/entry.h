@@ -5,7 +5,7 @@
 #include "check/common/value.h"
 
 // body/expression.c
-Value *check_value(Checker *checker, const Term *term);
+PendingValue *check_value(Checker *checker, const TermSyntax *term);
 // body/body.c: does nothing if it has been started.
 void check_body(Checker *checker, Instance *instance);
 // declarations/instance.c

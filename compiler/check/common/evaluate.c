@@ -8,16 +8,16 @@ enum { LARGEST_SIZE_EXPRESSION = 512 };
 typedef enum Flow { FLOW_ON, FLOW_BREAK, FLOW_CONTINUE, FLOW_RETURN, FLOW_STUCK } Flow;
 
 // One call.
-typedef struct Machine {
+typedef struct Evaluation {
     Checker *checker;
     Table variables;
     Expr *result;
-} Machine;
+} Evaluation;
 
-static Expr *run_expr(Machine *machine, Expr *expr);
-static Flow run_stmt(Machine *machine, const Stmt *stmt);
+static Expr *run_expr(Evaluation *machine, Expr *expr);
+static Flow run_stmt(Evaluation *machine, const Stmt *stmt);
 
-static void set_variable(Machine *machine, const Variable *variable, const Expr *value) {
+static void set_variable(Evaluation *machine, const Variable *variable, const Expr *value) {
     table_put(machine->checker->arena, &machine->variables, &variable, sizeof variable, value);
 }
 
@@ -31,14 +31,14 @@ static bool take_step(Checker *checker, Span span) {
     return checker->evaluation_steps < MAX_EVALUATION_STEPS && enter_level(checker, span);
 }
 
-static Flow run_list(Machine *machine, const StmtList *statements) {
+static Flow run_list(Evaluation *machine, const StmtList *statements) {
     Flow flow = FLOW_ON;
     for (int i = 0; i < statements->count && flow == FLOW_ON; i++)
         flow = run_stmt(machine, statements->items[i]);
     return flow;
 }
 
-static Flow run_loop(Machine *machine, const Stmt *stmt) {
+static Flow run_loop(Evaluation *machine, const Stmt *stmt) {
     for (bool tests = !stmt->loop.tests_last;; tests = true) {
         if (tests && stmt->loop.condition) {
             const Expr *condition = run_expr(machine, stmt->loop.condition);
@@ -53,7 +53,7 @@ static Flow run_loop(Machine *machine, const Stmt *stmt) {
     }
 }
 
-static Flow run_switch(Machine *machine, const Stmt *stmt) {
+static Flow run_switch(Evaluation *machine, const Stmt *stmt) {
     const Expr *subject = run_expr(machine, stmt->choice.subject);
     if (!subject)
         return FLOW_STUCK;
@@ -70,7 +70,7 @@ static Flow run_switch(Machine *machine, const Stmt *stmt) {
     return flow == FLOW_BREAK ? FLOW_ON : flow;
 }
 
-static Flow run_by_kind(Machine *machine, const Stmt *stmt) {
+static Flow run_by_kind(Evaluation *machine, const Stmt *stmt) {
     Expr *value = NULL;
     switch (stmt->kind) {
     case STMT_EXPRESSION: value = run_expr(machine, stmt->expression); break;
@@ -98,7 +98,7 @@ static Flow run_by_kind(Machine *machine, const Stmt *stmt) {
     return value ? FLOW_ON : FLOW_STUCK;
 }
 
-static Flow run_stmt(Machine *machine, const Stmt *stmt) {
+static Flow run_stmt(Evaluation *machine, const Stmt *stmt) {
     if (!take_step(machine->checker, stmt->span))
         return FLOW_STUCK;
     Flow flow = run_by_kind(machine, stmt);
@@ -115,7 +115,7 @@ static Expr *run_call(Checker *checker, const Expr *call) {
     checker->current->failed |= callee->failed;
     if (callee->progress != FINISHED || callee->failed)
         return NULL;
-    Machine machine = {.checker = checker};
+    Evaluation machine = {.checker = checker};
     for (int i = 0; i < call->call.arguments.count; i++) {
         const Parameter *parameter = &callee->function.parameters.items[i];
         if (parameter->access != ACCESS_VALUE)
@@ -156,7 +156,7 @@ static Expr *fold_node(Checker *checker, Expr *expr) {
     return expr->kind == EXPR_CALL ? run_call(checker, expr) : expr;
 }
 
-static Expr *run_operator(Machine *machine, const Expr *expr) {
+static Expr *run_operator(Evaluation *machine, const Expr *expr) {
     Expr *copy = detached_copy(machine->checker, expr);
     OperandList operands = operands_of(machine->checker->arena, copy);
     LIST_EACH (operand, &operands)
@@ -166,7 +166,7 @@ static Expr *run_operator(Machine *machine, const Expr *expr) {
     return result && (is_constant(result) || result->kind == EXPR_FUNCTION) ? result : NULL;
 }
 
-static Expr *run_node(Machine *machine, Expr *expr) {
+static Expr *run_node(Evaluation *machine, Expr *expr) {
     if (expr->kind == EXPR_VARIABLE)
         return table_get(&machine->variables, &expr->variable, sizeof expr->variable);
     if (expr->kind == EXPR_CONDITIONAL) {
@@ -189,7 +189,7 @@ static Expr *run_node(Machine *machine, Expr *expr) {
                                                                 : run_operator(machine, expr);
 }
 
-static Expr *run_expr(Machine *machine, Expr *expr) {
+static Expr *run_expr(Evaluation *machine, Expr *expr) {
     if (is_constant(expr) || expr->kind == EXPR_FUNCTION)
         return expr;
     if (!take_step(machine->checker, expr->span))
@@ -202,7 +202,7 @@ static Expr *run_expr(Machine *machine, Expr *expr) {
 Expr *evaluate_now(Checker *checker, Expr *expr) {
     bool failed_before = checker->current->failed;
     checker->current->failed = false;
-    Expr *result = is_poison(expr) ? expr : run_expr(&(Machine){.checker = checker}, expr);
+    Expr *result = is_poison(expr) ? expr : run_expr(&(Evaluation){.checker = checker}, expr);
     if (!result && (checker->current->failed || checker->evaluation_steps >= MAX_EVALUATION_STEPS))
         result = make_poison(checker, expr->span);
     checker->current->failed |= failed_before;
@@ -216,7 +216,7 @@ static Expr *write_out(Checker *checker, Expr *expr, Span use, int *room) {
         (expr->kind == EXPR_PRIMITIVE && expr->primitive.which >= PRIMITIVE_GLOBAL_ID))
         return NULL;
     if (expr->kind == EXPR_VARIABLE) {
-        Local *local = local_of(expr->variable);
+        LocalSymbol *local = local_of(expr->variable);
         if (local->definition)
             return write_out(checker, local->definition, use, room);
         if (!local->sizes_array.file)

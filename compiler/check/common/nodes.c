@@ -58,7 +58,7 @@ Expr *make_zero(Checker *checker, const Type *type, Span span) {
                     span);
 }
 
-Expr *make_variable(Checker *checker, Local *local, Span span) {
+Expr *make_variable(Checker *checker, LocalSymbol *local, Span span) {
     if (local->variable.type == type_poison())
         return make_poison(checker, span);
     Expr *expr = new_expr(checker, EXPR_VARIABLE, local->variable.type, span);
@@ -210,7 +210,7 @@ Expr *make_call(Checker *checker, Expr *callee, ExprList arguments, Span span) {
     Expr *expr = new_expr(checker, EXPR_CALL, callee->type->element, span);
     expr->call.callee = callee;
     expr->call.arguments = arguments;
-    list_push(checker->arena, &checker->current->calls, (Call){expr, checker->current->host});
+    list_push(checker->arena, &checker->current->calls, (CallSite){expr, checker->current->host});
     return expr;
 }
 
@@ -239,7 +239,7 @@ Stmt *make_expression_stmt(Checker *checker, Expr *expr) {
     return stmt;
 }
 
-Stmt *make_declare(Checker *checker, Local *local, Expr *initial) {
+Stmt *make_declare(Checker *checker, LocalSymbol *local, Expr *initial) {
     Stmt *stmt = new_stmt(checker, STMT_DECLARE, local->variable.span);
     stmt->declare.variable = &local->variable;
     stmt->declare.initial = initial;
@@ -250,7 +250,7 @@ Expr *hoist(Checker *checker, StmtList *statements, Expr *expr) {
     if (is_poison(expr) || is_constant(expr))
         return expr;
     bool named = is_indexable(expr->type) && is_place(expr);
-    Local *local =
+    LocalSymbol *local =
         new_unnamed(checker, named ? VARIABLE_REFERENCE : VARIABLE_LOCAL, expr->type, expr->span);
     local->origin = named ? place_origin(expr) : NULL;
     list_push(checker->arena, statements, make_declare(checker, local, expr));

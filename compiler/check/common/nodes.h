@@ -66,7 +66,7 @@ bool is_poison(const Expr *expr);
 Expr *make_integer(Checker *checker, const Type *type, Wide value, Span span);     // wraps
 Expr *make_real(Checker *checker, const Type *type, long double value, Span span); // rounds
 Expr *make_zero(Checker *checker, const Type *type, Span span);
-Expr *make_variable(Checker *checker, Local *local, Span span);
+Expr *make_variable(Checker *checker, LocalSymbol *local, Span span);
 Expr *make_function(Checker *checker, Instance *instance, Span span);
 // Between any two numbers or vectors that a cast joins.
 Expr *make_convert(Checker *checker, Expr *operand, const Type *type);
@@ -85,7 +85,7 @@ Expr *make_call(Checker *checker, Expr *callee, ExprList arguments, Span span);
 Expr *make_sequence(Checker *checker, StmtList statements, Expr *value, Span span);
 Stmt *new_stmt(Checker *checker, StmtKind kind, Span span);
 Stmt *make_expression_stmt(Checker *checker, Expr *expr);
-Stmt *make_declare(Checker *checker, Local *local, Expr *initial);
+Stmt *make_declare(Checker *checker, LocalSymbol *local, Expr *initial);
 // Adds a statement that computes `expr` once, and gives an expression that may be used many times.
 // An array or a view that is a place is named, and not copied.
 Expr *hoist(Checker *checker, StmtList *statements, Expr *expr);
@@ -100,6 +100,6 @@ bool has_effects(const Expr *expr); // or may have
 bool is_place(const Expr *expr);
 bool is_new_array(const Expr *expr); // a place in what a pipeline has just made
 // The variable that a place is part of, or NULL.
-Local *place_variable(const Expr *expr);
+LocalSymbol *place_variable(const Expr *expr);
 // The same, and through rows and slices that `auto` named.
-Local *place_origin(const Expr *expr);
+LocalSymbol *place_origin(const Expr *expr);

@@ -1,15 +1,8 @@
 // The values that an integer expression can have, judged from that expression alone.
 #pragma once
 
+#include "base/range.h"
 #include "lang/tree.h"
-
-// Holds every value of every integer type.
-__extension__ typedef __int128 Wide;
-
-// Both ends belong to it.
-typedef struct Range {
-    Wide low, high;
-} Range;
 
 // What is known of an integer variable.
 typedef Range VariableRange(const Variable *variable);

@@ -93,7 +93,7 @@ void complain(Checker *checker, Span span, const char *fix, const char *format, 
     va_end(arguments);
 }
 
-Value *reject(Checker *checker, Span span, const char *fix, const char *format, ...) {
+PendingValue *reject(Checker *checker, Span span, const char *fix, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     report(checker, SEVERITY_ERROR, span, fix, format, arguments);

@@ -3,16 +3,16 @@
 
 #include <string.h>
 
-Local *local_of(const Variable *variable) {
-    return (Local *)variable;
+LocalSymbol *local_of(const Variable *variable) {
+    return (LocalSymbol *)variable;
 }
 
-Local *find_local(Checker *checker, const char *name) {
+LocalSymbol *find_local(Checker *checker, const char *name) {
     return table_get(&checker->current->names, name, strlen(name));
 }
 
-Local *new_unnamed(Checker *checker, VariableKind kind, const Type *type, Span span) {
-    Local *local = NEW_ARRAY(checker->arena, Local, 1);
+LocalSymbol *new_unnamed(Checker *checker, VariableKind kind, const Type *type, Span span) {
+    LocalSymbol *local = NEW_ARRAY(checker->arena, LocalSymbol, 1);
     local->variable = (Variable){.span = span, .kind = kind, .type = type};
     local->position = -1;
     return local;
@@ -24,7 +24,7 @@ bool check_name(Checker *checker, const char *name, Span span) {
     return !is_keyword(name);
 }
 
-static void refuse_redeclaration(Checker *checker, const Local *earlier, Span span) {
+static void refuse_redeclaration(Checker *checker, const LocalSymbol *earlier, Span span) {
     const char *name = earlier->variable.name;
     const char *fix = "choose another name, or leave out the type to assign to it";
     if (earlier->variable.kind == VARIABLE_INDEX)
@@ -35,10 +35,10 @@ static void refuse_redeclaration(Checker *checker, const Local *earlier, Span sp
     note(checker, earlier->variable.span, "it is declared here");
 }
 
-Local *declare_local(Checker *checker, const char *name, Span span, VariableKind kind,
-                     const Type *type) {
+LocalSymbol *declare_local(Checker *checker, const char *name, Span span, VariableKind kind,
+                           const Type *type) {
     Instance *instance = checker->current;
-    Local *local = new_unnamed(checker, kind, type, span);
+    LocalSymbol *local = new_unnamed(checker, kind, type, span);
     local->variable.name = name;
     local->depth = instance->depth;
     local->hidden = find_local(checker, name);
@@ -65,7 +65,7 @@ void open_scope(Checker *checker) {
 void close_scope(Checker *checker) {
     Instance *instance = checker->current;
     for (; instance->locals.count; instance->locals.count--) {
-        const Local *local = instance->locals.items[instance->locals.count - 1];
+        const LocalSymbol *local = instance->locals.items[instance->locals.count - 1];
         if (local->depth < instance->depth)
             break;
         const char *name = local->variable.name;

@@ -90,13 +90,13 @@ bool is_type_name(Checker *checker, const char *name) {
     return find_builtin_type(checker, name) != NULL;
 }
 
-bool is_partner_call(const Term *term) {
-    const Term *callee = term->apply.base;
+bool is_partner_call(const TermSyntax *term) {
+    const TermSyntax *callee = term->apply.base;
     return callee->kind == TERM_NAME && term->apply.items.count == 1 &&
            is_partner_function(callee->name);
 }
 
-bool term_is_type(Checker *checker, const Term *term) {
+bool term_is_type(Checker *checker, const TermSyntax *term) {
     if (term->kind == TERM_NAME)
         return !find_local(checker, term->name) && is_type_name(checker, term->name);
     if (term->kind == TERM_CALL)

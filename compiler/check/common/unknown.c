@@ -97,7 +97,7 @@ static const struct {
     {"var let", "a declaration starts with its type", "write auto to have the type inferred"},
 };
 
-Value *refuse_text(Checker *checker, Span span) {
+PendingValue *refuse_text(Checker *checker, Span span) {
     return reject(checker, span, text_fix, "%s", text_message);
 }
 

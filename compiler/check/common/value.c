@@ -1,34 +1,34 @@
 // Makes values, and describes them for messages.
 #include "check/common/value.h"
 
-Value *new_value(Checker *checker, ValueKind kind, const Type *type, Span span) {
-    Value *value = NEW_ARRAY(checker->arena, Value, 1);
+PendingValue *new_value(Checker *checker, ValueKind kind, const Type *type, Span span) {
+    PendingValue *value = NEW_ARRAY(checker->arena, PendingValue, 1);
     value->kind = kind;
     value->type = type;
     value->span = span;
     return value;
 }
 
-Value *as_value(Checker *checker, Expr *expr) {
-    Value *value = new_value(checker, VALUE_EXPR, expr->type, expr->span);
+PendingValue *as_value(Checker *checker, Expr *expr) {
+    PendingValue *value = new_value(checker, VALUE_EXPR, expr->type, expr->span);
     value->expr = expr;
     return value;
 }
 
-Value *with_lineage(Checker *checker, Expr *expr, const Value *source) {
-    Value *value = as_value(checker, expr);
+PendingValue *with_lineage(Checker *checker, Expr *expr, const PendingValue *source) {
+    PendingValue *value = as_value(checker, expr);
     value->lineage = source->lineage;
     return value;
 }
 
-Value *poisoned(Checker *checker, Span span) {
+PendingValue *poisoned(Checker *checker, Span span) {
     checker->current->failed = true;
     if (checker->exhausted)
         return checker->exhausted;
     return as_value(checker, make_poison(checker, span));
 }
 
-bool is_poisoned(const Value *value) {
+bool is_poisoned(const PendingValue *value) {
     return value->type == type_poison();
 }
 
@@ -43,9 +43,9 @@ bool fits_as_bits(Range range, const Type *type) {
     return range.low >= -count / 2 && range.high < count;
 }
 
-Value *integer_literal(Checker *checker, Wide number, Span span) {
+PendingValue *integer_literal(Checker *checker, Wide number, Span span) {
     Range range = {number, number};
-    Value *value = new_value(checker, VALUE_LITERAL, natural_type(range), span);
+    PendingValue *value = new_value(checker, VALUE_LITERAL, natural_type(range), span);
     value->open = OPEN_INTEGER;
     value->leaves = value->hull = range;
     value->is_known = true;
@@ -55,8 +55,8 @@ Value *integer_literal(Checker *checker, Wide number, Span span) {
     return value;
 }
 
-Value *real_literal(Checker *checker, double real, float single, Span span) {
-    Value *value = new_value(checker, VALUE_LITERAL, TYPE(F64), span);
+PendingValue *real_literal(Checker *checker, double real, float single, Span span) {
+    PendingValue *value = new_value(checker, VALUE_LITERAL, TYPE(F64), span);
     value->open = OPEN_FLOAT;
     value->real = real;
     value->single = single;
@@ -80,7 +80,7 @@ const char *describe_type(Checker *checker, const Type *type) {
 }
 
 const char *fix_array_use(Checker *checker, const Expr *array) {
-    const Local *local = place_variable(array);
+    const LocalSymbol *local = place_variable(array);
     if (!local || !local->variable.name || !is_indexable(local->variable.type))
         return "pick an element, with an index for each axis";
     const char *name = local->variable.name;
@@ -96,7 +96,7 @@ const char *fix_array_use(Checker *checker, const Expr *array) {
         name, rank, name, rank > 2 ? ", ..." : "");
 }
 
-const char *as_operand(Checker *checker, const Value *value) {
+const char *as_operand(Checker *checker, const PendingValue *value) {
     const char *text = excerpt(checker, value->span);
     bool bare = value->kind != VALUE_BINARY && value->kind != VALUE_CHOICE;
     int depth = 0;
@@ -108,7 +108,7 @@ const char *as_operand(Checker *checker, const Value *value) {
     return bare ? text : phrase(checker, "(%s)", text);
 }
 
-void offer_wider(Value *value, Value *wider) {
+void offer_wider(PendingValue *value, PendingValue *wider) {
     const Type *own = innermost(value->type);
     if (is_poisoned(value) || is_poisoned(wider))
         return;

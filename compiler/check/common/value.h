@@ -1,6 +1,7 @@
 // An expression before its use is known. What an operator computes in can depend on what surrounds
 // it: a literal takes the type it meets, a signed product is widened by a store, and a product is
-// fused into a sum. So arithmetic is first gathered as a Value, and becomes an Expr at its use.
+// fused into a sum. So arithmetic is first gathered as a PendingValue, and becomes an Expr at its
+// use.
 #pragma once
 
 #include "check/common/nodes.h"
@@ -27,17 +28,18 @@ typedef struct Lineage {
     // The type of its operands, where its own is wider to spare it a loss. It is stored in that
     // type with no cast.
     const Type *narrow;
-    const Value *quotient; // one that it is made from, and whose truncation no float may inherit
+    const PendingValue
+        *quotient; // one that it is made from, and whose truncation no float may inherit
     IdUse id_use;
 } Lineage;
 
-struct Value {
+struct PendingValue {
     ValueKind kind;
     Openness open;
     Span span;
     const Type *type; // with no context
     Expr *expr;       // of any kind once it is computed, before the conversion to its use
-    Value *operands[MAX_OPERANDS];
+    PendingValue *operands[MAX_OPERANDS];
     int count;
     bool is_mask; // an operand of & | or ^, where a negative literal stands for its bits
     bool is_known;
@@ -58,7 +60,7 @@ struct Value {
     Lineage lineage;
     // Of an array, a part of one or a function's result, which is an Expr before its use is known:
     // the same from 64-bit arithmetic, where that may differ.
-    Value *wider;
+    PendingValue *wider;
     bool is_char;  // a cast to plain `char`
     bool is_where; // a choice that gives a new array, whatever it chooses between
 
@@ -71,21 +73,21 @@ struct Value {
     bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA
 };
 
-Value *new_value(Checker *checker, ValueKind kind, const Type *type, Span span);
-Value *as_value(Checker *checker, Expr *expr);
+PendingValue *new_value(Checker *checker, ValueKind kind, const Type *type, Span span);
+PendingValue *as_value(Checker *checker, Expr *expr);
 // For an expression that stands for `source` in another form.
-Value *with_lineage(Checker *checker, Expr *expr, const Value *source);
-Value *poisoned(Checker *checker, Span span);
-bool is_poisoned(const Value *value);
-Value *integer_literal(Checker *checker, Wide number, Span span);
-Value *real_literal(Checker *checker, double real, float single, Span span);
+PendingValue *with_lineage(Checker *checker, Expr *expr, const PendingValue *source);
+PendingValue *poisoned(Checker *checker, Span span);
+bool is_poisoned(const PendingValue *value);
+PendingValue *integer_literal(Checker *checker, Wide number, Span span);
+PendingValue *real_literal(Checker *checker, double real, float single, Span span);
 const Type *natural_type(Range range);            // i32, or wider if it must be
 bool fits_as_bits(Range range, const Type *type); // as either a signed or an unsigned number
 // Its text, in parentheses if a cast before it would need them.
-const char *as_operand(Checker *checker, const Value *value);
+const char *as_operand(Checker *checker, const PendingValue *value);
 // For an array that stands where one of its elements should.
 const char *fix_array_use(Checker *checker, const Expr *array);
 // "an array, f32[3]", "the struct Particle".
 const char *describe_type(Checker *checker, const Type *type);
 // Has a value give way to `wider` wherever arithmetic would be widened.
-void offer_wider(Value *value, Value *wider);
+void offer_wider(PendingValue *value, PendingValue *wider);

@@ -62,12 +62,12 @@ bool is_place(const Expr *expr) {
            (root->kind == EXPR_ARRAY && root->type->kind == TYPE_VIEW);
 }
 
-Local *place_variable(const Expr *expr) {
+LocalSymbol *place_variable(const Expr *expr) {
     expr = root_of(expr);
     return expr->kind == EXPR_VARIABLE ? local_of(expr->variable) : NULL;
 }
 
-Local *place_origin(const Expr *expr) {
-    Local *local = place_variable(expr);
+LocalSymbol *place_origin(const Expr *expr) {
+    LocalSymbol *local = place_variable(expr);
     return local && local->origin ? local->origin : local;
 }

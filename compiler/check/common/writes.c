@@ -1,15 +1,15 @@
 // The rules on what may be written.
 #include "check/common/value.h"
 
-static bool refuse_write(Checker *checker, const Expr *place, const Local *local, const char *what,
-                         const char *fix) {
+static bool refuse_write(Checker *checker, const Expr *place, const LocalSymbol *local,
+                         const char *what, const char *fix) {
     complain(checker, place->span, fix, "`%s` is %s, so it cannot be written", local->variable.name,
              what);
     note(checker, local->variable.span, "it is declared here");
     return false;
 }
 
-static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Local *local) {
+static bool refuse_write_to_copy(Checker *checker, const Expr *place, const LocalSymbol *local) {
     const char *name = local->variable.name;
     const char *field = excerpt(checker, local->source->span);
     complain(checker, place->span,
@@ -22,12 +22,12 @@ static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Loca
 }
 
 bool check_writable(Checker *checker, const Expr *place) {
-    Local *named = place_variable(place);
+    LocalSymbol *named = place_variable(place);
     Expr *sides[2];
     if (is_choice_of_places(
             root_of(named && named->alias && !named->is_const ? named->alias : place), sides))
         return check_writable(checker, sides[0]) && check_writable(checker, sides[1]);
-    Local *local = place_origin(place);
+    LocalSymbol *local = place_origin(place);
     static const char copy_fix[] = "copy it into a variable of your own";
     if (!local) {
         if (!is_poison(place))

@@ -4,16 +4,16 @@
 #include "check/scalars/scalars.h"
 
 // types.c
-const Type *resolve_type(Checker *checker, const Term *term);
+const Type *resolve_type(Checker *checker, const TermSyntax *term);
 // A type that has values: not void, and if `as_data` not a function either.
-const Type *resolve_value_type(Checker *checker, const Term *term, bool as_data);
+const Type *resolve_value_type(Checker *checker, const TermSyntax *term, bool as_data);
 // The type of a parameter's variable: a view, where a reference has extents.
 const Type *resolve_parameter_type(Checker *checker, const ParameterSyntax *parameter);
 const Type *array_of(Checker *checker, const Type *element, Wide length, Span span);
 
 // definitions.c
 const Type *struct_type(Checker *checker, Symbol *symbol, Span use);
-Value *constant_value(Checker *checker, Symbol *symbol, Span use);
+PendingValue *constant_value(Checker *checker, Symbol *symbol, Span use);
 void apply_overrides(Checker *checker);
 
 // instance.c
@@ -44,13 +44,13 @@ void for_each_choice(Checker *checker, Symbol *symbol,
 
 // generic.c
 // Each gives NULL after an error. An argument is NULL where it needs a target.
-Instance *infer_call(Checker *checker, Symbol *symbol, Value *const *arguments, Span span);
+Instance *infer_call(Checker *checker, Symbol *symbol, PendingValue *const *arguments, Span span);
 Instance *infer_from_type(Checker *checker, Symbol *symbol, const Type *wanted, Span span);
 
 // initializer.c
 // As `store`, and also for what has no type of its own: a list, a string, a generic function.
-Expr *check_stored(Checker *checker, const Term *term, const Type *target);
-bool needs_target(Checker *checker, const Term *term);
+Expr *check_stored(Checker *checker, const TermSyntax *term, const Type *target);
+bool needs_target(Checker *checker, const TermSyntax *term);
 Expr *check_list(Checker *checker, const TermList *items, const Type *type, Span span);
 Expr *make_bytes(Checker *checker, Bytes bytes, const Type *array, Span span);
 // NULL, after an error, if the struct has none of that name.

@@ -29,7 +29,7 @@ static void end_definition(Checker *checker, Symbol *symbol, Instance *outer) {
     switch_to(checker, outer);
 }
 
-static const Term *parse_data_type(Checker *checker, const Snippet *snippet) {
+static const TermSyntax *parse_data_type(Checker *checker, const Snippet *snippet) {
     ParseContext context = parse_context(checker);
     return parse_type(&context, snippet);
 }
@@ -38,7 +38,7 @@ static const Type *define_struct(Checker *checker, const Symbol *symbol) {
     LIST(Field) fields = {0};
     LIST_EACH (binding, &symbol->structure->fields) {
         check_name(checker, binding->name.chars, binding->name.span);
-        const Term *type = parse_data_type(checker, &binding->value);
+        const TermSyntax *type = parse_data_type(checker, &binding->value);
         list_push(checker->arena, &fields,
                   (Field){.name = binding->name.chars,
                           .span = binding->name.span,
@@ -64,23 +64,25 @@ const Type *struct_type(Checker *checker, Symbol *symbol, Span use) {
 }
 
 // YAML's lists and mappings stand for lists in braces.
-static Term *parse_value_spec(Checker *checker, const ValueSpec *value) {
+static TermSyntax *parse_value_spec(Checker *checker, const ValueSpec *value) {
     ParseContext context = parse_context(checker);
-    Term *term = value->text.chars ? parse_value(&context, &value->text)
-                                   : NEW(checker->arena, Term, TERM_LIST, .span = value->span);
+    TermSyntax *term = value->text.chars
+                           ? parse_value(&context, &value->text)
+                           : NEW(checker->arena, TermSyntax, TERM_LIST, .span = value->span);
     LIST_EACH (item, &value->items)
         list_push(checker->arena, &term->apply.items, parse_value_spec(checker, item));
     if (!value->key.chars)
         return term;
-    return NEW(checker->arena, Term, TERM_DESIGNATED, .span = value->key.span,
+    return NEW(checker->arena, TermSyntax, TERM_DESIGNATED, .span = value->key.span,
                .member = {term, value->key.chars, value->key.span});
 }
 
 // A constant with no type of its own is a literal wherever it is used.
-static const Value *keep_constant(Checker *checker, const Value *value, Expr *constant) {
+static const PendingValue *keep_constant(Checker *checker, const PendingValue *value,
+                                         Expr *constant) {
     if (value && value->kind == VALUE_LITERAL)
         return value;
-    Value *kept = NULL;
+    PendingValue *kept = NULL;
     if (!value || !value->open || constant->kind != EXPR_CONSTANT)
         kept = as_value(checker, as_data(checker, constant));
     else if (value->open == OPEN_INTEGER)
@@ -93,12 +95,12 @@ static const Value *keep_constant(Checker *checker, const Value *value, Expr *co
 }
 
 // `type` is NULL for a constant that takes its value's.
-static const Value *work_out(Checker *checker, const Symbol *symbol, const Term *term,
-                             const Type *type) {
+static const PendingValue *work_out(Checker *checker, const Symbol *symbol, const TermSyntax *term,
+                                    const Type *type) {
     if (!type && (term->kind == TERM_LIST || term->kind == TERM_STRING))
         return reject(checker, term->span, "write it as {type: \"f32[3]\", value: [1, 2, 3]}",
                       "the constant `%s` has several values, so it needs a type", symbol->name);
-    Value *value = type ? NULL : check_value(checker, term);
+    PendingValue *value = type ? NULL : check_value(checker, term);
     Expr *expr = value ? as_expr(checker, value) : check_stored(checker, term, type);
     Expr *constant =
         checker->current->failed ? make_poison(checker, term->span) : evaluate_now(checker, expr);
@@ -110,16 +112,17 @@ static const Value *work_out(Checker *checker, const Symbol *symbol, const Term 
 }
 
 // The code was written for the declared kind: `x / SCALE` must not turn to integer division.
-static const Value * override(Checker *checker, const Symbol *symbol, const Term *term,
-                              const Value *declared) {
-    const Value *given = work_out(checker, symbol, term, declared->open ? NULL : declared->type);
+static const PendingValue * override(Checker *checker, const Symbol *symbol, const TermSyntax *term,
+                                     const PendingValue *declared) {
+    const PendingValue *given =
+        work_out(checker, symbol, term, declared->open ? NULL : declared->type);
     if (!declared->open || is_poisoned(given) || !is_scalar_of(given->type, REALS | BOOLS))
         return given;
     bool is_float = class_of(given->type) == FLOATS;
     if (is_float == (declared->open == OPEN_FLOAT))
         return given;
-    const Expr *number =
-        is_float ? as_expr(checker, (Value *)given) : compute(checker, (Value *)given, TYPE(F64));
+    const Expr *number = is_float ? as_expr(checker, (PendingValue *)given)
+                                  : compute(checker, (PendingValue *)given, TYPE(F64));
     if (is_poison(number))
         return poisoned(checker, term->span);
     double real = number->constant.real;
@@ -133,21 +136,21 @@ static const Value * override(Checker *checker, const Symbol *symbol, const Term
     return poisoned(checker, term->span);
 }
 
-static const Value *define_constant(Checker *checker, const Symbol *symbol) {
+static const PendingValue *define_constant(Checker *checker, const Symbol *symbol) {
     const ConstantSpec *spec = symbol->constant;
-    const Term *given = symbol->override.chars
-                            ? parse_value_spec(checker, &(ValueSpec){.text = symbol->override})
-                            : NULL;
+    const TermSyntax *given =
+        symbol->override.chars ? parse_value_spec(checker, &(ValueSpec){.text = symbol->override})
+                               : NULL;
     checker->current->host = "a constant";
     if (spec->type.chars)
         return work_out(checker, symbol, given ? given : parse_value_spec(checker, &spec->value),
                         resolve_value_type(checker, parse_data_type(checker, &spec->type), true));
-    const Value *declared =
+    const PendingValue *declared =
         work_out(checker, symbol, parse_value_spec(checker, &spec->value), NULL);
     return given && !is_poisoned(declared) ? override(checker, symbol, given, declared) : declared;
 }
 
-Value *constant_value(Checker *checker, Symbol *symbol, Span use) {
+PendingValue *constant_value(Checker *checker, Symbol *symbol, Span use) {
     if (begin_definition(checker, symbol, use)) {
         Instance *outer = switch_to(checker, new_instance(checker, symbol, NULL));
         symbol->value = define_constant(checker, symbol);
@@ -157,7 +160,7 @@ Value *constant_value(Checker *checker, Symbol *symbol, Span use) {
         return poisoned(checker, use);
     if (symbol->value->kind == VALUE_EXPR)
         return with_lineage(checker, copy_expr(checker, symbol->value->expr, use), symbol->value);
-    Value *literal = arena_copy(checker->arena, symbol->value, sizeof *literal);
+    PendingValue *literal = arena_copy(checker->arena, symbol->value, sizeof *literal);
     literal->span = use;
     return literal;
 }

@@ -39,26 +39,26 @@ static void learn(Evidence *evidence, const Type *type, Strength strength, Span 
     }
 }
 
-static void match(Inference *inference, const Term *pattern, const Type *type, Strength strength,
-                  Span span);
+static void match(Inference *inference, const TermSyntax *pattern, const Type *type,
+                  Strength strength, Span span);
 
 // The other functions of types lose too much to be worked backwards.
-static bool is_real_or_complex(const Term *pattern) {
-    const Term *callee = pattern->kind == TERM_CALL ? pattern->apply.base : NULL;
+static bool is_real_or_complex(const TermSyntax *pattern) {
+    const TermSyntax *callee = pattern->kind == TERM_CALL ? pattern->apply.base : NULL;
     return callee && callee->kind == TERM_NAME && pattern->apply.items.count == 1 &&
            (names_equal(callee->name, "real") || names_equal(callee->name, "complex"));
 }
 
 static void match_signature(Inference *inference, const ParameterSyntax *parameters, int count,
-                            const Term *result, const Type *type, Span span) {
+                            const TermSyntax *result, const Type *type, Span span) {
     for (int i = 0; i < count && i < type->parameters.count; i++)
         match(inference, parameters[i].type, type->parameters.items[i].type, FROM_REFERENCE, span);
     if (result && type->element != type_void())
         match(inference, result, type->element, FROM_REFERENCE, span);
 }
 
-static void match(Inference *inference, const Term *pattern, const Type *type, Strength strength,
-                  Span span) {
+static void match(Inference *inference, const TermSyntax *pattern, const Type *type,
+                  Strength strength, Span span) {
     if (pattern->kind == TERM_NAME) {
         int position = find_type_parameter(inference->symbol, pattern->name);
         if (position >= 0)
@@ -154,14 +154,14 @@ static const RoutineSyntax *begin(Inference *inference, Checker *checker, Symbol
     return syntax;
 }
 
-Instance *infer_call(Checker *checker, Symbol *symbol, Value *const *arguments, Span span) {
+Instance *infer_call(Checker *checker, Symbol *symbol, PendingValue *const *arguments, Span span) {
     static const Strength strengths[] = {[CLOSED] = FROM_VALUE,
                                          [OPEN_INTEGER] = FROM_INTEGER_LITERAL,
                                          [OPEN_FLOAT] = FROM_FLOAT_LITERAL};
     Inference inference;
     const RoutineSyntax *syntax = begin(&inference, checker, symbol);
     for (int i = 0; syntax && i < symbol->routine->params.count; i++) {
-        const Value *argument = arguments[i];
+        const PendingValue *argument = arguments[i];
         if (argument && is_poisoned(argument))
             return NULL;
         if (!argument)

@@ -13,10 +13,10 @@ typedef struct Visit {
     bool failed;
     int height;
     struct Visit *caller; // while it is being visited, with the call that it is following
-    const Call *call;
+    const CallSite *call;
     struct Visit
         *to_block; // the callee through which it needs a block, if it has no use of its own
-    const Call *call_to_block;
+    const CallSite *call_to_block;
 } Visit;
 
 typedef struct Graph {
@@ -66,7 +66,7 @@ static const Function *known_function(const Visit *from, const Expr *expr) {
     return position >= 0 ? from->bound[position] : NULL;
 }
 
-static void note_call(Checker *checker, const Visit *from, const Call *call, const Visit *to) {
+static void note_call(Checker *checker, const Visit *from, const CallSite *call, const Visit *to) {
     note(checker, call->expr->span, "`%s` %s `%s` here", from->instance->symbol->name,
          known_function(from, call->expr->call.callee) ? "calls" : "may call",
          to->instance->symbol->name);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static Symbol *generic_named(Checker *checker, const Term *term) {
+static Symbol *generic_named(Checker *checker, const TermSyntax *term) {
     if (term->kind != TERM_NAME || find_local(checker, term->name))
         return NULL;
     Symbol *symbol = find_symbol(checker, checker->current->symbol->module, term->name);
@@ -13,7 +13,7 @@ static Symbol *generic_named(Checker *checker, const Term *term) {
                                                                                      : NULL;
 }
 
-bool needs_target(Checker *checker, const Term *term) {
+bool needs_target(Checker *checker, const TermSyntax *term) {
     return term->kind == TERM_LIST || generic_named(checker, term);
 }
 
@@ -25,7 +25,7 @@ Expr *make_bytes(Checker *checker, Bytes bytes, const Type *array, Span span) {
     return expr;
 }
 
-static Expr *check_string(Checker *checker, const Term *term, const Type *array) {
+static Expr *check_string(Checker *checker, const TermSyntax *term, const Type *array) {
     if ((int64_t)term->string.size <= array->length)
         return make_bytes(checker, term->string, array, term->span);
     return reject(checker, term->span, "leave the length out, as in u8 s[] = \"...\";",
@@ -34,9 +34,9 @@ static Expr *check_string(Checker *checker, const Term *term, const Type *array)
         ->expr;
 }
 
-// A table may have a million numbers, and those that plainly fit need no Value each.
-static Expr *plain_number(Checker *checker, const Term *item, const Type *type) {
-    const Literal *literal = &item->literal;
+// A table may have a million numbers, and those that plainly fit need no value each.
+static Expr *plain_number(Checker *checker, const TermSyntax *item, const Type *type) {
+    const NumberLiteral *literal = &item->literal;
     if (item->kind == TERM_INTEGER && !literal->type && is_scalar_of(type, INTEGERS) &&
         literal->integer <= range_of_type(type).high)
         return make_integer(checker, type, literal->integer, item->span);
@@ -47,7 +47,7 @@ static Expr *plain_number(Checker *checker, const Term *item, const Type *type) 
     return NULL;
 }
 
-static Expr *check_part(Checker *checker, const Term *item, const Type *type) {
+static Expr *check_part(Checker *checker, const TermSyntax *item, const Type *type) {
     Expr *number = has_memory(checker, item->span) ? plain_number(checker, item, type) : NULL;
     if (number)
         return number;
@@ -65,7 +65,7 @@ static Expr *check_named_fields(Checker *checker, const TermList *items, const T
     StmtList statements = {0};
     bool failed = false;
     LIST_EACH (item, items) {
-        const Term *term = *item;
+        const TermSyntax *term = *item;
         const Field *field = NULL;
         if (term->kind == TERM_DESIGNATED)
             field = find_field(checker, type, term->member.name, term->member.name_span);
@@ -92,7 +92,7 @@ static Expr *check_named_fields(Checker *checker, const TermList *items, const T
 static bool is_zero_list(const TermList *items) {
     if (items->count != 1)
         return items->count == 0;
-    const Term *item = items->items[0];
+    const TermSyntax *item = items->items[0];
     return (item->kind == TERM_INTEGER && item->literal.integer == 0) ||
            (item->kind == TERM_REAL && item->literal.real == 0);
 }
@@ -124,7 +124,7 @@ Expr *check_list(Checker *checker, const TermList *items, const Type *type, Span
     return make_compose(checker, type, parts, span);
 }
 
-Expr *check_stored(Checker *checker, const Term *term, const Type *target) {
+Expr *check_stored(Checker *checker, const TermSyntax *term, const Type *target) {
     Symbol *generic = generic_named(checker, term);
     if (term->kind == TERM_LIST) {
         if (!enter_level(checker, term->span))

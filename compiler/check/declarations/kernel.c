@@ -48,7 +48,7 @@ void for_each_choice(Checker *checker, Symbol *symbol,
     }
 }
 
-static Local *bounded_variable(const Expr *expr) {
+static LocalSymbol *bounded_variable(const Expr *expr) {
     while (expr->kind == EXPR_CONVERT && class_of(expr->converted->type) & INTEGERS &&
            range_fits(range_of(expr->converted, range_of_variable), expr->type))
         expr = expr->converted;
@@ -56,11 +56,11 @@ static Local *bounded_variable(const Expr *expr) {
 }
 
 static void bound_below(const Expr *lesser, const Expr *greater, bool strictly) {
-    Local *locals[] = {bounded_variable(lesser), bounded_variable(greater)};
+    LocalSymbol *locals[] = {bounded_variable(lesser), bounded_variable(greater)};
     Wide high = range_of(greater, range_of_variable).high - strictly;
     Wide low = range_of(lesser, range_of_variable).low + strictly;
     for (int side = 0; side < 2; side++) {
-        Local *local = locals[side];
+        LocalSymbol *local = locals[side];
         if (!local)
             continue;
         if (!local->is_bounded)
@@ -135,7 +135,7 @@ static void check_block_size(Checker *checker, const ExprList *block) {
 static void check_over(Checker *checker, Kernel *kernel, const RoutineSpec *routine) {
     LIST_EACH (axis, &routine->over) {
         check_name(checker, axis->name.chars, axis->name.span);
-        Local *index =
+        LocalSymbol *index =
             declare_local(checker, axis->name.chars, axis->name.span, VARIABLE_INDEX, TYPE(I64));
         list_push(checker->arena, &kernel->over, (OverAxis){.index = &index->variable});
     }
@@ -180,7 +180,7 @@ static void check_geometry(Checker *checker, Kernel *kernel, const RoutineSpec *
 }
 
 static int find_buffer(Checker *checker, const Snippet *name) {
-    const Local *local = find_local(checker, name->chars);
+    const LocalSymbol *local = find_local(checker, name->chars);
     if (local && local->access != ACCESS_VALUE)
         return local->position;
     if (!local || local->variable.type != type_poison())

@@ -36,7 +36,7 @@ static TermList written_extents(const ParameterSyntax *syntax) {
     return syntax->type->kind == TERM_INDEX ? syntax->type->apply.items : (TermList){0};
 }
 
-static bool is_extent_name(Checker *checker, const Term *term) {
+static bool is_extent_name(Checker *checker, const TermSyntax *term) {
     if (term->kind != TERM_NAME || find_local(checker, term->name))
         return false;
     const Symbol *symbol = find_symbol(checker, checker->current->symbol->module, term->name);
@@ -95,8 +95,8 @@ static Parameter declare_parameter(Checker *checker, int position, const Paramet
     if (syntax->type->kind != TERM_ERROR && check_name(checker, name->chars, name->span) &&
         check_modifiers(checker, syntax))
         type = resolve_parameter_type(checker, syntax);
-    Local *local = declare_local(checker, name->chars, name->span,
-                                 syntax->access ? VARIABLE_REFERENCE : VARIABLE_LOCAL, type);
+    LocalSymbol *local = declare_local(checker, name->chars, name->span,
+                                       syntax->access ? VARIABLE_REFERENCE : VARIABLE_LOCAL, type);
     local->position = position;
     local->access = syntax->access;
     local->is_char = spells_char(syntax->type);
@@ -119,7 +119,7 @@ static void declare_extents(Checker *checker, const ParameterSyntax *syntax) {
             declare_local(checker, (*extent)->name, (*extent)->span, VARIABLE_EXTENT, TYPE(I64));
 }
 
-static Expr *check_extent(Checker *checker, const Term *term) {
+static Expr *check_extent(Checker *checker, const TermSyntax *term) {
     if (term->kind == TERM_RANGE)
         return reject(checker, term->span, "write a name, as in f32[n]", "this extent needs a name")
             ->expr;

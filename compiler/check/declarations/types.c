@@ -9,7 +9,7 @@ static const Type *no_type(Checker *checker) {
     return type_poison();
 }
 
-static const Type *resolve_name(Checker *checker, const Term *term) {
+static const Type *resolve_name(Checker *checker, const TermSyntax *term) {
     const Instance *instance = checker->current;
     int position = find_type_parameter(instance->symbol, term->name);
     if (position >= 0 && instance->type_arguments)
@@ -18,7 +18,7 @@ static const Type *resolve_name(Checker *checker, const Term *term) {
     if (symbol && symbol->kind == SYMBOL_STRUCT)
         return struct_type(checker, symbol, term->span);
     const Type *type = find_builtin_type(checker, term->name);
-    const Local *local = find_local(checker, term->name);
+    const LocalSymbol *local = find_local(checker, term->name);
     if (type || (local && local->variable.type == type_poison()))
         return type ? type : no_type(checker);
     if (symbol && symbol->kind == SYMBOL_AMBIGUOUS)
@@ -30,7 +30,7 @@ static const Type *resolve_name(Checker *checker, const Term *term) {
     return no_type(checker);
 }
 
-static const Type *resolve_partner(Checker *checker, const Term *term) {
+static const Type *resolve_partner(Checker *checker, const TermSyntax *term) {
     const Type *type = resolve_type(checker, term->apply.items.items[0]);
     const char *name = term->apply.base->name;
     bool is_whole = is_scalar_of(type, INTEGERS | BOOLS);
@@ -65,7 +65,7 @@ const Type *array_of(Checker *checker, const Type *element, Wide length, Span sp
     return no_type(checker);
 }
 
-static const Type *resolve_array(Checker *checker, const Term *term) {
+static const Type *resolve_array(Checker *checker, const TermSyntax *term) {
     const Type *type = resolve_value_type(checker, term->apply.base, true);
     const TermList *lengths = &term->apply.items;
     if (lengths->count == 0 && type != type_poison()) {
@@ -82,7 +82,7 @@ static const Type *resolve_array(Checker *checker, const Term *term) {
 }
 
 const Type *resolve_parameter_type(Checker *checker, const ParameterSyntax *parameter) {
-    const Term *term = parameter->type;
+    const TermSyntax *term = parameter->type;
     if (parameter->access == ACCESS_VALUE)
         return resolve_value_type(checker, term, false);
     int rank = term->kind == TERM_INDEX ? term->apply.items.count : 0;
@@ -98,8 +98,8 @@ const Type *resolve_parameter_type(Checker *checker, const ParameterSyntax *para
     return type_view(checker->types, innermost(element), rank + rank_of(element));
 }
 
-static const Type *resolve_function_type(Checker *checker, const Term *term) {
-    const Term *result_term = term->signature.result;
+static const Type *resolve_function_type(Checker *checker, const TermSyntax *term) {
+    const TermSyntax *result_term = term->signature.result;
     const Type *result = result_term ? resolve_type(checker, result_term) : type_void();
     bool failed = result == type_poison();
     LIST(TypeParameter) parameters = {0};
@@ -112,7 +112,7 @@ static const Type *resolve_function_type(Checker *checker, const Term *term) {
                   : type_function(checker->types, result, parameters.items, parameters.count);
 }
 
-const Type *resolve_type(Checker *checker, const Term *term) {
+const Type *resolve_type(Checker *checker, const TermSyntax *term) {
     if (!enter_level(checker, term->span))
         return type_poison();
     const Type *type = type_poison();
@@ -131,7 +131,7 @@ const Type *resolve_type(Checker *checker, const Term *term) {
     return type == type_poison() ? no_type(checker) : type;
 }
 
-const Type *resolve_value_type(Checker *checker, const Term *term, bool as_data) {
+const Type *resolve_value_type(Checker *checker, const TermSyntax *term, bool as_data) {
     const Type *type = resolve_type(checker, term);
     if (type == type_void())
         complain(checker, term->span, NULL, "void has no values, so nothing can have that type");

@@ -3,22 +3,22 @@
 // nobody wrote.
 #include "check/mistakes/mistakes.h"
 
-typedef struct Walk {
+typedef struct MemoryWalk {
     Checker *checker;
-    LIST(Local *) read;  // on every path to here
-    LIST(Local *) unset; // declared in the body
-} Walk;
+    LIST(LocalSymbol *) read;  // on every path to here
+    LIST(LocalSymbol *) unset; // declared in the body
+} MemoryWalk;
 
 typedef enum Use { USE_READ, USE_MAYBE_READ, USE_STORE, USE_ADD } Use;
 
-static bool was_read(const Walk *walk, const Local *local) {
+static bool was_read(const MemoryWalk *walk, const LocalSymbol *local) {
     LIST_EACH (read, &walk->read)
         if (*read == local)
             return true;
     return false;
 }
 
-static void note_use(Walk *walk, Local *local, Use use, Span span) {
+static void note_use(MemoryWalk *walk, LocalSymbol *local, Use use, Span span) {
     Usage *usage = &local->usage;
     if (use <= USE_MAYBE_READ && !usage->read.file)
         usage->read = span;
@@ -34,13 +34,13 @@ static void note_use(Walk *walk, Local *local, Use use, Span span) {
 }
 
 // Calls `act` for each variable whose memory the place may be in.
-typedef void Act(Walk *walk, Local *local, bool is_sure, const void *detail);
+typedef void Act(MemoryWalk *walk, LocalSymbol *local, bool is_sure, const void *detail);
 
-static void for_each_owner(Walk *walk, const Expr *place, bool is_sure, Act *act,
+static void for_each_owner(MemoryWalk *walk, const Expr *place, bool is_sure, Act *act,
                            const void *detail) {
     ExprList roots = roots_of(walk->checker->arena, place);
     LIST_EACH (root, &roots) {
-        Local *local = (*root)->kind == EXPR_VARIABLE ? local_of((*root)->variable) : NULL;
+        LocalSymbol *local = (*root)->kind == EXPR_VARIABLE ? local_of((*root)->variable) : NULL;
         if (local && (local->alias || local->origin))
             for_each_owner(walk,
                            local->alias ? local->alias
@@ -51,19 +51,19 @@ static void for_each_owner(Walk *walk, const Expr *place, bool is_sure, Act *act
     }
 }
 
-typedef struct Touch {
+typedef struct MemoryUse {
     Use use;
     Span span;
-} Touch;
+} MemoryUse;
 
-static void touch_owner(Walk *walk, Local *local, bool is_sure, const void *detail) {
-    const Touch *touch = detail;
+static void touch_owner(MemoryWalk *walk, LocalSymbol *local, bool is_sure, const void *detail) {
+    const MemoryUse *touch = detail;
     note_use(walk, local, touch->use == USE_READ && !is_sure ? USE_MAYBE_READ : touch->use,
              touch->span);
 }
 
-static void touch(Walk *walk, const Expr *place, Use use) {
-    for_each_owner(walk, place, true, touch_owner, &(Touch){use, place->span});
+static void touch(MemoryWalk *walk, const Expr *place, Use use) {
+    for_each_owner(walk, place, true, touch_owner, &(MemoryUse){use, place->span});
 }
 
 // What it takes to find the place, which is not read.
@@ -102,7 +102,7 @@ static void visit_assignment(Visitor *visitor, const Expr *target, const Expr *v
 }
 
 static void visit_atomic(Visitor *visitor, const Expr *expr) {
-    Walk *walk = visitor->context;
+    MemoryWalk *walk = visitor->context;
     Primitive which = expr->primitive.which;
     const Expr *place = expr->primitive.arguments.items[0];
     visit_indices(visitor, place);
@@ -116,7 +116,7 @@ static void visit_atomic(Visitor *visitor, const Expr *expr) {
 
 // What a callee writes to a reference parameter, its caller does to the argument. Reads are left
 // out, since an argument may be a placeholder that the callee is told not to read.
-static void inherit_usage(Walk *walk, Local *local, bool is_sure, const void *detail) {
+static void inherit_usage(MemoryWalk *walk, LocalSymbol *local, bool is_sure, const void *detail) {
     (void)is_sure;
     const Usage *inner = detail;
     Usage *usage = &local->usage;
@@ -152,7 +152,7 @@ static void visit_call(Visitor *visitor, const Expr *call) {
 
 // For code that may not run.
 static void visit_maybe(Visitor *visitor, const Stmt *stmt, const Expr *expr) {
-    Walk *walk = visitor->context;
+    MemoryWalk *walk = visitor->context;
     int count = walk->read.count;
     visit_stmt(visitor, stmt);
     visit_expr(visitor, expr);
@@ -186,8 +186,8 @@ static bool follow_expr(Visitor *visitor, const Expr *expr) {
 }
 
 static bool follow_declaration(Visitor *visitor, const Stmt *stmt) {
-    Walk *walk = visitor->context;
-    Local *local = local_of(stmt->declare.variable);
+    MemoryWalk *walk = visitor->context;
+    LocalSymbol *local = local_of(stmt->declare.variable);
     const Expr *initial = stmt->declare.initial;
     if (local->variable.kind == VARIABLE_SHARED || (initial && is_array_node(initial, ARRAY_EMPTY)))
         list_push(visitor->arena, &walk->unset, local);
@@ -227,7 +227,7 @@ static bool may_be_an_input(const Kernel *kernel, int position) {
     return false;
 }
 
-static void check_output(Checker *checker, const Local *output) {
+static void check_output(Checker *checker, const LocalSymbol *output) {
     const Variable *variable = &output->variable;
     Usage usage = output->usage;
     if (usage.stored)
@@ -247,7 +247,7 @@ static void check_output(Checker *checker, const Local *output) {
     }
 }
 
-static void check_declared(Checker *checker, const Local *local) {
+static void check_declared(Checker *checker, const LocalSymbol *local) {
     Usage usage = local->usage;
     bool is_shared = local->variable.kind == VARIABLE_SHARED;
     if (usage.stored || (!usage.updated.file && !usage.read.file))
@@ -263,13 +263,13 @@ static void check_declared(Checker *checker, const Local *local) {
 
 void check_unset_memory(Checker *checker) {
     const Instance *instance = checker->current;
-    Walk walk = {checker};
+    MemoryWalk walk = {checker};
     visit_stmt(&(Visitor){checker->arena, follow_expr, follow_stmt, &walk},
                instance->function.body);
     LIST_EACH (local, &walk.unset)
         check_declared(checker, *local);
     LIST_EACH (parameter, &instance->function.parameters) {
-        Local *local = local_of(parameter->variable);
+        LocalSymbol *local = local_of(parameter->variable);
         local->usage.may_store |= instance->tests_types;
         if (instance->kernel && parameter->access == ACCESS_OUT && !parameter->zeroed &&
             !may_be_an_input(instance->kernel, local->position))

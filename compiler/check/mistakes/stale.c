@@ -12,14 +12,14 @@ typedef struct State {
     uint64_t changed; // or changed in place
 } State;
 
-typedef struct Walk {
+typedef struct StaleWalk {
     Checker *checker;
-    Local **names;
+    LocalSymbol **names;
     int count, loops;
     State state;
     const Expr *statement; // the whole expression that is being followed
     Span assigned[MAX_FOLLOWED];
-} Walk;
+} StaleWalk;
 
 static bool is_same(const Expr *first, const Expr *second) {
     if (first->kind != second->kind || first->type != second->type)
@@ -39,39 +39,39 @@ static bool is_same(const Expr *first, const Expr *second) {
            is_same(first->subscript.low, second->subscript.low);
 }
 
-typedef struct Search {
+typedef struct ExprSearch {
     const Expr *wanted;
     bool by_identity, found;
-} Search;
+} ExprSearch;
 
 static bool note_match(Visitor *visitor, const Expr *expr) {
-    Search *search = visitor->context;
+    ExprSearch *search = visitor->context;
     search->found |= search->by_identity ? expr == search->wanted : is_same(expr, search->wanted);
     return true;
 }
 
 static bool mentions(Checker *checker, const Expr *expr, const Expr *wanted) {
-    Search search = {wanted};
+    ExprSearch search = {wanted};
     visit_expr(&(Visitor){checker->arena, note_match, .context = &search}, expr);
     return search.found;
 }
 
 // In `a += b`, the value has the very node that is the target.
 static bool is_update(Checker *checker, const Expr *target, const Expr *value) {
-    Search search = {target, .by_identity = true};
+    ExprSearch search = {target, .by_identity = true};
     visit_expr(&(Visitor){checker->arena, note_match, .context = &search}, value);
     return search.found;
 }
 
 // Otherwise it changes in place, as it would in NumPy. `value` is NULL for a swap.
-static bool replaces(Checker *checker, Local *name, const Expr *target, const Expr *value) {
+static bool replaces(Checker *checker, LocalSymbol *name, const Expr *target, const Expr *value) {
     if (target->kind == EXPR_VARIABLE || !value)
         return !is_update(checker, target, value);
     return !mentions(checker, value, target) &&
            !mentions(checker, value, make_variable(checker, name, target->span));
 }
 
-static void note_assignment(Walk *walk, const Expr *target, const Expr *value) {
+static void note_assignment(StaleWalk *walk, const Expr *target, const Expr *value) {
     for (int i = 0; i < walk->count; i++) {
         uint64_t bit = (uint64_t)1 << i;
         const Expr *alias = walk->names[i]->alias;
@@ -87,7 +87,7 @@ static void note_assignment(Walk *walk, const Expr *target, const Expr *value) {
     }
 }
 
-static int number_of(const Walk *walk, const Variable *variable) {
+static int number_of(const StaleWalk *walk, const Variable *variable) {
     for (int i = 0; i < walk->count; i++)
         if (&walk->names[i]->variable == variable)
             return i;
@@ -117,14 +117,14 @@ static bool note_pair(Visitor *visitor, const Expr *expr) {
     return true;
 }
 
-static bool compares_names(const Walk *walk, int number) {
-    Local *name = walk->names[number];
+static bool compares_names(const StaleWalk *walk, int number) {
+    LocalSymbol *name = walk->names[number];
     Pair pair = {make_variable(walk->checker, name, name->variable.span), name->alias};
     visit_expr(&(Visitor){walk->checker->arena, note_pair, .context = &pair}, walk->statement);
     return pair.found;
 }
 
-static void check_read(Walk *walk, const Expr *use) {
+static void check_read(StaleWalk *walk, const Expr *use) {
     Checker *checker = walk->checker;
     int number = number_of(walk, use->variable);
     if (number < 0 || !(walk->state.stale >> number & 1 ||
@@ -143,7 +143,7 @@ static void check_read(Walk *walk, const Expr *use) {
 }
 
 static bool follow_expr(Visitor *visitor, const Expr *expr) {
-    Walk *walk = visitor->context;
+    StaleWalk *walk = visitor->context;
     if (!walk->statement) {
         walk->statement = expr;
         visit_expr(visitor, expr);
@@ -181,7 +181,7 @@ static bool returns(const Stmt *stmt) {
 }
 
 static void follow_branches(Visitor *visitor, const Stmt *stmt) {
-    Walk *walk = visitor->context;
+    StaleWalk *walk = visitor->context;
     visit_expr(visitor, stmt->branch.condition);
     State before = walk->state;
     visit_stmt(visitor, stmt->branch.then);
@@ -195,7 +195,7 @@ static void follow_branches(Visitor *visitor, const Stmt *stmt) {
 
 // A second pass sees what the first one left.
 static void follow_loop(Visitor *visitor, const Stmt *stmt) {
-    Walk *walk = visitor->context;
+    StaleWalk *walk = visitor->context;
     int passes = walk->loops++ < MAX_REPEATED_LOOPS ? 2 : 1;
     while (passes--) {
         visit_expr(visitor, stmt->loop.condition);
@@ -206,7 +206,7 @@ static void follow_loop(Visitor *visitor, const Stmt *stmt) {
 }
 
 static bool follow_stmt(Visitor *visitor, const Stmt *stmt) {
-    Walk *walk = visitor->context;
+    StaleWalk *walk = visitor->context;
     int number = stmt->kind == STMT_DECLARE ? number_of(walk, stmt->declare.variable) : -1;
     if (number >= 0) {
         walk->state.live |= (uint64_t)1 << number;
@@ -225,8 +225,8 @@ void refuse_stale_names(Checker *checker) {
     for (int first = 0; first < instance->aliases.count && !instance->failed;
          first += MAX_FOLLOWED) {
         int left = instance->aliases.count - first;
-        Walk walk = {checker, instance->aliases.items + first,
-                     left < MAX_FOLLOWED ? left : MAX_FOLLOWED};
+        StaleWalk walk = {checker, instance->aliases.items + first,
+                          left < MAX_FOLLOWED ? left : MAX_FOLLOWED};
         visit_stmt(&(Visitor){checker->arena, follow_expr, follow_stmt, &walk},
                    instance->function.body);
     }

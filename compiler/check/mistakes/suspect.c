@@ -7,7 +7,7 @@
 #include <string.h>
 
 // `while (next = step())` is an idiom, but a number that is assigned decides the branch.
-void suspect_condition(Checker *checker, const Term *term) {
+void suspect_condition(Checker *checker, const TermSyntax *term) {
     if (term->kind != TERM_ASSIGN || term->parenthesized || checker->current->host)
         return;
     static const char fix[] = "to compare, write ==; to assign, add parentheses round it";
@@ -24,14 +24,14 @@ void suspect_empty_branch(Checker *checker, const Sentence *sentence) {
         complain(checker, then->span, "remove it", "this `;` is all that the `if` controls");
 }
 
-static bool is_decimal(Checker *checker, const Term *term) {
+static bool is_decimal(Checker *checker, const TermSyntax *term) {
     const char *text = excerpt(checker, term->span);
     return term->kind == TERM_INTEGER && isdigit((unsigned char)text[0]) &&
            (text[0] != '0' || !text[1]);
 }
 
 // The term next to an operator: `^` binds so loosely that in 3 * 2^10 - 1 it has neither number.
-static const Term *neighbour(const Term *side, bool is_left) {
+static const TermSyntax *neighbour(const TermSyntax *side, bool is_left) {
     while (!side->parenthesized && (side->kind == TERM_BINARY || side->kind == TERM_UNARY))
         side = side->kind == TERM_UNARY ? side->unary.operand
                : is_left                ? side->binary.right
@@ -39,7 +39,7 @@ static const Term *neighbour(const Term *side, bool is_left) {
     return side;
 }
 
-static bool reads_as_power(Checker *checker, const Term *base, const Term *exponent) {
+static bool reads_as_power(Checker *checker, const TermSyntax *base, const TermSyntax *exponent) {
     if (is_decimal(checker, base))
         return is_decimal(checker, exponent) ||
                (exponent->kind != TERM_INTEGER &&
@@ -48,7 +48,7 @@ static bool reads_as_power(Checker *checker, const Term *base, const Term *expon
            exponent->literal.integer > 1 && exponent->span.start == base->span.end + 1;
 }
 
-void suspect_notation(Checker *checker, const Term *term) {
+void suspect_notation(Checker *checker, const TermSyntax *term) {
     if (!checker->current->host)
         return;
     const char *text = excerpt(checker, term->span);
@@ -60,8 +60,8 @@ void suspect_notation(Checker *checker, const Term *term) {
                  "the leading zero makes %s octal, so it is %" PRIu64, text, term->literal.integer);
     if (term->kind != TERM_BINARY || term->binary.op != BINARY_XOR)
         return;
-    const Term *base = neighbour(term->binary.left, true);
-    const Term *exponent = neighbour(term->binary.right, false);
+    const TermSyntax *base = neighbour(term->binary.left, true);
+    const TermSyntax *exponent = neighbour(term->binary.right, false);
     if (reads_as_power(checker, base, exponent))
         complain(checker, term->binary.op_span,
                  phrase(checker, "write power(%s, %s); for exclusive or, write in hexadecimal",
@@ -69,7 +69,7 @@ void suspect_notation(Checker *checker, const Term *term) {
                  "`^` is exclusive or, and not a power");
 }
 
-static bool same_text(Checker *checker, const Term *first, const Term *second) {
+static bool same_text(Checker *checker, const TermSyntax *first, const TermSyntax *second) {
     const char *a = excerpt(checker, first->span);
     const char *b = excerpt(checker, second->span);
     for (;; a++, b++) {
@@ -80,7 +80,7 @@ static bool same_text(Checker *checker, const Term *first, const Term *second) {
     }
 }
 
-static bool is_extreme_of(Checker *checker, const Term *call, const Term *array) {
+static bool is_extreme_of(Checker *checker, const TermSyntax *call, const TermSyntax *array) {
     if (call->kind != TERM_CALL || call->apply.items.count != 2 ||
         !(is_name(call->apply.base, "max") || is_name(call->apply.base, "min")))
         return false;
@@ -90,7 +90,7 @@ static bool is_extreme_of(Checker *checker, const Term *call, const Term *array)
            same_text(checker, call->apply.items.items[0], array);
 }
 
-static int rank_of_value(Checker *checker, const Value *value) {
+static int rank_of_value(Checker *checker, const PendingValue *value) {
     int rank = value->kind != VALUE_EXPR   ? 0
                : is_indexable(value->type) ? rank_of(value->type)
                                            : element_wise_rank(checker->arena, value->expr);
@@ -101,15 +101,15 @@ static int rank_of_value(Checker *checker, const Value *value) {
     return rank;
 }
 
-void suspect_axis(Checker *checker, const Term *term, const Value *left) {
-    const Term *call = term->binary.right;
+void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *left) {
+    const TermSyntax *call = term->binary.right;
     if (!in_pipeline(checker) ||
         (term->binary.op != BINARY_SUBTRACT && term->binary.op != BINARY_DIVIDE) ||
         !is_extreme_of(checker, call, term->binary.left))
         return;
-    const Term *second = call->apply.items.items[1];
+    const TermSyntax *second = call->apply.items.items[1];
     bool from_end = second->kind == TERM_UNARY && second->unary.op == UNARY_NEGATE;
-    const Term *number = from_end ? second->unary.operand : second;
+    const TermSyntax *number = from_end ? second->unary.operand : second;
     int rank = rank_of_value(checker, left);
     if (number->kind != TERM_INTEGER || rank < 2 ||
         number->literal.integer >= (uint64_t)rank + from_end)
@@ -126,7 +126,7 @@ void suspect_axis(Checker *checker, const Term *term, const Value *left) {
 }
 
 // A bare name or number is harmless, and a call of the user's function may be for its effects.
-void suspect_discarded(Checker *checker, const Term *term, const Expr *expr) {
+void suspect_discarded(Checker *checker, const TermSyntax *term, const Expr *expr) {
     static const char message[] = "this is computed, and then nothing is done with it";
     const Expr *core = expr->kind == EXPR_CONVERT ? expr->converted : expr;
     const Builtin *builtin = term->kind == TERM_CALL && term->apply.base->kind == TERM_NAME
@@ -146,14 +146,14 @@ void suspect_discarded(Checker *checker, const Term *term, const Expr *expr) {
         warn(checker, term->span, NULL, message);
 }
 
-void discount_use(Checker *checker, const Term *statement) {
+void discount_use(Checker *checker, const TermSyntax *statement) {
     TermKind kind = statement->kind;
     if (kind != TERM_ASSIGN && kind != TERM_UPDATE && kind != TERM_POST_UPDATE)
         return;
-    const Term *target = statement->binary.left;
+    const TermSyntax *target = statement->binary.left;
     while (target->kind == TERM_MEMBER || target->kind == TERM_INDEX)
         target = target->kind == TERM_MEMBER ? target->member.base : target->apply.base;
-    Local *local = target->kind == TERM_NAME ? find_local(checker, target->name) : NULL;
+    LocalSymbol *local = target->kind == TERM_NAME ? find_local(checker, target->name) : NULL;
     if (local)
         local->uses--;
 }
@@ -164,7 +164,7 @@ void suspect_lost_results(Checker *checker) {
     if (instance->failed || instance->type_arguments)
         return;
     LIST_EACH (parameter, &instance->function.parameters) {
-        const Local *local = local_of(parameter->variable);
+        const LocalSymbol *local = local_of(parameter->variable);
         if (local->access == ACCESS_VALUE && local->assigned.file && local->uses == 0)
             complain(checker, local->assigned,
                      phrase(checker, "declare it `out %s%s`", parameter->element->name,

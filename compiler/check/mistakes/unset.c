@@ -6,29 +6,29 @@
 
 // A bit for each slot, set where every path to this point has set that variable. Bit 0 is set where
 // there is no such path, and then so are all the others.
-typedef uint64_t *Facts;
+typedef uint64_t *SetSlots;
 
-typedef struct Flow {
+typedef struct UnsetFlow {
     Checker *checker;
     size_t words;
-    Facts now, at_break, at_continue, at_return;
+    SetSlots now, at_break, at_continue, at_return;
     bool saw_error;
-} Flow;
+} UnsetFlow;
 
-static void flow_expr(Flow *flow, Expr *expr);
-static void flow_stmt(Flow *flow, const Stmt *stmt);
+static void flow_expr(UnsetFlow *flow, Expr *expr);
+static void flow_stmt(UnsetFlow *flow, const Stmt *stmt);
 
-static Facts unreachable(const Flow *flow) {
+static SetSlots unreachable(const UnsetFlow *flow) {
     return memset(NEW_ARRAY(flow->checker->arena, uint64_t, flow->words), 0xff,
                   flow->words * sizeof(uint64_t));
 }
 
-static Facts copy_facts(const Flow *flow, Facts facts) {
+static SetSlots copy_facts(const UnsetFlow *flow, SetSlots facts) {
     return arena_copy(flow->checker->arena, facts, flow->words * sizeof(uint64_t));
 }
 
 // Another path joins those of `into`.
-static Facts join(const Flow *flow, Facts into, const uint64_t *other) {
+static SetSlots join(const UnsetFlow *flow, SetSlots into, const uint64_t *other) {
     for (size_t i = 0; i < flow->words; i++)
         into[i] &= other[i];
     return into;
@@ -38,7 +38,7 @@ static bool holds(const uint64_t *facts, int slot) {
     return facts[slot / 64] >> (slot % 64) & 1;
 }
 
-static void record(Flow *flow, int slot, bool is_set) {
+static void record(UnsetFlow *flow, int slot, bool is_set) {
     if (slot == 0 || holds(flow->now, 0))
         return;
     uint64_t bit = UINT64_C(1) << (slot % 64);
@@ -49,8 +49,8 @@ static int slot_of(const Expr *expr) {
     return expr->kind == EXPR_VARIABLE ? local_of(expr->variable)->slot : 0;
 }
 
-static void flow_read(Flow *flow, const Expr *expr) {
-    Local *local = local_of(expr->variable);
+static void flow_read(UnsetFlow *flow, const Expr *expr) {
+    LocalSymbol *local = local_of(expr->variable);
     if (local->slot == 0 || holds(flow->now, local->slot))
         return;
     const char *name = local->variable.name;
@@ -63,12 +63,12 @@ static void flow_read(Flow *flow, const Expr *expr) {
 }
 
 // Leaves the facts for where the condition holds, and gives those for where it does not.
-static Facts flow_condition(Flow *flow, Expr *condition) {
-    Facts otherwise = NULL;
+static SetSlots flow_condition(UnsetFlow *flow, Expr *condition) {
+    SetSlots otherwise = NULL;
     if (condition->kind == EXPR_CONDITIONAL) {
-        Facts second = flow_condition(flow, condition->conditional.condition);
+        SetSlots second = flow_condition(flow, condition->conditional.condition);
         otherwise = flow_condition(flow, condition->conditional.then);
-        Facts then = flow->now;
+        SetSlots then = flow->now;
         flow->now = second;
         join(flow, otherwise, flow_condition(flow, condition->conditional.otherwise));
         join(flow, flow->now, then);
@@ -85,12 +85,12 @@ static Facts flow_condition(Flow *flow, Expr *condition) {
         flow_expr(flow, condition);
         otherwise = copy_facts(flow, flow->now);
     }
-    Facts then = flow->now;
+    SetSlots then = flow->now;
     flow->now = swaps ? otherwise : then;
     return swaps ? then : otherwise;
 }
 
-static void flow_call(Flow *flow, Expr *call) {
+static void flow_call(UnsetFlow *flow, Expr *call) {
     const Expr *callee = call->call.callee;
     const ExprList *arguments = &call->call.arguments;
     flow_expr(flow, call->call.callee);
@@ -113,18 +113,18 @@ static bool is_shuffle_of_variable(const Expr *expr) {
            slot_of(expr->primitive.arguments.items[0]);
 }
 
-static void flow_list(Flow *flow, const StmtList *statements) {
+static void flow_list(UnsetFlow *flow, const StmtList *statements) {
     LIST_EACH (stmt, statements)
         flow_stmt(flow, *stmt);
 }
 
-static void flow_operands(Flow *flow, Expr *expr, int first) {
+static void flow_operands(UnsetFlow *flow, Expr *expr, int first) {
     OperandList operands = operands_of(flow->checker->arena, expr);
     for (int i = first; i < operands.count; i++)
         flow_expr(flow, *operands.items[i]);
 }
 
-static void flow_expr(Flow *flow, Expr *expr) {
+static void flow_expr(UnsetFlow *flow, Expr *expr) {
     if (!has_memory(flow->checker, expr->span))
         return;
     if (is_poison(expr)) {
@@ -136,9 +136,9 @@ static void flow_expr(Flow *flow, Expr *expr) {
     } else if (expr->kind == EXPR_VARIABLE) {
         flow_read(flow, expr);
     } else if (expr->kind == EXPR_CONDITIONAL) {
-        Facts otherwise = flow_condition(flow, expr->conditional.condition);
+        SetSlots otherwise = flow_condition(flow, expr->conditional.condition);
         flow_expr(flow, expr->conditional.then);
-        Facts then = flow->now;
+        SetSlots then = flow->now;
         flow->now = otherwise;
         flow_expr(flow, expr->conditional.otherwise);
         join(flow, flow->now, then);
@@ -154,10 +154,10 @@ static void flow_expr(Flow *flow, Expr *expr) {
     }
 }
 
-static void flow_if(Flow *flow, const Stmt *stmt) {
-    Facts otherwise = flow_condition(flow, stmt->branch.condition);
+static void flow_if(UnsetFlow *flow, const Stmt *stmt) {
+    SetSlots otherwise = flow_condition(flow, stmt->branch.condition);
     flow_stmt(flow, stmt->branch.then);
-    Facts then = flow->now;
+    SetSlots then = flow->now;
     flow->now = otherwise;
     if (stmt->branch.otherwise)
         flow_stmt(flow, stmt->branch.otherwise);
@@ -165,8 +165,8 @@ static void flow_if(Flow *flow, const Stmt *stmt) {
 }
 
 // Going round again can only set more, so one pass is enough.
-static void flow_loop(Flow *flow, const Stmt *stmt) {
-    Flow outer = *flow;
+static void flow_loop(UnsetFlow *flow, const Stmt *stmt) {
+    UnsetFlow outer = *flow;
     Expr *condition = stmt->loop.condition;
     flow->at_break = unreachable(flow);
     flow->at_continue = unreachable(flow);
@@ -183,10 +183,10 @@ static void flow_loop(Flow *flow, const Stmt *stmt) {
     flow->at_continue = outer.at_continue;
 }
 
-static void flow_switch(Flow *flow, const Stmt *stmt) {
+static void flow_switch(UnsetFlow *flow, const Stmt *stmt) {
     flow_expr(flow, stmt->choice.subject);
-    Facts entry = flow->now;
-    Facts outer_break = flow->at_break;
+    SetSlots entry = flow->now;
+    SetSlots outer_break = flow->at_break;
     bool has_default = false;
     flow->at_break = unreachable(flow);
     flow->now = unreachable(flow);
@@ -201,12 +201,12 @@ static void flow_switch(Flow *flow, const Stmt *stmt) {
     flow->at_break = outer_break;
 }
 
-static void jump(Flow *flow, Facts target) {
+static void jump(UnsetFlow *flow, SetSlots target) {
     join(flow, target, flow->now);
     flow->now = unreachable(flow);
 }
 
-static void flow_stmt(Flow *flow, const Stmt *stmt) {
+static void flow_stmt(UnsetFlow *flow, const Stmt *stmt) {
     if (!has_memory(flow->checker, stmt->span))
         return;
     switch (stmt->kind) {
@@ -232,7 +232,7 @@ static void flow_stmt(Flow *flow, const Stmt *stmt) {
 
 void check_unset_reads(Checker *checker) {
     const Instance *instance = checker->current;
-    Flow flow = {.checker = checker, .words = (size_t)instance->slot_count / 64 + 1};
+    UnsetFlow flow = {.checker = checker, .words = (size_t)instance->slot_count / 64 + 1};
     flow.now = NEW_ARRAY(checker->arena, uint64_t, flow.words);
     flow.at_return = unreachable(&flow);
     flow_stmt(&flow, instance->function.body);
@@ -242,7 +242,7 @@ void check_unset_reads(Checker *checker) {
                  "`%s` may reach its end without returning a value", instance->function.name);
     join(&flow, flow.at_return, flow.now);
     LIST_EACH (parameter, &instance->function.parameters) {
-        Local *local = local_of(parameter->variable);
+        LocalSymbol *local = local_of(parameter->variable);
         local->always_set = local->slot && holds(flow.at_return, local->slot);
     }
 }

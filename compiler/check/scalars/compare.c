@@ -26,7 +26,7 @@ static Expr *compare_across_signs(Checker *checker, BinaryOperator op, Expr *lef
 }
 
 // An open integer takes the other side's type if it fits, and otherwise keeps its own.
-static Expr *compute_side(Checker *checker, Value *value, const Value *other) {
+static Expr *compute_side(Checker *checker, PendingValue *value, const PendingValue *other) {
     const Type *type = promoted(other->type);
     Range range = value->is_known && value->kind == VALUE_UNARY ? value->leaves : value->hull;
     if (!value->open || !range_fits(range, type))
@@ -36,8 +36,8 @@ static Expr *compute_side(Checker *checker, Value *value, const Value *other) {
     return compute(checker, value, type);
 }
 
-static Expr *compare_integers(Checker *checker, BinaryOperator op, Value *left_value,
-                              Value *right_value, Span span) {
+static Expr *compare_integers(Checker *checker, BinaryOperator op, PendingValue *left_value,
+                              PendingValue *right_value, Span span) {
     suspect_comparison(checker, op, left_value, right_value, span);
     Expr *left = compute_side(checker, left_value, right_value);
     Expr *right = compute_side(checker, right_value, left_value);
@@ -55,7 +55,7 @@ static Expr *compare_integers(Checker *checker, BinaryOperator op, Value *left_v
 }
 
 // An f32 would take 2^24 + 1 for 2^24.
-static bool outgrows_f32(const Value *value) {
+static bool outgrows_f32(const PendingValue *value) {
     static const Range exact = {-(1 << 24), 1 << 24};
     if (!(class_of(value->type) & INTEGERS) || value->open)
         return false;
@@ -64,12 +64,14 @@ static bool outgrows_f32(const Value *value) {
 }
 
 // The other side is what it is in f32, and only the comparison is wider.
-static Expr *compute_compared(Checker *checker, Value *value, const Type *type, bool widens) {
+static Expr *compute_compared(Checker *checker, PendingValue *value, const Type *type,
+                              bool widens) {
     Expr *side = compute(checker, value, outgrows_f32(value) && widens ? TYPE(F64) : type);
     return widens ? make_convert(checker, side, TYPE(F64)) : side;
 }
 
-Expr *compare(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span) {
+Expr *compare(Checker *checker, BinaryOperator op, PendingValue *left, PendingValue *right,
+              Span span) {
     bool by_identity = left->type->kind == TYPE_FUNCTION || left->type == TYPE(BOOL);
     if (is_equality(op) && by_identity && left->type == right->type)
         return make_binary(checker, op, as_expr(checker, left), as_expr(checker, right), span);
@@ -95,14 +97,14 @@ Expr *compare(Checker *checker, BinaryOperator op, Value *left, Value *right, Sp
                                : make_binary(checker, op, first, second, span);
 }
 
-Expr *as_condition(Checker *checker, Value *value) {
+Expr *as_condition(Checker *checker, PendingValue *value) {
     if (type_is_complex(value->type) || value->type->kind == TYPE_VECTOR)
         return compare(checker, BINARY_NOT_EQUAL, value, integer_literal(checker, 0, value->span),
                        value->span);
     return make_convert(checker, as_expr(checker, require_number(checker, value)), TYPE(BOOL));
 }
 
-Expr *check_condition(Checker *checker, const Term *term) {
+Expr *check_condition(Checker *checker, const TermSyntax *term) {
     suspect_condition(checker, term);
     return as_condition(checker, check_value(checker, term));
 }

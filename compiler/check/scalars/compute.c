@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static Expr *refuse_literal(Checker *checker, const Value *value, const Type *type) {
+static Expr *refuse_literal(Checker *checker, const PendingValue *value, const Type *type) {
     const char *text = excerpt(checker, value->span);
     const char *fix = "use a wider type";
     if (class_of(type) & INTEGERS)
@@ -15,7 +15,7 @@ static Expr *refuse_literal(Checker *checker, const Value *value, const Type *ty
     return reject(checker, value->span, fix, "%s does not fit in %s", text, type->name)->expr;
 }
 
-static Expr *compute_literal(Checker *checker, const Value *value, const Type *type) {
+static Expr *compute_literal(Checker *checker, const PendingValue *value, const Type *type) {
     if (class_of(type) & INTEGERS) {
         bool fits = range_fits(value->hull, type) ||
                     (value->is_mask && value->exact < 0 && fits_as_bits(value->hull, type));
@@ -33,24 +33,25 @@ static Expr *compute_literal(Checker *checker, const Value *value, const Type *t
     return constant;
 }
 
-static Expr *compute_any(Checker *checker, Value *value, const Type *wanted);
+static Expr *compute_any(Checker *checker, PendingValue *value, const Type *wanted);
 
 // An operand of integer arithmetic has not met a float, even if that arithmetic is done in one.
-static Expr *compute_operand(Checker *checker, const Value *value, int position, const Type *type) {
+static Expr *compute_operand(Checker *checker, const PendingValue *value, int position,
+                             const Type *type) {
     Expr *operand = (class_of(value->type) & INEXACT ? compute : compute_any)(
         checker, value->operands[position], type);
     return make_convert(checker, operand, shaped_as(checker, type, value->type));
 }
 
 // A pipeline rounds each product, as NumPy does, or `x * s - max(x * s)` would not reach 0.
-static bool fuses(const Checker *checker, const Value *value, const Type *type) {
+static bool fuses(const Checker *checker, const PendingValue *value, const Type *type) {
     return value->kind == VALUE_BINARY && value->binary == BINARY_MULTIPLY &&
            class_of(value->type) == FLOATS && working_type(value, type) == type &&
            (!in_pipeline(checker) || checker->current->kernel->fast_math);
 }
 
-static Expr *compute_fused(Checker *checker, const Value *sum, int side, const Type *type) {
-    Value *product = sum->operands[side];
+static Expr *compute_fused(Checker *checker, const PendingValue *sum, int side, const Type *type) {
+    PendingValue *product = sum->operands[side];
     Expr *addend = side == 1 ? compute_operand(checker, sum, 0, type) : NULL;
     Expr *first = compute_as(checker, product->operands[0], type, sum->type);
     Expr *second = compute_as(checker, product->operands[1], type, sum->type);
@@ -67,19 +68,19 @@ static Expr *compute_fused(Checker *checker, const Value *sum, int side, const T
     return make_sequence(checker, statements, fused, sum->span);
 }
 
-static Expr *compute_complex(Checker *checker, const Value *value, const Type *type) {
+static Expr *compute_complex(Checker *checker, const PendingValue *value, const Type *type) {
     Expr *sides[2];
     for (int i = 0; i < 2; i++) {
-        Value *operand = value->operands[i];
+        PendingValue *operand = value->operands[i];
         sides[i] = compute(checker, operand, type_is_complex(operand->type) ? type : type->element);
     }
     return complex_binary(checker, value->binary, sides[0], sides[1], value->span);
 }
 
-static bool needs_both_signs(const Value *value, const Type *type) {
+static bool needs_both_signs(const PendingValue *value, const Type *type) {
     BinaryOperator op = value->binary;
-    const Value *left = value->operands[0];
-    const Value *right = value->operands[1];
+    const PendingValue *left = value->operands[0];
+    const PendingValue *right = value->operands[1];
     bool divides = op == BINARY_DIVIDE || op == BINARY_REMAINDER;
     return (divides || (op <= BINARY_SUBTRACT && type == TYPE(F64))) &&
            class_of(value->type) & INTEGERS && have_mixed_signs(left, right) &&
@@ -87,7 +88,7 @@ static bool needs_both_signs(const Value *value, const Type *type) {
            !((left->crosses_signs || right->crosses_signs) && type == TYPE(F64));
 }
 
-static Expr *compute_binary(Checker *checker, const Value *value, const Type *type) {
+static Expr *compute_binary(Checker *checker, const PendingValue *value, const Type *type) {
     BinaryOperator op = value->binary;
     if (type_is_complex(type))
         return compute_complex(checker, value, type);
@@ -109,7 +110,7 @@ static Expr *compute_binary(Checker *checker, const Value *value, const Type *ty
     return result;
 }
 
-static Expr *compute_choice(Checker *checker, const Value *value, const Type *type) {
+static Expr *compute_choice(Checker *checker, const PendingValue *value, const Type *type) {
     Expr *sides[2];
     for (int i = 0; i < 2; i++) {
         bool dead = value->condition->kind == EXPR_CONSTANT &&
@@ -121,7 +122,7 @@ static Expr *compute_choice(Checker *checker, const Value *value, const Type *ty
     return make_conditional(checker, value->condition, sides[0], sides[1], value->span);
 }
 
-static Expr *compute_in(Checker *checker, Value *value, const Type *type) {
+static Expr *compute_in(Checker *checker, PendingValue *value, const Type *type) {
     Expr *operand = NULL;
     switch (value->kind) {
     case VALUE_EXPR: break;
@@ -137,7 +138,7 @@ static Expr *compute_in(Checker *checker, Value *value, const Type *type) {
     return value->expr;
 }
 
-static Expr *compute_any(Checker *checker, Value *value, const Type *wanted) {
+static Expr *compute_any(Checker *checker, PendingValue *value, const Type *wanted) {
     if (is_poisoned(value))
         return value->expr;
     const Type *type = working_type(value, wanted);
@@ -155,13 +156,13 @@ static Expr *compute_any(Checker *checker, Value *value, const Type *wanted) {
     return make_convert(checker, result, shaped_as(checker, wanted, value->type));
 }
 
-Expr *compute(Checker *checker, Value *value, const Type *wanted) {
+Expr *compute(Checker *checker, PendingValue *value, const Type *wanted) {
     if (class_of(wanted) & INEXACT && refuse_inherited_quotient(checker, value, wanted))
         return make_poison(checker, value->span);
     return compute_any(checker, value, wanted);
 }
 
-Expr *compute_for_cast(Checker *checker, Value *value, const Type *wanted) {
+Expr *compute_for_cast(Checker *checker, PendingValue *value, const Type *wanted) {
     bool is_wide = class_of(wanted) & INEXACT || wanted->size == 8;
     if (value->open == OPEN_FLOAT || !is_wide)
         return as_expr(checker, value);
@@ -170,11 +171,11 @@ Expr *compute_for_cast(Checker *checker, Value *value, const Type *wanted) {
                        value->open ? index_type(value) : working_type(value, wanted));
 }
 
-Expr *compute_as(Checker *checker, Value *value, const Type *wanted, const Type *shape) {
+Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *shape) {
     return make_convert(checker, compute(checker, value, wanted),
                         shaped_as(checker, wanted, shape));
 }
 
-Expr *as_expr(Checker *checker, Value *value) {
+Expr *as_expr(Checker *checker, PendingValue *value) {
     return value->kind == VALUE_EXPR ? value->expr : compute(checker, value, lane_of(value->type));
 }

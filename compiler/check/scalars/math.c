@@ -8,9 +8,9 @@ static bool is_ldexp(const Builtin *builtin) {
 }
 
 // As with operators, but a narrow type stays as it is if it holds the other operands.
-static void meet(const Builtin *builtin, Value *so_far, const Value *next) {
-    const Value *closed = so_far->open <= next->open ? so_far : next;
-    const Value *other = closed == next ? so_far : next;
+static void meet(const Builtin *builtin, PendingValue *so_far, const PendingValue *next) {
+    const PendingValue *closed = so_far->open <= next->open ? so_far : next;
+    const PendingValue *other = closed == next ? so_far : next;
     const Type *first = lane_of(closed->type);
     const Type *second = lane_of(other->type);
     const Type *type = NULL;
@@ -35,16 +35,17 @@ static void meet(const Builtin *builtin, Value *so_far, const Value *next) {
     so_far->open = open;
 }
 
-static const Type *operand_lane(const Value *operand, bool as_written) {
+static const Type *operand_lane(const PendingValue *operand, bool as_written) {
     return as_written && operand->lineage.narrow ? operand->lineage.narrow : lane_of(operand->type);
 }
 
 // With `as_written`, each operand counts as having the narrow type that it was made from.
-static Value meet_all(const Builtin *builtin, Value *const *operands, int count, bool as_written) {
-    Value met = *operands[0];
+static PendingValue meet_all(const Builtin *builtin, PendingValue *const *operands, int count,
+                             bool as_written) {
+    PendingValue met = *operands[0];
     met.type = operand_lane(operands[0], as_written);
     for (int i = 1; i < count && !is_ldexp(builtin); i++) {
-        Value next = *operands[i];
+        PendingValue next = *operands[i];
         next.type = operand_lane(operands[i], as_written);
         meet(builtin, &met, &next);
     }
@@ -52,12 +53,12 @@ static Value meet_all(const Builtin *builtin, Value *const *operands, int count,
 }
 
 // Whether every result, with these operands, is a value of the narrow type.
-static bool stays_narrow(const Builtin *builtin, Value *const *operands, int count,
+static bool stays_narrow(const Builtin *builtin, PendingValue *const *operands, int count,
                          const Type *type) {
     if (builtin->flags & ABOUT_TYPE || builtin->result > RESULT_REAL || type == TYPE(BOOL))
         return true;
     for (int i = 0; i < count && class_of(type) == FLOATS; i++) {
-        const Value *operand = operands[i];
+        const PendingValue *operand = operands[i];
         if (operand->open &&
             (operand->kind != VALUE_LITERAL ||
              (round_to(type, operand->real) != operand->real && !isnan(operand->real))))
@@ -67,10 +68,10 @@ static bool stays_narrow(const Builtin *builtin, Value *const *operands, int cou
 }
 
 // Gives the type that the operands convert to, and whether its use may yet change it.
-static Value operand_type(Checker *checker, const Builtin *builtin, Value **operands,
-                          const Term *call) {
+static PendingValue operand_type(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                                 const TermSyntax *call) {
     int count = call->apply.items.count;
-    Value met = meet_all(builtin, operands, count, false);
+    PendingValue met = meet_all(builtin, operands, count, false);
     bool is_bool = met.type == TYPE(BOOL);
     if (builtin->flags & PROMOTES || (is_bool && !(builtin->takes & BOOLS)))
         met.type = promoted(met.type);
@@ -92,7 +93,7 @@ static Value operand_type(Checker *checker, const Builtin *builtin, Value **oper
 }
 
 static bool takes_type(Checker *checker, const Builtin *builtin, const Type *type,
-                       const Type *shape, const Term *call) {
+                       const Type *shape, const TermSyntax *call) {
     const char *name = call->apply.base->name;
     if (!(class_of(type) & builtin->takes))
         complain(checker, call->span, NULL, "`%s` takes %s, and not %s", name,
@@ -108,8 +109,9 @@ static bool takes_type(Checker *checker, const Builtin *builtin, const Type *typ
 
 // No type holds both a u64 and a negative number, but a u64 holds the greater of the two and an
 // i64 the lesser. Each operand is first cut to the range of that type.
-static Value *extreme_across_signs(Checker *checker, Primitive which, Value *const *operands,
-                                   const Type *shape, Span span) {
+static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
+                                          PendingValue *const *operands, const Type *shape,
+                                          Span span) {
     bool is_least = which == PRIMITIVE_MIN;
     bool negative[2] = {may_be_negative(operands[0]), may_be_negative(operands[1])};
     bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
@@ -129,8 +131,9 @@ static Value *extreme_across_signs(Checker *checker, Primitive which, Value *con
 }
 
 // For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
-static Value *select_by_value(Checker *checker, const Builtin *builtin, Value **operands,
-                              const Type *shape, const Term *call) {
+static PendingValue *select_by_value(Checker *checker, const Builtin *builtin,
+                                     PendingValue **operands, const Type *shape,
+                                     const TermSyntax *call) {
     Primitive which = builtin->primitive;
     bool clamps = builtin->rule == RULE_CLAMP;
     if (!clamps && !(builtin->direct && (which == PRIMITIVE_MIN || which == PRIMITIVE_MAX)))
@@ -142,17 +145,19 @@ static Value *select_by_value(Checker *checker, const Builtin *builtin, Value **
         return NULL;
     if (!clamps)
         return extreme_across_signs(checker, which, operands, shape, call->span);
-    Value *raised = extreme_across_signs(checker, PRIMITIVE_MAX, operands, shape, call->span);
-    return extreme_across_signs(checker, PRIMITIVE_MIN, (Value *[]){raised, operands[2]}, shape,
-                                call->span);
+    PendingValue *raised =
+        extreme_across_signs(checker, PRIMITIVE_MAX, operands, shape, call->span);
+    return extreme_across_signs(checker, PRIMITIVE_MIN, (PendingValue *[]){raised, operands[2]},
+                                shape, call->span);
 }
 
 // For operands that meet in u64. The first one's sign decides the type, and another that the type
 // cannot hold is a fault.
-static void convert_by_value(Checker *checker, Value **operands, int count, Value *met) {
+static void convert_by_value(Checker *checker, PendingValue **operands, int count,
+                             PendingValue *met) {
     bool is_signed = may_be_negative(operands[0]);
     for (int i = 1; i < count; i++) {
-        Value *operand = operands[i];
+        PendingValue *operand = operands[i];
         if (operand->type->kind != TYPE_SCALAR || operand->open ||
             !(is_signed ? operand->type == TYPE(U64) : may_be_negative(operand)))
             continue;
@@ -166,7 +171,7 @@ static void convert_by_value(Checker *checker, Value **operands, int count, Valu
 }
 
 // ceil(a / b) has nothing left to round up, while floor(a / b) is what it seems.
-static bool takes_quotients(Checker *checker, const Builtin *builtin, Value *const *operands,
+static bool takes_quotients(Checker *checker, const Builtin *builtin, PendingValue *const *operands,
                             int count, const Type *type) {
     bool rounds_down = builtin->direct && (builtin->primitive == PRIMITIVE_FLOOR ||
                                            builtin->primitive == PRIMITIVE_TRUNC);
@@ -179,7 +184,8 @@ static bool takes_quotients(Checker *checker, const Builtin *builtin, Value *con
     return true;
 }
 
-Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, const Term *call) {
+PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                         const TermSyntax *call) {
     int count = call->apply.items.count;
     unsigned classes = 0;
     if (is_ldexp(builtin) && class_of(operands[1]->type) & INEXACT)
@@ -194,11 +200,11 @@ Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, co
         return as_value(
             checker, compare(checker, builtin->comparison, operands[0], operands[1], call->span));
     const Type *shape = common_shape(checker, operands, count, call->span);
-    Value met = operand_type(checker, builtin, operands, call);
+    PendingValue met = operand_type(checker, builtin, operands, call);
     if (!shape || !takes_type(checker, builtin, met.type, shape, call) ||
         !takes_quotients(checker, builtin, operands, count, met.type))
         return poisoned(checker, call->span);
-    Value *value =
+    PendingValue *value =
         met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, shape, call) : NULL;
     if (value)
         return value;
@@ -244,7 +250,7 @@ static Expr *clamp(Checker *checker, Expr *number, Expr *low, Expr *high, Span s
 }
 
 // An exponent past i32 has the effect of the nearest that is not.
-static Expr *compute_exponent(Checker *checker, Value *exponent, const Type *shape) {
+static Expr *compute_exponent(Checker *checker, PendingValue *exponent, const Type *shape) {
     const Type *lane = promoted(lane_of(exponent->type));
     Expr *expr = compute(checker, exponent, lane);
     Span span = expr->span;
@@ -257,7 +263,7 @@ static Expr *compute_exponent(Checker *checker, Value *exponent, const Type *sha
     return make_convert(checker, expr, shaped_as(checker, TYPE(I32), shape));
 }
 
-static Expr *call_implementation(Checker *checker, const Value *value, const Type *type,
+static Expr *call_implementation(Checker *checker, const PendingValue *value, const Type *type,
                                  ExprList arguments) {
     const Builtin *builtin = value->builtin;
     const Type *result = shaped_as(checker, builtin_result(builtin, type), value->type);
@@ -276,7 +282,7 @@ static Expr *call_implementation(Checker *checker, const Value *value, const Typ
     return call;
 }
 
-Expr *compute_math(Checker *checker, Value *value, const Type *type) {
+Expr *compute_math(Checker *checker, PendingValue *value, const Type *type) {
     const Builtin *builtin = value->builtin;
     const Type *working = type;
     if (class_of(type) == FLOATS

@@ -10,7 +10,7 @@ static bool calls_failed_function(Checker *checker, const Expr *expr) {
     return callee->failed;
 }
 
-Value *require_number(Checker *checker, Value *value) {
+PendingValue *require_number(Checker *checker, PendingValue *value) {
     value = each_element(checker, value);
     if (class_of(value->type) || is_poisoned(value))
         return value;
@@ -28,7 +28,7 @@ Value *require_number(Checker *checker, Value *value) {
                   describe_type(checker, value->type));
 }
 
-Value *require_integer(Checker *checker, Value *value, const char *what) {
+PendingValue *require_integer(Checker *checker, PendingValue *value, const char *what) {
     value = require_number(checker, value);
     if (is_poisoned(value) || is_scalar_of(value->type, INTEGERS | BOOLS))
         return value;
@@ -39,7 +39,7 @@ Value *require_integer(Checker *checker, Value *value, const char *what) {
                   value->open ? "a float" : value->type->name);
 }
 
-const Type *common_shape(Checker *checker, Value *const *values, int count, Span span) {
+const Type *common_shape(Checker *checker, PendingValue *const *values, int count, Span span) {
     const Type *shape = values[0]->type;
     for (int i = 1; i < count; i++) {
         const Type *type = values[i]->type;
@@ -57,16 +57,17 @@ const Type *common_shape(Checker *checker, Value *const *values, int count, Span
     return shape;
 }
 
-Expr *check_size(Checker *checker, const Term *term, const char *what) {
+Expr *check_size(Checker *checker, const TermSyntax *term, const char *what) {
     Exactness outer = checker->current->exactness;
     checker->current->exactness = EXACT_SIZE;
-    Value *size = require_integer(checker, check_value(checker, term), what);
+    PendingValue *size = require_integer(checker, check_value(checker, term), what);
     checker->current->exactness = outer;
     return compute(checker, size, TYPE(I64));
 }
 
-bool check_constant_integer(Checker *checker, const Term *term, const char *what, Wide *result) {
-    Value *value = require_integer(checker, check_value(checker, term), what);
+bool check_constant_integer(Checker *checker, const TermSyntax *term, const char *what,
+                            Wide *result) {
+    PendingValue *value = require_integer(checker, check_value(checker, term), what);
     Expr *expr = in_terms_of_parameters(checker, as_expr(checker, value));
     const Expr *constant = expr ? evaluate_now(checker, expr) : NULL;
     if (!constant)

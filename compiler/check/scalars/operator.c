@@ -6,7 +6,7 @@ static Range single(Wide number) {
 }
 
 // The type that an open integer meets `other` in: that one, or a wider one if it must.
-static const Type *make_room(const Value *open, const Type *other) {
+static const Type *make_room(const PendingValue *open, const Type *other) {
     Range range = open->is_mask ? open->leaves : open->hull;
     other = promoted(other);
     if (class_of(other) & INEXACT ||
@@ -15,7 +15,7 @@ static const Type *make_room(const Value *open, const Type *other) {
     return common_type(other, natural_type(range));
 }
 
-const Type *meeting_type(const Value *left, const Value *right, Openness *open) {
+const Type *meeting_type(const PendingValue *left, const PendingValue *right, Openness *open) {
     if (left->open > right->open)
         return meeting_type(right, left, open);
     const Type *type = lane_of(left->type);
@@ -34,14 +34,14 @@ const Type *meeting_type(const Value *left, const Value *right, Openness *open) 
 }
 
 // Notes the exact result of an open integer, unless no type could hold it.
-static void set_exact(Value *value, Wide exact) {
+static void set_exact(PendingValue *value, Wide exact) {
     value->is_known = fits_as_bits(single(exact), TYPE(U64));
     value->exact = exact;
     value->hull = range_join(value->hull, single(value->is_known ? exact : INT64_MAX));
     value->type = natural_type(value->hull);
 }
 
-static void work_out(Value *value, Wide left, Wide right) {
+static void work_out(PendingValue *value, Wide left, Wide right) {
     BinaryOperator op = value->binary;
     Wide factor = op == BINARY_SHIFT_LEFT && right >= 0 && right <= 64 ? (Wide)1 << right : right;
     Wide product = 0;
@@ -65,9 +65,9 @@ static void work_out(Value *value, Wide left, Wide right) {
     set_exact(value, results[op]);
 }
 
-static Value *gather(Checker *checker, ValueKind kind, const Type *type, Openness open, Span span,
-                     Value *first, Value *second) {
-    Value *value = new_value(checker, kind, type, span);
+static PendingValue *gather(Checker *checker, ValueKind kind, const Type *type, Openness open,
+                            Span span, PendingValue *first, PendingValue *second) {
+    PendingValue *value = new_value(checker, kind, type, span);
     value->open = open;
     value->operands[0] = first;
     value->operands[1] = second;
@@ -77,7 +77,7 @@ static Value *gather(Checker *checker, ValueKind kind, const Type *type, Opennes
     return value;
 }
 
-static Value *finish(Checker *checker, Value *operation) {
+static PendingValue *finish(Checker *checker, PendingValue *operation) {
     measure(checker, operation);
     follow_quotients(checker, operation);
     return operation;
@@ -85,9 +85,9 @@ static Value *finish(Checker *checker, Value *operation) {
 
 // A quotient, a remainder or a choice has the signed operand's value, so it needs a signed type.
 // Only a u64's own quotient or a choice with one has none.
-static void keep_sign(Checker *checker, Value *value) {
-    const Value *left = value->operands[0];
-    const Value *right = value->operands[1];
+static void keep_sign(Checker *checker, PendingValue *value) {
+    const PendingValue *left = value->operands[0];
+    const PendingValue *right = value->operands[1];
     const Type *lane = lane_of(value->type);
     bool divides = value->kind == VALUE_BINARY;
     if (value->open || !have_mixed_signs(left, right) ||
@@ -98,7 +98,7 @@ static void keep_sign(Checker *checker, Value *value) {
     value->type = shaped_as(checker, TYPE(I64), value->type);
 }
 
-Value *apply_unary(Checker *checker, UnaryOperator op, Value *operand, Span span) {
+PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *operand, Span span) {
     if (op == UNARY_NOT)
         return as_value(checker, make_unary(checker, op, as_condition(checker, operand), span));
     operand = require_number(checker, operand);
@@ -116,16 +116,16 @@ Value *apply_unary(Checker *checker, UnaryOperator op, Value *operand, Span span
                    ? integer_literal(checker, -operand->exact, span)
                    : real_literal(checker, -operand->real, -operand->single, span);
     const Type *type = shaped_as(checker, promoted(lane_of(operand->type)), operand->type);
-    Value *value = gather(checker, VALUE_UNARY, type, operand->open, span, operand, NULL);
+    PendingValue *value = gather(checker, VALUE_UNARY, type, operand->open, span, operand, NULL);
     value->unary = op;
     if (operand->is_known)
         set_exact(value, op == UNARY_NEGATE ? -operand->exact : ~operand->exact);
     return finish(checker, value);
 }
 
-static bool takes_operands(Checker *checker, BinaryOperator op, const Value *left,
-                           const Value *right, Span span) {
-    const Value *inexact = class_of(left->type) & INEXACT ? left : right;
+static bool takes_operands(Checker *checker, BinaryOperator op, const PendingValue *left,
+                           const PendingValue *right, Span span) {
+    const PendingValue *inexact = class_of(left->type) & INEXACT ? left : right;
     if (op <= BINARY_DIVIDE || !(class_of(inexact->type) & INEXACT))
         return true;
     const char *fix = "use bitcast(u32, x) to work on a float's bits";
@@ -138,17 +138,18 @@ static bool takes_operands(Checker *checker, BinaryOperator op, const Value *lef
     return false;
 }
 
-static Value *gather_shift(Checker *checker, Value *left, Value *right, const Type *shape,
-                           Span span) {
+static PendingValue *gather_shift(Checker *checker, PendingValue *left, PendingValue *right,
+                                  const Type *shape, Span span) {
     const Type *type = shaped_as(checker, promoted(lane_of(left->type)), shape);
     Openness open = shape->kind == TYPE_VECTOR ? CLOSED : left->open;
-    Value *value = gather(checker, VALUE_BINARY, type, open, span, left, right);
+    PendingValue *value = gather(checker, VALUE_BINARY, type, open, span, left, right);
     value->leaves = left->leaves;
     value->hull = left->hull;
     return value;
 }
 
-Value *apply_binary(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span) {
+PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *left,
+                           PendingValue *right, Span span) {
     if (is_poisoned(left) || is_poisoned(right))
         return poisoned(checker, span);
     if (is_comparison(op))
@@ -157,16 +158,17 @@ Value *apply_binary(Checker *checker, BinaryOperator op, Value *left, Value *rig
     if (is_poisoned(left) ||
         is_poisoned(right = require_number(checker, load_slice(checker, right, left->type))))
         return poisoned(checker, span);
-    const Type *shape = common_shape(checker, (Value *[]){left, right}, 2, span);
+    const Type *shape = common_shape(checker, (PendingValue *[]){left, right}, 2, span);
     if (!shape || !takes_operands(checker, op, left, right, span))
         return poisoned(checker, span);
     left->is_mask = right->is_mask = is_bitwise(op);
     Openness open = CLOSED;
     bool bools = is_bitwise(op) && left->type == TYPE(BOOL) && right->type == TYPE(BOOL);
     const Type *lane = bools ? TYPE(BOOL) : meeting_type(left, right, &open);
-    Value *value = is_shift(op) ? gather_shift(checker, left, right, shape, span)
-                                : gather(checker, VALUE_BINARY, shaped_as(checker, lane, shape),
-                                         open, span, left, right);
+    PendingValue *value = is_shift(op)
+                              ? gather_shift(checker, left, right, shape, span)
+                              : gather(checker, VALUE_BINARY, shaped_as(checker, lane, shape), open,
+                                       span, left, right);
     value->binary = op;
     if (left->is_known && right->is_known)
         work_out(value, left->exact, right->exact);
@@ -192,8 +194,8 @@ static Expr *choose_place(Checker *checker, Expr *condition, Expr *then, Expr *o
     return choice;
 }
 
-static Value *choose_other(Checker *checker, Expr *condition, Value *then, Value *otherwise,
-                           Span span) {
+static PendingValue *choose_other(Checker *checker, Expr *condition, PendingValue *then,
+                                  PendingValue *otherwise, Span span) {
     Expr *place = choose_place(checker, condition, then->expr, otherwise->expr, span);
     if (place)
         return as_value(checker, place);
@@ -206,7 +208,8 @@ static Value *choose_other(Checker *checker, Expr *condition, Value *then, Value
                     make_conditional(checker, condition, then->expr, otherwise->expr, span));
 }
 
-Value *apply_choice(Checker *checker, Expr *condition, Value *then, Value *otherwise, Span span) {
+PendingValue *apply_choice(Checker *checker, Expr *condition, PendingValue *then,
+                           PendingValue *otherwise, Span span) {
     if (is_poison(condition) || is_poisoned(then) || is_poisoned(otherwise))
         return poisoned(checker, span);
     then = each_element(checker, load_slice(checker, then, otherwise->type));
@@ -215,16 +218,16 @@ Value *apply_choice(Checker *checker, Expr *condition, Value *then, Value *other
         return poisoned(checker, span);
     if (!class_of(then->type) || !class_of(otherwise->type))
         return choose_other(checker, condition, then, otherwise, span);
-    const Type *shape = common_shape(checker, (Value *[]){then, otherwise}, 2, span);
+    const Type *shape = common_shape(checker, (PendingValue *[]){then, otherwise}, 2, span);
     if (!shape)
         return poisoned(checker, span);
     Openness open = CLOSED;
     const Type *type = then->type;
     if (type != otherwise->type || then->open || otherwise->open)
         type = shaped_as(checker, meeting_type(then, otherwise, &open), shape);
-    Value *value = gather(checker, VALUE_CHOICE, type, open, span, then, otherwise);
+    PendingValue *value = gather(checker, VALUE_CHOICE, type, open, span, then, otherwise);
     value->condition = condition;
-    const Value *chosen = condition->constant.bits ? then : otherwise;
+    const PendingValue *chosen = condition->constant.bits ? then : otherwise;
     if (open == OPEN_INTEGER && condition->kind == EXPR_CONSTANT && chosen->is_known)
         set_exact(value, chosen->exact);
     keep_sign(checker, value);

@@ -1,21 +1,21 @@
 // Refuses the integer quotients whose author can hardly have meant them to be truncated.
 #include "check/scalars/scalars.h"
 
-static bool is_constant_integer(const Value *value) {
+static bool is_constant_integer(const PendingValue *value) {
     Range reach = reach_of(value);
     return reach.low == reach.high;
 }
 
-static bool is_division(const Value *value) {
+static bool is_division(const PendingValue *value) {
     return value->kind == VALUE_BINARY && value->binary == BINARY_DIVIDE &&
            class_of(value->type) & INTEGERS;
 }
 
-static bool divides_constants(const Value *quotient) {
+static bool divides_constants(const PendingValue *quotient) {
     return is_constant_integer(quotient->operands[0]) && is_constant_integer(quotient->operands[1]);
 }
 
-static bool may_truncate(const Value *quotient) {
+static bool may_truncate(const PendingValue *quotient) {
     Wide divisor = reach_of(quotient->operands[1]).low;
     if (!is_constant_integer(quotient->operands[1]))
         return true;
@@ -38,20 +38,20 @@ bool has_reduction(Checker *checker, const Expr *expr) {
 }
 
 // Whether it is made of an array's elements or of a reduction, which NumPy divides in floats.
-static bool is_data(Checker *checker, const Value *value) {
+static bool is_data(Checker *checker, const PendingValue *value) {
     if (value->kind == VALUE_EXPR)
         return in_pipeline(checker) && (element_wise_rank(checker->arena, value->expr) ||
                                         has_reduction(checker, value->expr));
     return value->is_data;
 }
 
-static bool is_written_in_digits(const Value *value) {
+static bool is_written_in_digits(const PendingValue *value) {
     char first = value->span.file->text[value->span.start];
     return value->kind == VALUE_LITERAL && (first == '-' || (first >= '0' && first <= '9'));
 }
 
 // `i - WIDTH / 2` is integer arithmetic in earnest. `9 / 5 * c`, and whatever has a 0, is not.
-static bool passes_on(const Value *operation, const Value *quotient) {
+static bool passes_on(const PendingValue *operation, const PendingValue *quotient) {
     if (operation->kind == VALUE_BINARY && operation->binary > BINARY_DIVIDE)
         return false;
     if (!divides_constants(quotient) || is_constant_integer(operation) ||
@@ -61,20 +61,20 @@ static bool passes_on(const Value *operation, const Value *quotient) {
                                            is_written_in_digits(quotient->operands[1]));
 }
 
-static bool is_function_in(const Value *value, const char *const *names, int count) {
+static bool is_function_in(const PendingValue *value, const char *const *names, int count) {
     for (int i = 0; value->kind == VALUE_MATH && i < count; i++)
         if (names_equal(value->builtin->names, names[i]))
             return true;
     return false;
 }
 
-void follow_quotients(Checker *checker, Value *operation) {
+void follow_quotients(Checker *checker, PendingValue *operation) {
     static const char *const meant[] = {"floor", "trunc", "remainder mod", "fmod"};
     if (!(class_of(operation->type) & INTEGERS))
         return;
     operation->is_data = operation->kind == VALUE_MATH && operation->builtin->flags & NEEDS_BLOCK;
     for (int i = 0; i < operation->count; i++) {
-        const Value *quotient = operation->operands[i]->lineage.quotient;
+        const PendingValue *quotient = operation->operands[i]->lineage.quotient;
         operation->is_data |= is_data(checker, operation->operands[i]);
         if (quotient && passes_on(operation, quotient) &&
             !is_function_in(operation, meant, COUNT_OF(meant)))
@@ -85,12 +85,13 @@ void follow_quotients(Checker *checker, Value *operation) {
         operation->lineage.quotient = operation;
 }
 
-static bool refuse(Checker *checker, const Value *quotient, const Value *use, const Type *target) {
+static bool refuse(Checker *checker, const PendingValue *quotient, const PendingValue *use,
+                   const Type *target) {
     if (checker->current->dead)
         return false;
     const char *text = excerpt(checker, quotient->span);
     const char *real = promoted(real_part(target))->name;
-    const Value *dividend = quotient->operands[0];
+    const PendingValue *dividend = quotient->operands[0];
     const char *as_float = is_written_in_digits(dividend)
                                ? phrase(checker, "%.1Lf", (long double)dividend->exact)
                                : phrase(checker, "(%s)%s", real, as_operand(checker, dividend));
@@ -109,25 +110,25 @@ static bool refuse(Checker *checker, const Value *quotient, const Value *use, co
     return true;
 }
 
-bool refuse_inherited_quotient(Checker *checker, const Value *value, const Type *target) {
+bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target) {
     return class_of(value->type) & INTEGERS && value->lineage.quotient &&
            refuse(checker, value->lineage.quotient, value, target);
 }
 
 // The quotient that a value is, but for its sign or a choice.
-static const Value *as_quotient(const Value *value) {
+static const PendingValue *as_quotient(const PendingValue *value) {
     if (is_division(value))
         return may_truncate(value) ? value : NULL;
     bool passes = value->kind == VALUE_UNARY || value->kind == VALUE_CHOICE;
     for (int i = 0; passes && i < value->count; i++) {
-        const Value *quotient = as_quotient(value->operands[i]);
+        const PendingValue *quotient = as_quotient(value->operands[i]);
         if (quotient)
             return quotient;
     }
     return NULL;
 }
 
-bool refuse_stored_quotient(Checker *checker, const Value *value, const Type *target) {
-    const Value *quotient = as_quotient(value->is_update ? value->operands[1] : value);
+bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target) {
+    const PendingValue *quotient = as_quotient(value->is_update ? value->operands[1] : value);
     return quotient && refuse(checker, quotient, quotient, target);
 }

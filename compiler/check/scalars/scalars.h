@@ -6,67 +6,72 @@
 
 // number.c
 // Poisons, with an error, what is not a number or a vector.
-Value *require_number(Checker *checker, Value *value);
-Value *require_integer(Checker *checker, Value *value, const char *what);
+PendingValue *require_number(Checker *checker, PendingValue *value);
+PendingValue *require_integer(Checker *checker, PendingValue *value, const char *what);
 // Gives the vector type among these, or any scalar if there is none; or complains and gives NULL.
-const Type *common_shape(Checker *checker, Value *const *values, int count, Span span);
+const Type *common_shape(Checker *checker, PendingValue *const *values, int count, Span span);
 // An i64, in arithmetic that does not wrap.
-Expr *check_size(Checker *checker, const Term *term, const char *what);
+Expr *check_size(Checker *checker, const TermSyntax *term, const char *what);
 // Returns false after an error.
-bool check_constant_integer(Checker *checker, const Term *term, const char *what, Wide *result);
+bool check_constant_integer(Checker *checker, const TermSyntax *term, const char *what,
+                            Wide *result);
 
 // operator.c
-Value *apply_unary(Checker *checker, UnaryOperator op, Value *operand, Span span);
-Value *apply_binary(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span);
-Value *apply_choice(Checker *checker, Expr *condition, Value *then, Value *otherwise, Span span);
+PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *operand, Span span);
+PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *left,
+                           PendingValue *right, Span span);
+PendingValue *apply_choice(Checker *checker, Expr *condition, PendingValue *then,
+                           PendingValue *otherwise, Span span);
 // The scalar type that two numbers meet in.
-const Type *meeting_type(const Value *left, const Value *right, Openness *open);
+const Type *meeting_type(const PendingValue *left, const PendingValue *right, Openness *open);
 
 // compare.c
-Expr *compare(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span);
-Expr *as_condition(Checker *checker, Value *value);
-Expr *check_condition(Checker *checker, const Term *term);
+Expr *compare(Checker *checker, BinaryOperator op, PendingValue *left, PendingValue *right,
+              Span span);
+Expr *as_condition(Checker *checker, PendingValue *value);
+Expr *check_condition(Checker *checker, const TermSyntax *term);
 
 // compute.c
 // Gives a number with lanes of the type `wanted`.
-Expr *compute(Checker *checker, Value *value, const Type *wanted);
+Expr *compute(Checker *checker, PendingValue *value, const Type *wanted);
 // In the type that loses nothing on the way to `wanted`, for a cast to convert.
-Expr *compute_for_cast(Checker *checker, Value *value, const Type *wanted);
+Expr *compute_for_cast(Checker *checker, PendingValue *value, const Type *wanted);
 // The same, with a scalar spread over the lanes of `shape`.
-Expr *compute_as(Checker *checker, Value *value, const Type *wanted, const Type *shape);
+Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *shape);
 // With no context.
-Expr *as_expr(Checker *checker, Value *value);
+Expr *as_expr(Checker *checker, PendingValue *value);
 
 // width.c
-Range reach_of(const Value *value);
-bool may_be_negative(const Value *value);
+Range reach_of(const PendingValue *value);
+bool may_be_negative(const PendingValue *value);
 // Works out the fields of a new operation from its operands'. In an extent, a geometry or a
 // requirement, it also gives the operation a type in which it cannot wrap.
-void measure(Checker *checker, Value *operation);
+void measure(Checker *checker, PendingValue *operation);
 // The scalar type that a value's own operator works in, on its way to `wanted`.
-const Type *working_type(const Value *value, const Type *wanted);
+const Type *working_type(const PendingValue *value, const Type *wanted);
 // The type that an integer has as an index, or in a sum: 64 bits if it may need them.
-const Type *index_type(const Value *value);
+const Type *index_type(const PendingValue *value);
 // What its own operator works in on the way to a 64-bit type of its sort.
-const Type *widest_type(const Value *value);
+const Type *widest_type(const PendingValue *value);
 
 // signs.c
 // Whether one is unsigned, the other may be negative, and C would convert that one.
-bool have_mixed_signs(const Value *left, const Value *right);
+bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
 // For an operation that has them, one of whose operands is a u64. `type` is 64 bits wide.
-Expr *compute_across_signs(Checker *checker, const Value *operation, const Type *type);
+Expr *compute_across_signs(Checker *checker, const PendingValue *operation, const Type *type);
 // Each refuses, or marks for a later refusal, what has another meaning in CUDA C.
-void follow_thread_ids(Checker *checker, Value *operation);
-void suspect_comparison(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span);
-bool spells_char(const Term *type);
-bool is_char(const Value *value);
+void follow_thread_ids(Checker *checker, PendingValue *operation);
+void suspect_comparison(Checker *checker, BinaryOperator op, PendingValue *left,
+                        PendingValue *right, Span span);
+bool spells_char(const TermSyntax *type);
+bool is_char(const PendingValue *value);
 
 // quotient.c
-void follow_quotients(Checker *checker, Value *operation);
+void follow_quotients(Checker *checker, PendingValue *operation);
 bool has_reduction(Checker *checker, const Expr *expr);
 // Each complains, and returns true, if an integer that is to become a float has been truncated.
-bool refuse_inherited_quotient(Checker *checker, const Value *value, const Type *target);
-bool refuse_stored_quotient(Checker *checker, const Value *value, const Type *target);
+bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);
+bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target);
 
 // complex.c
 Expr *complex_negate(Checker *checker, Expr *operand, Span span);
@@ -74,12 +79,13 @@ Expr *complex_negate(Checker *checker, Expr *operand, Span span);
 Expr *complex_binary(Checker *checker, BinaryOperator op, Expr *left, Expr *right, Span span);
 
 // math.c
-Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, const Term *call);
-Expr *compute_math(Checker *checker, Value *value, const Type *type);
+PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                         const TermSyntax *call);
+Expr *compute_math(Checker *checker, PendingValue *value, const Type *type);
 
 // store.c
 // Converts as an assignment does.
-Expr *store(Checker *checker, Value *value, const Type *target);
-Expr *cast(Checker *checker, Value *value, const Type *target, Span span);
+Expr *store(Checker *checker, PendingValue *value, const Type *target);
+Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span);
 // A slice as a vector of its own element, with the lanes of `shape`; other values as they are.
-Value *load_slice(Checker *checker, Value *value, const Type *shape);
+PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *shape);

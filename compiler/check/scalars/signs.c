@@ -3,7 +3,7 @@
 
 enum { HALF_BITS = 32, LEAST_HASH_FACTOR = 1 << 16 };
 
-bool have_mixed_signs(const Value *left, const Value *right) {
+bool have_mixed_signs(const PendingValue *left, const PendingValue *right) {
     if (class_of(left->type) == UNSIGNED && class_of(right->type) == SIGNED)
         return have_mixed_signs(right, left);
     return class_of(right->type) == UNSIGNED && may_be_negative(left) &&
@@ -53,11 +53,11 @@ static Expr *divide_magnitudes(Checker *checker, BinaryOperator op, Expr **sides
     return make_binary(checker, BINARY_MULTIPLY, result, as_lanes_of(checker, sign, type), span);
 }
 
-Expr *compute_across_signs(Checker *checker, const Value *operation, const Type *type) {
+Expr *compute_across_signs(Checker *checker, const PendingValue *operation, const Type *type) {
     StmtList statements = {0};
     Expr *sides[2];
     for (int i = 0; i < 2; i++) {
-        Value *operand = operation->operands[i];
+        PendingValue *operand = operation->operands[i];
         const Type *wide = class_of(operand->type) == SIGNED ? TYPE(I64) : TYPE(U64);
         sides[i] = hoist(checker, &statements, compute_as(checker, operand, wide, operation->type));
         if (is_poison(sides[i]))
@@ -70,27 +70,27 @@ Expr *compute_across_signs(Checker *checker, const Value *operation, const Type 
     return make_sequence(checker, statements, result, operation->span);
 }
 
-static bool is_hash_factor(const Value *value) {
+static bool is_hash_factor(const PendingValue *value) {
     return value->is_known && value->exact > LEAST_HASH_FACTOR && value->exact % 2;
 }
 
 // The first thread's difference is negative, whatever positive number is taken away.
-static bool falls_below_zero(const Value *minuend, const Value *subtrahend) {
+static bool falls_below_zero(const PendingValue *minuend, const PendingValue *subtrahend) {
     Range taken = reach_of(subtrahend);
     return minuend->lineage.id_use && !subtrahend->lineage.id_use && taken.high > 0 &&
            reach_of(minuend).low < (taken.low > 1 ? taken.low : 1);
 }
 
-static void refuse_signed_hash(Checker *checker, const Value *hash) {
+static void refuse_signed_hash(Checker *checker, const PendingValue *hash) {
     complain(
         checker, hash->span, "write u after the large factor, so that the product is a u32",
         "`%s` wraps to negative numbers here, but not in CUDA C, whose thread ids are unsigned",
         excerpt(checker, hash->span));
 }
 
-void follow_thread_ids(Checker *checker, Value *operation) {
-    Value *left = operation->operands[0];
-    Value *right = operation->operands[1];
+void follow_thread_ids(Checker *checker, PendingValue *operation) {
+    PendingValue *left = operation->operands[0];
+    PendingValue *right = operation->operands[1];
     BinaryOperator op = operation->binary;
     IdUse most =
         left->lineage.id_use > right->lineage.id_use ? left->lineage.id_use : right->lineage.id_use;
@@ -108,7 +108,7 @@ void follow_thread_ids(Checker *checker, Value *operation) {
         *use = ID_DIFFERENCE;
 }
 
-bool spells_char(const Term *type) {
+bool spells_char(const TermSyntax *type) {
     while (type && type->kind == TERM_INDEX)
         type = type->apply.base;
     return type && type->kind == TERM_NAME && names_equal(type->name, "char");
@@ -126,13 +126,13 @@ static bool is_char_place(const Expr *expr) {
     return expr->kind == EXPR_VARIABLE && local_of(expr->variable)->is_char;
 }
 
-bool is_char(const Value *value) {
+bool is_char(const PendingValue *value) {
     return value->is_char || (value->kind == VALUE_EXPR && is_char_place(value->expr));
 }
 
 // `op` is as if `subject` were on the left.
-static void suspect_side(Checker *checker, BinaryOperator op, Value *subject, const Value *other,
-                         Span span) {
+static void suspect_side(Checker *checker, BinaryOperator op, PendingValue *subject,
+                         const PendingValue *other, Span span) {
     Range bound = reach_of(other);
     bool splits_at_zero = op == BINARY_LESS || op == BINARY_GREATER_EQUAL;
     bool tests_sign = bound.low == bound.high && bound.low < splits_at_zero;
@@ -144,7 +144,8 @@ static void suspect_side(Checker *checker, BinaryOperator op, Value *subject, co
         subject->lineage.id_use == ID_DIFFERENCE && op >= BINARY_LESS && bound.high > 0;
 }
 
-void suspect_comparison(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span) {
+void suspect_comparison(Checker *checker, BinaryOperator op, PendingValue *left,
+                        PendingValue *right, Span span) {
     static const BinaryOperator mirrored[] = {BINARY_GREATER, BINARY_GREATER_EQUAL, BINARY_LESS,
                                               BINARY_LESS_EQUAL};
     suspect_side(checker, op, left, right, span);

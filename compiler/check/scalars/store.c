@@ -20,7 +20,7 @@ static bool constant_fits(const Expr *constant, const Type *target) {
     return real == trunc(real) && real >= (long double)range.low && real <= (long double)range.high;
 }
 
-static bool result_fits(const Value *value, const Type *target) {
+static bool result_fits(const PendingValue *value, const Type *target) {
     if (!value->expr)
         return false;
     if (class_of(value->expr->type) & INEXACT)
@@ -30,7 +30,7 @@ static bool result_fits(const Value *value, const Type *target) {
 }
 
 // The operand of a computed value that makes a cast necessary, or NULL.
-static const Value *find_misfit(const Value *value, const Type *target) {
+static const PendingValue *find_misfit(const PendingValue *value, const Type *target) {
     unsigned class = class_of(value->type);
     if (value->open == OPEN_INTEGER
             ? class_of(target) & INEXACT || range_fits(value->leaves, target)
@@ -40,7 +40,7 @@ static const Value *find_misfit(const Value *value, const Type *target) {
         return NULL;
     if (value->open == OPEN_FLOAT && class_of(target) & INEXACT)
         return NULL;
-    const Value *misfit = value;
+    const PendingValue *misfit = value;
     bool same_sort = !(class & INEXACT) || class <= class_of(target);
     if (value->count && same_sort && !value->is_known) {
         int count = value->kind == VALUE_BINARY && is_shift(value->binary) ? 1 : value->count;
@@ -62,7 +62,7 @@ static const char *describe_loss(const Type *source, const Type *target) {
                : "may not fit";
 }
 
-static const char *fix_loss(Checker *checker, const Value *value, const Type *target) {
+static const char *fix_loss(Checker *checker, const PendingValue *value, const Type *target) {
     if (class_of(value->type) == COMPLEXES && class_of(target) != COMPLEXES)
         return "take .real, .imag or abs(z)";
     if (target == TYPE(BOOL))
@@ -77,7 +77,7 @@ static const char *fix_loss(Checker *checker, const Value *value, const Type *ta
                   value->type->name, target->name, as_operand(checker, value));
 }
 
-static void refuse_wrapping(Checker *checker, const Value *value, const Expr *stored) {
+static void refuse_wrapping(Checker *checker, const PendingValue *value, const Expr *stored) {
     Range exact = {value->exact, value->exact};
     if (!value->is_known || value->kind != VALUE_BINARY || stored->kind != EXPR_CONSTANT ||
         checker->current->dead || !(class_of(stored->type) & INTEGERS) ||
@@ -89,7 +89,7 @@ static void refuse_wrapping(Checker *checker, const Value *value, const Expr *st
              (long double)integer_of(stored), stored->type->name);
 }
 
-static Expr *store_number(Checker *checker, Value *value, const Type *target) {
+static Expr *store_number(Checker *checker, PendingValue *value, const Type *target) {
     const Type *lane = lane_of(target);
     if (class_of(lane) & INEXACT && refuse_stored_quotient(checker, value, lane))
         return make_poison(checker, value->span);
@@ -97,7 +97,7 @@ static Expr *store_number(Checker *checker, Value *value, const Type *target) {
     Expr *stored = loses_part ? NULL : compute(checker, value, lane);
     if (stored && is_poison(stored))
         return stored;
-    const Value *misfit = stored ? find_misfit(value, lane) : value;
+    const PendingValue *misfit = stored ? find_misfit(value, lane) : value;
     if (stored && !misfit) {
         refuse_wrapping(checker, value, stored);
         return make_convert(checker, stored, target);
@@ -110,7 +110,7 @@ static Expr *store_number(Checker *checker, Value *value, const Type *target) {
         ->expr;
 }
 
-Value *load_slice(Checker *checker, Value *value, const Type *shape) {
+PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *shape) {
     const Type *type = value->type;
     if (shape->kind != TYPE_VECTOR || rank_of(type) != 1 || !is_scalar_of(type->element, REALS))
         return value;
@@ -131,7 +131,7 @@ static bool shapes_agree(const Type *source, const Type *target) {
     return target->kind != TYPE_VECTOR || !type_is_complex(source);
 }
 
-static Expr *refuse_store(Checker *checker, Value *value, const Type *target) {
+static Expr *refuse_store(Checker *checker, PendingValue *value, const Type *target) {
     if (class_of(target) && !class_of(value->type))
         return require_number(checker, value)->expr;
     const char *text = excerpt(checker, value->span);
@@ -152,7 +152,7 @@ static Expr *refuse_store(Checker *checker, Value *value, const Type *target) {
         ->expr;
 }
 
-Expr *store(Checker *checker, Value *value, const Type *target) {
+Expr *store(Checker *checker, PendingValue *value, const Type *target) {
     value = load_slice(checker, value, target);
     if (!is_indexable(target))
         value = each_element(checker, value);
@@ -163,7 +163,7 @@ Expr *store(Checker *checker, Value *value, const Type *target) {
     return value->type == target ? value->expr : refuse_store(checker, value, target);
 }
 
-Expr *cast(Checker *checker, Value *value, const Type *target, Span span) {
+Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span) {
     value = load_slice(checker, value, target);
     if (!is_indexable(target))
         value = each_element(checker, value);

@@ -2,11 +2,11 @@
 // one, the steps that could lose something are done in that type too.
 #include "check/scalars/scalars.h"
 
-static bool is_integer(const Value *value) {
+static bool is_integer(const PendingValue *value) {
     return class_of(value->type) & (INTEGERS | BOOLS);
 }
 
-Range reach_of(const Value *value) {
+Range reach_of(const PendingValue *value) {
     if (value->is_known)
         return (Range){value->exact, value->exact};
     if (value->wider)
@@ -14,14 +14,14 @@ Range reach_of(const Value *value) {
     return value->kind == VALUE_EXPR ? range_of(value->expr, range_of_variable) : value->reach;
 }
 
-bool may_be_negative(const Value *value) {
+bool may_be_negative(const PendingValue *value) {
     // ~0 and its like stand for their bits.
     if (value->is_known && value->kind == VALUE_UNARY)
         return value->leaves.low < 0;
     return class_of(value->type) == SIGNED && (value->overflows || reach_of(value).low < 0);
 }
 
-static bool shifts_left(const Value *value) {
+static bool shifts_left(const PendingValue *value) {
     if (value->kind != VALUE_BINARY)
         return false;
     return value->binary == BINARY_SHIFT_LEFT ||
@@ -30,12 +30,12 @@ static bool shifts_left(const Value *value) {
 }
 
 // `x << 24 >> 24` means to lose the upper bits.
-static bool extends_sign(const Value *value) {
+static bool extends_sign(const PendingValue *value) {
     return value->kind == VALUE_BINARY && value->binary == BINARY_SHIFT_RIGHT &&
            shifts_left(value->operands[0]);
 }
 
-static Range reach_of_math(const Value *value) {
+static Range reach_of_math(const PendingValue *value) {
     const Builtin *builtin = value->builtin;
     Range reach = reach_of(value->operands[0]);
     if (builtin->flags & ABOUT_TYPE)
@@ -50,7 +50,7 @@ static Range reach_of_math(const Value *value) {
     return value->count == 1 ? range_join(reach, (Range){0, 0}) : reach;
 }
 
-static Range reach_of_operation(const Value *value) {
+static Range reach_of_operation(const PendingValue *value) {
     if (value->kind == VALUE_MATH)
         return reach_of_math(value);
     Range first = extends_sign(value) && lane_of(value->type) == TYPE(I32)
@@ -65,7 +65,7 @@ static Range reach_of_operation(const Value *value) {
 }
 
 // How many of the first operands are worked out in the operation's own type.
-static int typed_operands(const Value *value) {
+static int typed_operands(const PendingValue *value) {
     if (value->kind == VALUE_MATH && value->builtin->flags & ABOUT_TYPE)
         return 0;
     bool takes_count = value->kind == VALUE_BINARY
@@ -76,7 +76,7 @@ static int typed_operands(const Value *value) {
 }
 
 // A remainder or a mask of a sum that wraps is how a hash is used.
-static bool goes_by_value(const Value *value) {
+static bool goes_by_value(const PendingValue *value) {
     if (value->kind == VALUE_BINARY)
         return value->binary <= BINARY_DIVIDE;
     return value->kind == VALUE_CHOICE ||
@@ -84,14 +84,14 @@ static bool goes_by_value(const Value *value) {
 }
 
 // `i * 2654435761u` asks for unsigned arithmetic.
-static bool is_hash_product(const Value *value) {
+static bool is_hash_product(const PendingValue *value) {
     if (value->kind != VALUE_BINARY || value->binary != BINARY_MULTIPLY)
         return false;
     Range factor = reach_of(value->operands[class_of(value->operands[1]->type) == UNSIGNED]);
     return factor.low == factor.high;
 }
 
-static bool crosses_signs(const Value *value) {
+static bool crosses_signs(const PendingValue *value) {
     if (class_of(value->type) != UNSIGNED || value->open || !goes_by_value(value))
         return false;
     for (int i = 0; i < value->count; i++)
@@ -101,7 +101,7 @@ static bool crosses_signs(const Value *value) {
            !is_hash_product(value);
 }
 
-static bool can_wrap(const Value *value) {
+static bool can_wrap(const PendingValue *value) {
     if (value->kind == VALUE_UNARY)
         return value->unary == UNARY_NEGATE;
     if (value->kind == VALUE_MATH)
@@ -112,7 +112,7 @@ static bool can_wrap(const Value *value) {
 
 // The stub checks what is left: that 64 bits are enough. A requirement stays in u64 where it can,
 // since it may be about a modulus or a seed, which a size never is.
-static void make_exact(const Instance *instance, Value *value) {
+static void make_exact(const Instance *instance, PendingValue *value) {
     const Type *type = value->type;
     if (type->kind != TYPE_SCALAR || value->is_known || !can_wrap(value) ||
         range_fits(value->reach, type))
@@ -124,7 +124,7 @@ static void make_exact(const Instance *instance, Value *value) {
     value->open = CLOSED;
 }
 
-static void measure_integer(Checker *checker, Value *value) {
+static void measure_integer(Checker *checker, PendingValue *value) {
     value->reach = reach_of_operation(value);
     if (checker->current->exactness)
         make_exact(checker->current, value);
@@ -143,24 +143,24 @@ static void measure_integer(Checker *checker, Value *value) {
         value->reach = range_of_type(holder);
 }
 
-void measure(Checker *checker, Value *operation) {
+void measure(Checker *checker, PendingValue *operation) {
     if (is_integer(operation)) {
         measure_integer(checker, operation);
         return;
     }
     for (int i = 0; i < typed_operands(operation); i++) {
-        const Value *operand = operation->operands[i];
+        const PendingValue *operand = operation->operands[i];
         operation->has_integer |=
             operand->has_integer || (class_of(operand->type) & INTEGERS && !operand->open);
     }
 }
 
 // Bytes that are put together, on their way to a float, are a number with its sign.
-static bool assembles_bits(const Value *value, const Type *wanted) {
+static bool assembles_bits(const PendingValue *value, const Type *wanted) {
     return class_of(wanted) & INEXACT && value->kind == VALUE_BINARY && is_bitwise(value->binary);
 }
 
-static const Type *integer_working_type(const Value *value, const Type *wanted) {
+static const Type *integer_working_type(const PendingValue *value, const Type *wanted) {
     const Type *own = lane_of(value->type);
     if (value->open && class_of(wanted) & INTEGERS) {
         if (value->kind == VALUE_LITERAL)
@@ -179,7 +179,7 @@ static const Type *integer_working_type(const Value *value, const Type *wanted) 
                                                                                         : own;
 }
 
-const Type *working_type(const Value *value, const Type *wanted) {
+const Type *working_type(const PendingValue *value, const Type *wanted) {
     const Type *own = lane_of(value->type);
     bool to_float = class_of(wanted) & INEXACT;
     if (value->kind == VALUE_LITERAL && to_float)
@@ -193,12 +193,12 @@ const Type *working_type(const Value *value, const Type *wanted) {
     return own;
 }
 
-const Type *index_type(const Value *value) {
+const Type *index_type(const PendingValue *value) {
     const Type *own = promoted(lane_of(value->type));
     return own->size < 8 && (value->overflows || value->crosses_signs) ? TYPE(I64) : own;
 }
 
-const Type *widest_type(const Value *value) {
+const Type *widest_type(const PendingValue *value) {
     if (!is_integer(value))
         return working_type(value, TYPE(F64));
     return value->overflows || value->crosses_signs ? index_type(value) : lane_of(value->type);

@@ -30,7 +30,7 @@ Expr *refuse_gathered_rows(Checker *checker, Expr *expr) {
         ->expr;
 }
 
-Value *each_element(Checker *checker, Value *value) {
+PendingValue *each_element(Checker *checker, PendingValue *value) {
     if (!is_indexable(value->type) || !in_pipeline(checker))
         return value;
     if (is_poison(refuse_gathered_rows(checker, value->expr)))
@@ -38,10 +38,10 @@ Value *each_element(Checker *checker, Value *value) {
     if (rank_of(value->type) > MAX_RANK)
         return reject(checker, value->span, "take its rows in a loop",
                       "an array in a whole-array expression has at most %d axes", MAX_RANK);
-    Value *element = with_lineage(checker,
-                                  make_array(checker, ARRAY_EACH, innermost(value->type),
-                                             EXPRS(checker, value->expr), value->span),
-                                  value);
+    PendingValue *element = with_lineage(checker,
+                                         make_array(checker, ARRAY_EACH, innermost(value->type),
+                                                    EXPRS(checker, value->expr), value->span),
+                                         value);
     if (value->wider)
         offer_wider(element, each_element(checker, value->wider));
     return element;

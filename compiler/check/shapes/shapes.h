@@ -10,7 +10,7 @@ Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList 
 // Gives poison for the likes of m[at], where `at` is an array and `m` has further axes.
 Expr *refuse_gathered_rows(Checker *checker, Expr *expr);
 // In a pipeline, an array becomes its element. Other values stay as they are.
-Value *each_element(Checker *checker, Value *value);
+PendingValue *each_element(Checker *checker, PendingValue *value);
 // The reverse: an expression of elements becomes an array.
 Expr *as_array(Checker *checker, Expr *expr);
 // The same, but an array's own elements make a copy of it.
