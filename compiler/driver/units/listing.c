@@ -78,14 +78,17 @@ static LLVMModuleRef read_unit(Lister *lister, int position) {
     LLVMModuleRef module = NULL;
     LLVMParseBitcodeInContext2(lister->machine.context, buffer, &module);
     LLVMDisposeMemoryBuffer(buffer);
-    if (module && lister->target != compilation->host)
+    if (!module)
+        return NULL;
+    if (lister->target != compilation->host) {
         tell_entries_apart(lister, module);
-    else if (module)
-        LIST_EACH (resolution, &lister->listers->parts[position].resolutions)
-            if (resolution->symbol)
-                resolve_function(module, resolution);
-            else
-                resolve_bytes(lister, module, resolution);
+        return module;
+    }
+    LIST_EACH (resolution, &lister->listers->parts[position].resolutions)
+        if (resolution->symbol)
+            resolve_function(module, resolution);
+        else
+            resolve_bytes(lister, module, resolution);
     return module;
 }
 
