@@ -2,6 +2,7 @@
 #include "driver/options.h"
 
 #include "driver/names.h"
+#include "plan/passes.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -82,12 +83,27 @@ static void store_host(const OptionUse *use) {
 }
 
 static void store_emit(const OptionUse *use) {
-    const unsigned kinds[] = {EMIT_PTX, EMIT_LL, EMIT_CUBIN, EMIT_JSON};
+    const unsigned kinds[] = {EMIT_PTX, EMIT_LL, EMIT_CUBIN, EMIT_JSON, EMIT_IR};
     StringList words = split_at_commas(use->diagnostics->arena, use->value);
     LIST_EACH (word, &words) {
-        int position = choose(use, *word, "ptx,ll,cubin,json");
+        int position = choose(use, *word, "ptx,ll,cubin,json,ir");
         if (position >= 0)
             use->options->emit |= kinds[position];
+    }
+}
+
+static void store_passes(const OptionUse *use) {
+    Arena *arena = use->diagnostics->arena;
+    StringList *list = member_of(use);
+    bool skips = list == &use->options->skipped_passes;
+    StringList words = split_at_commas(arena, use->value);
+    LIST_EACH (word, &words) {
+        if (skips && name_position(*word, pass_names(arena, true)) < 0 &&
+            name_position(*word, pass_names(arena, false)) >= 0)
+            report_error(use->diagnostics, (Span){0},
+                         "the pass '%s' cannot be skipped: a kernel would be wrong without it", *word);
+        else if (find_name(use->diagnostics, "pass", *word, pass_names(arena, skips)) >= 0)
+            list_push(arena, list, *word);
     }
 }
 
@@ -137,6 +153,15 @@ static void store_dimensions(const OptionUse *use) {
     *(Dimensions *)member_of(use) = dimensions;
 }
 
+static void store_jobs(const OptionUse *use) {
+    char *end = NULL;
+    long count = strtol(use->value, &end, 10);
+    if (!isdigit((unsigned char)*use->value) || *end || count < 1)
+        refuse_form(use, ", a whole number from 1 up");
+    else
+        use->options->jobs = count < INT_MAX ? (int)count : INT_MAX;
+}
+
 enum {
     BUILD = 1 << COMMAND_BUILD,
     RUN = 1 << COMMAND_RUN,
@@ -153,7 +178,7 @@ enum {
 const OptionInfo option_info[] = {
     {"-o", "DIR", BUILD, store_text, INTO(output_folder),
      "write into DIR, making it if need be (default: here)"},
-    {"--emit", "KINDS", BUILD, store_emit, 0, "also write some of ptx,ll,cubin,json"},
+    {"--emit", "KINDS", BUILD, store_emit, 0, "also write some of ptx,ll,cubin,json,ir"},
     {"--depfile", "FILE", BUILD, store_text, INTO(depfile),
      "list the specs that were read, for Make or Ninja"},
     {"--python", NULL, BUILD, store_flag, INTO(python), "also write a Python package"},
@@ -191,6 +216,14 @@ const OptionInfo option_info[] = {
      "build only the general variant, with every check in"},
     {"--sanitize", NULL, COMPILING, store_flag, INTO(sanitize),
      "also build code for the check device"},
+    {"--dump-after", "PASS", COMPILING, store_passes, INTO(dumped_passes),
+     "print Kiln's IR on standard error after a pass; may be repeated"},
+    {"--skip-pass", "PASS", COMPILING, store_passes, INTO(skipped_passes),
+     "leave out a pass that only makes code faster; may be repeated"},
+    {"-j", "N", COMPILING, store_jobs, 0,
+     "compile N kernels at once (default: the cores that Kiln may use)"},
+    {"--no-cache", NULL, COMPILING, store_flag, INTO(no_cache),
+     "neither use nor keep compiled kernels in $KILN_CACHE or ~/.cache/kiln"},
     {"-Werror", NULL, READING, store_flag, INTO(warnings_are_errors), "treat warnings as errors"},
     {"--diagnostics", "STYLE", READING, store_style, 0,
      "plain, colour or json (default: colour on a terminal, unless NO_COLOR is set)"},

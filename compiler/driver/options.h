@@ -21,7 +21,7 @@ typedef struct CommandInfo {
 } CommandInfo;
 extern const CommandInfo command_info[COMMAND_NONE];
 
-enum { EMIT_PTX = 1, EMIT_LL = 2, EMIT_CUBIN = 4, EMIT_JSON = 8 };
+enum { EMIT_PTX = 1, EMIT_LL = 2, EMIT_CUBIN = 4, EMIT_JSON = 8, EMIT_IR = 16 };
 
 typedef struct Dimensions {
     int64_t sizes[3];
@@ -42,6 +42,9 @@ typedef struct Options {
     TargetList architectures;  // in rising order
     const char *cuda_path, *host, *cpu;
     bool debug, unchecked, untuned, sanitize;
+    StringList skipped_passes, dumped_passes;
+    bool no_cache;
+    int jobs; // 0 if -j was not given
 
     const char *output_folder, *depfile;
     unsigned emit; // EMIT_ flags

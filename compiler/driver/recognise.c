@@ -59,6 +59,11 @@ bool is_kiln_llvm(Arena *arena, const char *path, Bytes found) {
     return starts_with(found, "; ModuleID = 'kiln'\n");
 }
 
+bool is_kiln_ir(Arena *arena, const char *path, Bytes found) {
+    (void)arena, (void)path;
+    return starts_with(found, "; Kiln's IR of the module ");
+}
+
 bool is_kiln_interface(Arena *arena, const char *path, Bytes found) {
     (void)arena, (void)path;
     return matches(found,

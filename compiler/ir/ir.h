@@ -6,15 +6,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/range.h"
 #include "ir/op.h"
 #include "lang/program.h"
-
-// Holds any value of any integer type, and sums and small multiples of those.
-typedef __int128 Wide;
-
-typedef struct Range {
-    Wide low, high;
-} Range;
 
 typedef struct Inst Inst;
 typedef struct Form Form;
@@ -123,6 +117,7 @@ typedef struct Reduction {
 typedef struct Loop {
     int unroll;       // as in the tree
     int passes;       // found by the simplifier: the most that it makes, if constants decide; or 0
+    bool is_users;    // it stands in the spec, and not in the prelude or in Kiln's own code
     bool inclusive;   // OP_FOR: it also runs at `end`
     bool rises;       // OP_FOR: its index never falls, so never wraps
     bool independent; // no pass touches what another writes, so the CPU may vectorise it
@@ -176,7 +171,6 @@ struct Inst {
     Primitive primitive;
     int id;     // rises in the order of making
     int number; // in a finished body: from 0, in order
-    int message;
     bool used;  // in a finished body: another instruction takes its value
     int elements; // OP_LOAD and OP_STORE
     int count;
@@ -227,6 +221,7 @@ typedef struct Body {
     bool returns_early; // something breaks to it
     // As built, of a group kernel. `threads` is NULL unless the spec gives them.
     Inst *grid[MAX_GRID_RANK], *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK];
+    bool asks_about[MAX_GRID_RANK]; // the user's own code has the thread's id on this axis
     Table leaves;
     LIST(Register *) registers;
     LIST(Memory *) memories;

@@ -272,8 +272,7 @@ static void add_heading(const BodyPrinter *printer, Text *text, const char *titl
     text_add(text, " {\n");
 }
 
-const char *print_body(const Body *body, const char *title, bool lines) {
-    Arena *arena = body->arena;
+const char *print_body(Arena *arena, const Body *body, const char *title, bool lines) {
     BodyPrinter printer = {body, arena, {arena}, {arena}, {arena}, .lines = lines};
     LIST_EACH (value, &body->derived) {
         text_add(&printer.code, "  derive {\n");

@@ -6,7 +6,7 @@
 #include "ir/ir.h"
 
 // With `lines`, comments say which line of the spec the instructions come from.
-const char *print_body(const Body *body, const char *title, bool lines);
+const char *print_body(Arena *arena, const Body *body, const char *title, bool lines);
 
 typedef struct TitledBody {
     const char *title;

@@ -2,6 +2,7 @@
 #include "ir/verify.h"
 
 typedef struct Verifier {
+    Arena *arena;
     const Body *body;
     Set placed;  // every instruction so far
     Set visible; // values that may be used here
@@ -138,7 +139,7 @@ static void verify_region(Verifier *verifier, const Region *region) {
         if (!flaw && inst->op == OP_BREAK && i < region->count - 1)
             flaw = "does not end its region";
         if (flaw) {
-            verifier->flaw = arena_printf(verifier->body->arena, "the `%s` after %%%d %s",
+            verifier->flaw = arena_printf(verifier->arena, "the `%s` after %%%d %s",
                                           op_info[inst->op].name, verifier->number, flaw);
             return;
         }
@@ -164,9 +165,9 @@ static bool is_derivable(Verifier *verifier, const Inst *value) {
     return inst_is_pure(value);
 }
 
-const char *find_flaw(const Body *body) {
-    Arena scratch = {.exhausted = body->arena->exhausted};
-    Verifier verifier = {body, {&scratch}, {&scratch}, {&scratch}};
+const char *find_flaw(Arena *arena, const Body *body) {
+    Arena scratch = {.exhausted = arena->exhausted};
+    Verifier verifier = {arena, body, {&scratch}, {&scratch}, {&scratch}};
     LIST_EACH (value, &body->derived)
         if (!is_derivable(&verifier, *value))
             verifier.flaw = "a derived input is not made of inputs alone";

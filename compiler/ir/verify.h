@@ -4,4 +4,4 @@
 #include "ir/ir.h"
 
 // The first rule that it breaks, in words; or NULL.
-const char *find_flaw(const Body *body);
+const char *find_flaw(Arena *arena, const Body *body);

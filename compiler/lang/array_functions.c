@@ -11,41 +11,46 @@
     .parameters = "f, identity, x", .count = 3, .subject = 2, .shape = SHAPE_##result
 
 const ArrayFunction array_functions[] = {
-    {"sum", "std/reduce", OF_X(REDUCED), .widens = true},
-    {"prod", "std/reduce", OF_X(REDUCED), .widens = true},
-    {"min", "std/reduce", OF_X(REDUCED)},
-    {"max", "std/reduce", OF_X(REDUCED)},
-    {"any", "std/reduce", OF_X(REDUCED)},
-    {"all", "std/reduce", OF_X(REDUCED)},
-    {"argmin", "std/reduce", OF_X(REDUCED)},
-    {"argmax", "std/reduce", OF_X(REDUCED)},
-    {"nansum", "std/reduce", OF_X(REDUCED), .widens = true},
-    {"nanprod", "std/reduce", OF_X(REDUCED), .widens = true},
-    {"nanmin", "std/reduce", OF_X(REDUCED)},
-    {"nanmax", "std/reduce", OF_X(REDUCED)},
-    {"reduce", "std/reduce", OF_FUNCTION(REDUCED)},
-    {"mean", "std/stats", OF_X(REDUCED), .widens = true},
-    {"var", "std/stats", OF_X(REDUCED), .widens = true},
-    {"std", "std/stats", OF_X(REDUCED), .widens = true},
-    {"median", "std/stats", OF_X(REDUCED), .widens = true},
-    {"percentile", "std/stats", OF_X_AND_Q, .widens = true},
-    {"quantile", "std/stats", OF_X_AND_Q, .widens = true},
-    {"nanmean", "std/stats", OF_X(REDUCED), .widens = true},
-    {"nanvar", "std/stats", OF_X(REDUCED), .widens = true},
-    {"nanstd", "std/stats", OF_X(REDUCED), .widens = true},
-    {"nanmedian", "std/stats", OF_X(REDUCED), .widens = true},
-    {"nanpercentile", "std/stats", OF_X_AND_Q, .widens = true},
-    {"nanquantile", "std/stats", OF_X_AND_Q, .widens = true},
-    {"cumsum", "std/scan", OF_X(KEPT), .widens = true},
-    {"cumprod", "std/scan", OF_X(KEPT), .widens = true},
-    {"nancumsum", "std/scan", OF_X(KEPT), .widens = true},
-    {"nancumprod", "std/scan", OF_X(KEPT), .widens = true},
-    {"scan", "std/scan", OF_FUNCTION(KEPT)},
-    {"diff", "std/scan", OF_X(SHORTER), .widens = true, .along_last = true},
-    {"sort", "std/sort", OF_X(KEPT), .along_last = true},
-    {"argsort", "std/sort", OF_X(KEPT), .along_last = true},
+    {"sum", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
+    {"prod", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
+    {"min", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
+    {"max", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
+    {"any", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
+    {"all", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
+    {"argmin", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
+    {"argmax", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
+    {"nansum", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
+    {"nanprod", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
+    {"nanmin", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
+    {"nanmax", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
+    {"reduce", "std/reduce", OF_FUNCTION(REDUCED), .yield = YIELD_FOLD},
+    {"mean", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"var", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"std", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"median", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"percentile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},
+    {"quantile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},
+    {"nanmean", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"nanvar", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"nanstd", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"nanmedian", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"nanpercentile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},
+    {"nanquantile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},
+    {"cumsum", "std/scan", OF_X(KEPT), .yield = YIELD_TOTAL},
+    {"cumprod", "std/scan", OF_X(KEPT), .yield = YIELD_TOTAL},
+    {"nancumsum", "std/scan", OF_X(KEPT), .yield = YIELD_TOTAL},
+    {"nancumprod", "std/scan", OF_X(KEPT), .yield = YIELD_TOTAL},
+    {"scan", "std/scan", OF_FUNCTION(KEPT), .yield = YIELD_FOLD},
+    {"diff", "std/scan", OF_X(SHORTER), .yield = YIELD_DIFFERENCE, .along_last = true},
+    {"sort", "std/sort", OF_X(KEPT), .yield = YIELD_ELEMENT, .along_last = true},
+    {"argsort", "std/sort", OF_X(KEPT), .yield = YIELD_VERDICT, .along_last = true},
 };
 const int array_function_count = COUNT_OF(array_functions);
+
+bool array_function_widens(const ArrayFunction *function) {
+    return function->yield == YIELD_TOTAL || function->yield == YIELD_STATISTIC ||
+           function->yield == YIELD_DIFFERENCE;
+}
 
 const ArrayFunction *find_array_function(const char *name) {
     for (int i = 0; i < array_function_count; i++)
@@ -53,3 +58,10 @@ const ArrayFunction *find_array_function(const char *name) {
             return &array_functions[i];
     return NULL;
 }
+
+const char *const array_forms[] = {
+    [ARRAY_FORM_WHERE] = "where",         [ARRAY_FORM_EMPTY] = "empty",
+    [ARRAY_FORM_RESHAPE] = "reshape",     [ARRAY_FORM_ARANGE] = "arange",
+    [ARRAY_FORM_TRANSPOSE] = "transpose", [ARRAY_FORM_ON_CPU] = "on_cpu",
+};
+const int array_form_count = COUNT_OF(array_forms);

@@ -49,16 +49,7 @@ static void explain_schedule(Text *text, const Variant *variant) {
         text_add(text, "each core takes runs of indices, which LLVM may vectorise\n");
         return;
     }
-    text_printf(text, "blocks of %d threads; a thread takes", block_threads(schedule));
-    for (int axis = 0; axis < kernel->over.count; axis++)
-        text_printf(text, "%s %d of %s", axis ? " by" : "", schedule->axes[axis].batch,
-                    kernel->over.items[axis].index->name);
-    if (schedule->spaced)
-        text_add(text, ", far apart");
-    if (schedule->crowd)
-        text_printf(text, ", or just one of fewer than %lld indices", (long long)schedule->crowd);
-    if (schedule->flattens)
-        text_add(text, "; dense buffers count as one row");
+    text_add(text, describe_batches(text->arena, schedule, kernel));
     if (schedule->reason && !variant->fallback)
         text_printf(text, "\n              not vectorised: %s", schedule->reason);
     text_add(text, "\n");
@@ -125,6 +116,34 @@ static bool list_check(Inst *inst, void *context) {
     return false;
 }
 
+static void explain_loops(Text *text, const Variant *variant) {
+    const char *label = "loops";
+    LIST_EACH (role, &variant->schedule.loops) {
+        // The others are Kiln's own, which copy and clear, or the prelude's.
+        if (!role->is_users)
+            continue;
+        start_line(text, label);
+        text_printf(text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
+                    describe_loop(role));
+        label = "";
+    }
+}
+
+static void explain_budget(Text *text, const Variant *variant) {
+    if (variant->budget.growth_ran_out) {
+        start_line(text, "budget");
+        text_add(text, "unrolling ran out of room, so some loops stay that would have gone\n");
+    }
+    if (variant->budget.proof_steps <= 0) {
+        start_line(text, "budget");
+        text_add(text, "the prover ran out of steps, so some checks stay that would have gone\n");
+    }
+    if (variant->is_too_long) {
+        start_line(text, "budget");
+        text_add(text, "with its calls inlined it is too long to be built again as a fast variant\n");
+    }
+}
+
 static void explain_variant(Explainer *explainer, DescribeEntry *describe, const void *context) {
     Text *text = &explainer->text;
     const Variant *variant = explainer->variant;
@@ -133,6 +152,9 @@ static void explain_variant(Explainer *explainer, DescribeEntry *describe, const
                 variant->assumptions.narrow ? "fast" : "general");
     explain_choice(text, variant);
     explain_geometry(text, variant);
+    if (!variant->fallback)
+        explain_loops(text, variant);
+    explain_budget(text, variant);
     if (variant->target->is_gpu)
         explain_accesses(explainer);
     start_line(text, "checks");
@@ -161,30 +183,24 @@ const char *explained_name(const Plan *plan, const KernelPlan *kernel) {
         return kernel->name;
     LIST_EACH (other, &plan->kernels) {
         count += strcmp((*other)->name, kernel->name) == 0;
-        number = *other == kernel ? count : number;
+        number = (*other)->kernel == kernel->kernel ? count : number;
     }
     return count > 1 ? arena_printf(plan->arena, "%s #%d", kernel->name, number) : kernel->name;
 }
 
-static void explain_kernel(Explainer *explainer, const Plan *plan, const KernelPlan *kernel,
+const char *explain_kernel(Arena *arena, const Plan *shared, const KernelPlan *kernel,
                            DescribeEntry *describe, const void *context) {
+    Plan plan = *shared;
+    plan.arena = arena;
+    Explainer explainer = {.text = {.arena = arena}};
     Span span = kernel->kernel->span;
-    text_printf(&explainer->text, "%s%s (%s:%d)\n", explainer->text.length ? "\n" : "",
-                explained_name(plan, kernel), span.file->name, span_position(span).line);
+    text_printf(&explainer.text, "%s (%s:%d)\n", explained_name(&plan, kernel), span.file->name,
+                span_position(span).line);
     if (kernel->kernel->geometry == GEOMETRY_PIPELINE)
-        explain_pipeline(&explainer->text, plan, kernel->stub);
+        explain_pipeline(&explainer.text, &plan, kernel->stub);
     LIST_EACH (variant, &kernel->variants) {
-        explainer->variant = *variant;
-        explain_variant(explainer, describe, context);
+        explainer.variant = *variant;
+        explain_variant(&explainer, describe, context);
     }
-}
-
-// What has a stub comes first, and then the kernels that only pipelines launch.
-const char *explain_plan(const Plan *plan, DescribeEntry *describe, const void *context) {
-    Explainer explainer = {.text = {.arena = plan->arena}};
-    for (int internal = 0; internal < 2; internal++)
-        LIST_EACH (kernel, &plan->kernels)
-            if ((*kernel)->is_internal == internal)
-                explain_kernel(&explainer, plan, *kernel, describe, context);
     return text_string(&explainer.text);
 }

@@ -223,10 +223,14 @@ static bool is_listed(const StringList *names, const char *name) {
     return false;
 }
 
-void inspect_body(const Body *body, const char *title, const PassOptions *options, const char *step) {
-    const char *flaw = options->verifies ? find_flaw(body) : NULL;
+void inspect_body(Arena *arena, const Body *body, const char *title, const Schedule *schedule,
+                  const PassOptions *options, const char *step) {
+    const char *flaw = options->verifies ? find_flaw(arena, body) : NULL;
+    // One call, so that the dumps of several threads do not mingle.
     if (flaw || is_listed(&options->dumped, step))
-        fprintf(stderr, "; after %s\n%s\n", step, print_body(body, title, true));
+        fprintf(stderr, "; after %s%s%s\n%s\n", step, schedule ? ": " : "",
+                schedule ? describe_batches(arena, schedule, body->kernel) : "",
+                print_body(arena, body, title, true));
     if (flaw) {
         fprintf(stderr, "kiln: a bug of Kiln's: after the pass `%s`, %s\n", step, flaw);
         abort();
@@ -241,7 +245,8 @@ void run_passes(Variant *variant, const PassOptions *options, const char *stop) 
         if (!is_in(variant, pass->needs) || is_listed(&options->skipped, pass->name))
             continue;
         run_pass(variant, pass);
-        inspect_body(variant->body, variant->title, options, pass->name);
+        inspect_body(variant->body->arena, variant->body, variant->title,
+ pass->on_variant == schedule && is_in(variant, ON_GPU) ? &variant->schedule : NULL, options, pass->name);
     }
 }
 

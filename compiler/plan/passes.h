@@ -14,5 +14,5 @@ bool run_named_pass(Variant *variant, const char *name);
 // Each name once, in order. `optional` leaves out those that a kernel cannot do without.
 StringList pass_names(Arena *arena, bool optional);
 
-// Shows and verifies a body that is just past this step, as the options ask.
-void inspect_body(const Body *body, const char *title, const PassOptions *options, const char *step);
+// Shows and verifies a body that is just past this step, as the options ask. `schedule` may be NULL.
+void inspect_body(Arena *arena, const Body *body, const char *title, const Schedule *schedule, const PassOptions *options, const char *step);

@@ -1,9 +1,14 @@
 // Chooses each kernel's variants.
+#include "ir/text.h"
 #include "plan/passes.h"
+
+#include <string.h>
 
 enum {
     // Past this many candidates, a function parameter is a uniform switch in one fast variant.
     MAX_SPECIALISED = 4,
+    // Instructions, with every call inlined. A longer kernel gets only its general variants.
+    MAX_REPEATED_BODY = 40000,
 };
 
 typedef struct Planner {
@@ -25,8 +30,11 @@ static Variant *start_variant(const Planner *planner, const Kernel *source, Vari
     variant->sharing = &planner->kernel->sharing;
     variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program, source,
                                  &variant->assumptions);
+    if (!wanted.assumptions.narrow && !plan->options.untuned)
+        variant->is_too_long = region_size(&variant->body->root) > MAX_REPEATED_BODY;
+    variant->fallback &= !variant->is_too_long;
     variant->checks_written = count_checked_places(variant->body);
-    inspect_body(variant->body, variant->title, &plan->options.passes, "build");
+    inspect_body(plan->arena, variant->body, variant->title, NULL, &plan->options.passes, "build");
     prepare_passes(variant, &plan->options, variant->assumptions.marked);
     run_passes(variant, &plan->options.passes, "distribute");
     variant->checks_left = count_checked_places(variant->body);
@@ -36,8 +44,8 @@ static Variant *start_variant(const Planner *planner, const Kernel *source, Vari
 static Variant *finish_variant(const Planner *planner, Variant *variant) {
     Plan *plan = planner->plan;
     run_passes(variant, &plan->options.passes, NULL);
-    variant->index = plan->variant_count++;
-    variant->entry = arena_printf(plan->arena, "kiln_%s_%s%d", planner->kernel->name,
+    variant->index = planner->kernel->variants.count;
+    variant->entry = arena_printf(plan->arena, "%s_%s%d", planner->kernel->prefix,
                                   kind_of(variant), variant->index);
     lay_out_variant(plan, planner->kernel, variant);
     return variant;
@@ -68,7 +76,7 @@ static void plan_gpu(const Planner *planner) {
     const Parameter *chosen = first_function_parameter(planner->plan, kernel, &count);
     bool has_fast = !planner->plan->options.untuned && !kernel->is_serial;
     Variant *general = start_variant(planner, kernel, (Variant){.target = gpu, .fallback = has_fast});
-    for (int choice = 0; choice < count && has_fast; choice++) {
+    for (int choice = 0; choice < count && general->fallback; choice++) {
         Variant fast = {.target = gpu, .assumptions = {true, true, chosen, choice}};
         add_variant(planner, start_variant(planner, kernel, fast));
     }
@@ -89,7 +97,7 @@ static void plan_cpu(const Planner *planner) {
     Variant *general = start_variant(
         planner, kernel, (Variant){.target = &cpu_target, .assumptions.debugged = options->debug});
     bool merges = merges_axes(kernel);
-    if (!options->untuned && !options->debug && !kernel->is_serial &&
+    if (!options->untuned && !options->debug && !kernel->is_serial && !general->is_too_long &&
         (merges || general->checks_left)) {
         Variant *fast = start_variant(planner, kernel,
                                       (Variant){.target = &cpu_target, .assumptions = {true, true}});
@@ -115,34 +123,52 @@ KernelPlan *find_kernel_plan(const Plan *plan, const Kernel *kernel) {
     return table_get(&plan->planned, (const void *)&kernel, sizeof kernel);
 }
 
-static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kernel *source);
+static Body *stub_of(const Plan *plan, const Kernel *pipeline) {
+    return table_get(&plan->stubs, (const void *)&pipeline, sizeof pipeline);
+}
 
-static void plan_steps(Plan *plan, Diagnostics *diagnostics, KernelPlan *pipeline) {
+static void plan_steps(Plan *plan, KernelPlan *pipeline) {
     size_t count = (size_t)pipeline->kernel->parameters.count;
     bool *may_equal = NEW_ARRAY(plan->arena, bool, count *count);
     pipeline->sharing.may_equal = may_equal;
     LIST_EACH (pair, &pipeline->kernel->overlaps)
         may_equal[(size_t)pair->first * count + (size_t)pair->second] = true;
-    pipeline->stub = table_get(&plan->stubs, (const void *)&pipeline->kernel, sizeof(void *));
-    KernelList launched = launched_kernels(pipeline->stub);
-    LIST_EACH (kernel, &launched)
-        plan_kernel(plan, diagnostics, *kernel);
-    inspect_body(pipeline->stub, pipeline->name, &plan->options.passes, "build");
+    pipeline->stub = stub_of(plan, pipeline->kernel);
     finish_body(plan, pipeline, pipeline->stub, true);
 }
 
-static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kernel *source) {
-    Arena *arena = plan->arena;
-    KernelPlan *kernel = find_kernel_plan(plan, source);
-    if (kernel)
-        return kernel;
-    kernel = NEW(arena, KernelPlan, source,
-                 arena_printf(arena, "%s_%s", plan->program->module, source->instance_name),
-                 arena_printf(arena, "kiln_step%d", (int)plan->planned.count), .is_internal = true);
-    table_put(arena, &plan->planned, (const void *)&source, sizeof source, kernel);
+// Building a body may make types, so those need a table of the thread's own too.
+static Plan *plan_for_thread(Arena *arena, const Plan *shared) {
+    Program *program = arena_copy(arena, shared->program, sizeof *program);
+    program->types = NEW(arena, Types, arena, .shared = shared->program->types);
+    Plan *plan = arena_copy(arena, shared, sizeof *plan);
+    plan->arena = arena;
+    plan->program = program;
+    return plan;
+}
+
+static const char *stub_title(Arena *arena, const KernelPlan *kernel) {
+    return arena_printf(arena, "%s, stub", kernel->name);
+}
+
+const char *print_kernel(Arena *arena, const KernelPlan *kernel) {
+    Text text = {.arena = arena};
+    LIST_EACH (variant, &kernel->variants)
+        text_printf(&text, "\n%s", print_body(arena, (*variant)->body, (*variant)->title, true));
+    if (kernel->probed)
+        text_printf(&text, "\n%s", print_body(arena, kernel->probed->body, kernel->probed->title, true));
+    text_printf(&text, "\n%s", print_body(arena, kernel->stub, stub_title(arena, kernel), true));
+    return text.chars;
+}
+
+KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const KernelPlan *listed) {
+    Plan *plan = plan_for_thread(diagnostics->arena, shared);
+    KernelPlan *kernel = arena_copy(plan->arena, listed, sizeof *listed);
+    kernel->messages = (Text){.arena = plan->arena};
+    const Kernel *source = kernel->kernel;
     Planner planner = {plan, diagnostics, kernel};
     if (source->geometry == GEOMETRY_PIPELINE) {
-        plan_steps(plan, diagnostics, kernel);
+        plan_steps(plan, kernel);
     } else {
         if (plan->options.gpu && runs_on(plan, source, KILN_RT_GPU))
             plan_gpu(&planner);
@@ -152,7 +178,32 @@ static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kerne
         if (is_probed)
             plan_probed(&planner);
         kernel->stub = plan_stub(plan, kernel);
-        inspect_body(kernel->stub, kernel->name, &plan->options.passes, "build");
+    }
+    inspect_body(plan->arena, kernel->stub, stub_title(plan->arena, kernel), NULL, &plan->options.passes, "build");
+    return kernel;
+}
+
+// A statement's kernel is named after its line. Were its functions too, an edit that moved the line
+// would change its code, so they are only with -g.
+static const char *function_prefix(const Plan *plan, const Kernel *source, const char *name) {
+    if (!source->is_statement || plan->options.debug)
+        return arena_printf(plan->arena, "kiln_%s", name);
+    return arena_printf(plan->arena, "kiln_%.*s_statement", (int)(strrchr(name, '_') - name), name);
+}
+
+static KernelPlan *list_kernel(Plan *plan, const Kernel *source) {
+    Arena *arena = plan->arena;
+    KernelPlan *kernel = find_kernel_plan(plan, source);
+    if (kernel)
+        return kernel;
+    const char *name = arena_printf(arena, "%s_%s", plan->program->module, source->instance_name);
+    kernel = NEW(arena, KernelPlan, source, name, function_prefix(plan, source, name),
+                 arena_printf(arena, "kiln_step%d", (int)plan->planned.count), .is_internal = true);
+    table_put(arena, &plan->planned, (const void *)&source, sizeof source, kernel);
+    if (source->geometry == GEOMETRY_PIPELINE) {
+        KernelList launched = launched_kernels(stub_of(plan, source));
+        LIST_EACH (step, &launched)
+            list_kernel(plan, *step);
     }
     list_push(arena, &plan->kernels, kernel);
     return kernel;
@@ -160,7 +211,7 @@ static KernelPlan *plan_kernel(Plan *plan, Diagnostics *diagnostics, const Kerne
 
 Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                    const PlanOptions *options) {
-    Plan *plan = NEW(arena, Plan, arena, program, *options, .messages = {.arena = arena});
+    Plan *plan = NEW(arena, Plan, arena, program, *options);
     Expansions expansions = {arena, program, !options->gpu, !options->sanitize};
     LIST_EACH (item, &program->kernels) {
         add_devices(plan, *item, ~0U);
@@ -172,7 +223,7 @@ Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *progra
     }
     uint64_t fingerprint = program_fingerprint(program);
     LIST_EACH (item, &program->kernels) {
-        KernelPlan *kernel = plan_kernel(plan, diagnostics, *item);
+        KernelPlan *kernel = list_kernel(plan, *item);
         kernel->symbol = kernel_entry_symbol(arena, program, fingerprint, *item);
         kernel->is_internal = false;
     }

@@ -3,8 +3,8 @@
 
 #include "analysis/accesses.h"
 #include "base/text.h"
-#include "expand/expand.h"
 #include "build/build.h"
+#include "expand/expand.h"
 #include "plan/probes.h"
 #include "schedule/schedule.h"
 #include "transform/transform.h"
@@ -30,7 +30,7 @@ typedef struct Scratch {
 
 typedef struct Variant {
     const char *entry;
-    int index; // in the module
+    int index; // among its kernel's
     const char *title; // for people: "demo_saxpy, GPU, fast"
     const Target *target;
     bool fallback; // another variant serves the usual calls
@@ -40,6 +40,7 @@ typedef struct Variant {
     Body *body;
     Schedule schedule; // of an `over` kernel
     Budget budget;
+    bool is_too_long; // to have a fast variant beside it
     Sharing *sharing;   // the kernel's
     unsigned situation; // which passes apply; see passes.c
     int next_pass;
@@ -60,12 +61,17 @@ enum { LAUNCH_OPERANDS = 9 };
 typedef struct KernelPlan {
     const Kernel *kernel;
     const char *name;   // "demo_saxpy_f32"
+    const char *prefix; // of its functions' names: "kiln_demo_saxpy_f32"
     const char *symbol; // of its entry
     bool is_internal;   // only pipelines launch it
+    // The rest is there only in what plan_kernel returns.
     Sharing sharing;
     LIST(Variant *) variants; // for each device, in the order that the stub tries them
     Variant *probed;          // for the check device, or NULL
     Body *stub;
+    Text messages;         // of its checks, each ended by a NUL
+    Table message_numbers; // an int, by a check's address
+    Table known_messages;  // the same, by its words
 } KernelPlan;
 
 // How to look into the passes.
@@ -85,19 +91,19 @@ typedef struct Plan {
     const Program *program;
     PlanOptions options;
     LIST(KernelPlan *) kernels; // each after those that it launches
-    int variant_count;
-    Text messages; // of every check, each ended by a NUL; a check's `mark` is its offset
-    Table known_messages;
-    Table planned; // by kernel, like the next two
-    Table devices; // a bit for each kiln_rt_device that it may run on
-    Table stubs;   // of pipelines
+    Table planned;              // by kernel, like the next two
+    Table devices;              // a bit for each kiln_rt_device that it may run on
+    Table stubs;                // of pipelines
 } Plan;
 
-// For a verified program. Afterwards nothing changes the bodies, so threads may lower them at once.
+// For a verified program: expands its pipelines, and lists and names the kernels.
 Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                    const PlanOptions *options);
+// Plans one of those in the diagnostics' arena, so threads may each plan a kernel at once.
+// Afterwards nothing changes the bodies, so threads may lower them at once too.
+KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const KernelPlan *listed);
 
-// NULL if it has not been planned.
+// NULL if it is not listed.
 KernelPlan *find_kernel_plan(const Plan *plan, const Kernel *kernel);
 
 // The stub of a pipeline, without the steps that constants rule out; or NULL, after an error.
@@ -113,7 +119,8 @@ void add_devices(Plan *plan, const Kernel *kernel, unsigned devices);
 void add_launches(Plan *plan, const Body *stub);
 bool runs_on(const Plan *plan, const Kernel *kernel, kiln_rt_device device);
 // layout.c: the argument block, the CPU's scratch memory and the messages.
-void lay_out_variant(Plan *plan, const KernelPlan *kernel, Variant *variant);
-void finish_body(Plan *plan, const KernelPlan *kernel, Body *body, bool is_stub);
+void lay_out_variant(Plan *plan, KernelPlan *kernel, Variant *variant);
+void finish_body(Plan *plan, KernelPlan *kernel, Body *body, bool is_stub);
+int message_number(const KernelPlan *kernel, const Inst *check);
 // stub.c
-Body *plan_stub(Plan *plan, const KernelPlan *kernel);
+Body *plan_stub(Plan *plan, KernelPlan *kernel);

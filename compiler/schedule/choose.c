@@ -223,7 +223,7 @@ Schedule plain_schedule(int rank, const char *reason) {
 static void list_loops(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
         const Loop *details = loop->inst->loop;
-        LoopRole role = {loop->inst->site->span, loop->unrolls, details->reductions.count};
+        LoopRole role = {loop->inst->site->span, details->is_users, loop->unrolls, details->reductions.count};
         LIST_EACH (reduction, &details->reductions)
             role.ordered += !reduction->regroups;
         list_push(nest->body->arena, &schedule->loops, role);

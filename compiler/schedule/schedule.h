@@ -16,7 +16,7 @@ typedef struct Split {
 // What becomes of a loop of the body.
 typedef struct LoopRole {
     Span span;
-    bool unrolls;
+    bool is_users, unrolls;
     int reductions, ordered; // how many it has, and how many of those must keep their order
 } LoopRole;
 
@@ -49,6 +49,11 @@ Schedule choose_schedule(const Nest *nest, const Target *target, bool is_fallbac
 void fit_schedule(Schedule *schedule, const Body *body, const Target *target);
 int block_threads(const Schedule *schedule);
 int batch_size(const Schedule *schedule);
+
+// ---- words.c
+// On a GPU.
+const char *describe_batches(Arena *arena, const Schedule *schedule, const Kernel *kernel);
+const char *describe_loop(const LoopRole *role);
 
 // ---- distribute.c
 // Replaces the OP_OVER by code that finds each thread's indices. With `narrow`, there are at most

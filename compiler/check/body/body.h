@@ -1,0 +1,52 @@
+// Statements and expressions, each of which is handed to the part that knows its rules.
+#pragma once
+
+#include "check/arrays/arrays.h"
+#include "check/declarations/declarations.h"
+#include "check/mistakes/mistakes.h"
+
+// body.c
+void parse_routine_body(Checker *checker, Symbol *symbol);
+
+// statement.c
+Stmt *check_body_statements(Checker *checker, const Sentence *body);
+
+// locals.c
+void check_declaration(Checker *checker, const Sentence *sentence, StmtList *out);
+
+// expression.c
+// For its effects alone.
+Expr *check_discarded(Checker *checker, const TermSyntax *term);
+// A condition, and whether a test of types has decided it, so that the other way is not checked.
+typedef struct Decision {
+    Expr *condition;
+    bool is_constant, by_type, holds;
+} Decision;
+Decision check_decision(Checker *checker, const TermSyntax *term);
+
+// place.c
+PendingValue *check_index(Checker *checker, const TermSyntax *term);
+PendingValue *check_member(Checker *checker, const TermSyntax *term);
+
+// assign.c
+Expr *check_assignment(Checker *checker, const TermSyntax *term, bool discarded);
+
+// call.c
+PendingValue *check_call(Checker *checker, const TermSyntax *term);
+PendingValue *call_symbol(Checker *checker, Symbol *symbol, const TermSyntax *term);
+
+// launch.c
+// NULL if the name has no meaning of its own in a pipeline.
+PendingValue *call_in_pipeline(Checker *checker, const TermSyntax *call);
+
+// builtin.c
+PendingValue *call_builtin(Checker *checker, const Builtin *builtin, const TermSyntax *call);
+PendingValue *builtin_as_value(Checker *checker, const Builtin *builtin, const TermSyntax *name);
+PendingValue *builtin_axis(Checker *checker, const Builtin *builtin, const TermSyntax *member);
+
+// query.c
+PendingValue *query_type(Checker *checker, const Builtin *builtin, const TermSyntax *call);
+
+// format.c
+PendingValue *check_printf(Checker *checker, const TermSyntax *call);
+PendingValue *check_format(Checker *checker, const TermSyntax *call);

@@ -1,0 +1,91 @@
+// Arithmetic on numbers and vectors: its types, its width and its conversions.
+#pragma once
+
+#include "check/common/entry.h"
+#include "check/shapes/shapes.h"
+
+// number.c
+// Poisons, with an error, what is not a number or a vector.
+PendingValue *require_number(Checker *checker, PendingValue *value);
+PendingValue *require_integer(Checker *checker, PendingValue *value, const char *what);
+// Gives the vector type among these, or any scalar if there is none; or complains and gives NULL.
+const Type *common_shape(Checker *checker, PendingValue *const *values, int count, Span span);
+// An i64, in arithmetic that does not wrap.
+Expr *check_size(Checker *checker, const TermSyntax *term, const char *what);
+// Returns false after an error.
+bool check_constant_integer(Checker *checker, const TermSyntax *term, const char *what,
+                            Wide *result);
+
+// operator.c
+PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *operand, Span span);
+PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *left,
+                           PendingValue *right, Span span);
+PendingValue *apply_choice(Checker *checker, Expr *condition, PendingValue *then,
+                           PendingValue *otherwise, Span span);
+// The scalar type that two numbers meet in.
+const Type *meeting_type(const PendingValue *left, const PendingValue *right, Openness *open);
+
+// compare.c
+Expr *compare(Checker *checker, BinaryOperator op, PendingValue *left, PendingValue *right,
+              Span span);
+Expr *as_condition(Checker *checker, PendingValue *value);
+Expr *check_condition(Checker *checker, const TermSyntax *term);
+
+// compute.c
+// Gives a number with lanes of the type `wanted`.
+Expr *compute(Checker *checker, PendingValue *value, const Type *wanted);
+// In the type that loses nothing on the way to `wanted`, for a cast to convert.
+Expr *compute_for_cast(Checker *checker, PendingValue *value, const Type *wanted);
+// The same, with a scalar spread over the lanes of `shape`.
+Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *shape);
+// With no context.
+Expr *as_expr(Checker *checker, PendingValue *value);
+
+// width.c
+Range reach_of(const PendingValue *value);
+bool may_be_negative(const PendingValue *value);
+// Works out the fields of a new operation from its operands'. In an extent, a geometry or a
+// requirement, it also gives the operation a type in which it cannot wrap.
+void measure(Checker *checker, PendingValue *operation);
+// The scalar type that a value's own operator works in, on its way to `wanted`.
+const Type *working_type(const PendingValue *value, const Type *wanted);
+// The type that an integer has as an index, or in a sum: 64 bits if it may need them.
+const Type *index_type(const PendingValue *value);
+// What its own operator works in on the way to a 64-bit type of its sort.
+const Type *widest_type(const PendingValue *value);
+
+// signs.c
+// Whether one is unsigned, the other may be negative, and C would convert that one.
+bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
+// For an operation that has them, one of whose operands is a u64. `type` is 64 bits wide.
+Expr *compute_across_signs(Checker *checker, const PendingValue *operation, const Type *type);
+// Each refuses, or marks for a later refusal, what has another meaning in CUDA C.
+void follow_thread_ids(Checker *checker, PendingValue *operation);
+void suspect_comparison(Checker *checker, BinaryOperator op, PendingValue *left,
+                        PendingValue *right, Span span);
+bool spells_char(const TermSyntax *type);
+bool is_char(const PendingValue *value);
+
+// quotient.c
+void follow_quotients(Checker *checker, PendingValue *operation);
+bool has_reduction(Checker *checker, const Expr *expr);
+// Each complains, and returns true, if an integer that is to become a float has been truncated.
+bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);
+bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target);
+
+// complex.c
+Expr *complex_negate(Checker *checker, Expr *operand, Span span);
+// At least one operand is complex, and the other is that too or has the type of its parts.
+Expr *complex_binary(Checker *checker, BinaryOperator op, Expr *left, Expr *right, Span span);
+
+// math.c
+PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                         const TermSyntax *call);
+Expr *compute_math(Checker *checker, PendingValue *value, const Type *type);
+
+// store.c
+// Converts as an assignment does.
+Expr *store(Checker *checker, PendingValue *value, const Type *target);
+Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span);
+// A slice as a vector of its own element, with the lanes of `shape`; other values as they are.
+PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *shape);
