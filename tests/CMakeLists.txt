@@ -10,7 +10,7 @@ if(KILN_TEST_KINDS)
 endif()
 if(KILN_COMPILER)
   # These build or link the compiler's own code.
-  list(REMOVE_ITEM kinds consumer fuzz unit)
+  list(REMOVE_ITEM kinds consumer fuzz passes unit)
 endif()
 foreach(kind IN LISTS kinds)
   add_subdirectory(${kind})

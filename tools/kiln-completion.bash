@@ -36,6 +36,7 @@ _kiln_specs() {
 _kiln_options() {
     local reading="-I -D --unchecked -Werror --diagnostics"
     local compiling="$reading --arch --cuda-path --cpu -g --untuned --sanitize -j --no-cache"
+    compiling+=" --dump-after --skip-pass"
     case $1 in
     build) echo "$compiling --host --only -o --emit --depfile --python --loose-defines" ;;
     check) echo "$reading" ;;
@@ -60,7 +61,7 @@ _kiln() {
     fi
     case $previous in
     --arch) _kiln_list "none all all-major $architectures" "$word" ;;
-    --emit) _kiln_list "ptx ll cubin json" "$word" ;;
+    --emit) _kiln_list "ptx ll cubin json ir" "$word" ;;
     --host) _kiln_words "x86_64 aarch64" "$word" ;;
     --cpu) _kiln_words "$processors" "$word" ;;
     --device) _kiln_words "cpu cuda check" "$word" ;;

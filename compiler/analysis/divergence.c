@@ -24,7 +24,7 @@ typedef struct LaneSurvey {
     bool changed;
     int place;
     uint8_t *values, *registers; // by id
-    Reach *spans, *uses;        // of control instructions and of registers, by id
+    Reach *spans, *uses;         // of control instructions and of registers, by id
     bool *parts;
 } LaneSurvey;
 
@@ -53,7 +53,8 @@ static Variation variation_of(const LaneSurvey *survey, Inst *value) {
 }
 
 // Whether the instruction sees only which warp a value that goes by lane is in.
-static bool drops_lane(const LaneSurvey *survey, const Inst *inst, Variation left, Variation right) {
+static bool drops_lane(const LaneSurvey *survey, const Inst *inst, Variation left,
+                       Variation right) {
     Wide constant = 0;
     bool is_constant = inst_constant(plain_origin(&survey->copies, inst->operands[1]), &constant);
     if (inst->op == OP_LESS_EQUAL)
@@ -100,8 +101,8 @@ static Variation find_variation(const LaneSurvey *survey, const Inst *inst) {
 
 static void raise_to(LaneSurvey *survey, uint8_t *known, Variation variation) {
     Variation joined = *known == UNSEEN || *known == variation       ? variation
-                    : is_uniform(*known) && is_uniform(variation) ? UNIFORM
-                                                               : VARYING;
+                       : is_uniform(*known) && is_uniform(variation) ? UNIFORM
+                                                                     : VARYING;
     survey->changed |= joined != *known;
     *known = (uint8_t)joined;
 }
@@ -166,13 +167,14 @@ const bool *find_partings(Body *body) {
     Wide width;
     Copies copies = find_copies(body);
     LaneSurvey survey = {body,
-                     copies, is_multiple(&copies, body->block[0], &width),
-                     .changed = true,
-                     .values = NEW_ARRAY(arena, uint8_t, body->next_id),
-                     .registers = NEW_ARRAY(arena, uint8_t, body->registers.count),
-                     .spans = NEW_ARRAY(arena, Reach, body->next_id),
-                     .uses = NEW_ARRAY(arena, Reach, body->registers.count),
-                     .parts = NEW_ARRAY(arena, bool, body->next_id)};
+                         copies,
+                         is_multiple(&copies, body->block[0], &width),
+                         .changed = true,
+                         .values = NEW_ARRAY(arena, uint8_t, body->next_id),
+                         .registers = NEW_ARRAY(arena, uint8_t, body->registers.count),
+                         .spans = NEW_ARRAY(arena, Reach, body->next_id),
+                         .uses = NEW_ARRAY(arena, Reach, body->registers.count),
+                         .parts = NEW_ARRAY(arena, bool, body->next_id)};
     measure(&survey, &body->root);
     while (survey.changed) {
         survey.changed = false;

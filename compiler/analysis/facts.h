@@ -12,7 +12,7 @@ typedef struct Change Change;
 // Start with `Facts facts = {body, scratch, most_steps}`.
 typedef struct Facts {
     Body *body;
-    Arena *scratch; // may be released once every fact is forgotten
+    Arena *scratch;            // may be released once every fact is forgotten
     int64_t most_steps, steps; // of all proofs together; past that, only ranges are compared
     LIST(Change) changes;
     Fact *spare;

@@ -60,7 +60,8 @@ static Forecast foresee(NestSurvey *survey, const Region *region, bool outer_mus
         Inst *inst = *item;
         if (inst_is(inst, REPEATS)) {
             add_forecast(&total, foresee_loop(survey, inst, outer_must_unroll));
-        } else if (inst_is_pure(inst) && inst_is_integer(inst) && has_fixed_operands(survey, inst)) {
+        } else if (inst_is_pure(inst) && inst_is_integer(inst) &&
+                   has_fixed_operands(survey, inst)) {
             set_add(&survey->fixed, inst);
         } else if (inst->op != OP_GET && inst->op != OP_SET) {
             add_forecast(&total, (Forecast){1, inst->op == OP_MATH ? inst_cost(inst) : 1});

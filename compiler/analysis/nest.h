@@ -7,10 +7,10 @@
 // What a value depends on, as bits. The first MAX_RANK are the indices of `over`.
 enum {
     OVER_AXES = (1 << MAX_RANK) - 1,
-    ON_DATA = 1 << MAX_RANK,     // what was loaded, or on a path that differs from index to index
-    ON_UNROLLED = ON_DATA << 1,  // the index of a loop that is to be unrolled
-    ON_LOOP = ON_UNROLLED << 1,  // anything else that changes as a loop goes round
-    ON_INPUT = ON_LOOP << 1,     // what is the same for every index, but no constant
+    ON_DATA = 1 << MAX_RANK,    // what was loaded, or on a path that differs from index to index
+    ON_UNROLLED = ON_DATA << 1, // the index of a loop that is to be unrolled
+    ON_LOOP = ON_UNROLLED << 1, // anything else that changes as a loop goes round
+    ON_INPUT = ON_LOOP << 1,    // what is the same for every index, but no constant
 };
 
 typedef struct NestLoop {
@@ -31,8 +31,8 @@ typedef struct Nest {
     Inst *over;
     LIST(NestLoop) loops; // outer ones first
     LIST(NestAccess) accesses;
-    bool has_loops;   // that are not to be unrolled
-    bool needs_array; // a local one, that unrolling will not turn into registers
+    bool has_loops;     // that are not to be unrolled
+    bool needs_array;   // a local one, that unrolling will not turn into registers
     int64_t size, cost; // once it is unrolled: instructions, and what a GPU needs for them
     Map dependences;
 } Nest;

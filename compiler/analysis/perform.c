@@ -228,7 +228,8 @@ static bool spread_to_registers(Inst *inst, void *context) {
 
 static bool spread_to_targets(Inst *inst, void *context) {
     const Influence *influence = context;
-    for (Scene *scene = influence->performer->scene; inst->op == OP_BREAK && scene; scene = scene->outer)
+    for (Scene *scene = influence->performer->scene; inst->op == OP_BREAK && scene;
+         scene = scene->outer)
         if (scene->inst == inst->target)
             join(&scene->cause, influence->cause);
     return false;
@@ -245,8 +246,9 @@ static void run_region(Performer *performer, const Region *region);
 static void close_scene(Performer *performer, const Scene *scene) {
     performer->scene = scene->outer;
     if (scene->cause.traits)
-        spread_over(scene->inst, spread_to_registers,
-                    &(Influence){performer, scene->cause, inst_is(scene->inst, REPEATS) ? RANGED : 0});
+        spread_over(
+            scene->inst, spread_to_registers,
+            &(Influence){performer, scene->cause, inst_is(scene->inst, REPEATS) ? RANGED : 0});
     if (performer->leaving == scene->inst)
         performer->leaving = NULL;
 }

@@ -184,7 +184,7 @@ static bool is_suspect(Inst *inst, void *context) {
     (void)context;
     if (inst->op == OP_LOAD)
         return inst->memory->written &&
- (inst_touches(inst, SPACE_GLOBAL) || inst_touches(inst, SPACE_SHARED));
+               (inst_touches(inst, SPACE_GLOBAL) || inst_touches(inst, SPACE_SHARED));
     return inst->op == OP_MATH && inst->primitive == PRIMITIVE_UNSIGNED_IN_CUDA;
 }
 

@@ -1,5 +1,6 @@
-// A register is a reduction if each read of it in the loop leads only back into it, through one kind
-// of operation, with values that owe nothing to it. The values on the way are its partial results.
+// A register is a reduction if each read of it in the loop leads only back into it, through one
+// kind of operation, with values that owe nothing to it. The values on the way are its partial
+// results.
 #include "analysis/reductions.h"
 
 #include "analysis/dependence.h"
@@ -30,7 +31,8 @@ static Candidate *candidate_for(ReductionSearch *search, Register *reg) {
 static bool find_fold(const Inst *inst, int operand, Op *op) {
     *op = inst->op == OP_SUBTRACT ? OP_ADD : inst->op;
     if (inst->op != OP_MATH)
-        return inst->op == OP_SUBTRACT ? operand == 0 : inst_is(inst, COMMUTES) && inst_is(inst, ALIKE);
+        return inst->op == OP_SUBTRACT ? operand == 0
+                                       : inst_is(inst, COMMUTES) && inst_is(inst, ALIKE);
     Primitive which = inst->primitive;
     *op = which == PRIMITIVE_FMA ? OP_ADD : which == PRIMITIVE_MIN ? OP_MIN : OP_MAX;
     return which == PRIMITIVE_FMA ? operand == 2 : which == PRIMITIVE_MIN || which == PRIMITIVE_MAX;
@@ -40,7 +42,8 @@ static bool find_fold(const Inst *inst, int operand, Op *op) {
 static bool carries_on(const ReductionSearch *search, Candidate *candidate, const Inst *inst,
                        int operand) {
     if (inst->op == OP_SELECT)
-        return operand > 0 && map_get(&search->candidates, inst->operands[3 - operand]) == candidate;
+        return operand > 0 &&
+               map_get(&search->candidates, inst->operands[3 - operand]) == candidate;
     for (int i = 0; i < inst->count; i++)
         if (i != operand && map_get(&search->candidates, inst->operands[i]) == candidate)
             return false;

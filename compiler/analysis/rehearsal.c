@@ -107,7 +107,8 @@ static int count_unmet(Company *company) {
     performer->unmet = 0;
     perform(performer, &company->prologue);
     for (int axis = 0; axis < company->rank && !performer->stopped; axis++) {
-        Sample count = sample_of(performer, over ? over->operands[axis] : performer->body->grid[axis]);
+        Sample count =
+            sample_of(performer, over ? over->operands[axis] : performer->body->grid[axis]);
         Sample block = over ? (Sample){1} : sample_of(performer, performer->body->block[axis]);
         bool is_fit = count.value > 0 && count.value < EXTENT_LIMIT && block.value > 0 &&
                       block.value <= INT32_MAX && !((count.traits | block.traits) & MADE_UP);
@@ -123,7 +124,8 @@ static int repair(Company *company, int unmet) {
     static const int sizes[] = {1024, 256, 64, 32, 16, 8, 4, 2, 1, 0, 1 << 16};
     LIST_EACH (input, &company->inputs) {
         Sample before = company->performer.values[(*input)->id];
-        for (int i = 0; i < COUNT_OF(sizes) && !before.traits && company->performer.steps > 0; i++) {
+        for (int i = 0; i < COUNT_OF(sizes) && !before.traits && company->performer.steps > 0;
+             i++) {
             set_value(company, *input, sizes[i], 0);
             int now = count_unmet(company);
             if (now < unmet)
@@ -187,7 +189,9 @@ static int list_distances(const Company *company, int axis, Wide *distances) {
     distances[count++] = 2;
     distances[count++] = company->blocks[axis];
     LIST_EACH (item, &company->divisors) {
-        Wide distance = sample_of(&company->performer, plain_origin(&company->performer.copies, (*item)->operands[1])).value +
+        Wide distance = sample_of(&company->performer,
+                                  plain_origin(&company->performer.copies, (*item)->operands[1]))
+                            .value +
                         ((*item)->op == OP_AND);
         int at = 0;
         while (at < count && distances[at] != distance)

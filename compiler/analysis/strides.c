@@ -35,7 +35,8 @@ static bool says_multiple(Inst *inst, void *context) {
     const Inst *rest = inst->op == OP_EQUAL ? inst->operands[0] : NULL;
     return rest && rest->op == OP_REMAINDER && inst_constant(inst->operands[1], NULL) &&
            !inst->operands[1]->bits &&
-           plain_origin(search->copies, rest->operands[0]) == plain_origin(search->copies, search->threads) &&
+           plain_origin(search->copies, rest->operands[0]) ==
+               plain_origin(search->copies, search->threads) &&
            is_multiple(search, rest->operands[1], search->block, SEARCH_DEPTH);
 }
 
@@ -56,7 +57,8 @@ static bool asks_about(const StrideSearch *search, const Inst *query) {
     const Inst *answer = plain_origin(search->copies, query->operands[0]);
     if (answer->op == OP_COORDINATE)
         return body->threads[answer->axis] == search->threads;
-    return answer == plain_origin(search->copies, search->spares_run ? search->threads : search->block) ||
+    return answer ==
+               plain_origin(search->copies, search->spares_run ? search->threads : search->block) ||
            (inst_constant(answer, NULL) && answer->bits == search->block->bits);
 }
 
@@ -109,8 +111,10 @@ static bool check_stride(Inst *inst, void *context) {
 static bool tests_index(Inst *inst, void *context) {
     const StrideSearch *search = context;
     bool orders = inst_is(inst, ORDERS);
-    return orders && (plain_origin(search->copies, inst->operands[0]) == plain_origin(search->copies, search->threads) ||
-                      plain_origin(search->copies, inst->operands[1]) == plain_origin(search->copies, search->threads));
+    return orders && (plain_origin(search->copies, inst->operands[0]) ==
+                          plain_origin(search->copies, search->threads) ||
+                      plain_origin(search->copies, inst->operands[1]) ==
+                          plain_origin(search->copies, search->threads));
 }
 
 void verify_strides(Body *body, Diagnostics *diagnostics) {
@@ -120,8 +124,12 @@ void verify_strides(Body *body, Diagnostics *diagnostics) {
     Region prologue = {body->root.items, body->root.count - 1};
     const Region *play = &body->exit->body;
     for (int axis = 0; axis < MAX_GRID_RANK; axis++) {
-        StrideSearch search = {body, &copies, diagnostics, body->threads[axis], body->block[axis],
-                         region_has_collective(play)};
+        StrideSearch search = {body,
+                               &copies,
+                               diagnostics,
+                               body->threads[axis],
+                               body->block[axis],
+                               region_has_collective(play)};
         if (is_multiple(&search, search.threads, search.block, SEARCH_DEPTH) ||
             region_any(&prologue, says_multiple, &search) ||
             (search.spares_run && region_any(play, tests_index, &search)))

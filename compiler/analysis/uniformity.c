@@ -67,11 +67,13 @@ static void walk_if(Follower *follower, Inst *inst) {
     const Inst *outer = follower->branch;
     const Inst *inner = varies(follower, inst->operands[0]) && !outer ? inst : outer;
     uint64_t *other = copy_bits(follower, follower->varying);
-    follower->branch = returns(follower, &inst->otherwise) && !returns(follower, &inst->body) ? outer : inner;
+    follower->branch =
+        returns(follower, &inst->otherwise) && !returns(follower, &inst->body) ? outer : inner;
     walk_region(follower, &inst->body);
     uint64_t *taken = follower->varying;
     follower->varying = other;
-    follower->branch = returns(follower, &inst->body) && !returns(follower, &inst->otherwise) ? outer : inner;
+    follower->branch =
+        returns(follower, &inst->body) && !returns(follower, &inst->otherwise) ? outer : inner;
     walk_region(follower, &inst->otherwise);
     follower->branch = outer;
     if (region_ends(&inst->otherwise))
@@ -95,8 +97,9 @@ static void walk_break(Follower *follower, const Inst *inst) {
 }
 
 static void walk_target(Follower *follower, Inst *inst) {
-    Exit target = {inst, follower->target, NEW_ARRAY(follower->body->arena, uint64_t, follower->words),
-                     .entered = divergence(follower)};
+    Exit target = {inst, follower->target,
+                   NEW_ARRAY(follower->body->arena, uint64_t, follower->words),
+                   .entered = divergence(follower)};
     follower->target = &target;
     for (int i = 0; i < inst->count; i++)
         if (varies(follower, inst->operands[i]))
@@ -107,7 +110,8 @@ static void walk_target(Follower *follower, Inst *inst) {
     for (bool again = true; again;) {
         const Inst *cause = divergence(follower);
         walk_region(follower, &inst->body);
-        again = at_head && (add_bits(follower, at_head, follower->varying) || divergence(follower) != cause);
+        again = at_head &&
+                (add_bits(follower, at_head, follower->varying) || divergence(follower) != cause);
         if (again)
             memcpy(follower->varying, at_head, (size_t)follower->words * sizeof *at_head);
     }
@@ -189,9 +193,9 @@ static void walk_region(Follower *follower, const Region *region) {
 }
 
 static Set walk_until_settled(Body *body, const Region *region, unsigned over_axes,
-                               Diagnostics *diagnostics) {
-    Follower follower = {body, over_axes, body->registers.count / 64 + 1,
-                 .found = {body->arena}, .diagnostics = diagnostics};
+                              Diagnostics *diagnostics) {
+    Follower follower = {body, over_axes, body->registers.count / 64 + 1, .found = {body->arena},
+                         .diagnostics = diagnostics};
     do {
         follower.memory_changed = false;
         follower.varying = NEW_ARRAY(body->arena, uint64_t, follower.words);

@@ -75,7 +75,8 @@ bool compile_program(Arena *arena, Diagnostics *diagnostics, const Program *prog
     int architectures = options->architectures.count;
     const Plan *plan = plan_program(
         arena, diagnostics, program,
-        &(PlanOptions){architectures ? common_target(arena, options->architectures) : NULL, options->untuned, options->debug, options->sanitize, options->passes});
+        &(PlanOptions){architectures ? common_target(arena, options->architectures) : NULL,
+                       options->untuned, options->debug, options->sanitize, options->passes});
     Compilation compilation = {
         options,
         plan,

@@ -6,7 +6,7 @@
 #include "target/toolkit.h"
 
 typedef struct CompileOptions {
-    TargetList architectures;       // in rising order; empty for the CPU alone
+    TargetList architectures;             // in rising order; empty for the CPU alone
     Toolkit toolkit;                      // needed if there are architectures
     const char *host;                     // "x86_64" or "aarch64"
     const char *cpu;                      // "x86-64-v3"
@@ -17,9 +17,9 @@ typedef struct CompileOptions {
     bool list_llvm, list_ptx, list_cubin; // fill in those parts of the listings
     bool list_ir;
     PassOptions passes;
-    int jobs;                             // units to compile at once
-    const char *cache;                    // its folder, or NULL
-    bool show_progress;                   // if standard error is a terminal
+    int jobs;           // units to compile at once
+    const char *cache;  // its folder, or NULL
+    bool show_progress; // if standard error is a terminal
 } CompileOptions;
 
 // All of a module's code for one target, as --emit writes it.

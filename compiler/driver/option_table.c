@@ -101,7 +101,8 @@ static void store_passes(const OptionUse *use) {
         if (skips && name_position(*word, pass_names(arena, true)) < 0 &&
             name_position(*word, pass_names(arena, false)) >= 0)
             report_error(use->diagnostics, (Span){0},
-                         "the pass '%s' cannot be skipped: a kernel would be wrong without it", *word);
+                         "the pass '%s' cannot be skipped: a kernel would be wrong without it",
+                         *word);
         else if (find_name(use->diagnostics, "pass", *word, pass_names(arena, skips)) >= 0)
             list_push(arena, list, *word);
     }

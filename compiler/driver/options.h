@@ -39,7 +39,7 @@ typedef struct Options {
     bool loose_definitions;
     bool architectures_given;
     bool architectures_as_available; // for `all` and `all-major`, which the toolkit has a say in
-    TargetList architectures;  // in rising order
+    TargetList architectures;        // in rising order
     const char *cuda_path, *host, *cpu;
     bool debug, unchecked, untuned, sanitize;
     StringList skipped_passes, dumped_passes;

@@ -47,20 +47,21 @@ SparedList session_specs(const Session *session) {
 
 CompileOptions session_compile_options(const Session *session) {
     const Options *given = &session->options;
-    CompileOptions options = {.architectures = given->architectures,
-                              .host = given->host,
-                              .cpu = given->cpu,
-                              .debug = given->debug,
-                              .sanitize = given->sanitize,
-                              .untuned = given->untuned,
-                              .list_ir = given->emit & EMIT_IR,
-.passes = {given->skipped_passes, given->dumped_passes, getenv("KILN_VERIFY_IR")},
-.list_llvm = given->emit & EMIT_LL,
-                              .list_ptx = given->emit & EMIT_PTX,
-                              .list_cubin = given->emit & EMIT_CUBIN,
-                              .jobs = given->jobs ? given->jobs : usable_cores(),
-                              .cache = given->no_cache ? NULL : cache_folder(session->arena),
-                              .show_progress = given->style != STYLE_JSON && !given->dumped_passes.count};
+    CompileOptions options = {
+        .architectures = given->architectures,
+        .host = given->host,
+        .cpu = given->cpu,
+        .debug = given->debug,
+        .sanitize = given->sanitize,
+        .untuned = given->untuned,
+        .list_ir = given->emit & EMIT_IR,
+        .passes = {given->skipped_passes, given->dumped_passes, getenv("KILN_VERIFY_IR")},
+        .list_llvm = given->emit & EMIT_LL,
+        .list_ptx = given->emit & EMIT_PTX,
+        .list_cubin = given->emit & EMIT_CUBIN,
+        .jobs = given->jobs ? given->jobs : usable_cores(),
+        .cache = given->no_cache ? NULL : cache_folder(session->arena),
+        .show_progress = given->style != STYLE_JSON && !given->dumped_passes.count};
     const char *const defaults[] = {"sm_75", "sm_80", "sm_90"};
     for (int i = 0; i < COUNT_OF(defaults) && !given->architectures_given; i++)
         list_push(session->arena, &options.architectures, gpu_named(defaults[i]));

@@ -28,8 +28,8 @@ typedef struct Site {
 typedef struct Register {
     Scalar type;
     int id;
-    const char *name; // or NULL
-    struct Memory *home;      // where a debugger is to find it, or NULL
+    const char *name;    // or NULL
+    struct Memory *home; // where a debugger is to find it, or NULL
     // Set by the last simplification: some value that it is given needs more than 32 bits.
     bool wide;
     // On the CPU: it is live across the pauses numbered after `first_pause`, up to `last_pause`.
@@ -109,7 +109,7 @@ typedef struct Induction {
 // A register that a loop only folds values into, and does not look at meanwhile.
 typedef struct Reduction {
     Register *reg;
-    Op op;         // that joins two partial results; for floats, OP_MIN and OP_MAX are C's fmin, fmax
+    Op op; // that joins two partial results; for floats, OP_MIN and OP_MAX are C's fmin, fmax
     bool regroups; // the values may be taken in another order and grouping
 } Reduction;
 
@@ -169,9 +169,9 @@ struct Inst {
     Op op;
     Scalar type;
     Primitive primitive;
-    int id;     // rises in the order of making
-    int number; // in a finished body: from 0, in order
-    bool used;  // in a finished body: another instruction takes its value
+    int id;       // rises in the order of making
+    int number;   // in a finished body: from 0, in order
+    bool used;    // in a finished body: another instruction takes its value
     int elements; // OP_LOAD and OP_STORE
     int count;
     Inst **operands;
@@ -290,7 +290,8 @@ void ir_close(Body *body, Open open);
 // The instruction that it opens is the index.
 Open ir_for(Body *body, Inst *first, Inst *end, Inst *step);
 void ir_append_all(Body *body, const Region *region);
-// Empties a region, so that it can be made afresh, and gives what it held. New instructions go there.
+// Empties a region, so that it can be made afresh, and gives what it held. New instructions go
+// there.
 Region ir_take(Body *body, Region *region);
 
 // ---- Asking about them.
@@ -354,8 +355,8 @@ void region_replace(const Region *region, const Map *replacements);
 
 // Makes an unattached copy with the same operands and empty regions, and without what was proved.
 Inst *inst_duplicate(Body *body, const Inst *inst);
-// Appends a copy of a region. Where `copies` has an operand or a target, that stands for it; and the
-// map gains each instruction's copy.
+// Appends a copy of a region. Where `copies` has an operand or a target, that stands for it; and
+// the map gains each instruction's copy.
 void region_copy(Body *body, const Region *region, Map *copies);
 // Appends a copy of the pure instructions that make a value. `substitute`, which may be NULL, can
 // give another value to use for any of them. Leaves become this body's, so the value may be

@@ -10,7 +10,8 @@ Body *body_new(Arena *arena, const Kernel *kernel) {
 }
 
 Register *ir_register(Body *body, Scalar type) {
-    Register *reg = NEW(body->arena, Register, .type = type, .id = body->registers.count, .wide = true);
+    Register *reg =
+        NEW(body->arena, Register, .type = type, .id = body->registers.count, .wide = true);
     list_push(body->arena, &body->registers, reg);
     return reg;
 }
@@ -117,9 +118,12 @@ Inst *ir_binary(Body *body, Op op, Inst *left, Inst *right) {
     if (op == OP_ADD && inst_constant(left, &value) && value == 0)
         return right;
     unsigned traits = op_info[op].traits;
-    if (inst_constant(right, &value) && traits & (value == 0 ? KEEPS_ZERO : value == 1 ? KEEPS_ONE : 0))
+    if (inst_constant(right, &value) && traits & (value == 0   ? KEEPS_ZERO
+                                                  : value == 1 ? KEEPS_ONE
+                                                               : 0))
         return left;
-    return emit_pure(body, op, traits & COMPARES ? SCALAR_BOOL : left->type, 2, (Inst *[]){left, right});
+    return emit_pure(body, op, traits & COMPARES ? SCALAR_BOOL : left->type, 2,
+                     (Inst *[]){left, right});
 }
 
 Inst *ir_with(Body *body, Op op, Inst *left, Wide constant) {
@@ -190,7 +194,8 @@ Inst *ir_load(Body *body, Memory *memory, Inst *const *address, Scalar type, int
     return inst;
 }
 
-Inst *ir_store(Body *body, Memory *memory, Inst *const *address, Inst *const *values, int elements) {
+Inst *ir_store(Body *body, Memory *memory, Inst *const *address, Inst *const *values,
+               int elements) {
     Inst *operands[MAX_RANK + 1 + 16];
     int count = 0;
     for (int i = 0; i <= memory->rank; i++)

@@ -33,7 +33,7 @@ typedef enum OpTrait {
     ORDERS = 1 << 8,        // < or <=
     HAS_PRIMITIVE = 1 << 9, // which says what it does
     ACCESSES = 1 << 10,     // its first operands are an address
-    ON_DEMAND = 1 << 11,    // though it is not pure, it may go if nothing needs what it gives or sets
+    ON_DEMAND = 1 << 11, // though it is not pure, it may go if nothing needs what it gives or sets
     HOLDS_CHECKS = 1 << 12, // it is seen at once, so no later check may be made before it
     HAS_BODY = 1 << 13,
     IS_TARGET = 1 << 14, // a break may leave it
@@ -76,7 +76,7 @@ enum { ANY_COUNT = -1 };
     X(LESS_EQUAL, "less_equal", PURE, 2, NONE, COMPARISON | ORDERS)                                \
     /* 0 <= a < b, in i64, where b is not negative */                                              \
     X(BELOW, "below", PURE, 2, NONE, COMPARISON)                                                   \
-    X(SELECT, "select", PURE, 3, NONE, GIVES | TESTS)                                                      \
+    X(SELECT, "select", PURE, 3, NONE, GIVES | TESTS)                                              \
     X(CONVERT, "convert", PURE, 1, NONE, GIVES)                                                    \
     X(BITCAST, "bitcast", PURE, 1, NONE, GIVES)                                                    \
     X(MATH, "math", PURE, ANY_COUNT, NONE, GIVES | HAS_PRIMITIVE)                                  \
@@ -94,13 +94,13 @@ enum { ANY_COUNT = -1 };
     X(PRINT, "print", EFFECT, ANY_COUNT, TEXT, HOLDS_CHECKS)                                       \
     X(POINTER, "pointer", EFFECT, 0, MEMORY, GIVES) /* a local memory's address, for printing */   \
     /* A condition, and then the values for `text`. */                                             \
-    X(CHECK, "check", EFFECT, ANY_COUNT, TEXT, HOLDS_CHECKS | TESTS)                                       \
+    X(CHECK, "check", EFFECT, ANY_COUNT, TEXT, HOLDS_CHECKS | TESTS)                               \
     /* Tells the check device. It is added to a body that is never simplified. */                  \
-    X(PROBE, "probe", EFFECT, ANY_COUNT, PROBE, HAS_PRIMITIVE)                                     \
-    X(ASSUME, "assume", EFFECT, 1, NONE, TESTS)                                                        \
+    X(PROBE, "probe", EFFECT, ANY_COUNT, PROBE, 0)                                                 \
+    X(ASSUME, "assume", EFFECT, 1, NONE, TESTS)                                                    \
     /* Only in stubs: a call of libkiln, which ends the stub if it fails. */                       \
     X(CALL, "call", EFFECT, ANY_COUNT, CALL, GIVES)                                                \
-    X(IF, "if", CONTROL, 1, NONE, HAS_BODY | TESTS) /* `body` or `otherwise` */                            \
+    X(IF, "if", CONTROL, 1, NONE, HAS_BODY | TESTS) /* `body` or `otherwise` */                    \
     X(BLOCK, "block", CONTROL, 0, NONE, HAS_BODY | IS_TARGET)                                      \
     X(LOOP, "loop", CONTROL, 0, LOOP, LOOPING) /* repeats until a break */                         \
     /* `for (index = first; index < end; index += step)`. Within its body, its value is the index. \

@@ -86,7 +86,8 @@ static const char *constant_text(Arena *arena, const Inst *constant) {
 
 static const char *parameter_name(const BodyPrinter *printer, int position) {
     const ParameterList *parameters = &printer->body->kernel->parameters;
-    const char *name = position < parameters->count ? parameters->items[position].variable->name : NULL;
+    const char *name =
+        position < parameters->count ? parameters->items[position].variable->name : NULL;
     return plain_name(printer->arena, name ? name : "parameter");
 }
 
@@ -130,7 +131,8 @@ static const char *value_name(BodyPrinter *printer, const Inst *value) {
     const char *name = map_get(&printer->names, value);
     if (name || !inst_is_leaf(value))
         return name ? name : "%?";
-    return value->op == OP_CONSTANT ? constant_text(printer->arena, value) : declare_leaf(printer, value);
+    return value->op == OP_CONSTANT ? constant_text(printer->arena, value)
+                                    : declare_leaf(printer, value);
 }
 
 static const char *memory_name(BodyPrinter *printer, const Memory *memory) {
@@ -138,8 +140,9 @@ static const char *memory_name(BodyPrinter *printer, const Memory *memory) {
     if (name)
         return name;
     const char *alias = memory->alias == memory ? NULL : memory_name(printer, memory->alias);
-    name = new_name(printer, memory, '@',
-                    plain_name(printer->arena, memory->name ? memory->name : space_words[memory->space]));
+    name = new_name(
+        printer, memory, '@',
+        plain_name(printer->arena, memory->name ? memory->name : space_words[memory->space]));
     Text line = {.arena = printer->arena};
     text_printf(&line, "  memory %s %s", name, space_words[memory->space]);
     for (int axis = 0; axis < memory->rank; axis++)
@@ -173,6 +176,8 @@ static void add_detail(BodyPrinter *printer, const Inst *inst) {
     const Memory *memory = detail == DETAIL_PROBE ? inst->probe->memory : inst_memory(inst);
     if (detail == DETAIL_PROBE)
         text_printf(text, " %s", probe_words[inst->probe->kind]);
+    if (detail == DETAIL_PROBE && inst->probe->kind == PROBE_ATOMIC)
+        text_printf(text, " %s", primitive_info[inst->primitive].name);
     if (memory)
         text_printf(text, " %s", memory_name(printer, memory));
     if (detail == DETAIL_REGISTER)

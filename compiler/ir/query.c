@@ -2,7 +2,8 @@
 #include "ir/ir.h"
 
 const OpInfo op_info[OP_COUNT] = {
-#define X(id, name, purity, operands, detail, traits) {name, purity, operands, DETAIL_##detail, traits},
+#define X(id, name, purity, operands, detail, traits)                                              \
+    {name, purity, operands, DETAIL_##detail, traits},
     OPS(X)
 #undef X
 };

@@ -57,7 +57,8 @@ static bool accept(BodyReader *reader, const char *word) {
 
 static void require(BodyReader *reader, const char *word) {
     if (!accept(reader, word))
-        expected(reader, *word == '\n' ? "the line's end" : arena_printf(reader->arena, "`%s`", word));
+        expected(reader,
+                 *word == '\n' ? "the line's end" : arena_printf(reader->arena, "`%s`", word));
 }
 
 static const char *take_word(BodyReader *reader) {
@@ -130,7 +131,8 @@ static Text read_quoted(BodyReader *reader) {
     Text text = {.arena = reader->arena};
     const char *at = reader->word + (*reader->word == '"');
     for (; *at && *at != '"'; at++) {
-        bool is_escape = *at == '\\' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        bool is_escape =
+            *at == '\\' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
         text_add_char(&text, is_escape ? (char)strtol((char[]){at[1], at[2], 0}, NULL, 16) : *at);
         at += is_escape ? 2 : 0;
     }
@@ -243,7 +245,8 @@ static Inst *read_leaf(BodyReader *reader, Op op, Scalar type) {
     } else {
         int kind = read_choice(reader, input_words, "a kind of input");
         int parameter = read_below(reader, UINT16_MAX);
-        leaf = ir_input(reader->body, type, (InputKind)kind, parameter, read_below(reader, INT32_MAX));
+        leaf =
+            ir_input(reader->body, type, (InputKind)kind, parameter, read_below(reader, INT32_MAX));
     }
     if (accept(reader, "from")) {
         leaf->range.low = read_number(reader, reader->word);
@@ -262,11 +265,15 @@ static void read_detail(BodyReader *reader, Inst *inst) {
     case DETAIL_TEXT: inst->text = read_string(reader); break;
     case DETAIL_LOOP: inst->loop = NEW_ARRAY(arena, Loop, 1); break;
     case DETAIL_PROBE:
-        inst->probe = NEW(arena, Probe, (ProbeKind)read_choice(reader, probe_words, "a kind of probe"));
+        inst->probe =
+            NEW(arena, Probe, (ProbeKind)read_choice(reader, probe_words, "a kind of probe"));
+        if (inst->probe->kind == PROBE_ATOMIC)
+            inst->primitive = read_primitive(reader);
         inst->probe->memory = *reader->word == '@' ? read_mention(reader, '@', "memory") : NULL;
         break;
     case DETAIL_CALL: {
-        HostCall *call = NEW(arena, HostCall, (HostCallKind)read_choice(reader, call_words, "a kind of call"));
+        HostCall *call =
+            NEW(arena, HostCall, (HostCallKind)read_choice(reader, call_words, "a kind of call"));
         call->function = *reader->word == '"' ? read_string(reader) : NULL;
         inst->call = call;
         break;
@@ -288,8 +295,9 @@ static bool accept_loop_register(BodyReader *reader, Loop *loop) {
     Register *reg = read_mention(reader, '$', "register");
     require(reader, "by");
     if (is_induction)
-        list_push(reader->arena, &loop->inductions,
-                  (Induction){reg, *word == 'u' ? 1 : -1, (int64_t)read_number(reader, reader->word)});
+        list_push(
+            reader->arena, &loop->inductions,
+            (Induction){reg, *word == 'u' ? 1 : -1, (int64_t)read_number(reader, reader->word)});
     else
         list_push(reader->arena, &loop->reductions,
                   (Reduction){reg, read_op(reader), strcmp(word, "regroups") == 0});
@@ -383,7 +391,8 @@ static void read_parameters(BodyReader *reader, Kernel *kernel, uint32_t from) {
                   (Parameter){NEW(reader->arena, Variable, .name = take_word(reader))});
 }
 
-TitledBody read_body(Arena *arena, Diagnostics *diagnostics, const SourceFile *file, uint32_t *offset) {
+TitledBody read_body(Arena *arena, Diagnostics *diagnostics, const SourceFile *file,
+                     uint32_t *offset) {
     Kernel *kernel = NEW_ARRAY(arena, Kernel, 1);
     Body *body = body_new(arena, kernel);
     BodyReader reader = {arena, diagnostics, body, {file, *offset, *offset}};

@@ -35,5 +35,6 @@ extern const Target cpu_target;
 const Target *gpu_named(const char *name);
 // Every one that it does know, in rising order.
 TargetList gpus_known(Arena *arena);
-// One stub serves all of an object's GPUs, so its variants are planned for what they have in common.
+// One stub serves all of an object's GPUs, so its variants are planned for what they have in
+// common.
 const Target *common_target(Arena *arena, TargetList gpus);

@@ -1,5 +1,6 @@
 // The IR as text, which docs/ir.md describes. It has all that the passes look at. Of a debugger's
-// variables and of what a stub calls it has only names, so a body that was read is not for lowering.
+// variables and of what a stub calls it has only names, so a body that was read is not for
+// lowering.
 #pragma once
 
 #include "base/diagnostics.h"
@@ -15,4 +16,5 @@ typedef struct TitledBody {
 
 // Reads the body that starts at or after `*offset`, and moves that past it. Each instruction's site
 // is its own place in the file. The body is NULL at the file's end, and after an error.
-TitledBody read_body(Arena *arena, Diagnostics *diagnostics, const SourceFile *file, uint32_t *offset);
+TitledBody read_body(Arena *arena, Diagnostics *diagnostics, const SourceFile *file,
+                     uint32_t *offset);

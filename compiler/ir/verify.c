@@ -37,15 +37,17 @@ static bool owns_register(const Body *body, const Register *reg) {
 
 static const char *access_flaw(const Inst *inst) {
     int address = inst->memory->rank + 1;
-    int values = inst->op == OP_STORE                      ? inst->elements
-                 : inst->op == OP_LOAD                     ? 0
-                 : inst->primitive == PRIMITIVE_ATOMIC_CAS ? 2
-                                                           : inst->primitive != PRIMITIVE_ATOMIC_LOAD;
+    int values = inst->op == OP_STORE  ? inst->elements
+                 : inst->op == OP_LOAD ? 0
+                 : inst->primitive == PRIMITIVE_ATOMIC_CAS
+                     ? 2
+                     : inst->primitive != PRIMITIVE_ATOMIC_LOAD;
     if (inst->elements < 1 || inst->count != address + values)
         return "has the wrong number of operands for its memory";
     if (!has_types(inst, 0, address, SCALAR_I64))
         return "has an address that is not of i64";
-    return has_types(inst, address, inst->count, inst->type) ? NULL : "stores another type than its own";
+    return has_types(inst, address, inst->count, inst->type) ? NULL
+                                                             : "stores another type than its own";
 }
 
 static const char *count_flaw(const Inst *loop) {
@@ -54,7 +56,9 @@ static const char *count_flaw(const Inst *loop) {
     if (!inst_is_integer(loop) || loop->operands[0]->type != loop->type ||
         loop->operands[2]->type != loop->type)
         return "needs a start and a step of its own integer type";
-    return end.low <= index.low && index.high <= end.high ? NULL : "has an end that is narrower than its index";
+    return end.low <= index.low && index.high <= end.high
+               ? NULL
+               : "has an end that is narrower than its index";
 }
 
 static const char *loop_flaw(const Body *body, const Inst *loop) {
@@ -72,7 +76,8 @@ static const char *type_flaw(const Inst *inst) {
     if (inst_is(inst, ALIKE) && !has_types(inst, 0, inst->count, inst->type))
         return "has an operand of another type than its own";
     if (inst_is(inst, COMPARES) &&
-        (inst->type != SCALAR_BOOL || !has_types(inst, 0, 2, op == OP_BELOW ? SCALAR_I64 : inst->operands[0]->type)))
+        (inst->type != SCALAR_BOOL ||
+         !has_types(inst, 0, 2, op == OP_BELOW ? SCALAR_I64 : inst->operands[0]->type)))
         return "compares unlike types, or gives no bool";
     if (inst_is(inst, TESTS) && (!inst->count || inst->operands[0]->type != SCALAR_BOOL))
         return "needs a bool first";
@@ -100,18 +105,21 @@ static const char *inst_flaw(Verifier *verifier, const Inst *inst) {
     for (int i = 0; i < inst->count; i++)
         if (operand_flaw(verifier, inst, inst->operands[i]))
             return operand_flaw(verifier, inst, inst->operands[i]);
-    if ((inst->body.count && !inst_is(inst, HAS_BODY)) || (inst->otherwise.count && inst->op != OP_IF))
+    if ((inst->body.count && !inst_is(inst, HAS_BODY)) ||
+        (inst->otherwise.count && inst->op != OP_IF))
         return "has a region that it may not have";
-    if (info->detail == DETAIL_REGISTER && (!owns_register(body, inst->reg) || inst->reg->type != inst->type))
+    if (info->detail == DETAIL_REGISTER &&
+        (!owns_register(body, inst->reg) || inst->reg->type != inst->type))
         return "has a register of another type, or of another body";
     const Memory *memory = inst_memory(inst);
-    if (memory && (memory->id >= body->memories.count || body->memories.items[memory->id] != memory))
+    if (memory &&
+        (memory->id >= body->memories.count || body->memories.items[memory->id] != memory))
         return "has a memory of another body";
     if (inst->op == OP_BREAK && !set_has(&verifier->open, inst->target))
         return "leaves a block or a loop that it is not in";
     if (inst->op == OP_OVER && (verifier->over || inst->count != body->kernel->over.count))
         return "is not the kernel's own";
-    const char *flaw = inst_is(inst, ACCESSES) ? access_flaw(inst)
+    const char *flaw = inst_is(inst, ACCESSES)  ? access_flaw(inst)
                        : inst_is(inst, REPEATS) ? loop_flaw(body, inst)
                                                 : NULL;
     return flaw ? flaw : type_flaw(inst);

@@ -57,9 +57,10 @@ const Attribute inst_attributes[] = {
 };
 
 const Attribute loop_attributes[] = {
-    ATTRIBUTE(Loop, inclusive), ATTRIBUTE(Loop, rises),       ATTRIBUTE(Loop, passes),
-    ATTRIBUTE(Loop, unroll),    ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
-    ATTRIBUTE(Loop, stays),     {0},
+    ATTRIBUTE(Loop, inclusive),   ATTRIBUTE(Loop, rises),
+    ATTRIBUTE(Loop, passes),      ATTRIBUTE(Loop, unroll),
+    ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
+    ATTRIBUTE(Loop, stays),       {0},
 };
 
 const Attribute *detail_attributes(const Inst *inst, void **owner) {
@@ -68,7 +69,8 @@ const Attribute *detail_attributes(const Inst *inst, void **owner) {
     static const Attribute pause[] = {
         ATTRIBUTE(Inst, pause), ATTRIBUTE(Inst, yields), ATTRIBUTE(Inst, afresh), {0}};
     static const Attribute probe[] = {ATTRIBUTE(Probe, array), ATTRIBUTE(Probe, site), {0}};
-    static const Attribute call[] = {ATTRIBUTE(HostCall, parameter), ATTRIBUTE(HostCall, sizes), {0}};
+    static const Attribute call[] = {
+        ATTRIBUTE(HostCall, parameter), ATTRIBUTE(HostCall, sizes), {0}};
     *owner = (void *)inst;
     switch (op_info[inst->op].detail) {
     case DETAIL_ELEMENT: return element;
@@ -102,7 +104,9 @@ void set_attribute(const Attribute *attribute, void *owner, int64_t value) {
 }
 
 const char *const space_words[] = {"global", "shared", "local", "constant", "argument", NULL};
-const char *const input_words[] = {"value", "is_signed", "address", "shape", "stride", "derived", NULL};
-const char *const coordinate_words[] = {"local_id", "local_size", "group_id", "group_count", "index", "item", NULL};
+const char *const input_words[] = {"value",  "is_signed", "address", "shape",
+                                   "stride", "derived",   NULL};
+const char *const coordinate_words[] = {"local_id", "local_size", "group_id", "group_count",
+                                        "index",    "item",       NULL};
 const char *const call_words[] = {"admit", "clear", "launch", "step", NULL};
 const char *const probe_words[] = {"read", "write", "atomic", "fence", "vouch", "end", NULL};

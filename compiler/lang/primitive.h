@@ -120,7 +120,7 @@ typedef enum PrimitiveTrait {
     ADDS_TO_PLACE = 1 << 13,
     BOUNDS_PLACE = 1 << 14,
     MASKS_PLACE = 1 << 15,
-    MAY_SIGNAL = 1 << 16, // threads can take turns through it, as under a lock
+    MAY_SIGNAL = 1 << 16,  // threads can take turns through it, as under a lock
     MARKS_VALUE = 1 << 17, // as an OP_MATH, it gives its operand as it is; see Assumptions.marked
     // Updates whose order does not matter, but for rounding.
     COMBINES_PLACE = ADDS_TO_PLACE | BOUNDS_PLACE | MASKS_PLACE,

@@ -171,9 +171,10 @@ static void describe_access(const Emitter *emitter, const Inst *inst, Ref access
 
 Ref emit_load(Emitter *emitter, const Inst *inst) {
     LLVMTypeRef type = stored_type(emitter->unit, inst->type);
-    Ref load = LLVMBuildLoad2(emitter->builder,
-                              inst->elements > 1 ? LLVMVectorType(type, (unsigned)inst->elements) : type,
-                              address_of(emitter, inst), "");
+    Ref load =
+        LLVMBuildLoad2(emitter->builder,
+                       inst->elements > 1 ? LLVMVectorType(type, (unsigned)inst->elements) : type,
+                       address_of(emitter, inst), "");
     describe_access(emitter, inst, load);
     return inst->type == SCALAR_BOOL ? LLVMBuildIsNotNull(emitter->builder, load, "") : load;
 }

@@ -132,8 +132,7 @@ static Ref emit_operation(Emitter *emitter, const Inst *inst, Operands in) {
     case OP_SELECT: return LLVMBuildSelect(builder, in.a, in.b, in.c, "");
     case OP_CONVERT: return emit_conversion(unit, in.a, in.type, inst->type);
     case OP_BITCAST: return LLVMBuildBitCast(builder, in.a, value_type(unit, inst->type), "");
-    default:
-        return LLVMBuildExtractElement(builder, in.a, constant_i32(unit, inst->element), "");
+    default: return LLVMBuildExtractElement(builder, in.a, constant_i32(unit, inst->element), "");
     }
 }
 

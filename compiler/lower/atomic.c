@@ -129,7 +129,9 @@ static Ref emit_float_update(const Atomic *atomic) {
     if (!unit->on_gpu || !primitive_is(which, ADDS_TO_PLACE))
         return emit_retrying(atomic);
     if (atomic->inst->type == SCALAR_BF16)
-        return unit->machine->architecture->instructions & ADDS_BF16_IN_MEMORY ? add_brain_floats(atomic) : emit_retrying(atomic);
+        return unit->machine->architecture->instructions & ADDS_BF16_IN_MEMORY
+                   ? add_brain_floats(atomic)
+                   : emit_retrying(atomic);
     return modify(atomic, LLVMAtomicRMWBinOpFAdd,
                   which == PRIMITIVE_ATOMIC_SUB ? LLVMBuildFNeg(unit->builder, atomic->operand, "")
                                                 : atomic->operand);
@@ -154,7 +156,11 @@ static LLVMAtomicRMWBinOp integer_operation(Primitive which, bool is_signed) {
 // An update whose old value is not needed does not wait for it. ptxas finds those by itself only in
 // a kernel with no fence, and a fault's report has one.
 static bool emit_without_waiting(const Atomic *atomic) {
-    static const char *const names[] = {[PRIMITIVE_ATOMIC_ADD] = "add", [PRIMITIVE_ATOMIC_SUB] = "add", [PRIMITIVE_ATOMIC_MIN] = "min", [PRIMITIVE_ATOMIC_MAX] = "max", [PRIMITIVE_ATOMIC_AND] = "and", [PRIMITIVE_ATOMIC_OR] = "or", [PRIMITIVE_ATOMIC_XOR] = "xor"};
+    static const char *const names[] = {
+        [PRIMITIVE_ATOMIC_ADD] = "add", [PRIMITIVE_ATOMIC_SUB] = "add",
+        [PRIMITIVE_ATOMIC_MIN] = "min", [PRIMITIVE_ATOMIC_MAX] = "max",
+        [PRIMITIVE_ATOMIC_AND] = "and", [PRIMITIVE_ATOMIC_OR] = "or",
+        [PRIMITIVE_ATOMIC_XOR] = "xor"};
     Unit *unit = atomic->emitter->unit;
     const Inst *inst = atomic->inst;
     Primitive which = inst->primitive;
@@ -167,7 +173,10 @@ static bool emit_without_waiting(const Atomic *atomic) {
     if (which == PRIMITIVE_ATOMIC_SUB)
         operand = (is_float ? LLVMBuildFNeg : LLVMBuildNeg)(unit->builder, operand, "");
     bool is_signed = primitive_is(which, BOUNDS_PLACE) && scalar_is_signed(inst->type);
-    const char *kind = is_float ? "f" : primitive_is(which, MASKS_PLACE) ? "b" : is_signed ? "s" : "u";
+    const char *kind = is_float                           ? "f"
+                       : primitive_is(which, MASKS_PLACE) ? "b"
+                       : is_signed                        ? "s"
+                                                          : "u";
     const char *code = arena_printf(unit->arena, "red.relaxed.gpu.global.%s.%s%d [$0], $1;",
                                     names[which], kind, bits);
     const char *constraints = bits == 32 ? "l,r,~{memory}" : "l,l,~{memory}";

@@ -4,14 +4,17 @@
 #include <string.h>
 
 static Ref emit_shuffle(Emitter *emitter, const Inst *inst) {
-    static const char *const modes[] = {[PRIMITIVE_SHUFFLE] = "idx", [PRIMITIVE_SHUFFLE_UP] = "up", [PRIMITIVE_SHUFFLE_DOWN] = "down", [PRIMITIVE_SHUFFLE_XOR] = "bfly"};
+    static const char *const modes[] = {[PRIMITIVE_SHUFFLE] = "idx",
+                                        [PRIMITIVE_SHUFFLE_UP] = "up",
+                                        [PRIMITIVE_SHUFFLE_DOWN] = "down",
+                                        [PRIMITIVE_SHUFFLE_XOR] = "bfly"};
     Unit *unit = emitter->unit;
     Ref operands[] = {
         value_of(emitter, inst->operands[2]), value_of(emitter, inst->operands[0]),
         value_of(emitter, inst->operands[1]),
         constant_i32(unit, inst->primitive == PRIMITIVE_SHUFFLE_UP ? 0 : WARP_SIZE - 1)};
-    const char *name = arena_printf(unit->arena, "llvm.nvvm.shfl.sync.%s.i32",
-                                    modes[inst->primitive]);
+    const char *name =
+        arena_printf(unit->arena, "llvm.nvvm.shfl.sync.%s.i32", modes[inst->primitive]);
     return call_intrinsic(unit, name, NULL, COUNT_OF(operands), operands);
 }
 

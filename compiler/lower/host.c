@@ -60,7 +60,8 @@ static Ref kernel_record(Unit *unit, const Variant *variant) {
     Ref members[] = {unit->code_record,
                      unit->name,
                      variant->target->is_gpu ? private_string(unit, variant->entry) : none,
-                     variant->target->is_gpu ? none : LLVMGetNamedFunction(unit->module, variant->entry),
+                     variant->target->is_gpu ? none
+                                             : LLVMGetNamedFunction(unit->module, variant->entry),
                      constant_i32(unit, variant->index),
                      constant_i32(unit, variant->block_size),
                      constant_i32(unit, 0),
@@ -79,7 +80,8 @@ static Ref fill_block(Emitter *emitter, const Inst *inst) {
     const Variant *variant = inst->call->variant;
     Ref block = new_alloca(emitter, LLVMArrayType2(unit->i8, (uint64_t)variant->block_size), 16);
     store_at(unit, unit->messages, block, offsetof(kiln_rt_block, messages));
-    for (int i = 0; !variant->target->is_gpu && !emitter->body->kernel->over.count && i < 2 * MAX_GRID_RANK;
+    for (int i = 0;
+         !variant->target->is_gpu && !emitter->body->kernel->over.count && i < 2 * MAX_GRID_RANK;
          i++)
         store_at(unit,
                  LLVMBuildTrunc(unit->builder, value_of(emitter, inst->operands[i]), unit->i32, ""),

@@ -28,7 +28,8 @@ static Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
         suffix = inst->type == SCALAR_F32 ? "" : "l";
         operands[0] = LLVMBuildFPExt(unit->builder, operands[0], used, "");
     }
-    const char *name = arena_printf(unit->arena, "%s%s", primitive_info[inst->primitive].name, suffix);
+    const char *name =
+        arena_printf(unit->arena, "%s%s", primitive_info[inst->primitive].name, suffix);
     Ref result = call_named(unit, name, used, inst->count, operands);
     // No kernel can see errno. LLVM's own rewrites of these calls would loosen their bounds.
     Ref function = LLVMGetCalledValue(result);
@@ -41,9 +42,10 @@ static Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
 static Ref call_library(Unit *unit, const Inst *inst, bool is_fast, Ref *operands) {
     LLVMTypeRef type = value_type(unit, inst->type);
     if (unit->on_gpu) {
-        const char *name = arena_printf(
-            unit->arena, "__nv_%s%s%s", is_fast && primitive_is(inst->primitive, HAS_FAST_FORM) ? "fast_" : "",
-            primitive_info[inst->primitive].name, inst->type == SCALAR_F32 ? "f" : "");
+        const char *name =
+            arena_printf(unit->arena, "__nv_%s%s%s",
+                         is_fast && primitive_is(inst->primitive, HAS_FAST_FORM) ? "fast_" : "",
+                         primitive_info[inst->primitive].name, inst->type == SCALAR_F32 ? "f" : "");
         return call_named(unit, name, type, inst->count, operands);
     }
     if (inst->primitive != PRIMITIVE_RSQRT)

@@ -140,7 +140,8 @@ static void explain_budget(Text *text, const Variant *variant) {
     }
     if (variant->is_too_long) {
         start_line(text, "budget");
-        text_add(text, "with its calls inlined it is too long to be built again as a fast variant\n");
+        text_add(text,
+                 "with its calls inlined it is too long to be built again as a fast variant\n");
     }
 }
 

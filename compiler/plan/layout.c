@@ -15,7 +15,8 @@ static void need_input(Collector *collector, Inst *value) {
     if (value->op != OP_INPUT || !set_add(&collector->seen, value))
         return;
     Variant *variant = collector->variant;
-    bool is_short = value->type == SCALAR_I64 && variant->target->is_gpu && variant->assumptions.narrow &&
+    bool is_short = value->type == SCALAR_I64 && variant->target->is_gpu &&
+                    variant->assumptions.narrow &&
                     (value->input.kind == INPUT_STRIDE ||
                      (value->range.low >= 0 && value->range.high <= INT32_MAX));
     list_push(variant->body->arena, &variant->slots,

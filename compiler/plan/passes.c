@@ -77,7 +77,8 @@ static bool assume_plain(Variant *variant, const SimplifyOptions *options) {
     (void)options;
     bool any = assume_in_words(variant, assume_plain_divisors,
                                "divisors are positive, and those of indices fit 31 bits");
-    return assume_in_words(variant, assume_small_offsets, "what is added to an index fits 31 bits") ||
+    return assume_in_words(variant, assume_small_offsets,
+                           "what is added to an index fits 31 bits") ||
            any;
 }
 
@@ -211,7 +212,8 @@ static void run_pass(Variant *variant, const Pass *pass) {
                                {sized_for->unrolled_size, is_in(variant, ON_CPU)},
                                pass->manner & KEEPS_INDICES && is_in(variant, ON_GPU | OVER),
                                pass->manner & NARROWS};
-    bool changed = pass->on_body ? pass->on_body(variant->body) : pass->on_variant(variant, &options);
+    bool changed =
+        pass->on_body ? pass->on_body(variant->body) : pass->on_variant(variant, &options);
     if (changed && pass->manner & TIDIED && is_in(variant, TUNED))
         simplify(variant->body, &options);
 }
@@ -246,7 +248,9 @@ void run_passes(Variant *variant, const PassOptions *options, const char *stop) 
             continue;
         run_pass(variant, pass);
         inspect_body(variant->body->arena, variant->body, variant->title,
- pass->on_variant == schedule && is_in(variant, ON_GPU) ? &variant->schedule : NULL, options, pass->name);
+                     pass->on_variant == schedule && is_in(variant, ON_GPU) ? &variant->schedule
+                                                                            : NULL,
+                     options, pass->name);
     }
 }
 

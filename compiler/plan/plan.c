@@ -18,7 +18,9 @@ typedef struct Planner {
 } Planner;
 
 static const char *kind_of(const Variant *variant) {
-    return variant->assumptions.marked ? "probed" : variant->assumptions.narrow ? "fast" : "general";
+    return variant->assumptions.marked   ? "probed"
+           : variant->assumptions.narrow ? "fast"
+                                         : "general";
 }
 
 // Takes it as far as it can go before it is known whether it is wanted.
@@ -45,8 +47,8 @@ static Variant *finish_variant(const Planner *planner, Variant *variant) {
     Plan *plan = planner->plan;
     run_passes(variant, &plan->options.passes, NULL);
     variant->index = planner->kernel->variants.count;
-    variant->entry = arena_printf(plan->arena, "%s_%s%d", planner->kernel->prefix,
-                                  kind_of(variant), variant->index);
+    variant->entry = arena_printf(plan->arena, "%s_%s%d", planner->kernel->prefix, kind_of(variant),
+                                  variant->index);
     lay_out_variant(plan, planner->kernel, variant);
     return variant;
 }
@@ -75,7 +77,8 @@ static void plan_gpu(const Planner *planner) {
     int count;
     const Parameter *chosen = first_function_parameter(planner->plan, kernel, &count);
     bool has_fast = !planner->plan->options.untuned && !kernel->is_serial;
-    Variant *general = start_variant(planner, kernel, (Variant){.target = gpu, .fallback = has_fast});
+    Variant *general =
+        start_variant(planner, kernel, (Variant){.target = gpu, .fallback = has_fast});
     for (int choice = 0; choice < count && general->fallback; choice++) {
         Variant fast = {.target = gpu, .assumptions = {true, true, chosen, choice}};
         add_variant(planner, start_variant(planner, kernel, fast));
@@ -99,8 +102,8 @@ static void plan_cpu(const Planner *planner) {
     bool merges = merges_axes(kernel);
     if (!options->untuned && !options->debug && !kernel->is_serial && !general->is_too_long &&
         (merges || general->checks_left)) {
-        Variant *fast = start_variant(planner, kernel,
-                                      (Variant){.target = &cpu_target, .assumptions = {true, true}});
+        Variant *fast = start_variant(
+            planner, kernel, (Variant){.target = &cpu_target, .assumptions = {true, true}});
         general->fallback = merges || fast->checks_left < general->checks_left;
         if (general->fallback)
             add_variant(planner, fast);
@@ -156,7 +159,8 @@ const char *print_kernel(Arena *arena, const KernelPlan *kernel) {
     LIST_EACH (variant, &kernel->variants)
         text_printf(&text, "\n%s", print_body(arena, (*variant)->body, (*variant)->title, true));
     if (kernel->probed)
-        text_printf(&text, "\n%s", print_body(arena, kernel->probed->body, kernel->probed->title, true));
+        text_printf(&text, "\n%s",
+                    print_body(arena, kernel->probed->body, kernel->probed->title, true));
     text_printf(&text, "\n%s", print_body(arena, kernel->stub, stub_title(arena, kernel), true));
     return text.chars;
 }
@@ -179,7 +183,8 @@ KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const Kern
             plan_probed(&planner);
         kernel->stub = plan_stub(plan, kernel);
     }
-    inspect_body(plan->arena, kernel->stub, stub_title(plan->arena, kernel), NULL, &plan->options.passes, "build");
+    inspect_body(plan->arena, kernel->stub, stub_title(plan->arena, kernel), NULL,
+                 &plan->options.passes, "build");
     return kernel;
 }
 

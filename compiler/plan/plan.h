@@ -30,7 +30,7 @@ typedef struct Scratch {
 
 typedef struct Variant {
     const char *entry;
-    int index; // among its kernel's
+    int index;         // among its kernel's
     const char *title; // for people: "demo_saxpy, GPU, fast"
     const Target *target;
     bool fallback; // another variant serves the usual calls
@@ -40,7 +40,7 @@ typedef struct Variant {
     Body *body;
     Schedule schedule; // of an `over` kernel
     Budget budget;
-    bool is_too_long; // to have a fast variant beside it
+    bool is_too_long;   // to have a fast variant beside it
     Sharing *sharing;   // the kernel's
     unsigned situation; // which passes apply; see passes.c
     int next_pass;
@@ -111,6 +111,9 @@ Body *plan_pipeline(Expansions *expansions, Diagnostics *diagnostics, const Kern
 KernelList launched_kernels(const Body *stub);
 // Reports a check that would refuse every call.
 void verify_steps(const Body *stub, Diagnostics *diagnostics);
+
+// Its finished bodies, as text.
+const char *print_kernel(Arena *arena, const KernelPlan *kernel);
 
 // ---- The steps of planning.
 

@@ -132,8 +132,9 @@ static void launch(const Stub *stub, const Variant *variant) {
     if (body->kernel->over.count) {
         Inst *extents[MAX_RANK];
         for (int axis = 0; axis < body->kernel->over.count; axis++)
-            extents[axis] = variant->schedule.extents[axis] ? in_stub(body, variant, variant->schedule.extents[axis])
-                                                : stub->values.over[axis];
+            extents[axis] = variant->schedule.extents[axis]
+                                ? in_stub(body, variant, variant->schedule.extents[axis])
+                                : stub->values.over[axis];
         over_geometry(body, &variant->schedule, variant->target, extents, grid, block, &items);
     }
     for (int axis = 0; !body->kernel->over.count && axis < MAX_GRID_RANK; axis++) {
@@ -150,7 +151,10 @@ static void launch(const Stub *stub, const Variant *variant) {
             operands[count++] = ir_convert(body, slot->type, in_stub(body, variant, slot->input));
     LIST_EACH (size, &sizes)
         operands[count++] = *size;
-    call(body, (HostCall){HOST_LAUNCH, .variant = variant, .sizes = sizes.count, .function = variant->entry}, count, operands);
+    call(body,
+         (HostCall){HOST_LAUNCH, .variant = variant, .sizes = sizes.count,
+                    .function = variant->entry},
+         count, operands);
 }
 
 static void choose_variant(const Stub *stub, const KernelPlan *kernel, bool on_gpu) {
@@ -176,7 +180,7 @@ Body *plan_stub(Plan *plan, KernelPlan *kernel) {
             call(body, (HostCall){HOST_CLEAR, .parameter = i}, 0, NULL);
     // With no GPU code, the CPU's launch is tried, and libkiln says what is missing.
     Open on_gpu = ir_if(body, plan->options.gpu ? ir_with(body, OP_EQUAL, device, KILN_RT_GPU)
-                                                    : ir_bool(body, false));
+                                                : ir_bool(body, false));
     choose_variant(&stub, kernel, true);
     ir_else(body, on_gpu);
     if (kernel->probed) {

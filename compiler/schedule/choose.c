@@ -4,8 +4,8 @@
 enum {
     BLOCK_WARPS = 8,
     GATHERING_BLOCK_WARPS = 16,
-    MAX_SHORT_AXIS = 4,      // a constant last axis up to this long stays inside a thread
-    MAX_BATCH_CODE = 6000,   // instructions
+    MAX_SHORT_AXIS = 4,       // a constant last axis up to this long stays inside a thread
+    MAX_BATCH_CODE = 6000,    // instructions
     MAX_REPEATED_CODE = 1500, // past this, a second index would only spill registers
     MAX_LOOP_BATCH_CODE = 1000,
     MAX_BATCH = 96,
@@ -43,7 +43,8 @@ static void note_rows(Pattern *pattern, Inst *load) {
         unsigned axes = ours & OVER_AXES;
         Form a = form_of(load->operands[axis]);
         Form b = form_of(first->operands[axis]);
-        bool is_another = ours & ON_UNROLLED || a.constant != b.constant || !form_same_terms(&a, &b);
+        bool is_another =
+            ours & ON_UNROLLED || a.constant != b.constant || !form_same_terms(&a, &b);
         if (is_another && axes == (theirs & (OVER_AXES | ON_DATA)) && axes < 1U << pattern->fastest)
             pattern->reuses |= axes;
     }
@@ -115,7 +116,8 @@ static bool note_edge(Inst *inst, void *context) {
 }
 
 static Pattern find_pattern(const Nest *nest, int fastest) {
-    Pattern pattern = {nest, fastest, .smallest = WIDEST_ACCESS, .first_loads = {nest->body->arena}};
+    Pattern pattern = {nest, fastest, .smallest = WIDEST_ACCESS,
+                       .first_loads = {nest->body->arena}};
     LIST_EACH (access, &nest->accesses)
         note_access(&pattern, access);
     region_any(&nest->over->body, note_edge, &pattern);
@@ -127,8 +129,8 @@ static int last_axis(unsigned axes) {
 }
 
 // Where one buffer is walked across its rows, as in a transpose, a thread takes a square, so that
-// both buffers get wide accesses. Eight lanes side by side then cover 128 bytes of one buffer's row,
-// and the four rows of lanes cover 64 bytes of the other's.
+// both buffers get wide accesses. Eight lanes side by side then cover 128 bytes of one buffer's
+// row, and the four rows of lanes cover 64 bytes of the other's.
 static void batch_squares(Schedule *schedule, int across) {
     Split *fastest = &schedule->axes[schedule->fastest];
     int side = fastest->batch > 4 ? 8 : fastest->batch;
@@ -186,13 +188,15 @@ static void choose_batches(Schedule *schedule, const Pattern *pattern) {
     if (schedule->reason)
         return;
     // A thread moves 16 bytes of the narrowest buffer, unless that is over 16 of one that it stores
-    // or 32 of one that it loads: the cache joins two loads, but two stores would write half sectors.
+    // or 32 of one that it loads: the cache joins two loads, but two stores would write half
+    // sectors.
     int step = pattern->largest / 2;
     step = step > pattern->largest_stored ? step : pattern->largest_stored;
     fastest->batch = WIDEST_ACCESS / (step > pattern->smallest ? step : pattern->smallest);
     batch_rows(schedule, pattern);
     schedule->lead = (int)(pattern->store_offset & (fastest->batch - 1));
-    schedule->flattens = nest->over->count > 1 && schedule->fastest == nest->over->count - 1;
+    schedule->flattens = nest->over->count > 1 && schedule->fastest == nest->over->count - 1 &&
+                         batch_size(schedule) == fastest->batch;
     schedule->widens = true;
 }
 
@@ -210,7 +214,8 @@ static void choose_unaligned_batches(Schedule *schedule, const Nest *nest) {
 static Schedule one_index_each(int fastest) {
     Schedule schedule = {.fastest = fastest, .packed = true};
     for (int axis = 0; axis < MAX_RANK; axis++)
-        schedule.axes[axis] = axis == fastest ? (Split){1, WARP_SIZE, BLOCK_WARPS} : (Split){1, 1, 1};
+        schedule.axes[axis] =
+            axis == fastest ? (Split){1, WARP_SIZE, BLOCK_WARPS} : (Split){1, 1, 1};
     return schedule;
 }
 
@@ -223,7 +228,8 @@ Schedule plain_schedule(int rank, const char *reason) {
 static void list_loops(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
         const Loop *details = loop->inst->loop;
-        LoopRole role = {loop->inst->site->span, details->is_users, loop->unrolls, details->reductions.count};
+        LoopRole role = {loop->inst->site->span, details->is_users, loop->unrolls,
+                         details->reductions.count};
         LIST_EACH (reduction, &details->reductions)
             role.ordered += !reduction->regroups;
         list_push(nest->body->arena, &schedule->loops, role);

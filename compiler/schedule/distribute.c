@@ -85,7 +85,7 @@ static Batch list_batch(Body *body, const Schedule *schedule, Inst *const *first
 
 // A batch that the edge cuts runs one index at a time.
 static void emit_partial_batch(Body *body, const Schedule *schedule, const Inst *over,
-                              const Share *share) {
+                               const Share *share) {
     Open loops[MAX_RANK] = {0};
     Inst *indices[MAX_RANK] = {0};
     for (int axis = 0; axis < over->count; axis++) {
@@ -116,8 +116,9 @@ static void emit_share(Body *body, const Schedule *schedule, const Inst *over, I
     Inst *all = crowded;
     for (int axis = 0; axis < over->count; axis++) {
         Inst *extent = over->operands[axis];
-        Inst *last = ir_binary(body, OP_ADD, first[axis],
-                               ir_with(body, OP_MULTIPLY, fewer->spacing, schedule->axes[axis].batch - 1));
+        Inst *last =
+            ir_binary(body, OP_ADD, first[axis],
+                      ir_with(body, OP_MULTIPLY, fewer->spacing, schedule->axes[axis].batch - 1));
         any = ir_binary(body, OP_AND, any, ir_binary(body, OP_LESS, fewer->first[axis], extent));
         all = ir_binary(body, OP_AND, all, ir_binary(body, OP_LESS, last, extent));
         if (lead_of(schedule, axis))
@@ -147,10 +148,11 @@ static Inst *block_number(Body *body, const Schedule *schedule, bool narrow) {
 }
 
 static void find_batches(Body *body, const Schedule *schedule, Inst *step, Inst *const *steps,
-                       Inst **batches) {
+                         Inst **batches) {
     Inst *thread = coordinate(body, COORDINATE_LOCAL_ID, 0, 0, block_threads(schedule) - 1);
     if (schedule->packed)
-        step = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, step, block_threads(schedule)), thread);
+        step = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, step, block_threads(schedule)),
+                         thread);
     for (int axis = body->kernel->over.count - 1; axis >= 0; axis--) {
         batches[axis] = take_digit(body, &step, steps[axis], axis == 0);
         if (threads_on(schedule, axis) > 1)
@@ -195,8 +197,9 @@ static void emit_run(Body *body, const Schedule *schedule, const Inst *over, Ins
         indices[axis] = axis == schedule->fastest ? run.inst : first[axis];
     int margin = is_inner ? schedule->margin : 0;
     ir_assume(body, ir_binary(body, OP_LESS_EQUAL, ir_i64(body, margin), run.inst));
-    ir_assume(body, ir_binary(body, OP_LESS, run.inst,
-                              ir_with(body, OP_SUBTRACT, over->operands[schedule->fastest], margin)));
+    ir_assume(body,
+              ir_binary(body, OP_LESS, run.inst,
+                        ir_with(body, OP_SUBTRACT, over->operands[schedule->fastest], margin)));
     Batch batch = list_batch(body, schedule, indices, ir_i64(body, 1));
     emit_batch(body, &over->body, &batch);
     ir_close(body, run);
@@ -230,8 +233,8 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
     Inst *count = ir_binary(
         body, OP_MIN, ir_binary(body, OP_SUBTRACT, ir_binary(body, OP_MIN, stop, length), start),
         ir_binary(body, OP_SUBTRACT, end, next));
-    Open near_end =
-        ir_if(body, schedule->margin ? ir_binary(body, OP_OR, before, after) : ir_bool(body, false));
+    Open near_end = ir_if(body, schedule->margin ? ir_binary(body, OP_OR, before, after)
+                                                 : ir_bool(body, false));
     if (schedule->margin)
         emit_run(body, schedule, over, first, count, false);
     ir_else(body, near_end);
@@ -254,8 +257,8 @@ void distribute(Body *body, Schedule *schedule, const Target *target, bool narro
         map_threads(body, schedule, over, narrow);
 }
 
-void over_geometry(Body *stub, const Schedule *schedule, const Target *target, Inst *const *extents, Inst **grid,
-                   Inst **block, Inst **items) {
+void over_geometry(Body *stub, const Schedule *schedule, const Target *target, Inst *const *extents,
+                   Inst **grid, Inst **block, Inst **items) {
     Inst *steps[MAX_RANK] = {0};
     *items = count_steps(stub, schedule, extents, steps);
     for (int axis = 0; axis < MAX_GRID_RANK; axis++)

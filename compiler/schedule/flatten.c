@@ -6,9 +6,9 @@
 
 typedef struct RowSearch {
     const Inst *over;
-    Set followers;  // values that are made from the indices
-    Set walked;     // buffers that are touched at the element that the indices name
-    Set other;      // buffers that are touched elsewhere
+    Set followers; // values that are made from the indices
+    Set walked;    // buffers that are touched at the element that the indices name
+    Set other;     // buffers that are touched elsewhere
 } RowSearch;
 
 // Whether it is at the element, or in the short row of elements, that the indices name.
@@ -27,8 +27,9 @@ static bool is_at_indices(const RowSearch *search, const Inst *access) {
            along.constant < memory->merged;
 }
 
-// Flattening changes the indices. That goes unseen only if they serve as the address of buffers that
-// are flattened with them, and for nothing else; and those buffers are touched in no other way.
+// Flattening changes the indices. That goes unseen only if they serve as the address of buffers
+// that are flattened with them, and for nothing else; and those buffers are touched in no other
+// way.
 static bool sees_rows(Inst *inst, void *context) {
     RowSearch *search = context;
     int first = 0;

@@ -4,7 +4,8 @@
 
 // A body that was read from text has no names for them.
 static const char *index_name(Arena *arena, const Kernel *kernel, int axis) {
-    return kernel->over.items ? kernel->over.items[axis].index->name : arena_printf(arena, "index%d", axis);
+    return kernel->over.items ? kernel->over.items[axis].index->name
+                              : arena_printf(arena, "index%d", axis);
 }
 
 const char *describe_batches(Arena *arena, const Schedule *schedule, const Kernel *kernel) {
@@ -21,7 +22,8 @@ const char *describe_batches(Arena *arena, const Schedule *schedule, const Kerne
     for (int axis = 0; !schedule->packed && axis < kernel->over.count; axis++) {
         if (schedule->axes[axis].lanes == 1)
             continue;
-        text_printf(&text, "%s %d along %s", joint, schedule->axes[axis].lanes, index_name(arena, kernel, axis));
+        text_printf(&text, "%s %d along %s", joint, schedule->axes[axis].lanes,
+                    index_name(arena, kernel, axis));
         joint = " by";
     }
     if (schedule->flattens)
@@ -34,5 +36,6 @@ const char *describe_loop(const LoopRole *role) {
         return "unrolled";
     if (role->ordered)
         return "each thread runs it alone, and its floats keep their order";
-    return role->reductions ? "each thread runs it alone, though it may be regrouped" : "each thread runs it alone";
+    return role->reductions ? "each thread runs it alone, though it may be regrouped"
+                            : "each thread runs it alone";
 }

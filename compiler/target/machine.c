@@ -69,8 +69,7 @@ static bool open_target(Machine *machine, const char *triple, const char *cpu,
     return true;
 }
 
-bool machine_open_gpu(Machine *machine, Diagnostics *diagnostics,
-                      const Target *architecture) {
+bool machine_open_gpu(Machine *machine, Diagnostics *diagnostics, const Target *architecture) {
     *machine = (Machine){.diagnostics = diagnostics, .architecture = architecture};
     return open_target(machine, "nvptx64-nvidia-cuda", architecture->name,
                        arena_printf(diagnostics->arena, "+ptx%d", architecture->ptx_version));

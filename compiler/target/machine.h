@@ -10,7 +10,7 @@
 typedef struct Machine {
     Diagnostics *diagnostics;
     const Target *architecture; // NULL for the host
-    const char *cpu;                  // what the host's kernels may use; its stubs use the baseline
+    const char *cpu;            // what the host's kernels may use; its stubs use the baseline
     bool is_x86;
     LLVMContextRef context;
     LLVMModuleRef module;

@@ -156,8 +156,7 @@ static bool is_too_old(const ProcessResult *result) {
            strstr(result->output, "Unsupported .version");
 }
 
-TargetList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
-                                       TargetList wanted) {
+TargetList toolkit_architectures(Arena *arena, const Toolkit *toolkit, TargetList wanted) {
     TargetList kept = {0};
     LIST_EACH (architecture, &wanted) {
         const char *const arguments[] = {toolkit->ptxas, "-arch", (*architecture)->name,
@@ -194,9 +193,8 @@ static void report_failure(Diagnostics *diagnostics, const Toolkit *toolkit, con
 }
 
 // The cubin records the command, so no temporary path is in it.
-static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit,
-                               const Target *architecture, bool line_info,
-                               const char *folder) {
+static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit, const Target *architecture,
+                               bool line_info, const char *folder) {
     const char *const arguments[] = {toolkit->ptxas,
                                      "-arch",
                                      architecture->name,
@@ -209,9 +207,8 @@ static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit,
     return process_run(arena, arguments, folder);
 }
 
-bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics,
-                      const Target *architecture, Bytes ptx, bool line_info,
-                      Assembly *assembly) {
+bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics, const Target *architecture,
+                      Bytes ptx, bool line_info, Assembly *assembly) {
     Arena *arena = diagnostics->arena;
     *assembly = (Assembly){0};
     const char *folder = folder_make_temporary(arena);

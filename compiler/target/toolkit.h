@@ -15,8 +15,7 @@ typedef struct Toolkit {
 bool toolkit_find(Toolkit *toolkit, Diagnostics *diagnostics, const char *cuda_path);
 
 // Those of the architectures that the toolkit is new enough for.
-TargetList toolkit_architectures(Arena *arena, const Toolkit *toolkit,
-                                       TargetList wanted);
+TargetList toolkit_architectures(Arena *arena, const Toolkit *toolkit, TargetList wanted);
 
 typedef struct Assembly {
     Bytes cubin;
@@ -32,6 +31,5 @@ EntryResources entry_resources(Arena *arena, const Assembly *assembly, const cha
 
 // Runs ptxas and waits for it, allocating from the diagnostics' arena. Threads that have their own
 // diagnostics may call it at once. On failure it reports Kiln's own bug, and keeps the PTX.
-bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics,
-                      const Target *architecture, Bytes ptx, bool line_info,
-                      Assembly *assembly);
+bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics, const Target *architecture,
+                      Bytes ptx, bool line_info, Assembly *assembly);

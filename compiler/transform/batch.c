@@ -90,7 +90,8 @@ static void emit_for(Spreader *spreader, const Inst *inst, int member) {
 
 // Whether all members can share one copy. Each keeps its own registers, stores and output.
 static bool is_common(const Spreader *spreader, const Inst *inst) {
-    return !set_has(&spreader->varying, inst) && inst->op != OP_SET && inst->op != OP_STORE && inst->op != OP_PRINT;
+    return !set_has(&spreader->varying, inst) && inst->op != OP_SET && inst->op != OP_STORE &&
+           inst->op != OP_PRINT;
 }
 
 static void emit_together(Spreader *spreader, const Region *region) {

@@ -42,8 +42,9 @@ static void merge_region(Body *body, Region *region) {
             merge_region(body, &inst->body);
         merge_region(body, &inst->otherwise);
         body->region = region;
-        if (inst->op == OP_CHECK ? uses_any(inst, &run.late_values) || run.checks.count == MAX_MERGED
-                                 : region_has_any(&(Region){item, 1, 1}, HOLDS_CHECKS))
+        if (inst->op == OP_CHECK
+                ? uses_any(inst, &run.late_values) || run.checks.count == MAX_MERGED
+                : region_has_any(&(Region){item, 1, 1}, HOLDS_CHECKS))
             finish_run(body, &run);
         Region *part = &run.early;
         if (inst->op == OP_CHECK)

@@ -138,8 +138,8 @@ static void store_cells(Body *body, const Strip *strip, const Chunk *chunk) {
     for (int i = 0; i < chunk->count; i++) {
         const Cell *cell = chunk->cells[i];
         Open dirty = ir_if(body, ir_get(body, cell->dirty));
-        ir_store(body, strip->memory, cell->access->operands,
-                 (Inst *[]){ir_get(body, cell->value)}, 1);
+        ir_store(body, strip->memory, cell->access->operands, (Inst *[]){ir_get(body, cell->value)},
+                 1);
         ir_close(body, dirty);
     }
 }

@@ -82,7 +82,7 @@ static void assume_addends_small(Assumer *assumer, Inst *value, int depth) {
         for (int i = 0; i < value->count; i++)
             assume_addends_small(assumer, value->operands[i], depth - 1);
     if (value->op != OP_INPUT || value->input.kind != INPUT_VALUE || value->type != SCALAR_I64 ||
-(value->range.low >= -NARROW_LIMIT && value->range.high <= NARROW_LIMIT) ||
+        (value->range.low >= -NARROW_LIMIT && value->range.high <= NARROW_LIMIT) ||
         !set_add(&assumer->seen, value))
         return;
     assume(assumer, ir_binary(body, OP_LESS_EQUAL, ir_i64(body, -NARROW_LIMIT), value));

@@ -56,7 +56,8 @@ static Inst *find_step(const Inst *loop, const Count *count) {
             return NULL;
         next = sets ? inst->operands[0] : next;
     }
-    return next && next->op == OP_ADD && next->operands[0] == count->counter ? next->operands[1] : NULL;
+    return next && next->op == OP_ADD && next->operands[0] == count->counter ? next->operands[1]
+                                                                             : NULL;
 }
 
 enum { MAX_STEP_DEPTH = 6 };
@@ -151,8 +152,8 @@ static Inst *lower_loop(Body *body, Inst *counted, void *context) {
     Open loop = ir_loop(body);
     Loop *details = loop.inst->loop = counted->loop;
     Inst *index = ir_get(body, counter);
-    Inst *goes_on =
-        ir_binary(body, details->inclusive ? OP_LESS_EQUAL : OP_LESS, ir_convert(body, end->type, index), end);
+    Inst *goes_on = ir_binary(body, details->inclusive ? OP_LESS_EQUAL : OP_LESS,
+                              ir_convert(body, end->type, index), end);
     ir_break_if(body, ir_unary(body, OP_NOT, goes_on), loop.inst);
     region_any(&counted->body, retarget, (void *)(Inst *[]){counted, loop.inst});
     Map replacements = {body->arena};
@@ -162,8 +163,7 @@ static Inst *lower_loop(Body *body, Inst *counted, void *context) {
     ir_set(body, counter, ir_binary(body, OP_ADD, index, step));
     ir_close(body, loop);
     if (details->rises)
-        list_push(body->arena, &details->inductions,
-                  index_induction(counted, counter));
+        list_push(body->arena, &details->inductions, index_induction(counted, counter));
     details->inclusive = details->rises = false;
     return NULL;
 }

@@ -1,5 +1,5 @@
-// Lets a loop that only computes run past a failing check, so that no load waits for one. If any did
-// fail, the loop runs again from its start, to report the first.
+// Lets a loop that only computes run past a failing check, so that no load waits for one. If any
+// did fail, the loop runs again from its start, to report the first.
 #include "analysis/dependence.h"
 #include "transform/guards.h"
 #include "transform/transform.h"
@@ -70,7 +70,8 @@ static Inst *ends_soon(Body *body, const Inst *loop) {
                              ir_convert(body, SCALAR_I64, loop->operands[0]));
     Inst *most = ir_with(body, OP_MULTIPLY, step, MAX_DEFERRED_PASSES);
     Inst *highest = ir_integer(body, loop->type, scalar_range(loop->type).high);
-    Inst *room = ir_convert(body, end->type, ir_binary(body, OP_SUBTRACT, highest, loop->operands[2]));
+    Inst *room =
+        ir_convert(body, end->type, ir_binary(body, OP_SUBTRACT, highest, loop->operands[2]));
     Inst *soon = ir_binary(body, OP_AND, ir_with(body, OP_BELOW, step, INT32_MAX),
                            ir_binary(body, OP_BELOW, length, most));
     Inst *never_wraps = ir_binary(body, loop->loop->inclusive ? OP_LESS : OP_LESS_EQUAL, end, room);

@@ -78,8 +78,7 @@ static void watch_before_loops(Body *body, Region *region, Watcher *watcher) {
             watch_before_loops(body, &inst->otherwise, watcher);
         }
         body->region = region;
-        if (!watched && inst->op == OP_LOOP &&
-            inst_any(inst, runs_on_data, watcher)) {
+        if (!watched && inst->op == OP_LOOP && inst_any(inst, runs_on_data, watcher)) {
             emit_watch(body, watcher->heard);
             watched = true;
         }

@@ -29,7 +29,7 @@ static bool touches_buffer(Inst *inst, void *context) {
 static bool ends_stretch(Inst *inst, void *context) {
     (void)context;
     return inst->op == OP_SYNC || inst->op == OP_BREAK || inst_is(inst, REPEATS) ||
- (inst->op == OP_LOAD && inst->elements > 1);
+           (inst->op == OP_LOAD && inst->elements > 1);
 }
 
 // A test that grows easier as an argument grows is one that most threads pass.
@@ -62,7 +62,8 @@ static bool add_bounds(Stretch *stretch, Inst *condition, bool truth) {
         bool first = add_bounds(stretch, operands[0], truth);
         return add_bounds(stretch, operands[1], truth) || first;
     }
-    if (!inst_is(condition, ORDERS) || set_has(&stretch->late, condition) || !inst_is_integer(operands[0]))
+    if (!inst_is(condition, ORDERS) || set_has(&stretch->late, condition) ||
+        !inst_is_integer(operands[0]))
         return false;
     Form low = form_of(operands[!truth]);
     Form high = form_of(operands[truth]);
@@ -104,8 +105,8 @@ static Inst *keep_numbers(Body *body, Inst *inst, void *context) {
 static void repeat_tests(const Stretch *stretch, const Inst *user, Map *copies) {
     for (int i = 0; i < user->count; i++) {
         Inst *test = user->operands[i];
-        if (test->type != SCALAR_BOOL || op_info[test->op].purity != PURE || map_get(copies, test) ||
-            set_has(&stretch->late, test))
+        if (test->type != SCALAR_BOOL || op_info[test->op].purity != PURE ||
+            map_get(copies, test) || set_has(&stretch->late, test))
             continue;
         map_put(copies, test, value_copy(stretch->body, test, keep_numbers, NULL));
     }
@@ -170,8 +171,7 @@ static bool split_region(Body *body, Region *region, Map *moved) {
             any |= split_region(body, &inst->otherwise, moved);
         }
         stretch.guards += is_guard;
-        bool is_late =
-            stretch.guards && (!inst_is_pure(inst) || uses_any(inst, &stretch.late));
+        bool is_late = stretch.guards && (!inst_is_pure(inst) || uses_any(inst, &stretch.late));
         if (is_late)
             set_add(&stretch.late, inst);
         list_push(body->arena, is_late ? &stretch.rest : &stretch.early, inst);

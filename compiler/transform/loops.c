@@ -43,8 +43,7 @@ static void assume_index(Simplifier *simplifier, Inst *loop) {
     facts_order(&simplifier->facts, loop, !loop->loop->inclusive, loop->operands[1]);
     loop->loop->rises = loop->loop->rises || steps_up(simplifier, loop);
     if (loop->loop->rises)
-        assume_induction(simplifier, loop, index_induction(loop, NULL),
-                         loop->operands[0]);
+        assume_induction(simplifier, loop, index_induction(loop, NULL), loop->operands[0]);
 }
 
 typedef struct LoopOutcome {
@@ -108,8 +107,8 @@ static void keep_loop(Simplifier *simplifier, Inst *old, int passes) {
     ir_close(body, open);
     inst->range = index;
 
-    // A register ends with what it had, or with something that the loop gave it. A second loop often
-    // takes over its counter.
+    // A register ends with what it had, or with something that the loop gave it. A second loop
+    // often takes over its counter.
     region_any(&inst->body, add_range_set, &outcome);
     LIST_EACH (after, &outcome.registers)
         register_hold(simplifier, after->reg, NULL, after->range);

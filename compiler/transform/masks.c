@@ -9,7 +9,7 @@ typedef struct Tracker {
     Body *body;
     const bool *parts; // see find_partings
     int known;         // later instructions are blocks of this pass, which lanes leave apart
-    Set holders;     // the blocks and loops round this place that have a warp operation
+    Set holders;       // the blocks and loops round this place that have a warp operation
 } Tracker;
 
 // The breaks that take some lanes out of one instruction, while others go on after it.

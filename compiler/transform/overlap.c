@@ -14,9 +14,9 @@ static bool is_short_and_plain(const Inst *loop) {
            !region_has_any(inside, REPEATS) && !region_has(inside, OP_SYNC);
 }
 
-// Makes `factor` of the loop's passes at a time while that many are left, and starts the loop itself
-// where that stops. Each copy has the loop's own test before it, so this is right even if the index
-// wraps; where it cannot, the simplifier drops those tests.
+// Makes `factor` of the loop's passes at a time while that many are left, and starts the loop
+// itself where that stops. Each copy has the loop's own test before it, so this is right even if
+// the index wraps; where it cannot, the simplifier drops those tests.
 static void emit_passes(Body *body, Inst *loop, int factor) {
     Inst *end = loop->operands[1];
     Inst *step = loop->operands[2];

@@ -91,7 +91,7 @@ static Inst *save_if_carried(Body *body, Inst *inst, void *context) {
 
 // A register is live from its first mention to its last, and all round any loop that it enters.
 typedef struct LoopReach {
-    int last; // the pauses up to the end of the loop
+    int last;    // the pauses up to the end of the loop
     int64_t met; // how many registers had been mentioned when it began
     struct LoopReach *outer;
 } LoopReach;

@@ -135,7 +135,8 @@ static bool forward_arguments(Body *body) {
 }
 
 static bool promote_to_registers(Body *body) {
-    Promotion promotion = {body, {body->arena},
+    Promotion promotion = {body,
+                           {body->arena},
                            (Register ***)NEW_ARRAY(body->arena, Register **, body->memories.count),
                            (int64_t **)NEW_ARRAY(body->arena, int64_t *, body->memories.count)};
     region_any(&body->root, refuse_indexed, &promotion);

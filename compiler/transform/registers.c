@@ -38,7 +38,8 @@ HoldingList take_changes(Simplifier *simplifier, ScopeStart scope) {
     while (simplifier->history.count > scope.history) {
         Holding before = simplifier->history.items[--simplifier->history.count];
         if (set_add(&seen, before.reg))
-            list_push(simplifier->facts.scratch, &changed, register_holding(simplifier, before.reg));
+            list_push(simplifier->facts.scratch, &changed,
+                      register_holding(simplifier, before.reg));
         simplifier->holdings[before.reg->id] = before;
     }
     return changed;

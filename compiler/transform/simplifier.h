@@ -16,9 +16,9 @@ typedef struct Simplifier {
     Body *body;
     const SimplifyOptions *options;
     Facts facts;
-    Map news;    // for an old instruction, the new value that stands for it
-    Map targets; // for an old block or loop, the new one that its breaks leave
-    Map breaks;  // for a new block, how many leave it
+    Map news;     // for an old instruction, the new value that stands for it
+    Map targets;  // for an old block or loop, the new one that its breaks leave
+    Map breaks;   // for a new block, how many leave it
     Table values; // equal instructions, by what they compute
     Set visible;  // new values that are in scope
     InstList made_visible;

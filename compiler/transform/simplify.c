@@ -234,8 +234,8 @@ bool unroll_and_promote(Body *body, const SimplifyOptions *options) {
         bool promoted = round < MAX_ROUNDS && promote_locals(body);
         any |= unrolled || promoted;
         // An outer loop waits until the round after its inner ones were met.
-        again = round < MAX_ROUNDS && (promoted || unrolled ||
-                                       (round == 0 && region_has_any(&body->root, REPEATS)));
+        again = round < MAX_ROUNDS &&
+                (promoted || unrolled || (round == 0 && region_has_any(&body->root, REPEATS)));
     }
     return any;
 }

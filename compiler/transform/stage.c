@@ -100,7 +100,9 @@ static Strip *strip_for(Staging *staging, Inst *access, const Form *position) {
     Memory *memory = access->memory;
     LIST_EACH (strip, &staging->strips) {
         RowRelation relation =
-            (*strip)->memory == memory ? relate_rows((*strip)->leader, &(*strip)->position, access, position) : OTHER_ROW;
+            (*strip)->memory == memory
+                ? relate_rows((*strip)->leader, &(*strip)->position, access, position)
+                : OTHER_ROW;
         if (relation == SAME_ROW)
             return *strip;
         if (relation == ANY_ROW && memory->written)
@@ -199,4 +201,3 @@ bool combine_batch_accesses(Body *body) {
         store_strip(body, *strip);
     return true;
 }
-

@@ -27,8 +27,8 @@ Budget budget_for(int size);
 // selects; unrolls short loops; and drops dead code. Each run starts its proofs afresh, so other
 // passes may move pure instructions freely as long as it runs after them.
 void simplify(Body *body, const SimplifyOptions *options);
-// Simplifies until no more loops unroll, keeping small local arrays in registers on the way. Returns
-// whether any did.
+// Simplifies until no more loops unroll, keeping small local arrays in registers on the way.
+// Returns whether any did.
 bool unroll_and_promote(Body *body, const SimplifyOptions *options);
 
 // Turns an early exit from a block into an if around the rest of it.

@@ -1,5 +1,5 @@
-// Counts a loop's passes. One that is not an OP_FOR, such as `for (s = 16; s; s >>= 1)`, has its integer
-// instructions run on what is constant.
+// Counts a loop's passes. One that is not an OP_FOR, such as `for (s = 16; s; s >>= 1)`, has its
+// integer instructions run on what is constant.
 #include "transform/simplifier.h"
 
 typedef struct Known {
@@ -29,7 +29,8 @@ static Known *find(Trial *trial, const void *owner) {
 static void add_steering(Trial *trial, const Inst *loop, Inst *value) {
     if (find(trial, value) || inst_is_leaf(value))
         return;
-    if (trial->count + 2 > MAX_KNOWN || !(inst_is_pure(value) || value->op == OP_GET || value->op == OP_FOR))
+    if (trial->count + 2 > MAX_KNOWN ||
+        !(inst_is_pure(value) || value->op == OP_GET || value->op == OP_FOR))
         return;
     trial->items[trial->count++] = (Known){.owner = value};
     for (int i = 0; inst_is_pure(value) && i < value->count; i++)

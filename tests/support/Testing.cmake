@@ -82,6 +82,7 @@ function(kiln_add_test name)
       "KILN_SOURCE=${PROJECT_SOURCE_DIR}"
       "KILN_ARCH=${architectures}"
       "KILN_CACHE=${KILN_CACHE}"
+      "KILN_VERIFY_IR=1"
       "KILN_CFLAGS=${flags}"
       "CC=${CMAKE_C_COMPILER}"
       "CXX=${KILN_CXX}"

@@ -213,7 +213,8 @@ static Expr *write_out(Checker *checker, Expr *expr, Span use, int *room) {
     bool pure =
         expr->kind != EXPR_ASSIGN && expr->kind != EXPR_SEQUENCE && expr->kind != EXPR_PRINT;
     if (--*room < 0 || !pure ||
-        (expr->kind == EXPR_PRIMITIVE && primitive_is(expr->primitive.which, ASKS_THREAD | ASKS_LAUNCH | ACTS)))
+        (expr->kind == EXPR_PRIMITIVE &&
+         primitive_is(expr->primitive.which, ASKS_THREAD | ASKS_LAUNCH | ACTS)))
         return NULL;
     if (expr->kind == EXPR_VARIABLE) {
         LocalSymbol *local = local_of(expr->variable);

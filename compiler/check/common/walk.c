@@ -34,8 +34,7 @@ bool has_effects(const Expr *expr) {
     case EXPR_CONVERT: return has_effects(expr->converted);
     case EXPR_COMPOSE: return any_effects(&expr->parts);
     case EXPR_PRIMITIVE:
-        return primitive_is(expr->primitive.which, ACTS) ||
-               any_effects(&expr->primitive.arguments);
+        return primitive_is(expr->primitive.which, ACTS) || any_effects(&expr->primitive.arguments);
     case EXPR_CONSTANT:
     case EXPR_DATA:
     case EXPR_FUNCTION:

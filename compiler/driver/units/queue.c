@@ -77,7 +77,8 @@ static void finish_kernel(KernelWork *kernel) {
         kernel->code->explanation = keep_bytes(compilation, string_bytes(text)).data;
     }
     if (compilation->options->list_ir)
-        kernel->code->ir = keep_bytes(compilation, string_bytes(print_kernel(&kernel->arena, kernel->plan))).data;
+        kernel->code->ir =
+            keep_bytes(compilation, string_bytes(print_kernel(&kernel->arena, kernel->plan))).data;
     arena_release(&kernel->arena);
     compilation->crew.kernels_done++;
 }
