@@ -32,6 +32,7 @@ typedef struct FormulaInput {
     const void *key; // as in Feed
     const Operand *operand;
     bool element_wise; // it has the formula's shape; any other is used as it is
+    unsigned agreed;   // as its ARRAY_EACH has it
 } FormulaInput;
 
 // An array of zero to four axes, as the stub knows it. It never changes once it is made.
@@ -156,9 +157,10 @@ const Operand *with_new_axis(Expander *expander, const Operand *operand, int axi
 const Operand *transposed(Expander *expander, const Operand *operand);
 // Whether it is the first axis of a stored operand that is dense, and not the last.
 bool is_transpose(const Operand *stored);
-// Refuses the call unless the extents allow it. `whole` names what has that shape.
-const Operand *broadcast(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
-                         const char *whole);
+// Refuses the call unless the extents allow it. `whole` names what has that shape, and the
+// `agreed` axes need no check.
+const Operand *stretched(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
+                         unsigned agreed, const char *whole);
 const Operand *reshaped(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
                         bool may_copy);
 // New axis k is the old axes from ends[k - 1] up to ends[k].
@@ -236,7 +238,8 @@ int run_assignments(Expander *expander, Stmt *const *statements, int count);
 
 // ---- kernels.c: the kernels that statements become.
 const Type *array_type(Expander *expander, const Type *element, int rank);
-Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value);
+Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,
+                          unsigned agreed);
 const char *describe_assignment(Expander *expander, const Assignment *assignment);
 // The targets have one shape. Every value is read before any of them is written.
 void assign_together(Expander *expander, const Assignments *assignments, const char *remark);

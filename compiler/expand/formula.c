@@ -8,13 +8,14 @@ typedef struct Gatherer {
     int guarded; // within what may not be evaluated, or may use those variables
 } Gatherer;
 
+// `each` is NULL for what is used as it is.
 static void add_input(Gatherer *gatherer, const void *key, const Operand *operand,
-                      bool element_wise) {
+                      const Expr *each) {
     Expander *expander = gatherer->expander;
-    if (!element_wise && operand->rank)
+    if (!each && operand->rank)
         operand = stored(expander, operand, "it is indexed");
     list_push(expander->arena, &gatherer->computed->inputs,
-              (FormulaInput){key, operand, element_wise});
+              (FormulaInput){key, operand, each != NULL, each ? each->array.agreed : 0});
 }
 
 static bool is_new(Gatherer *gatherer, const void *key) {
@@ -46,16 +47,16 @@ static bool gather(Visitor *visitor, const Expr *expr) {
     if (expr->kind == EXPR_ARRAY) {
         if (is_new(gatherer, expr->array.variable))
             add_input(gatherer, expr->array.variable, place_operand(expander, expr),
-                      expr->array.op == ARRAY_EACH);
+                      expr->array.op == ARRAY_EACH ? expr : NULL);
     } else if (expr->kind == EXPR_VARIABLE) {
         if (is_new(gatherer, expr->variable))
-            add_input(gatherer, expr->variable, value_operand(expander, expr), false);
+            add_input(gatherer, expr->variable, value_operand(expander, expr), NULL);
     } else if (asks_for_device(expr)) {
         if (is_new(gatherer, expr))
-            add_input(gatherer, expr, value_operand(expander, expr), false);
+            add_input(gatherer, expr, value_operand(expander, expr), NULL);
     } else if (is_taken_early(gatherer, expr)) {
         if (is_new(gatherer, expr))
-            add_input(gatherer, expr, place_operand(expander, expr), false);
+            add_input(gatherer, expr, place_operand(expander, expr), NULL);
     } else {
         bool guards = expr->kind == EXPR_CONDITIONAL || expr->kind == EXPR_SEQUENCE;
         gatherer->guarded += guards;
@@ -71,15 +72,22 @@ static bool note_declaration(Visitor *visitor, const Stmt *stmt) {
     return true;
 }
 
-// An extent of 1 gives way to any other. Broadcasting then refuses those that disagree.
-static void widen_shape(Expander *expander, Operand *computed, const Operand *input) {
-    for (int axis = 0; axis < input->rank; axis++) {
-        Inst **extent = &computed->shape[axis + computed->rank - input->rank];
-        Inst *other = input->shape[axis];
-        if (!is_one(other) && !surely_equal(*extent, other))
-            *extent = ir_select(expander->body, ir_with(expander->body, OP_EQUAL, *extent, 1),
-                                other, *extent);
+// An extent of 1 gives way to any other. Stretching then refuses those that disagree.
+static Inst *common_extent(Expander *expander, const Operand *computed, int axis) {
+    Body *body = expander->body;
+    LIST_EACH (input, &computed->inputs) {
+        int own = axis - (computed->rank - input->operand->rank);
+        if (own >= 0 && input->agreed >> own & 1)
+            return input->operand->shape[own];
     }
+    Inst *extent = ir_i64(body, 1);
+    LIST_EACH (input, &computed->inputs) {
+        int own = axis - (computed->rank - input->operand->rank);
+        Inst *other = input->element_wise && own >= 0 ? input->operand->shape[own] : extent;
+        if (!is_one(other) && !surely_equal(extent, other))
+            extent = ir_select(body, ir_with(body, OP_EQUAL, extent, 1), other, extent);
+    }
+    return extent;
 }
 
 const Operand *formula_operand(Expander *expander, const Expr *formula) {
@@ -91,14 +99,11 @@ const Operand *formula_operand(Expander *expander, const Expr *formula) {
     Gatherer gatherer = {expander, computed};
     visit_expr(&(Visitor){expander->arena, gather, note_declaration, &gatherer}, formula);
     for (int axis = 0; axis < computed->rank; axis++)
-        computed->shape[axis] = ir_i64(expander->body, 1);
+        computed->shape[axis] = common_extent(expander, computed, axis);
     LIST_EACH (input, &computed->inputs)
         if (input->element_wise)
-            widen_shape(expander, computed, input->operand);
-    LIST_EACH (input, &computed->inputs)
-        if (input->element_wise)
-            input->operand = broadcast(expander, input->operand, computed->rank, computed->shape,
-                                       "the other operands");
+            input->operand = stretched(expander, input->operand, computed->rank, computed->shape,
+                                       input->agreed, "the other operands");
     return computed;
 }
 

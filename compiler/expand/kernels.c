@@ -130,9 +130,10 @@ static const Kernel *copy_kernel(Expander *expander, const Assignments *assignme
     return remembered(expander, &key, kernel);
 }
 
-Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value) {
+Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,
+                          unsigned agreed) {
     const char *whole = quote(&expander->builder, target->span);
-    value = broadcast(expander, value, target->rank, target->shape, whole);
+    value = stretched(expander, value, target->rank, target->shape, agreed, whole);
     if (is_transpose(target))
         return (Assignment){transposed(expander, target), transposed(expander, value)};
     return (Assignment){target, value};
@@ -157,7 +158,7 @@ void assign_together(Expander *expander, const Assignments *assignments, const c
 }
 
 void assign(Expander *expander, const Operand *target, const Operand *value, const char *why) {
-    Assignment only = new_assignment(expander, target, value);
+    Assignment only = new_assignment(expander, target, value, 0);
     const char *remark = describe_assignment(expander, &only);
     if (why)
         remark = arena_printf(expander->arena, "%s; not fused with what reads it, since %s", remark,

@@ -95,7 +95,7 @@ static void flush(Expander *expander, const Pending *pending) {
 static Assignment prepare(Expander *expander, const Expr *statement) {
     const Operand *target = array_operand(expander, statement->array.operands.items[0]);
     const Operand *value = assigned_operand(expander, statement->array.operands.items[1]);
-    return new_assignment(expander, target, value);
+    return new_assignment(expander, target, value, statement->array.agreed);
 }
 
 static bool is_assignment(const Stmt *stmt) {

@@ -21,12 +21,15 @@ const Operand *declare_on_device(Expander *expander, const Variable *variable) {
     return scratch;
 }
 
-static void assign_expression(Expander *expander, const Operand *target, const Expr *value) {
+static void assign_expression(Expander *expander, const Operand *target, const Expr *value,
+                              unsigned agreed) {
     const Operand *operand = is_array_node(value, ARRAY_FUNCTION)
                                  ? call_library(expander, value, target)
                                  : assigned_operand(expander, value);
-    if (operand != target)
-        assign(expander, target, operand, NULL);
+    if (operand == target)
+        return;
+    Assignment only = new_assignment(expander, target, operand, agreed);
+    assign_together(expander, &(Assignments){&only, 1, 1}, describe_assignment(expander, &only));
 }
 
 static bool is_library_result(const Expander *expander, const Expr *expr) {
@@ -41,10 +44,10 @@ static void run_on_device(Expander *expander, Expr *expr) {
         expand_swap(expander, expr);
     else if (is_array_node(expr, ARRAY_ASSIGN))
         assign_expression(expander, array_operand(expander, expr->array.operands.items[0]),
-                          expr->array.operands.items[1]);
+                          expr->array.operands.items[1], expr->array.agreed);
     else if (is_library_result(expander, expr))
         assign_expression(expander, place_operand(expander, expr->assign.target),
-                          expr->assign.value);
+                          expr->assign.value, 0);
     else
         run_serially(expander, &(ExprList){&expr, 1, 1});
 }

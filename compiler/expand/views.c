@@ -191,14 +191,15 @@ static void check_stretch(Expander *expander, const Operand *operand, int axis, 
                 2, (Inst *[]){given, wanted});
 }
 
-const Operand *broadcast(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
-                         const char *whole) {
+const Operand *stretched(Expander *expander, const Operand *operand, int rank, Inst *const *shape,
+                         unsigned agreed, const char *whole) {
     ViewChange change = {.of_stored = pick_axes, .rank = rank};
     for (int axis = 0; axis < rank; axis++) {
         int old = axis - (rank - operand->rank);
         change.shape[axis] = shape[axis];
         change.from[axis] = old < 0 || is_one(operand->shape[old]) ? NEW_AXIS : old;
-        if (change.from[axis] == NEW_AXIS || surely_equal(operand->shape[old], shape[axis]))
+        if (change.from[axis] == NEW_AXIS || agreed >> old & 1 ||
+            surely_equal(operand->shape[old], shape[axis]))
             continue;
         check_stretch(expander, operand, old, shape[axis], whole);
         change.stretched |= 1U << axis;

@@ -4,11 +4,11 @@
 
 #include <stdbool.h>
 
-typedef enum ArrayShape {
+typedef enum ResultShape {
     SHAPE_REDUCED, // the result is [outer, inner]
     SHAPE_KEPT,    // [outer, n, inner]
     SHAPE_SHORTER, // [outer, max(n - 1, 0), inner]
-} ArrayShape;
+} ResultShape;
 
 // What the result is made of, which decides how wide the function and its array are.
 typedef enum ArrayYield {
@@ -24,7 +24,7 @@ typedef struct ArrayFunction {
     const char *name, *file;
     const char *parameters; // as the user gives them; the pipeline has its result after these
     int count, subject;     // how many those are, and which is the array
-    ArrayShape shape;
+    ResultShape shape;
     ArrayYield yield;
     bool along_last; // with no `axis`; the others then take all the elements as one row
 } ArrayFunction;

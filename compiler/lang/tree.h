@@ -184,6 +184,9 @@ struct Expr {
             bool may_copy; // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
             const struct ArrayFunction *function;
             int axis; // from 0; an ARRAY_FUNCTION's may be ALL_AXES
+            // A bit for each axis that is sure to have the extent that it is broadcast to: of an
+            // ARRAY_EACH's array, or of an ARRAY_ASSIGN's value.
+            unsigned agreed;
         } array;
     };
 };

@@ -8,26 +8,30 @@ Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span spa
     value = rounded_by_library(checker, value, element);
     Expr *stored = store(checker, each_element(checker, value), element);
     stored = as_array(checker, stored);
-    if (rank_of(stored->type) > rank_of(target->type))
-        return reject(checker, value->span,
-                      "reduce it along an axis, as in sum(x, axis=0), or pick a row",
-                      "`%s` has %s, but `%s` has only %d", excerpt(checker, value->span),
-                      count_of(checker, rank_of(stored->type), "axis"),
-                      excerpt(checker, target->span), rank_of(target->type))
-            ->expr;
-    return make_array(checker, ARRAY_ASSIGN, type_void(), EXPRS(checker, target, stored), span);
+    if (is_poison(stored))
+        return stored;
+    if (rank_of(target->type) > MAX_RANK)
+        return each_element(checker, as_value(checker, target))->expr;
+    unsigned agreed = 0;
+    if (!broadcast(checker, target, EXPRS(checker, copy_expr(checker, stored, value->span)),
+                   &agreed))
+        return make_poison(checker, span);
+    Expr *assignment =
+        make_array(checker, ARRAY_ASSIGN, type_void(), EXPRS(checker, target, stored), span);
+    assignment->array.agreed = agreed;
+    return assignment;
 }
 
 static bool is_masked(Checker *checker, const Expr *expr) {
     const Expr *index = expr->kind == EXPR_INDEX ? expr->subscript.low : NULL;
     return index && index->kind == EXPR_CONVERT && index->converted->type == TYPE(BOOL) &&
-           element_wise_rank(checker->arena, index);
+           has_elements(checker, index);
 }
 
 Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target) {
-    if (!in_pipeline(checker))
+    if (!scale_of(checker)->takes_arrays)
         return NULL;
-    if (element_wise_rank(checker->arena, target))
+    if (has_elements(checker, target))
         return reject(checker, target->span,
                       is_masked(checker, target) ? "keep the others, as in x = where(mask, 0, x)"
                                                  : "write a kernel that stores each element",

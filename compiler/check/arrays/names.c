@@ -1,6 +1,8 @@
 // Which names stand for an array and which for a copy of it: `auto`, `?:`, `swap` and `copy`.
 #include "check/arrays/arrays.h"
 
+#include <inttypes.h>
+
 // NULL unless it is a view with a name, or a choice between two such of one type.
 static Expr *chosen_view(Checker *checker, const PendingValue *value) {
     if (value->kind == VALUE_EXPR) {
@@ -8,8 +10,7 @@ static Expr *chosen_view(Checker *checker, const PendingValue *value) {
             is_array_node(value->expr, ARRAY_EACH) ? value->expr->array.operands.items[0] : NULL;
         return view && view->type->kind == TYPE_VIEW && place_variable(view) ? view : NULL;
     }
-    if (value->kind != VALUE_CHOICE || value->is_where ||
-        element_wise_rank(checker->arena, value->condition))
+    if (value->kind != VALUE_CHOICE || value->is_where || has_elements(checker, value->condition))
         return NULL;
     Expr *then = chosen_view(checker, value->operands[0]);
     Expr *otherwise = chosen_view(checker, value->operands[1]);
@@ -74,7 +75,7 @@ static bool can_trade_memory(Checker *checker, const Expr *view) {
 }
 
 static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const TermSyntax *call) {
-    if (!in_pipeline(checker))
+    if (!scale_of(checker)->has_queue)
         return reject(checker, call->span,
                       "swap their elements in a loop; or pick one by turns, as in "
                       "auto now = step % 2 ? b : a",
@@ -84,6 +85,17 @@ static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const TermS
         return reject(checker, call->span, NULL,
                       "an assignment to a whole array must be a statement of its own")
             ->expr;
+    for (int axis = 0; axis < rank_of(first->type); axis++) {
+        Extent one = extent_of(first, axis);
+        Extent other = extent_of(second, axis);
+        if (extents_differ(checker, one, other))
+            return reject(checker, call->span, NULL,
+                          "`%s` has extent %" PRId64 " on axis %d, so it cannot be swapped with "
+                          "`%s`, which has %" PRId64,
+                          excerpt(checker, first->span), one.offset, axis,
+                          excerpt(checker, second->span), other.offset)
+                ->expr;
+    }
     Expr *swap =
         make_array(checker, ARRAY_SWAP, type_void(), EXPRS(checker, first, second), call->span);
     swap->array.may_copy = !can_trade_memory(checker, first) || !can_trade_memory(checker, second);
@@ -128,7 +140,7 @@ PendingValue *check_swap(Checker *checker, const TermSyntax *call) {
 PendingValue *check_copy(Checker *checker, const TermSyntax *call) {
     PendingValue *value = check_value(checker, call->apply.items.items[0]);
     bool is_view = value->type->kind == TYPE_VIEW;
-    if (is_view && !in_pipeline(checker))
+    if (is_view && !scale_of(checker)->has_queue)
         return reject(checker, call->span, "copy its elements into a local array, in a loop",
                       "a kernel allocates nothing, so it cannot copy an array whose size is set at "
                       "run time");

@@ -37,7 +37,7 @@ static Expr *make_scratch(Checker *checker, ArrayOperator op, const Type *elemen
 bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *element,
                      const Declarator *declarator, StmtList *out) {
     const TermSyntax *initial = declarator->initial;
-    if (!in_pipeline(checker) || !element || element->kind == TYPE_FUNCTION ||
+    if (!scale_of(checker)->has_queue || !element || element->kind == TYPE_FUNCTION ||
         declarator->extents.count == 0 || sentence->declaration.is_shared ||
         (initial && (initial->kind == TERM_LIST || initial->kind == TERM_STRING)))
         return false;
@@ -47,6 +47,7 @@ bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *ele
     LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,
                                        VARIABLE_REFERENCE, scratch->type);
     local->is_scratch = true;
+    shape_like(checker, local, scratch);
     local->is_const = sentence->declaration.is_const;
     list_push(checker->arena, out, make_declare(checker, local, scratch));
     if (value && !is_poison(scratch)) {

@@ -1,8 +1,10 @@
 // Views of an array in another shape or type, which keep what is known of its value.
 #include "check/arrays/arrays.h"
 
+#include <inttypes.h>
+
 PendingValue *as_array_value(Checker *checker, PendingValue *value) {
-    if (!in_pipeline(checker) || is_indexable(value->type))
+    if (!scale_of(checker)->takes_arrays || is_indexable(value->type))
         return value;
     PendingValue *array = with_lineage(checker, as_array(checker, as_expr(checker, value)), value);
     if (!is_indexable(array->type))
@@ -54,8 +56,15 @@ PendingValue *check_reshape(Checker *checker, const TermSyntax *call) {
         return poisoned(checker, call->span);
     Expr *view = make_array(checker, ARRAY_RESHAPE, type, operands, call->span);
     const LocalSymbol *origin = place_origin(base->expr);
-    if (!is_poison(view))
-        view->array.may_copy = !origin || origin->access == ACCESS_IN;
+    if (is_poison(view))
+        return as_value(checker, view);
+    view->array.may_copy = !origin || origin->access == ACCESS_IN;
+    Extent before = element_count(base->expr);
+    Extent after = element_count(view);
+    if (extents_differ(checker, before, after))
+        return reject(checker, call->span, NULL,
+                      "`%s` has %" PRId64 " elements, but its new shape holds %" PRId64,
+                      excerpt(checker, base->span), before.offset, after.offset);
     return as_part_of(checker, view, base);
 }
 

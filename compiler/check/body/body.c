@@ -15,7 +15,7 @@ static void check_sizing_parameters(Checker *checker) {
     LIST_EACH (parameter, &checker->current->function.parameters) {
         const LocalSymbol *local = local_of(parameter->variable);
         if (local->sizes_array.file && local->assigned.file && checker->current->kernel &&
-            !in_pipeline(checker)) {
+            !scale_of(checker)->has_queue) {
             complain(checker, local->assigned, "copy it into a variable of your own",
                      "`%s` sets the size of an array, so it cannot be written",
                      local->variable.name);
@@ -36,7 +36,7 @@ void check_body(Checker *checker, Instance *instance) {
     check_sizing_parameters(checker);
     if (instance->kernel)
         instance->kernel->body = instance->function.body;
-    if (in_pipeline(checker))
+    if (scale_of(checker)->takes_arrays)
         check_array_uses(checker, instance->function.body);
     suspect_lost_results(checker);
     refuse_stale_names(checker);

@@ -1,8 +1,6 @@
 // Calls of functions and of types.
 #include "check/body/body.h"
 
-#include <inttypes.h>
-
 // For a parameter that is `in`, `out` or `inout`.
 static Expr *pass_reference(Checker *checker, PendingValue *value, TypeParameter parameter) {
     const Type *type = parameter.type;
@@ -28,22 +26,6 @@ static Expr *pass_reference(Checker *checker, PendingValue *value, TypeParameter
     return argument;
 }
 
-// Where both are fixed, the extents need not wait for run time to disagree.
-static Expr *check_fixed_extents(Checker *checker, Expr *argument, const Parameter *parameter) {
-    const Type *type = argument->type;
-    for (int axis = 0; axis < parameter->extents.count && type->kind == TYPE_ARRAY; axis++) {
-        const Expr *extent = parameter->extents.items[axis];
-        if (extent->kind == EXPR_CONSTANT && integer_of(extent) != type->length)
-            return reject(checker, argument->span, NULL,
-                          "`%s` is %s, but the parameter `%s` is `%s`",
-                          excerpt(checker, argument->span), argument->type->name,
-                          parameter->variable->name, parameter->spelling)
-                ->expr;
-        type = type->element;
-    }
-    return argument;
-}
-
 // `values` holds the arguments that are already checked, if any are.
 static PendingValue *pass_arguments(Checker *checker, Expr *callee, const TermSyntax *call,
                                     PendingValue **values) {
@@ -59,11 +41,11 @@ static PendingValue *pass_arguments(Checker *checker, Expr *callee, const TermSy
         else
             argument = value ? store(checker, value, parameter.type)
                              : check_stored(checker, term, parameter.type);
-        if (callee->kind == EXPR_FUNCTION)
-            argument =
-                check_fixed_extents(checker, argument, &callee->function->parameters.items[i]);
         list_push(checker->arena, &arguments, argument);
     }
+    if (callee->kind == EXPR_FUNCTION &&
+        !fit_parameters(checker, &callee->function->parameters, &arguments))
+        return poisoned(checker, call->span);
     return as_value(checker, make_call(checker, callee, arguments, call->span));
 }
 

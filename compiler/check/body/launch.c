@@ -77,7 +77,7 @@ static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSynt
 PendingValue *call_in_pipeline(Checker *checker, const TermSyntax *call) {
     const char *name = call->apply.base->name;
     Symbol *symbol = find_symbol(checker, checker->current->symbol->module, name);
-    if (!in_pipeline(checker) || (symbol && symbol->kind != SYMBOL_KERNEL))
+    if (!scale_of(checker)->has_queue || (symbol && symbol->kind != SYMBOL_KERNEL))
         return NULL;
     if (symbol && call == checker->current->step)
         return check_launch(checker, symbol, call);

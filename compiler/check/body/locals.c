@@ -157,9 +157,10 @@ static bool check_qualifiers(Checker *checker, const Sentence *sentence,
 // A constant needs no variable, and an array that `auto` names needs no copy.
 static void bind(Checker *checker, LocalSymbol *local, Expr *initial) {
     const Type *type = local->variable.type;
-    local->is_reduction = in_pipeline(checker) && has_reduction(checker, initial);
+    local->is_reduction = has_reduction(checker, initial);
     if (local->source && is_indexable(type) && is_place(initial)) {
         name_array(checker, local, initial);
+        shape_like(checker, local, initial);
     } else if (local->is_const && is_constant(initial)) {
         local->constant = as_data(checker, initial);
     } else if (local->is_const && is_scalar_of(type, INTEGERS | BOOLS)) {
@@ -191,6 +192,8 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
     if (declared) {
         local->variable.extents = declared->extents;
         local->variable.capacity = declared->capacity;
+        if (declared->extents.count)
+            shape_as_declared(checker, local, &declared->extents);
     }
     if (initial)
         bind(checker, local, initial);

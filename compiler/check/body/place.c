@@ -81,7 +81,7 @@ PendingValue *check_index(Checker *checker, const TermSyntax *term) {
         return reject(checker, term->span, NULL, "these brackets need an index");
     int axis = 0; // each slice keeps its axis, so later subscripts apply past it
     LIST_EACH (item, &term->apply.items) {
-        if (in_pipeline(checker) && is_name(*item, "None")) {
+        if (scale_of(checker)->takes_arrays && is_name(*item, "None")) {
             place = add_new_axis(checker, place, axis++, term->span);
             continue;
         }
@@ -114,7 +114,7 @@ static PendingValue *refuse_member(Checker *checker, const Expr *base, const Ter
     const char *name = term->member.name;
     if (is_array_node(base, ARRAY_EACH) && is_scalar_of(base->type, REALS | BOOLS))
         base = base->array.operands.items[0];
-    if (in_pipeline(checker) && is_indexable(base->type) &&
+    if (scale_of(checker)->has_queue && is_indexable(base->type) &&
         (find_array_function(name) || names_equal(name, "reshape") || names_equal(name, "T")))
         fix = phrase(checker, "call it as a function, as in %s(%s)",
                      names_equal(name, "T") ? "transpose" : name, excerpt(checker, base->span));

@@ -165,7 +165,7 @@ static Stmt *check_return(Checker *checker, const Sentence *sentence) {
         }
         if (instance->kernel)
             complain(checker, term->span, "store it in an `out` parameter",
-                     "a %s cannot return a value", in_pipeline(checker) ? "pipeline" : "kernel");
+                     "a %s cannot return a value", scale_of(checker)->noun);
         else if (first_refusal(checker, "return"))
             complain(checker, term->span, phrase(checker, "add `returns: %s`", value->type->name),
                      "`%s` returns a value, but has no `returns:`", instance->symbol->name);

@@ -84,13 +84,15 @@ struct LocalSymbol {
     Range bound;         // what `requires` says, if is_bounded
     bool is_bounded;
     Usage usage;
-    const PendingValue *source; // what `auto` took its type from
-    bool is_scratch;            // the first name of a pipeline's array
-    bool copies_memory;         // `auto` made it a copy of a field that others can see
-    bool is_char;               // declared as plain `char`
-    bool is_reduction;          // its initial value is made from a whole-array function's
-    int slot;                   // from 1, for a scalar that may be unset
-    bool always_set;            // an `out` scalar that no path leaves unset
+    const struct ArrayShape *shape; // of a view
+    Variable *at_call;              // stands for the first value of a parameter that extents use
+    const PendingValue *source;     // what `auto` took its type from
+    bool is_scratch;                // the first name of a pipeline's array
+    bool copies_memory;             // `auto` made it a copy of a field that others can see
+    bool is_char;                   // declared as plain `char`
+    bool is_reduction;              // its initial value is made from a whole-array function's
+    int slot;                       // from 1, for a scalar that may be unset
+    bool always_set;                // an `out` scalar that no path leaves unset
 };
 
 typedef struct CallSite {
@@ -176,6 +178,16 @@ bool has_memory(Checker *checker, Span span);
 bool enter_level(Checker *checker, Span span);
 bool names_equal(const char *first, const char *second);
 
+// scale.c
+// How much one run of a body works on. The rules of shapes are the same at every scale.
+typedef struct Scale {
+    const char *noun;   // for the routine that has a stub
+    bool takes_arrays;  // an array may stand for each of its elements
+    bool has_queue;     // it can launch, allocate and call the library's whole-array functions
+    bool follows_numpy; // where NumPy and C differ: it rounds each product, and a mask is no number
+} Scale;
+const Scale *scale_of(const Checker *checker);
+
 // modules.c
 Module *load_modules(Checker *checker, const Spec *spec);
 // Its own, or else the nearest import's; or NULL.
@@ -202,7 +214,6 @@ ParseContext parse_context(Checker *checker);
 // Whether this is the first time that the current instance asks about `name`.
 bool first_refusal(Checker *checker, const char *name);
 Instance *instance_of(const Function *function);
-bool in_pipeline(const Checker *checker);
 
 // type_names.c
 const Type *find_builtin_type(Checker *checker, const char *name);

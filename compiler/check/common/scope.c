@@ -94,8 +94,3 @@ bool first_refusal(Checker *checker, const char *name) {
 Instance *instance_of(const Function *function) {
     return (Instance *)function;
 }
-
-bool in_pipeline(const Checker *checker) {
-    const Kernel *kernel = checker->current->kernel;
-    return kernel && kernel->geometry == GEOMETRY_PIPELINE;
-}

@@ -116,7 +116,7 @@ const char *did_you_mean(Checker *checker, const char *name, const StringList *c
 
 static void add_symbols(Checker *checker, const Module *module, Role role, StringList *names) {
     SymbolKind wanted = role == ROLE_TYPE ? SYMBOL_STRUCT : SYMBOL_CONSTANT;
-    bool launches = role == ROLE_FUNCTION && in_pipeline(checker);
+    bool launches = role == ROLE_FUNCTION && scale_of(checker)->has_queue;
     LIST_EACH (symbol, &module->symbols)
         if ((*symbol)->kind == (role == ROLE_FUNCTION ? SYMBOL_FUNCTION : wanted) ||
             (launches && (*symbol)->kind == SYMBOL_KERNEL))
@@ -160,7 +160,7 @@ static const char *suggest_name(Checker *checker, const char *name, Role role) {
         add_symbols(checker, *import, role, &names);
     if (role == ROLE_FUNCTION || role == ROLE_VALUE)
         add_builtins(checker, role == ROLE_FUNCTION, &names);
-    if (role == ROLE_FUNCTION && in_pipeline(checker))
+    if (role == ROLE_FUNCTION && scale_of(checker)->has_queue)
         add_pipeline_functions(checker, &names);
     return did_you_mean(checker, name, &names);
 }

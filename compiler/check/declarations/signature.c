@@ -140,6 +140,7 @@ static void check_extents(Checker *checker, Parameter *parameter, const Paramete
     for (; inner->kind == TYPE_ARRAY; inner = inner->element)
         list_push(checker->arena, &parameter->extents,
                   make_integer(checker, TYPE(I64), inner->length, syntax->span));
+    shape_as_declared(checker, local_of(parameter->variable), &parameter->extents);
 }
 
 void check_signature(Checker *checker) {

@@ -103,7 +103,7 @@ static int rank_of_value(Checker *checker, const PendingValue *value) {
 
 void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *left) {
     const TermSyntax *call = term->binary.right;
-    if (!in_pipeline(checker) ||
+    if (!scale_of(checker)->takes_arrays ||
         (term->binary.op != BINARY_SUBTRACT && term->binary.op != BINARY_DIVIDE) ||
         !is_extreme_of(checker, call, term->binary.left))
         return;

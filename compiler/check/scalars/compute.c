@@ -47,7 +47,7 @@ static Expr *compute_operand(Checker *checker, const PendingValue *value, int po
 static bool fuses(const Checker *checker, const PendingValue *value, const Type *type) {
     return value->kind == VALUE_BINARY && value->binary == BINARY_MULTIPLY &&
            class_of(value->type) == FLOATS && working_type(value, type) == type &&
-           (!in_pipeline(checker) || checker->current->kernel->fast_math);
+           (!scale_of(checker)->follows_numpy || checker->current->kernel->fast_math);
 }
 
 static Expr *compute_fused(Checker *checker, const PendingValue *sum, int side, const Type *type) {

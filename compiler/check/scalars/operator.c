@@ -108,7 +108,7 @@ PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *oper
         return reject(checker, span, NULL, "`~` takes an integer, but this is %s",
                       operand->type->name);
     // NumPy negates a mask so, but here the result would be -1 or -2, and always true.
-    if (op == UNARY_COMPLEMENT && operand->type == TYPE(BOOL) && in_pipeline(checker))
+    if (op == UNARY_COMPLEMENT && operand->type == TYPE(BOOL) && scale_of(checker)->follows_numpy)
         return reject(checker, span, "write `!` for the opposite of a condition",
                       "`~` of a bool is never false, since it flips the bits of an i32");
     if (op == UNARY_NEGATE && operand->kind == VALUE_LITERAL && !operand->lineage.quotient)

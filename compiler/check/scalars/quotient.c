@@ -33,15 +33,15 @@ static bool note_reduction(Visitor *visitor, const Expr *expr) {
 
 bool has_reduction(Checker *checker, const Expr *expr) {
     bool found = false;
-    visit_expr(&(Visitor){checker->arena, note_reduction, .context = &found}, expr);
+    if (scale_of(checker)->takes_arrays)
+        visit_expr(&(Visitor){checker->arena, note_reduction, .context = &found}, expr);
     return found;
 }
 
 // Whether it is made of an array's elements or of a reduction, which NumPy divides in floats.
 static bool is_data(Checker *checker, const PendingValue *value) {
     if (value->kind == VALUE_EXPR)
-        return in_pipeline(checker) && (element_wise_rank(checker->arena, value->expr) ||
-                                        has_reduction(checker, value->expr));
+        return has_elements(checker, value->expr) || has_reduction(checker, value->expr);
     return value->is_data;
 }
 

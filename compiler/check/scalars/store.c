@@ -114,9 +114,10 @@ PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *shap
     const Type *type = value->type;
     if (shape->kind != TYPE_VECTOR || rank_of(type) != 1 || !is_scalar_of(type->element, REALS))
         return value;
-    if (type->kind == TYPE_ARRAY && type->length != shape->length)
+    Extent length = extent_of(value->expr, 0);
+    if (extents_differ(checker, length, constant_extent(shape->length)))
         return reject(checker, value->span, NULL, "`%s` has %s, but %s has %" PRId64 " lanes",
-                      excerpt(checker, value->span), count_of(checker, type->length, "element"),
+                      excerpt(checker, value->span), count_of(checker, length.offset, "element"),
                       shape->name, shape->length);
     return as_value(checker,
                     make_convert(checker, value->expr, shaped_as(checker, type->element, shape)));

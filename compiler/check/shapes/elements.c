@@ -19,9 +19,12 @@ Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList 
     return expr;
 }
 
+bool has_elements(Checker *checker, const Expr *expr) {
+    return scale_of(checker)->takes_arrays && element_wise_rank(checker->arena, expr);
+}
+
 Expr *refuse_gathered_rows(Checker *checker, Expr *expr) {
-    if (!in_pipeline(checker) || !is_indexable(expr->type) ||
-        !element_wise_rank(checker->arena, expr))
+    if (!is_indexable(expr->type) || !has_elements(checker, expr))
         return expr;
     return reject(checker, expr->span,
                   "index every axis in one pair of brackets, as in m[at[:, None], arange(n)]",
@@ -31,7 +34,7 @@ Expr *refuse_gathered_rows(Checker *checker, Expr *expr) {
 }
 
 PendingValue *each_element(Checker *checker, PendingValue *value) {
-    if (!is_indexable(value->type) || !in_pipeline(checker))
+    if (!is_indexable(value->type) || !scale_of(checker)->takes_arrays)
         return value;
     if (is_poison(refuse_gathered_rows(checker, value->expr)))
         return poisoned(checker, value->span);
@@ -47,23 +50,40 @@ PendingValue *each_element(Checker *checker, PendingValue *value) {
     return element;
 }
 
+static bool note_element(Visitor *visitor, const Expr *expr) {
+    if (is_array_node(expr, ARRAY_EACH))
+        list_push(visitor->arena, (ExprList *)visitor->context, (Expr *)expr);
+    return expr->kind != EXPR_ARRAY;
+}
+
+static Expr *gather_elements(Checker *checker, Expr *formula) {
+    ExprList elements = {0};
+    ExprList arrays = {0};
+    visit_expr(&(Visitor){checker->arena, note_element, .context = &elements}, formula);
+    LIST_EACH (element, &elements)
+        list_push(checker->arena, &arrays, (*element)->array.operands.items[0]);
+    unsigned *agreed = NEW_ARRAY(checker->arena, unsigned, arrays.count);
+    const ArrayShape *shape = broadcast(checker, NULL, arrays, agreed);
+    if (!shape)
+        return make_poison(checker, formula->span);
+    for (int i = 0; i < elements.count; i++)
+        elements.items[i]->array.agreed = agreed[i];
+    Expr *array =
+        make_array(checker, ARRAY_COMPUTED, type_view(checker->types, formula->type, shape->rank),
+                   EXPRS(checker, formula), formula->span);
+    local_of(array->array.variable)->shape = shape;
+    return array;
+}
+
 Expr *as_array(Checker *checker, Expr *expr) {
-    if (!in_pipeline(checker) || is_indexable(expr->type) || expr->type == type_void() ||
-        expr->type->kind == TYPE_FUNCTION)
-        return expr;
     if (is_array_node(expr, ARRAY_EACH))
         return expr->array.operands.items[0];
-    int rank = element_wise_rank(checker->arena, expr);
-    if (rank == 0)
+    if (is_indexable(expr->type) || is_poison(expr) || expr->type == type_void() ||
+        expr->type->kind == TYPE_FUNCTION || !has_elements(checker, expr))
         return expr;
-    return make_array(checker, ARRAY_COMPUTED, type_view(checker->types, expr->type, rank),
-                      EXPRS(checker, expr), expr->span);
+    return gather_elements(checker, expr);
 }
 
 Expr *as_new_array(Checker *checker, Expr *expr) {
-    if (!is_array_node(expr, ARRAY_EACH))
-        return as_array(checker, expr);
-    int rank = element_wise_rank(checker->arena, expr);
-    return make_array(checker, ARRAY_COMPUTED, type_view(checker->types, expr->type, rank),
-                      EXPRS(checker, expr), expr->span);
+    return (is_array_node(expr, ARRAY_EACH) ? gather_elements : as_array)(checker, expr);
 }

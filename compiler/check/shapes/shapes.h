@@ -4,12 +4,50 @@
 
 #include "check/common/value.h"
 
+typedef enum ExtentKind { EXTENT_UNKNOWN, EXTENT_CONSTANT, EXTENT_NAMED } ExtentKind;
+
+// The length of an axis: `offset`, plus the value of `name` if it has one.
+typedef struct Extent {
+    ExtentKind kind;
+    const Variable *name;
+    int64_t offset;
+} Extent;
+
+typedef struct ArrayShape {
+    int rank;
+    Extent *extents;
+} ArrayShape;
+
+// extents.c
+Extent constant_extent(int64_t length);
+// Axes count through a view's and on into nested fixed arrays.
+Extent extent_of(const Expr *array, int axis);
+Extent element_count(const Expr *array);
+// Each is true only if it is sure, so both may be false. Nothing differs in code that is ruled out.
+bool extents_agree(Extent first, Extent second);
+bool extents_differ(const Checker *checker, Extent first, Extent second);
+ArrayShape *new_shape(Checker *checker, int rank);
+// Each gives a variable its shape: that of the array that it names, or that of its brackets.
+void shape_like(Checker *checker, LocalSymbol *local, const Expr *array);
+void shape_as_declared(Checker *checker, LocalSymbol *local, const ExprList *extents);
+
+// broadcast.c
+// NumPy's rule. The arrays go to the shape of `target`, which does not give way, or with none to
+// the shape of them all. Each one's `agreed` gains a bit for each of its axes that is sure to have
+// the extent of the whole. Gives NULL after an error.
+const ArrayShape *broadcast(Checker *checker, const Expr *target, ExprList arrays,
+                            unsigned *agreed);
+// Arguments do not broadcast. Returns false after an error.
+bool fit_parameters(Checker *checker, const ParameterList *parameters, const ExprList *arguments);
+
 // elements.c
+// Whether an array stands for its elements in it.
+bool has_elements(Checker *checker, const Expr *expr);
 Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList operands,
                  Span span);
 // Gives poison for the likes of m[at], where `at` is an array and `m` has further axes.
 Expr *refuse_gathered_rows(Checker *checker, Expr *expr);
-// In a pipeline, an array becomes its element. Other values stay as they are.
+// At a scale that takes arrays, one becomes its element. Other values stay as they are.
 PendingValue *each_element(Checker *checker, PendingValue *value);
 // The reverse: an expression of elements becomes an array.
 Expr *as_array(Checker *checker, Expr *expr);

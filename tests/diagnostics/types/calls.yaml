@@ -27,7 +27,7 @@ kernels:
       bump(1);
       // 12: error: `1` is a constant, so it cannot be written
       first(four);
-      // 13: error: `four` is f32[4], but the parameter `a` is `in f32[3]`
+      // 13: error: `four` has extent 4 on axis 0, but the parameter `a` is `in f32[3]`
       auto a = same;
       // 16: error: `same` is generic, and nothing here says which types it is to have
       auto b = zero();
