@@ -24,14 +24,14 @@ pipelines:
     params: {k: i64, x: "in i32[k]", y: "out i32[n]"}
     body: k = k + 1; i32 t[k] = x; y = t;
   grown:
-    params: {x: "in i32[n]", y: "out i32[3]"}
-    body: i64 k = 2; auto first = x[:k]; k++; y = first + x[:k];
+    params: {k: i64, x: "in i32[n]", y: "out i32[3]"}
+    body: auto first = x[:k]; k++; y = first + x[:k];
   steps:
     params: {x: "in i32[n]", y: "out i32[n]"}
     body: y[:n - 1] = diff(x);
   sides:
     params: {k: i32, a: "in i32[n]", b: "in i32[m]", y: "out i32[n]"}
-    body: auto chosen = k ? b : a; y = chosen + a;
+    body: "auto chosen = k ? b : a; y = chosen + a;"
 """)
 
 
@@ -50,7 +50,7 @@ def test_a_variable_that_changes_names_no_extent():
     unsure.moved(1, np.int32([7]), y := fresh(2, "i4"))
     same(y, [7, 7])
     with refused("does not broadcast"):
-        unsure.grown(np.int32([1, 2, 3]), fresh(3, "i4"))
+        unsure.grown(2, np.int32([1, 2, 3]), fresh(3, "i4"))
 
 
 def test_results_and_choices():

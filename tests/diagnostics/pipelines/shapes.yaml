@@ -37,7 +37,6 @@ pipelines:
       // 27: error: `b` has extent 4 on axis 0, which does not broadcast to the 5 of `t`
       add(m[:, 0] * 2, b);
       // 24: error: `b` has extent 4 on axis 0, but `m[:, 0] * 2` makes `n` 3
-      // note: the parameter `b` is `inout f32[n]`
       swap(a, b);
       // 7: error: `a` has extent 3 on axis 0, so it cannot be swapped with `b`, which has 4
   neighbours:
