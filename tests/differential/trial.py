@@ -14,6 +14,7 @@ import random
 import re
 import signal
 import sys
+import traceback
 from pathlib import Path
 
 import cases
@@ -250,7 +251,11 @@ def main():
         print(json.dumps(batch.errors), file=answers)
         for program in () if batch.errors else programs:
             signal.alarm(SECONDS_FOR_A_PROGRAM)
-            print(json.dumps(batch.run(program)), file=answers)
+            try:
+                result = batch.run(program)
+            except Exception:  # to die of it would cost a build of the whole module
+                result = ("an exception", traceback.format_exc()[-1500:]), {}, []
+            print(json.dumps(result), file=answers)
             signal.alarm(0)
 
 

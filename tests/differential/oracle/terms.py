@@ -12,7 +12,7 @@ FLOATS = {
 }
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 TABLE_LENGTH = 1009  # each element of `table` is its own index
-FAR_LENGTH = 2**58  # the longest that a buffer may be
+FAR_LENGTH = 2**56  # the longest that a buffer may be
 
 
 class Term(NamedTuple):
