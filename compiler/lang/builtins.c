@@ -65,7 +65,7 @@ static const Builtin powers[] = {
     {"rsqrt", "x", "1 / sqrt(x)", LIBRARY(FLOATS, RSQRT)},
     {"cbrt", "x", "cube root", LIBRARY(FLOATS, CBRT)},
     {"square", "x", "x * x", MATH(NUMBERS), .flags = GROWS},
-    {"reciprocal", "x", "1 / x; integers stay integers", MATH(NUMBERS)},
+    {"reciprocal", "x", "1 / x; integers stay integers", MATH(NUMBERS), .flags = DIVIDES},
     {"erf", "x", "the error function", LIBRARY(FLOATS, ERF)},
     {"erfc", "x", "1 - erf(x), accurate for large x", LIBRARY(FLOATS, ERFC)},
     {"tgamma", "x", "the gamma function", LIBRARY(FLOATS, TGAMMA)},

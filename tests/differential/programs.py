@@ -5,7 +5,7 @@ import random
 from oracle.writer import make_sheet
 from pipelines import Pipelines
 
-ORACLE_SHARE = 0
+ORACLE_SHARE = 0.2
 
 
 def make_program(seed, oracle_share=ORACLE_SHARE):

@@ -10,6 +10,17 @@ FLOATS = ("f16", "bf16", "f32", "f64")
 NUMBERS = INTEGERS + FLOATS
 SCALARS = (*NUMBERS, "bool")
 
+# Functions whose result, of a narrow type, is of that type too.
+ABOUT_TYPE = ("bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift")
+ABOUT_TYPE += ("nextafter", "spacing", "mul_hi")
+SELECTING = ("min", "max", "fmin", "fmax", "minimum", "maximum", "clamp", "sign", "conj")
+SELECTING += ("floor", "ceil", "trunc", "rint", "round", "copysign", "fabs")
+# Those that compute in the type of their result, as an operator does.
+ARITHMETIC = SELECTING + ("abs", "negative", "add", "subtract", "multiply", "square", "power")
+ARITHMETIC += ("divide", "floor_divide", "ceil_div", "remainder", "fmod", "reciprocal", "mul_mod")
+ARITHMETIC += ("gcd", "lcm", "sqrt", "fma", "ldexp", "block_scan")
+ARITHMETIC += tuple(f"{s}_{what}" for s in ("warp", "block") for what in ("sum", "min", "max"))
+
 EXPRESSIONS = [
     "literal",
     "constant",
@@ -245,6 +256,9 @@ def crosses_signs(node):
     """Whether it is unsigned, but goes by value on its way to a wider type."""
     kind, type, detail, parts = bare(node)
     by_value = kind in ("binary", "unary") and detail in ("+", "-", "*", "/")
+    if type in UNSIGNED and kind == "builtin" and detail in ARITHMETIC:
+        meets = detail in ("add", "subtract", "multiply") and have_mixed_signs(*parts)
+        return meets or any(map(crosses_signs, parts))
     if type not in UNSIGNED or not (by_value or kind == "choice"):
         return False
     parts = parts[-2:]

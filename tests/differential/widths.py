@@ -1,17 +1,16 @@
 """The type that an operation is worked out in, which depends on where its result goes."""
 
-from tree import FLOATS, INTEGERS, bare, bits, crosses_signs, promoted
-
-# Functions whose result, of a narrow type, is of that type too.
-ABOUT_TYPE = ("bitwise_and", "bitwise_or", "bitwise_xor", "invert", "left_shift", "right_shift")
-ABOUT_TYPE += ("nextafter", "spacing", "mul_hi")
-SELECTING = ("min", "max", "fmin", "fmax", "minimum", "maximum", "clamp", "sign", "conj")
-SELECTING += ("floor", "ceil", "trunc", "rint", "round", "copysign", "fabs")
-# Those that compute in the type of their result, as an operator does.
-ARITHMETIC = SELECTING + ("abs", "negative", "add", "subtract", "multiply", "square", "power")
-ARITHMETIC += ("divide", "floor_divide", "ceil_div", "remainder", "fmod", "reciprocal", "mul_mod")
-ARITHMETIC += ("gcd", "lcm", "sqrt", "fma", "ldexp", "block_scan")
-ARITHMETIC += tuple(f"{s}_{what}" for s in ("warp", "block") for what in ("sum", "min", "max"))
+from tree import (
+    ABOUT_TYPE,
+    ARITHMETIC,
+    FLOATS,
+    INTEGERS,
+    SELECTING,
+    bare,
+    bits,
+    crosses_signs,
+    promoted,
+)
 
 
 def result_type(function, operand):
@@ -39,7 +38,7 @@ def shifts_left(node):
 def works_on_bits(node, wanted):
     if node.detail == ">>":
         return shifts_left(node.parts[0])
-    return wanted in FLOATS and node.detail in ("&", "|", "^")
+    return wanted in FLOATS and node.detail in ("&", "|", "^") and shifts_left(node)
 
 
 def has_integer(node):
@@ -56,6 +55,8 @@ def widened(node, wanted):
     mistake in those ranges shows.
     """
     node = bare(node)
+    if node[:3] == ("builtin", "u32", "abs") and crosses_signs(node):
+        return node._replace(type="i64")
     if not typed_operands(node) or not (wanted in FLOATS or bits(wanted) == 64):
         return node
     if node.type == "f32" and wanted == "f64" and has_integer(node):

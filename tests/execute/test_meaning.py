@@ -39,6 +39,7 @@ WIDE = {
     "(i64)(a * b)": lambda a, b: a * b,
     "(i32)(a * b)": lambda a, b: signed(a * b),
     "a << 24 >> 24": lambda a, b: (a + 128) % 256 - 128,
+    "a * b ^ 255": lambda a, b: a * b ^ 255,
     "a * b < (i64)b": lambda a, b: int(a * b < b),
 }
 # Of an i32 and a u32.
@@ -51,6 +52,10 @@ MIXED = {
     "a + b": lambda a, b: a + b,
     "(a - b) * 2": lambda a, b: (a - b) * 2,
     "a * b": lambda a, b: a * b,
+    "abs(a * b)": lambda a, b: abs(a * b),
+    "(u32)abs(a - b)": lambda a, b: abs(a - b) % 2**32,
+    "max(a + b, b)": lambda a, b: max(a + b, b),
+    "remainder(a - b, 1009)": lambda a, b: (a - b) % 1009,
     "(a + b) % 8": lambda a, b: (a + b) % 8,
     "a * 2654435761u": lambda a, b: a * 2654435761 % 2**32,
     "b * b": lambda a, b: b * b % 2**32,
@@ -59,6 +64,11 @@ MIXED = {
 LONG = {
     "a + b": lambda a, b: a + b,
     "b - a": lambda a, b: b - a,
+    "b + a - b": lambda a, b: a,
+    "add(a, b)": lambda a, b: a + b,
+    "subtract(a, b) + b": lambda a, b: a,
+    "abs(a - b)": lambda a, b: abs(a - b),
+    "min(a + b, b)": lambda a, b: min(a + b, b),
     "a / b": quotient,
     "a % b": rest,
     "b % (a | 1)": lambda a, b: rest(b, a | 1),
@@ -120,6 +130,10 @@ kernels:
     types: {T: [i32, u32, i64, u64]}
     params: {w: T, like: "in T[]", x: "in u8[w * w]", y: "out zeroed i32[]"}
     over: {i: w - 1}
+    body: atomic_add(y, 1);
+  chosen:
+    params: {a: i32, b: u64, y: "out zeroed i32[]"}
+    over: {i: "min(a < 0 ? a : b, 9) + 9"}
     body: atomic_add(y, 1);
   shifted:
     params: {k: i32, x: "in u8[1 << k]"}
@@ -316,6 +330,8 @@ def test_sizes_do_not_wrap():
         same(y, 0)
         with refused("`w * w` is"):
             kernels.sized(2 ** (4 * like.itemsize), like, nothing, y)
+    kernels.chosen(-2, 5, y)
+    same(y, 7)
     kernels.shifted(2, np.zeros(4, "u1"))
     for k in (32, 64, 2**30):
         with refused("`1 << k` is"):

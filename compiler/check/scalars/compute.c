@@ -76,23 +76,24 @@ static Expr *compute_complex(Checker *checker, const Value *value, const Type *t
     return complex_binary(checker, value->binary, sides[0], sides[1], value->span);
 }
 
-static bool needs_both_signs(const Value *value, const Type *type) {
+static bool divides_across_signs(const Value *value, const Type *type) {
     BinaryOperator op = value->binary;
     const Value *left = value->operands[0];
     const Value *right = value->operands[1];
     bool divides = op == BINARY_DIVIDE || op == BINARY_REMAINDER;
-    return (divides || (op <= BINARY_SUBTRACT && type == TYPE(F64))) &&
-           class_of(value->type) & INTEGERS && have_mixed_signs(left, right) &&
+    return divides && class_of(value->type) & INTEGERS && have_mixed_signs(left, right) &&
            (lane_of(left->type) == TYPE(U64) || lane_of(right->type) == TYPE(U64)) &&
            !((left->crosses_signs || right->crosses_signs) && type == TYPE(F64));
 }
 
-static Expr *compute_binary(Checker *checker, const Value *value, const Type *type) {
+static Expr *compute_binary(Checker *checker, Value *value, const Type *type) {
     BinaryOperator op = value->binary;
     if (type_is_complex(type))
         return compute_complex(checker, value, type);
-    if (needs_both_signs(value, type))
-        return compute_across_signs(checker, value, type);
+    if (type == TYPE(F64) && is_sum_across_signs(value))
+        return sum_across_signs(checker, value);
+    if (divides_across_signs(value, type))
+        return divide_across_signs(checker, value, type);
     for (int side = 0; side < 2 && class_of(type) == FLOATS && op <= BINARY_SUBTRACT; side++)
         if (fuses(checker, value->operands[side], type))
             return compute_fused(checker, value, side, type);

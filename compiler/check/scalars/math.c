@@ -165,6 +165,16 @@ static void convert_by_value(Checker *checker, Value **operands, int count, Valu
     met->type = is_signed ? TYPE(I64) : TYPE(U64);
 }
 
+// For operands that meet in u64. Gives NULL unless the function is another name for an operator.
+static Value *as_operator(Checker *checker, const Builtin *builtin, Value **operands, Span span) {
+    static const char *const names[] = {
+        [BINARY_ADD] = "add", [BINARY_SUBTRACT] = "subtract", [BINARY_MULTIPLY] = "multiply"};
+    for (int op = 0; op < COUNT_OF(names); op++)
+        if (names_equal(builtin->names, names[op]))
+            return apply_binary(checker, (BinaryOperator)op, operands[0], operands[1], span);
+    return NULL;
+}
+
 // ceil(a / b) has nothing left to round up, while floor(a / b) is what it seems.
 static bool takes_quotients(Checker *checker, const Builtin *builtin, Value *const *operands,
                             int count, const Type *type) {
@@ -200,6 +210,8 @@ Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, co
         return poisoned(checker, call->span);
     Value *value =
         met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, shape, call) : NULL;
+    if (met.type == TYPE(U64) && !value)
+        value = as_operator(checker, builtin, operands, call->span);
     if (value)
         return value;
     if (met.type == TYPE(U64) && builtin->flags & DIVIDES)

@@ -53,8 +53,12 @@ const Type *widest_type(const Value *value);
 // signs.c
 // Whether one is unsigned, the other may be negative, and C would convert that one.
 bool have_mixed_signs(const Value *left, const Value *right);
-// For an operation that has them, one of whose operands is a u64. `type` is 64 bits wide.
-Expr *compute_across_signs(Checker *checker, const Value *operation, const Type *type);
+// Whether it only adds and subtracts, where a u64 meets a negative number.
+bool is_sum_across_signs(const Value *value);
+// Gives such a sum as an f64, rounded once.
+Expr *sum_across_signs(Checker *checker, Value *sum);
+// For a quotient or a remainder with mixed signs and a u64 operand. `type` is 64 bits wide.
+Expr *divide_across_signs(Checker *checker, const Value *operation, const Type *type);
 // Each refuses, or marks for a later refusal, what has another meaning in CUDA C.
 void follow_thread_ids(Checker *checker, Value *operation);
 void suspect_comparison(Checker *checker, BinaryOperator op, Value *left, Value *right, Span span);

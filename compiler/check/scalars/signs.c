@@ -19,24 +19,53 @@ static Expr *as_lanes_of(Checker *checker, Expr *expr, const Type *lane) {
     return make_convert(checker, expr, shaped_as(checker, lane, expr->type));
 }
 
-// A sum or a difference, as an f64. Those of the halves are exact, so it is rounded once.
-static Expr *combine_halves(Checker *checker, BinaryOperator op, Expr *const *sides, Span span) {
-    Expr *parts[2];
-    for (int low = 0; low < 2; low++) {
-        Expr *halves[2];
-        for (int i = 0; i < 2; i++)
-            halves[i] =
-                as_lanes_of(checker,
-                            low ? with_constant(checker, BINARY_AND, sides[i], UINT32_MAX)
-                                : with_constant(checker, BINARY_SHIFT_RIGHT, sides[i], HALF_BITS),
-                            TYPE(I64));
-        parts[low] =
-            as_lanes_of(checker, make_binary(checker, op, halves[0], halves[1], span), TYPE(F64));
+static bool is_long_across_signs(const Value *value) {
+    return value->crosses_signs && lane_of(value->type) == TYPE(U64);
+}
+
+bool is_sum_across_signs(const Value *value) {
+    if (!is_long_across_signs(value) || value->kind != VALUE_BINARY ||
+        value->binary > BINARY_SUBTRACT)
+        return false;
+    for (int i = 0; i < 2; i++)
+        if (is_long_across_signs(value->operands[i]) && !is_sum_across_signs(value->operands[i]))
+            return false;
+    return true;
+}
+
+typedef struct Halves {
+    Expr *high, *low;
+} Halves;
+
+// The sums of the terms' upper and lower halves, which an i64 holds exactly.
+static Halves sum_halves(Checker *checker, StmtList *statements, Value *value, const Type *shape) {
+    if (is_sum_across_signs(value)) {
+        Halves left = sum_halves(checker, statements, value->operands[0], shape);
+        Halves right = sum_halves(checker, statements, value->operands[1], shape);
+        return (Halves){make_binary(checker, value->binary, left.high, right.high, value->span),
+                        make_binary(checker, value->binary, left.low, right.low, value->span)};
     }
-    const Type *type = parts[0]->type;
-    Expr *scale = make_convert(checker, make_real(checker, TYPE(F64), 0x1p32L, span), type);
-    return make_primitive(checker, PRIMITIVE_FMA, type, EXPRS(checker, parts[0], scale, parts[1]),
-                          span);
+    const Type *wide = lane_of(value->type) == TYPE(U64) ? TYPE(U64) : TYPE(I64);
+    Expr *term = hoist(checker, statements, compute_as(checker, value, wide, shape));
+    if (is_poison(term))
+        return (Halves){term, term};
+    Expr *high = with_constant(checker, BINARY_SHIFT_RIGHT, term, HALF_BITS);
+    Expr *low = with_constant(checker, BINARY_AND, term, UINT32_MAX);
+    return (Halves){as_lanes_of(checker, high, TYPE(I64)), as_lanes_of(checker, low, TYPE(I64))};
+}
+
+Expr *sum_across_signs(Checker *checker, Value *sum) {
+    StmtList statements = {0};
+    Halves halves = sum_halves(checker, &statements, sum, sum->type);
+    if (is_poison(halves.high))
+        return halves.high;
+    Expr *high = as_lanes_of(checker, halves.high, TYPE(F64));
+    Expr *low = as_lanes_of(checker, halves.low, TYPE(F64));
+    Expr *scale =
+        make_convert(checker, make_real(checker, TYPE(F64), 0x1p32L, sum->span), high->type);
+    Expr *result = make_primitive(checker, PRIMITIVE_FMA, high->type,
+                                  EXPRS(checker, high, scale, low), sum->span);
+    return make_sequence(checker, statements, result, sum->span);
 }
 
 // Divides the magnitudes, and multiplies by the sign.
@@ -53,7 +82,7 @@ static Expr *divide_magnitudes(Checker *checker, BinaryOperator op, Expr **sides
     return make_binary(checker, BINARY_MULTIPLY, result, as_lanes_of(checker, sign, type), span);
 }
 
-Expr *compute_across_signs(Checker *checker, const Value *operation, const Type *type) {
+Expr *divide_across_signs(Checker *checker, const Value *operation, const Type *type) {
     StmtList statements = {0};
     Expr *sides[2];
     for (int i = 0; i < 2; i++) {
@@ -63,10 +92,7 @@ Expr *compute_across_signs(Checker *checker, const Value *operation, const Type 
         if (is_poison(sides[i]))
             return sides[i];
     }
-    BinaryOperator op = operation->binary;
-    Expr *result = op <= BINARY_SUBTRACT
-                       ? combine_halves(checker, op, sides, operation->span)
-                       : divide_magnitudes(checker, op, sides, type, operation->span);
+    Expr *result = divide_magnitudes(checker, operation->binary, sides, type, operation->span);
     return make_sequence(checker, statements, result, operation->span);
 }
 

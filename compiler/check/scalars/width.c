@@ -79,6 +79,13 @@ static int typed_operands(const Value *value) {
 static bool goes_by_value(const Value *value) {
     if (value->kind == VALUE_BINARY)
         return value->binary <= BINARY_DIVIDE;
+    if (value->kind == VALUE_MATH) {
+        const Builtin *builtin = value->builtin;
+        // A u64 goes by value as an f64, so the function must mean the same for floats.
+        bool suits_floats = builtin->takes & FLOATS && !(builtin->flags & DIVIDES);
+        return !(builtin->flags & (ABOUT_TYPE | WRAPS)) &&
+               (suits_floats || lane_of(value->type) != TYPE(U64));
+    }
     return value->kind == VALUE_CHOICE ||
            (value->kind == VALUE_UNARY && value->unary == UNARY_NEGATE);
 }
@@ -106,6 +113,8 @@ static bool can_wrap(const Value *value) {
         return value->unary == UNARY_NEGATE;
     if (value->kind == VALUE_MATH)
         return !(value->builtin->flags & ABOUT_TYPE);
+    if (value->kind == VALUE_CHOICE)
+        return crosses_signs(value);
     return value->kind == VALUE_BINARY &&
            (value->binary <= BINARY_DIVIDE || value->binary == BINARY_SHIFT_LEFT);
 }
@@ -157,7 +166,13 @@ void measure(Checker *checker, Value *operation) {
 
 // Bytes that are put together, on their way to a float, are a number with its sign.
 static bool assembles_bits(const Value *value, const Type *wanted) {
-    return class_of(wanted) & INEXACT && value->kind == VALUE_BINARY && is_bitwise(value->binary);
+    return class_of(wanted) & INEXACT && shifts_left(value) && is_bitwise(value->binary);
+}
+
+// Nobody takes the magnitude of a number that is meant to wrap, wherever the result goes.
+static bool removes_sign(const Value *value) {
+    return value->crosses_signs && value->kind == VALUE_MATH && value->builtin->direct &&
+           value->builtin->primitive == PRIMITIVE_ABS;
 }
 
 static const Type *integer_working_type(const Value *value, const Type *wanted) {
@@ -170,6 +185,8 @@ static const Type *integer_working_type(const Value *value, const Type *wanted) 
             range.high <= range_of_type(promoted(wanted)).high)
             return promoted(wanted);
     }
+    if (!(class_of(wanted) & INEXACT) && removes_sign(value))
+        return TYPE(I64);
     if (!(class_of(wanted) & INEXACT) && wanted->size < 8)
         return own;
     // No integer holds every u64 and every negative number, but a float does.

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from harness.accuracy import documented_bounds
 
-from .terms import FLOATS
+from .terms import FLOATS, SHARES
 
 REAL = np.longdouble
 ULPS = documented_bounds("Real functions")
@@ -126,6 +126,6 @@ def across(function, axis, bounds, type):
         elif function == "diff":
             results = difference((low[:, 1:], high[:, 1:]), (low[:, :-1], high[:, :-1]))
         else:
-            more = [0.25] * (function == "quantile")
+            more = SHARES.get(function, ())
             results = [getattr(np, f"nan{function}")(end, *more, **options) for end in (low, high)]
     return rounded(results, type)

@@ -28,10 +28,13 @@ EXCUSES = {
     Doubt.STAYS_NARROW: "a result that stays in 32 bits or fewer wraps",
     Doubt.UNSIGNED: "unsigned arithmetic wraps",
     Doubt.SIGN_EXTENSION: "`x << 24 >> 24` stays in 32 bits",
-    Doubt.JOINED_BYTES: "bytes that are joined by `|` and become a float stay in 32 bits",
+    Doubt.JOINED_BYTES: "bytes that are shifted, joined and become a float stay in 32 bits",
 }
 NARROW_FLOATS = {"f16", "bf16", "f32"}
-BIT_OPERATORS = ("%", "&", "|", "^", "<<", ">>")
+JOINERS = ("&", "|", "^")
+BIT_OPERATORS = (*JOINERS, "%", "<<", ">>")
+SUMS_AND_PRODUCTS = ("+", "-", "*", "add", "subtract", "multiply", "negative", "square", "abs")
+OF_WHOLE_NUMBERS = ("floor_divide", "remainder", "ceil_div", "fmod", "gcd", "power")
 # Functions that give a float, whatever they take.
 OF_FLOATS = ("sqrt", "rsqrt", "cbrt", "exp", "log", "log1p", "tanh", "arctan", "sin", "cos")
 OF_FLOATS += ("hypot", "divide", "fma", "rint")
@@ -41,7 +44,7 @@ class Place(NamedTuple):
     """Where a value is going."""
 
     is_wide: bool = False  # to a 64-bit integer, a float, an index or a sum
-    takes_sign: bool = False  # to a float or an i64, through sums, products and choices alone
+    takes_sign: bool = False  # to a float or an i64, through steps that `keeps_sign` allows
     precision: str | None = None  # to an f32 or an f64
     fraction: str | None = None  # an integer is to become a float: "at once", or "later"
     is_size: bool = False  # an extent, a geometry or a requirement, which has no excuse
@@ -79,7 +82,10 @@ def sources(term):
         case "operator" if detail in COMPARISONS:
             return set()
     parts = parts[1:] if kind == "choice" else parts[:1] if detail in ("<<", ">>") else parts
-    return set().union(*map(sources, parts), {"real"} if detail in OF_FLOATS else ())
+    types = set().union(*map(sources, parts), {"real"} if detail in OF_FLOATS else ())
+    if is_real(types):  # a bare integer is then a float too
+        return {"real"}.union(*(sources(part) for part in parts if part.kind != "number"))
+    return types
 
 
 def is_real(types):
@@ -109,7 +115,7 @@ def precision_of(types, place):
 
 
 def has_left_shift(term):
-    is_joined = term.detail == "|" and any(map(has_left_shift, term.parts))
+    is_joined = term.detail in JOINERS and any(map(has_left_shift, term.parts))
     return term.detail == "<<" or is_joined
 
 
@@ -118,8 +124,15 @@ def bit_idiom(term, place):
         return None
     if term.detail == ">>" and has_left_shift(term.parts[0]):
         return Doubt.SIGN_EXTENSION
-    is_joined = term.detail == "|" and has_left_shift(term)
+    is_joined = term.detail in JOINERS and has_left_shift(term)
     return Doubt.JOINED_BYTES if is_joined and place.fraction else None
+
+
+def keeps_sign(term, place):
+    """Whether a u64 that has met a negative number goes by value through this step."""
+    if place.precision:
+        return term.detail not in (*BIT_OPERATORS, *OF_WHOLE_NUMBERS)
+    return term.kind == "choice" or term.detail in SUMS_AND_PRODUCTS
 
 
 def allowance(term, place):

@@ -97,7 +97,7 @@ def operands_place(term, place):
         fraction = None
     return place._replace(
         is_wide=place.is_wide or has_64_bits(sources(term)),
-        takes_sign=place.takes_sign and (name in ("+", "-", "*") or term.kind == "choice"),
+        takes_sign=place.takes_sign and excuses.keeps_sign(term, place),
         fraction=fraction,
     )
 

@@ -11,6 +11,7 @@ FLOATS = {
     "f64": (53, -1074, 1024),
 }
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+SHARES = {"quantile": (0.25,), "percentile": (90,)}  # the second argument of each
 TABLE_LENGTH = 1009  # each element of `table` is its own index
 FAR_LENGTH = 2**56  # the longest that a buffer may be
 
@@ -76,7 +77,7 @@ def across_text(term):
     (function, axis), subject = term.detail, text(term.parts[0])
     if term.parts[1:]:
         subject = f"where({text(term.parts[1])}, {subject}, NAN)"
-    options = ", 0.25" * function.endswith("quantile")
+    options = "".join(f", {share}" for share in SHARES.get(function.removeprefix("nan"), ()))
     if axis is not None:
         keeps_shape = "cum" in function or function in ("sort", "diff")
         options += f", axis={axis}" + ", keepdims=true" * (not keeps_shape)

@@ -24,7 +24,7 @@ FUNCTIONS = {"min": 2, "max": 2, "abs": 1, "clamp": 3, "square": 1}
 RARE_FUNCTIONS = {"add": 2, "subtract": 2, "multiply": 2, "negative": 1, "minimum": 2, "maximum": 2}
 RARE_FUNCTIONS |= {"floor": 1, "ceil": 1}
 ACROSS = ("sum", "sum", "sum", "mean", "mean", "min", "max", "cumsum", "var", "std")
-RARE_ACROSS = ("prod", "cumprod", "sort", "median", "quantile")
+RARE_ACROSS = ("prod", "cumprod", "sort", "median", "quantile", "percentile")
 
 
 def number(value):
