@@ -115,6 +115,32 @@ functions:
     body: |
       return x == 0 ? x : x / binary_gcd(x, y) * y;
 
+  # For extents, geometry and requirements, which refuse a call rather than wrap.
+  exact_product:
+    <<: *two
+    body: |
+      T product = x * y;
+      assert(x == 0 || product / x == y);
+      return product;
+  square_exact:
+    types: [T]
+    params: {x: T}
+    returns: T
+    body: return exact_product(x, x);
+  power_exact:
+    <<: *two
+    body: |
+      assert(!is_negative(y));
+      T result = 1;
+      for (; y != 0; y = y >> 1) {
+        if ((y & 1) != 0) result = exact_product(result, x);
+        if (y > 1) x = exact_product(x, x);
+      }
+      return result;
+  lcm_exact:
+    <<: *two
+    body: "return x == 0 ? x : abs(exact_product(x / gcd(x, y), y));"
+
   # For an operand of the other sign than a function works in.
   as_signed:
     params: {x: u64}

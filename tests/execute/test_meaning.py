@@ -68,6 +68,7 @@ LONG = {
     "add(a, b)": lambda a, b: a + b,
     "subtract(a, b) + b": lambda a, b: a,
     "abs(a - b)": lambda a, b: abs(a - b),
+    "max(a % 9 + b % 9, a % 5)": lambda a, b: max(rest(a, 9) + b % 9, rest(a, 5)),
     "min(a + b, b)": lambda a, b: min(a + b, b),
     "a / b": quotient,
     "a % b": rest,
@@ -135,6 +136,11 @@ kernels:
     params: {a: i32, b: u64, y: "out zeroed i32[]"}
     over: {i: "min(a < 0 ? a : b, 9) + 9"}
     body: atomic_add(y, 1);
+  grown:
+    params: {a: i64, b: i64, c: i64, d: i64}
+    requires: ["power(a, 3) >= 0", square(b) >= 0, "multiply(c, 4) >= 0", "lcm(d, d + 1) >= 0"]
+    over: {i: 1}
+    body: u8 t[power(2, COUNT) + square(COUNT)]; assert(len(t) == 17);
   shifted:
     params: {k: i32, x: "in u8[1 << k]"}
     requires: [k + k >= 0]
@@ -332,6 +338,11 @@ def test_sizes_do_not_wrap():
             kernels.sized(2 ** (4 * like.itemsize), like, nothing, y)
     kernels.chosen(-2, 5, y)
     same(y, 7)
+    largest = (2**21 - 1, 2**31, 2**61 - 1, 2**31)
+    kernels.grown(*largest)
+    for place, excess in enumerate((2**22, 2**32, 2**62, 2**32)):
+        with refused("overflows" if place == 2 else "is not defined for these operands"):
+            kernels.grown(*largest[:place], excess, *largest[place + 1 :])
     kernels.shifted(2, np.zeros(4, "u1"))
     for k in (32, 64, 2**30):
         with refused("`1 << k` is"):

@@ -151,6 +151,11 @@ static Expr *fold_node(Checker *checker, Expr *expr) {
         return make_index(checker, expr->subscript.base, expr->subscript.low, 0, expr->span);
     if (expr->kind == EXPR_FIELD)
         return make_field(checker, expr->field.base, expr->field.field, expr->span);
+    // One that holds stands for its condition, which no statement reads.
+    if (expr->kind == EXPR_PRIMITIVE && expr->primitive.which == PRIMITIVE_ASSERT) {
+        Expr *condition = expr->primitive.arguments.items[0];
+        return condition->constant.bits ? condition : NULL;
+    }
     if (expr->kind == EXPR_PRIMITIVE)
         return fold_primitive(checker, expr, true);
     return expr->kind == EXPR_CALL ? run_call(checker, expr) : expr;

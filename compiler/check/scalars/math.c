@@ -111,7 +111,9 @@ static bool takes_type(Checker *checker, const Builtin *builtin, const Type *typ
 static Value *extreme_across_signs(Checker *checker, Primitive which, Value *const *operands,
                                    const Type *shape, Span span) {
     bool is_least = which == PRIMITIVE_MIN;
-    bool negative[2] = {may_be_negative(operands[0]), may_be_negative(operands[1])};
+    bool negative[2];
+    for (int i = 0; i < 2; i++)
+        negative[i] = may_be_negative(operands[i]) || operands[i]->crosses_signs;
     bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
     const Type *type = shaped_as(checker, is_signed ? TYPE(I64) : TYPE(U64), shape);
     ExprList sides = {0};
@@ -125,7 +127,10 @@ static Value *extreme_across_signs(Checker *checker, Primitive which, Value *con
         }
         list_push(checker->arena, &sides, make_convert(checker, side, type));
     }
-    return as_value(checker, make_primitive(checker, which, type, sides, span));
+    Value *value = as_value(checker, make_primitive(checker, which, type, sides, span));
+    if (!is_least && is_signed && (operands[0]->crosses_signs || operands[1]->crosses_signs))
+        value->lineage.narrow = TYPE(U64);
+    return value;
 }
 
 // For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
@@ -165,7 +170,8 @@ static void convert_by_value(Checker *checker, Value **operands, int count, Valu
     met->type = is_signed ? TYPE(I64) : TYPE(U64);
 }
 
-// For operands that meet in u64. Gives NULL unless the function is another name for an operator.
+// Operators know about mixed signs, and about sizes. Gives NULL unless the function is another name
+// for an operator.
 static Value *as_operator(Checker *checker, const Builtin *builtin, Value **operands, Span span) {
     static const char *const names[] = {
         [BINARY_ADD] = "add", [BINARY_SUBTRACT] = "subtract", [BINARY_MULTIPLY] = "multiply"};
@@ -210,7 +216,8 @@ Value *apply_math(Checker *checker, const Builtin *builtin, Value **operands, co
         return poisoned(checker, call->span);
     Value *value =
         met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, shape, call) : NULL;
-    if (met.type == TYPE(U64) && !value)
+    bool is_size = checker->current->exactness && class_of(met.type) & INTEGERS;
+    if ((met.type == TYPE(U64) || is_size) && !value)
         value = as_operator(checker, builtin, operands, call->span);
     if (value)
         return value;
@@ -239,6 +246,10 @@ static const char *prelude_name(Checker *checker, const Builtin *builtin, const 
                     {"unsigned", UNSIGNED}, {"integer", INTEGERS | BOOLS},
                     {"float", FLOATS},      {"complex", COMPLEXES}};
     const char *stem = builtin_names(checker->arena, builtin).items[0];
+    const char *exact = phrase(checker, "%s_exact", stem);
+    if (checker->current->exactness && class_of(type) & INTEGERS && type->size == 8 &&
+        find_in_prelude(checker, exact))
+        return exact;
     for (int i = 0; i < COUNT_OF(suffixes); i++) {
         if (!(suffixes[i].classes & class_of(type)))
             continue;

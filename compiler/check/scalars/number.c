@@ -61,8 +61,9 @@ Expr *check_size(Checker *checker, const Term *term, const char *what) {
     Exactness outer = checker->current->exactness;
     checker->current->exactness = EXACT_SIZE;
     Value *size = require_integer(checker, check_value(checker, term), what);
+    Expr *result = compute(checker, size, TYPE(I64));
     checker->current->exactness = outer;
-    return compute(checker, size, TYPE(I64));
+    return result;
 }
 
 bool check_constant_integer(Checker *checker, const Term *term, const char *what, Wide *result) {

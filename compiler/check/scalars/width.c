@@ -83,7 +83,7 @@ static bool goes_by_value(const Value *value) {
         const Builtin *builtin = value->builtin;
         // A u64 goes by value as an f64, so the function must mean the same for floats.
         bool suits_floats = builtin->takes & FLOATS && !(builtin->flags & DIVIDES);
-        return !(builtin->flags & (ABOUT_TYPE | WRAPS)) &&
+        return !(builtin->flags & ABOUT_TYPE) &&
                (suits_floats || lane_of(value->type) != TYPE(U64));
     }
     return value->kind == VALUE_CHOICE ||

@@ -128,6 +128,38 @@ def bit_idiom(term, place):
     return Doubt.JOINED_BYTES if is_joined and place.fraction else None
 
 
+def is_unsigned(types):
+    return "u64" in types or ("u32" in types and "i64" not in types)
+
+
+def has_sign(term):
+    """Whether a reader sees at once that it may be negative."""
+    kind, detail, parts = term
+    match kind:
+        case "variable" | "index":
+            return kind == "index" or detail.type[0] == "i"
+        case "number":
+            return detail < 0
+        case "cast":
+            return detail[0] == "i" and has_sign(parts[0])
+        case "whole" | "block":
+            return has_sign(parts[0])
+        case "choice":
+            return any(map(has_sign, parts[1:]))
+    if detail in ("%", "<<", ">>"):
+        return has_sign(parts[0]) and not (detail != "%" and is_unsigned(sources(term)))
+    passes = detail in (*"+-*/", "+=", "add", "subtract", "multiply", "negative", "min", "minimum")
+    return passes and any(map(has_sign, parts)) and ("number", 0, ()) not in parts
+
+
+def meets_sign(term):
+    """Whether arithmetic with an unsigned operand has one that may be negative, too."""
+    if term.kind in ("cast", "index", "bound") or term.detail in BIT_OPERATORS:
+        return has_sign(term)
+    parts = term.parts[term.kind == "choice" :]
+    return any(has_sign(p) or (is_unsigned(sources(p)) and meets_sign(p)) for p in parts)
+
+
 def keeps_sign(term, place):
     """Whether a u64 that has met a negative number goes by value through this step."""
     if place.precision:
@@ -140,7 +172,7 @@ def allowance(term, place):
     types = sources(term)
     if place.is_size:
         return *limits("i64"), Doubt.PAST_64_BITS
-    if types & {"u32", "u64"} and not any(type[0] == "i" for type in types):
+    if is_unsigned(types) and not meets_sign(term):
         return *limits("u64" if "u64" in types else "u32"), Doubt.UNSIGNED
     if "u64" in types:
         return -(2**63) * place.takes_sign, 2**63 - 1, Doubt.UNSIGNED

@@ -85,6 +85,11 @@ def within(value, least, most, doubt):
     return doubting(value, (value.low < least) | (value.low > most), doubt)
 
 
+def passed_on(place):
+    """A choice or a minus sign among floats hands a quotient straight to its place."""
+    return "at once" if place.fraction == "at once" else "later"
+
+
 def operands_place(term, place):
     """Where the operands of a step on integers are going."""
     name = term.detail
@@ -117,7 +122,9 @@ class Meaning:
         value = self.of(term, excuses.place_of(type))
         if type in FLOATS:
             return real(bounds.rounded(value.bounds, type), value.doubts)
-        if not value.is_integer or not excuses.holds(type, sources(term)):
+        types = sources(term)
+        is_unsigned = type in ("u32", "u64") and types & {"u32", "u64"}
+        if not value.is_integer or not (is_unsigned or excuses.holds(type, types)):
             return value  # only a value that is sure to fit is taken without a cast
         doubt = Doubt.UNSIGNED if type in ("u32", "u64") else Doubt.STAYS_NARROW
         return within(value, *limits(type), doubt)
@@ -159,7 +166,9 @@ class Meaning:
         holds, types = test.low != 0, sources(term)
         if is_real(types):
             type = excuses.precision_of(types, place)
-            sides = [self.of(part, Place(True, True, type, "later")) for part in term.parts[1:]]
+            sides = [
+                self.of(part, Place(True, True, type, passed_on(place))) for part in term.parts[1:]
+            ]
             made = real(
                 map(np.where, [holds] * 2, *(bounds.rounded(s.bounds, type) for s in sides))
             )
@@ -190,6 +199,8 @@ class Meaning:
     def real_step(self, term, place):
         name, type = term.detail, excuses.precision_of(sources(term), place)
         inner = Place(True, True, type, "at once" if name in (*OF_FLOATS, "+=") else "later")
+        if term.kind == "operator" and len(term.parts) == 1:
+            inner = inner._replace(fraction=passed_on(place))
         operands = [self.of(part, inner) for part in term.parts]
         interval = bounds.step(name, [operand.bounds for operand in operands], type)
         return real(interval, doubts_of(*operands))
