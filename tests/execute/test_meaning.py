@@ -140,7 +140,7 @@ kernels:
     params: {a: i64, b: i64, c: i64, d: i64}
     requires: ["power(a, 3) >= 0", square(b) >= 0, "multiply(c, 4) >= 0", "lcm(d, d + 1) >= 0"]
     over: {i: 1}
-    body: u8 t[power(2, COUNT) + square(COUNT)]; assert(len(t) == 17);
+    body: u8 t[power(2, 3) + square(3)]; assert(len(t) == 17);
   shifted:
     params: {k: i32, x: "in u8[1 << k]"}
     requires: [k + k >= 0]
