@@ -39,6 +39,7 @@ WIDE = {
     "(i64)(a * b)": lambda a, b: a * b,
     "(i32)(a * b)": lambda a, b: signed(a * b),
     "a << 24 >> 24": lambda a, b: (a + 128) % 256 - 128,
+    "a * b ^ 255": lambda a, b: a * b ^ 255,
     "a * b < (i64)b": lambda a, b: int(a * b < b),
 }
 # Of an i32 and a u32.
@@ -51,6 +52,10 @@ MIXED = {
     "a + b": lambda a, b: a + b,
     "(a - b) * 2": lambda a, b: (a - b) * 2,
     "a * b": lambda a, b: a * b,
+    "abs(a * b)": lambda a, b: abs(a * b),
+    "(u32)abs(a - b)": lambda a, b: abs(a - b) % 2**32,
+    "max(a + b, b)": lambda a, b: max(a + b, b),
+    "remainder(a - b, 1009)": lambda a, b: (a - b) % 1009,
     "(a + b) % 8": lambda a, b: (a + b) % 8,
     "a * 2654435761u": lambda a, b: a * 2654435761 % 2**32,
     "b * b": lambda a, b: b * b % 2**32,
@@ -59,6 +64,12 @@ MIXED = {
 LONG = {
     "a + b": lambda a, b: a + b,
     "b - a": lambda a, b: b - a,
+    "b + a - b": lambda a, b: a,
+    "add(a, b)": lambda a, b: a + b,
+    "subtract(a, b) + b": lambda a, b: a,
+    "abs(a - b)": lambda a, b: abs(a - b),
+    "max(a % 9 + b % 9, a % 5)": lambda a, b: max(rest(a, 9) + b % 9, rest(a, 5)),
+    "min(a + b, b)": lambda a, b: min(a + b, b),
     "a / b": quotient,
     "a % b": rest,
     "b % (a | 1)": lambda a, b: rest(b, a | 1),
@@ -121,6 +132,15 @@ kernels:
     params: {w: T, like: "in T[]", x: "in u8[w * w]", y: "out zeroed i32[]"}
     over: {i: w - 1}
     body: atomic_add(y, 1);
+  chosen:
+    params: {a: i32, b: u64, y: "out zeroed i32[]"}
+    over: {i: "min(a < 0 ? a : b, 9) + 9"}
+    body: atomic_add(y, 1);
+  grown:
+    params: {a: i64, b: i64, c: i64, d: i64}
+    requires: ["power(a, 3) >= 0", square(b) >= 0, "multiply(c, 4) >= 0", "lcm(d, d + 1) >= 0"]
+    over: {i: 1}
+    body: u8 t[power(2, 3) + square(3)]; assert(len(t) == 17);
   shifted:
     params: {k: i32, x: "in u8[1 << k]"}
     requires: [k + k >= 0]
@@ -316,6 +336,13 @@ def test_sizes_do_not_wrap():
         same(y, 0)
         with refused("`w * w` is"):
             kernels.sized(2 ** (4 * like.itemsize), like, nothing, y)
+    kernels.chosen(-2, 5, y)
+    same(y, 7)
+    largest = (2**21 - 1, 2**31, 2**61 - 1, 2**31)
+    kernels.grown(*largest)
+    for place, excess in enumerate((2**22, 2**32, 2**62, 2**32)):
+        with refused("overflows" if place == 2 else "is not defined for these operands"):
+            kernels.grown(*largest[:place], excess, *largest[place + 1 :])
     kernels.shifted(2, np.zeros(4, "u1"))
     for k in (32, 64, 2**30):
         with refused("`1 << k` is"):

@@ -113,7 +113,9 @@ static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
                                           PendingValue *const *operands, const Type *shape,
                                           Span span) {
     bool is_least = which == PRIMITIVE_MIN;
-    bool negative[2] = {may_be_negative(operands[0]), may_be_negative(operands[1])};
+    bool negative[2];
+    for (int i = 0; i < 2; i++)
+        negative[i] = may_be_negative(operands[i]) || operands[i]->crosses_signs;
     bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
     const Type *type = shaped_as(checker, is_signed ? TYPE(I64) : TYPE(U64), shape);
     ExprList sides = {0};
@@ -127,7 +129,10 @@ static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
         }
         list_push(checker->arena, &sides, make_convert(checker, side, type));
     }
-    return as_value(checker, make_primitive(checker, which, type, sides, span));
+    PendingValue *value = as_value(checker, make_primitive(checker, which, type, sides, span));
+    if (!is_least && is_signed && (operands[0]->crosses_signs || operands[1]->crosses_signs))
+        value->lineage.narrow = TYPE(U64);
+    return value;
 }
 
 // For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
@@ -170,6 +175,18 @@ static void convert_by_value(Checker *checker, PendingValue **operands, int coun
     met->type = is_signed ? TYPE(I64) : TYPE(U64);
 }
 
+// Operators know about mixed signs, and about sizes. Gives NULL unless the function is another name
+// for an operator.
+static PendingValue *as_operator(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                                 Span span) {
+    static const char *const names[] = {
+        [BINARY_ADD] = "add", [BINARY_SUBTRACT] = "subtract", [BINARY_MULTIPLY] = "multiply"};
+    for (int op = 0; op < COUNT_OF(names); op++)
+        if (names_equal(builtin->names, names[op]))
+            return apply_binary(checker, (BinaryOperator)op, operands[0], operands[1], span);
+    return NULL;
+}
+
 // ceil(a / b) has nothing left to round up, while floor(a / b) is what it seems.
 static bool takes_quotients(Checker *checker, const Builtin *builtin, PendingValue *const *operands,
                             int count, const Type *type) {
@@ -206,6 +223,9 @@ PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue 
         return poisoned(checker, call->span);
     PendingValue *value =
         met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, shape, call) : NULL;
+    bool is_size = checker->current->exactness && class_of(met.type) & INTEGERS;
+    if ((met.type == TYPE(U64) || is_size) && !value)
+        value = as_operator(checker, builtin, operands, call->span);
     if (value)
         return value;
     if (met.type == TYPE(U64) && builtin->flags & DIVIDES)
@@ -233,6 +253,10 @@ static const char *prelude_name(Checker *checker, const Builtin *builtin, const 
                     {"unsigned", UNSIGNED}, {"integer", INTEGERS | BOOLS},
                     {"float", FLOATS},      {"complex", COMPLEXES}};
     const char *stem = builtin_names(checker->arena, builtin).items[0];
+    const char *exact = phrase(checker, "%s_exact", stem);
+    if (checker->current->exactness && class_of(type) & INTEGERS && type->size == 8 &&
+        find_in_prelude(checker, exact))
+        return exact;
     for (int i = 0; i < COUNT_OF(suffixes); i++) {
         if (!(suffixes[i].classes & class_of(type)))
             continue;

@@ -57,8 +57,12 @@ const Type *widest_type(const PendingValue *value);
 // signs.c
 // Whether one is unsigned, the other may be negative, and C would convert that one.
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
-// For an operation that has them, one of whose operands is a u64. `type` is 64 bits wide.
-Expr *compute_across_signs(Checker *checker, const PendingValue *operation, const Type *type);
+// Whether it only adds and subtracts, where a u64 meets a negative number.
+bool is_sum_across_signs(const PendingValue *value);
+// Gives such a sum as an f64, rounded once.
+Expr *sum_across_signs(Checker *checker, PendingValue *sum);
+// For a quotient or a remainder with mixed signs and a u64 operand. `type` is 64 bits wide.
+Expr *divide_across_signs(Checker *checker, const PendingValue *operation, const Type *type);
 // Each refuses, or marks for a later refusal, what has another meaning in CUDA C.
 void follow_thread_ids(Checker *checker, PendingValue *operation);
 void suspect_comparison(Checker *checker, BinaryOperator op, PendingValue *left,
