@@ -18,8 +18,8 @@ bool is_indexable(const Type *type) {
     return type->kind == TYPE_ARRAY || type->kind == TYPE_VIEW;
 }
 
-const Type *shaped_as(Checker *checker, const Type *lane, const Type *shape) {
-    return shape->kind == TYPE_VECTOR ? type_vector(checker->types, lane, (int)shape->length)
+const Type *with_lanes_of(Checker *checker, const Type *lane, const Type *model) {
+    return model->kind == TYPE_VECTOR ? type_vector(checker->types, lane, (int)model->length)
                                       : lane;
 }
 

@@ -12,8 +12,8 @@ unsigned class_of(const Type *type);
 bool is_scalar_of(const Type *type, unsigned classes);
 bool is_indexable(const Type *type);   // an array or a view
 const Type *lane_of(const Type *type); // the type itself, unless it is a vector
-// `lane`, with as many lanes as `shape` has.
-const Type *shaped_as(Checker *checker, const Type *lane, const Type *shape);
+// `lane`, with as many lanes as `model` has.
+const Type *with_lanes_of(Checker *checker, const Type *lane, const Type *model);
 const Type *real_part(const Type *scalar);
 const Type *complex_partner(const Type *scalar);
 const Type *unsigned_partner(const Type *scalar);

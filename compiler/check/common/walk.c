@@ -1,4 +1,4 @@
-// Questions about the shape of an expression.
+// Questions about an expression: whether it is a place, whose, and whether it has effects.
 #include "check/common/nodes.h"
 
 Expr *detached_copy(Checker *checker, const Expr *expr) {

@@ -29,7 +29,7 @@ bool check_writable(Checker *checker, const Expr *place) {
         return check_writable(checker, sides[0]) && check_writable(checker, sides[1]);
     LocalSymbol *local = place_origin(place);
     static const char copy_fix[] = "copy it into a variable of your own";
-    if (!local) {
+    if (!named || !local) {
         if (!is_poison(place))
             complain(checker, place->span, NULL, "`%s` is %s, so it cannot be written",
                      excerpt(checker, place->span),

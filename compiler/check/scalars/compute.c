@@ -40,7 +40,7 @@ static Expr *compute_operand(Checker *checker, const PendingValue *value, int po
                              const Type *type) {
     Expr *operand = (class_of(value->type) & INEXACT ? compute : compute_any)(
         checker, value->operands[position], type);
-    return make_convert(checker, operand, shaped_as(checker, type, value->type));
+    return make_convert(checker, operand, with_lanes_of(checker, type, value->type));
 }
 
 // A pipeline rounds each product, as NumPy does, or `x * s - max(x * s)` would not reach 0.
@@ -63,7 +63,7 @@ static Expr *compute_fused(Checker *checker, const PendingValue *sum, int side, 
     Expr **negated = side == 0 ? &addend : &first;
     if (sum->binary == BINARY_SUBTRACT)
         *negated = make_unary(checker, UNARY_NEGATE, *negated, (*negated)->span);
-    Expr *fused = make_primitive(checker, PRIMITIVE_FMA, shaped_as(checker, type, sum->type),
+    Expr *fused = make_primitive(checker, PRIMITIVE_FMA, with_lanes_of(checker, type, sum->type),
                                  EXPRS(checker, first, second, addend), sum->span);
     return make_sequence(checker, statements, fused, sum->span);
 }
@@ -154,7 +154,7 @@ static Expr *compute_any(Checker *checker, PendingValue *value, const Type *want
     if (value->must_be_natural)
         result = make_primitive(checker, PRIMITIVE_UNSIGNED_IN_CUDA, result->type,
                                 EXPRS(checker, result), value->span);
-    return make_convert(checker, result, shaped_as(checker, wanted, value->type));
+    return make_convert(checker, result, with_lanes_of(checker, wanted, value->type));
 }
 
 Expr *compute(Checker *checker, PendingValue *value, const Type *wanted) {
@@ -172,9 +172,9 @@ Expr *compute_for_cast(Checker *checker, PendingValue *value, const Type *wanted
                        value->open ? index_type(value) : working_type(value, wanted));
 }
 
-Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *shape) {
+Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *model) {
     return make_convert(checker, compute(checker, value, wanted),
-                        shaped_as(checker, wanted, shape));
+                        with_lanes_of(checker, wanted, model));
 }
 
 Expr *as_expr(Checker *checker, PendingValue *value) {

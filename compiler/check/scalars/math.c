@@ -93,13 +93,13 @@ static PendingValue operand_type(Checker *checker, const Builtin *builtin, Pendi
 }
 
 static bool takes_type(Checker *checker, const Builtin *builtin, const Type *type,
-                       const Type *shape, const TermSyntax *call) {
+                       const Type *model, const TermSyntax *call) {
     const char *name = call->apply.base->name;
     if (!(class_of(type) & builtin->takes))
         complain(checker, call->span, NULL, "`%s` takes %s, and not %s", name,
                  builtin->takes & FLOATS ? "real numbers" : "integers",
                  class_of(type) == FLOATS ? "floats" : type->name);
-    else if (shape->kind == TYPE_VECTOR && builtin->result == RESULT_BOOL)
+    else if (model->kind == TYPE_VECTOR && builtin->result == RESULT_BOOL)
         complain(checker, call->span, "ask about a lane, such as v[0] or v.x",
                  "`%s` does not take vectors", name);
     else
@@ -110,18 +110,18 @@ static bool takes_type(Checker *checker, const Builtin *builtin, const Type *typ
 // No type holds both a u64 and a negative number, but a u64 holds the greater of the two and an
 // i64 the lesser. Each operand is first cut to the range of that type.
 static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
-                                          PendingValue *const *operands, const Type *shape,
+                                          PendingValue *const *operands, const Type *model,
                                           Span span) {
     bool is_least = which == PRIMITIVE_MIN;
     bool negative[2];
     for (int i = 0; i < 2; i++)
         negative[i] = may_be_negative(operands[i]) || operands[i]->crosses_signs;
     bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
-    const Type *type = shaped_as(checker, is_signed ? TYPE(I64) : TYPE(U64), shape);
+    const Type *type = with_lanes_of(checker, is_signed ? TYPE(I64) : TYPE(U64), model);
     ExprList sides = {0};
     for (int i = 0; i < 2; i++) {
         const Type *own = negative[i] ? TYPE(I64) : TYPE(U64);
-        Expr *side = compute_as(checker, operands[i], own, shape);
+        Expr *side = compute_as(checker, operands[i], own, model);
         if (own != lane_of(type)) {
             Expr *limit = make_integer(checker, own, is_least ? INT64_MAX : 0, span);
             limit = make_convert(checker, limit, side->type);
@@ -137,7 +137,7 @@ static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
 
 // For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
 static PendingValue *select_by_value(Checker *checker, const Builtin *builtin,
-                                     PendingValue **operands, const Type *shape,
+                                     PendingValue **operands, const Type *model,
                                      const TermSyntax *call) {
     Primitive which = builtin->primitive;
     bool clamps = builtin->rule == RULE_CLAMP;
@@ -149,11 +149,11 @@ static PendingValue *select_by_value(Checker *checker, const Builtin *builtin,
     if (!crosses)
         return NULL;
     if (!clamps)
-        return extreme_across_signs(checker, which, operands, shape, call->span);
+        return extreme_across_signs(checker, which, operands, model, call->span);
     PendingValue *raised =
-        extreme_across_signs(checker, PRIMITIVE_MAX, operands, shape, call->span);
+        extreme_across_signs(checker, PRIMITIVE_MAX, operands, model, call->span);
     return extreme_across_signs(checker, PRIMITIVE_MIN, (PendingValue *[]){raised, operands[2]},
-                                shape, call->span);
+                                model, call->span);
 }
 
 // For operands that meet in u64. The first one's sign decides the type, and another that the type
@@ -216,13 +216,13 @@ PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue 
         (!(classes & COMPLEXES) || builtin->comparison < BINARY_LESS))
         return as_value(
             checker, compare(checker, builtin->comparison, operands[0], operands[1], call->span));
-    const Type *shape = common_shape(checker, operands, count, call->span);
+    const Type *model = common_lanes(checker, operands, count, call->span);
     PendingValue met = operand_type(checker, builtin, operands, call);
-    if (!shape || !takes_type(checker, builtin, met.type, shape, call) ||
+    if (!model || !takes_type(checker, builtin, met.type, model, call) ||
         !takes_quotients(checker, builtin, operands, count, met.type))
         return poisoned(checker, call->span);
     PendingValue *value =
-        met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, shape, call) : NULL;
+        met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, model, call) : NULL;
     bool is_size = checker->current->exactness && class_of(met.type) & INTEGERS;
     if ((met.type == TYPE(U64) || is_size) && !value)
         value = as_operator(checker, builtin, operands, call->span);
@@ -230,7 +230,7 @@ PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue 
         return value;
     if (met.type == TYPE(U64) && builtin->flags & DIVIDES)
         convert_by_value(checker, operands, count, &met);
-    value = new_value(checker, VALUE_MATH, shaped_as(checker, met.type, shape), call->span);
+    value = new_value(checker, VALUE_MATH, with_lanes_of(checker, met.type, model), call->span);
     value->builtin = builtin;
     value->open = met.open;
     value->count = count;
@@ -274,7 +274,7 @@ static Expr *clamp(Checker *checker, Expr *number, Expr *low, Expr *high, Span s
 }
 
 // An exponent past i32 has the effect of the nearest that is not.
-static Expr *compute_exponent(Checker *checker, PendingValue *exponent, const Type *shape) {
+static Expr *compute_exponent(Checker *checker, PendingValue *exponent, const Type *model) {
     const Type *lane = promoted(lane_of(exponent->type));
     Expr *expr = compute(checker, exponent, lane);
     Span span = expr->span;
@@ -284,13 +284,13 @@ static Expr *compute_exponent(Checker *checker, PendingValue *exponent, const Ty
         expr = clamp(checker, expr, make_convert(checker, low, expr->type),
                      make_convert(checker, high, expr->type), span);
     }
-    return make_convert(checker, expr, shaped_as(checker, TYPE(I32), shape));
+    return make_convert(checker, expr, with_lanes_of(checker, TYPE(I32), model));
 }
 
 static Expr *call_implementation(Checker *checker, const PendingValue *value, const Type *type,
                                  ExprList arguments) {
     const Builtin *builtin = value->builtin;
-    const Type *result = shaped_as(checker, builtin_result(builtin, type), value->type);
+    const Type *result = with_lanes_of(checker, builtin_result(builtin, type), value->type);
     if (builtin->rule == RULE_CLAMP)
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the arity has been checked
         return clamp(checker, arguments.items[0], arguments.items[1], arguments.items[2],
@@ -320,5 +320,5 @@ Expr *compute_math(Checker *checker, PendingValue *value, const Type *type) {
                       ? compute_exponent(checker, value->operands[i], value->type)
                       : compute_as(checker, value->operands[i], working, value->type));
     return make_convert(checker, call_implementation(checker, value, working, arguments),
-                        shaped_as(checker, builtin_result(builtin, type), value->type));
+                        with_lanes_of(checker, builtin_result(builtin, type), value->type));
 }

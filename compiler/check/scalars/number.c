@@ -39,22 +39,22 @@ PendingValue *require_integer(Checker *checker, PendingValue *value, const char 
                   value->open ? "a float" : value->type->name);
 }
 
-const Type *common_shape(Checker *checker, PendingValue *const *values, int count, Span span) {
-    const Type *shape = values[0]->type;
+const Type *common_lanes(Checker *checker, PendingValue *const *values, int count, Span span) {
+    const Type *model = values[0]->type;
     for (int i = 1; i < count; i++) {
         const Type *type = values[i]->type;
-        bool vectors = shape->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR;
-        bool either = shape->kind == TYPE_VECTOR || type->kind == TYPE_VECTOR;
-        if (vectors ? shape->length != type->length
-                    : either && (class_of(shape) | class_of(type)) & COMPLEXES) {
-            complain(checker, span, NULL, "%s and %s cannot be combined lane by lane", shape->name,
+        bool vectors = model->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR;
+        bool either = model->kind == TYPE_VECTOR || type->kind == TYPE_VECTOR;
+        if (vectors ? model->length != type->length
+                    : either && (class_of(model) | class_of(type)) & COMPLEXES) {
+            complain(checker, span, NULL, "%s and %s cannot be combined lane by lane", model->name,
                      type->name);
             return NULL;
         }
         if (type->kind == TYPE_VECTOR)
-            shape = type;
+            model = type;
     }
-    return shape;
+    return model;
 }
 
 Expr *check_size(Checker *checker, const TermSyntax *term, const char *what) {

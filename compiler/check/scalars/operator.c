@@ -95,7 +95,7 @@ static void keep_sign(Checker *checker, PendingValue *value) {
         return;
     if (!(left->open && may_be_negative(left)) && !(right->open && may_be_negative(right)))
         value->lineage.narrow = lane;
-    value->type = shaped_as(checker, TYPE(I64), value->type);
+    value->type = with_lanes_of(checker, TYPE(I64), value->type);
 }
 
 PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *operand, Span span) {
@@ -115,7 +115,7 @@ PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *oper
         return operand->open == OPEN_INTEGER
                    ? integer_literal(checker, -operand->exact, span)
                    : real_literal(checker, -operand->real, -operand->single, span);
-    const Type *type = shaped_as(checker, promoted(lane_of(operand->type)), operand->type);
+    const Type *type = with_lanes_of(checker, promoted(lane_of(operand->type)), operand->type);
     PendingValue *value = gather(checker, VALUE_UNARY, type, operand->open, span, operand, NULL);
     value->unary = op;
     if (operand->is_known)
@@ -139,9 +139,9 @@ static bool takes_operands(Checker *checker, BinaryOperator op, const PendingVal
 }
 
 static PendingValue *gather_shift(Checker *checker, PendingValue *left, PendingValue *right,
-                                  const Type *shape, Span span) {
-    const Type *type = shaped_as(checker, promoted(lane_of(left->type)), shape);
-    Openness open = shape->kind == TYPE_VECTOR ? CLOSED : left->open;
+                                  const Type *model, Span span) {
+    const Type *type = with_lanes_of(checker, promoted(lane_of(left->type)), model);
+    Openness open = model->kind == TYPE_VECTOR ? CLOSED : left->open;
     PendingValue *value = gather(checker, VALUE_BINARY, type, open, span, left, right);
     value->leaves = left->leaves;
     value->hull = left->hull;
@@ -158,17 +158,17 @@ PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *le
     if (is_poisoned(left) ||
         is_poisoned(right = require_number(checker, load_slice(checker, right, left->type))))
         return poisoned(checker, span);
-    const Type *shape = common_shape(checker, (PendingValue *[]){left, right}, 2, span);
-    if (!shape || !takes_operands(checker, op, left, right, span))
+    const Type *model = common_lanes(checker, (PendingValue *[]){left, right}, 2, span);
+    if (!model || !takes_operands(checker, op, left, right, span))
         return poisoned(checker, span);
     left->is_mask = right->is_mask = is_bitwise(op);
     Openness open = CLOSED;
     bool bools = is_bitwise(op) && left->type == TYPE(BOOL) && right->type == TYPE(BOOL);
     const Type *lane = bools ? TYPE(BOOL) : meeting_type(left, right, &open);
     PendingValue *value = is_shift(op)
-                              ? gather_shift(checker, left, right, shape, span)
-                              : gather(checker, VALUE_BINARY, shaped_as(checker, lane, shape), open,
-                                       span, left, right);
+                              ? gather_shift(checker, left, right, model, span)
+                              : gather(checker, VALUE_BINARY, with_lanes_of(checker, lane, model),
+                                       open, span, left, right);
     value->binary = op;
     if (left->is_known && right->is_known)
         work_out(value, left->exact, right->exact);
@@ -218,13 +218,13 @@ PendingValue *apply_choice(Checker *checker, Expr *condition, PendingValue *then
         return poisoned(checker, span);
     if (!class_of(then->type) || !class_of(otherwise->type))
         return choose_other(checker, condition, then, otherwise, span);
-    const Type *shape = common_shape(checker, (PendingValue *[]){then, otherwise}, 2, span);
-    if (!shape)
+    const Type *model = common_lanes(checker, (PendingValue *[]){then, otherwise}, 2, span);
+    if (!model)
         return poisoned(checker, span);
     Openness open = CLOSED;
     const Type *type = then->type;
     if (type != otherwise->type || then->open || otherwise->open)
-        type = shaped_as(checker, meeting_type(then, otherwise, &open), shape);
+        type = with_lanes_of(checker, meeting_type(then, otherwise, &open), model);
     PendingValue *value = gather(checker, VALUE_CHOICE, type, open, span, then, otherwise);
     value->condition = condition;
     const PendingValue *chosen = condition->constant.bits ? then : otherwise;

@@ -9,7 +9,7 @@
 PendingValue *require_number(Checker *checker, PendingValue *value);
 PendingValue *require_integer(Checker *checker, PendingValue *value, const char *what);
 // Gives the vector type among these, or any scalar if there is none; or complains and gives NULL.
-const Type *common_shape(Checker *checker, PendingValue *const *values, int count, Span span);
+const Type *common_lanes(Checker *checker, PendingValue *const *values, int count, Span span);
 // An i64, in arithmetic that does not wrap.
 Expr *check_size(Checker *checker, const TermSyntax *term, const char *what);
 // Returns false after an error.
@@ -36,8 +36,8 @@ Expr *check_condition(Checker *checker, const TermSyntax *term);
 Expr *compute(Checker *checker, PendingValue *value, const Type *wanted);
 // In the type that loses nothing on the way to `wanted`, for a cast to convert.
 Expr *compute_for_cast(Checker *checker, PendingValue *value, const Type *wanted);
-// The same, with a scalar spread over the lanes of `shape`.
-Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *shape);
+// The same, with a scalar spread over the lanes of `model`.
+Expr *compute_as(Checker *checker, PendingValue *value, const Type *wanted, const Type *model);
 // With no context.
 Expr *as_expr(Checker *checker, PendingValue *value);
 
@@ -91,5 +91,5 @@ Expr *compute_math(Checker *checker, PendingValue *value, const Type *type);
 // Converts as an assignment does.
 Expr *store(Checker *checker, PendingValue *value, const Type *target);
 Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span);
-// A slice as a vector of its own element, with the lanes of `shape`; other values as they are.
-PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *shape);
+// A slice as a vector of its own element, with the lanes of `model`; other values as they are.
+PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *model);

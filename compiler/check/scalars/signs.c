@@ -16,7 +16,7 @@ static Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide
 }
 
 static Expr *as_lanes_of(Checker *checker, Expr *expr, const Type *lane) {
-    return make_convert(checker, expr, shaped_as(checker, lane, expr->type));
+    return make_convert(checker, expr, with_lanes_of(checker, lane, expr->type));
 }
 
 static bool is_long_across_signs(const PendingValue *value) {
@@ -39,15 +39,15 @@ typedef struct Halves {
 
 // The sums of the terms' upper and lower halves, which an i64 holds exactly.
 static Halves sum_halves(Checker *checker, StmtList *statements, PendingValue *value,
-                         const Type *shape) {
+                         const Type *model) {
     if (is_sum_across_signs(value)) {
-        Halves left = sum_halves(checker, statements, value->operands[0], shape);
-        Halves right = sum_halves(checker, statements, value->operands[1], shape);
+        Halves left = sum_halves(checker, statements, value->operands[0], model);
+        Halves right = sum_halves(checker, statements, value->operands[1], model);
         return (Halves){make_binary(checker, value->binary, left.high, right.high, value->span),
                         make_binary(checker, value->binary, left.low, right.low, value->span)};
     }
     const Type *wide = lane_of(value->type) == TYPE(U64) ? TYPE(U64) : TYPE(I64);
-    Expr *term = hoist(checker, statements, compute_as(checker, value, wide, shape));
+    Expr *term = hoist(checker, statements, compute_as(checker, value, wide, model));
     if (is_poison(term))
         return (Halves){term, term};
     Expr *high = with_constant(checker, BINARY_SHIFT_RIGHT, term, HALF_BITS);

@@ -110,21 +110,21 @@ static Expr *store_number(Checker *checker, PendingValue *value, const Type *tar
         ->expr;
 }
 
-PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *shape) {
+PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *model) {
     const Type *type = value->type;
-    if (shape->kind != TYPE_VECTOR || rank_of(type) != 1 || !is_scalar_of(type->element, REALS))
+    if (model->kind != TYPE_VECTOR || rank_of(type) != 1 || !is_scalar_of(type->element, REALS))
         return value;
     Extent length = extent_of(value->expr, 0);
-    if (extents_differ(checker, length, constant_extent(shape->length)))
+    if (extents_differ(checker, length, constant_extent(model->length)))
         return reject(checker, value->span, NULL, "`%s` has %s, but %s has %" PRId64 " lanes",
                       excerpt(checker, value->span), count_of(checker, length.offset, "element"),
-                      shape->name, shape->length);
-    return as_value(checker,
-                    make_convert(checker, value->expr, shaped_as(checker, type->element, shape)));
+                      model->name, model->length);
+    return as_value(
+        checker, make_convert(checker, value->expr, with_lanes_of(checker, type->element, model)));
 }
 
 // Whether a cast could turn the one into the other.
-static bool shapes_agree(const Type *source, const Type *target) {
+static bool is_castable(const Type *source, const Type *target) {
     if (!class_of(source) || !class_of(target))
         return false;
     if (source->kind == TYPE_VECTOR)
@@ -159,7 +159,7 @@ Expr *store(Checker *checker, PendingValue *value, const Type *target) {
         value = each_element(checker, value);
     if (is_poisoned(value) || target == type_poison())
         return make_poison(checker, value->span);
-    if (shapes_agree(value->type, target))
+    if (is_castable(value->type, target))
         return store_number(checker, value, target);
     return value->type == target ? value->expr : refuse_store(checker, value, target);
 }
@@ -173,7 +173,7 @@ Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span)
     Expr *result = NULL;
     if (target == TYPE(BOOL))
         result = as_condition(checker, value);
-    else if (!shapes_agree(value->type, target) ||
+    else if (!is_castable(value->type, target) ||
              (type_is_complex(value->type) && !type_is_complex(target)))
         result = store(checker, value, target);
     else if (value->kind == VALUE_LITERAL && real_part(lane_of(target)) == TYPE(F32))
