@@ -39,30 +39,31 @@ PendingValue *require_integer(Checker *checker, PendingValue *value, const char 
                   value->open ? "a float" : value->type->name);
 }
 
-const Type *common_shape(Checker *checker, PendingValue *const *values, int count, Span span) {
-    const Type *shape = values[0]->type;
+const Type *common_lanes(Checker *checker, PendingValue *const *values, int count, Span span) {
+    const Type *model = values[0]->type;
     for (int i = 1; i < count; i++) {
         const Type *type = values[i]->type;
-        bool vectors = shape->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR;
-        bool either = shape->kind == TYPE_VECTOR || type->kind == TYPE_VECTOR;
-        if (vectors ? shape->length != type->length
-                    : either && (class_of(shape) | class_of(type)) & COMPLEXES) {
-            complain(checker, span, NULL, "%s and %s cannot be combined lane by lane", shape->name,
+        bool vectors = model->kind == TYPE_VECTOR && type->kind == TYPE_VECTOR;
+        bool either = model->kind == TYPE_VECTOR || type->kind == TYPE_VECTOR;
+        if (vectors ? model->length != type->length
+                    : either && (class_of(model) | class_of(type)) & COMPLEXES) {
+            complain(checker, span, NULL, "%s and %s cannot be combined lane by lane", model->name,
                      type->name);
             return NULL;
         }
         if (type->kind == TYPE_VECTOR)
-            shape = type;
+            model = type;
     }
-    return shape;
+    return model;
 }
 
 Expr *check_size(Checker *checker, const TermSyntax *term, const char *what) {
     Exactness outer = checker->current->exactness;
     checker->current->exactness = EXACT_SIZE;
     PendingValue *size = require_integer(checker, check_value(checker, term), what);
+    Expr *result = compute(checker, size, TYPE(I64));
     checker->current->exactness = outer;
-    return compute(checker, size, TYPE(I64));
+    return result;
 }
 
 bool check_constant_integer(Checker *checker, const TermSyntax *term, const char *what,
