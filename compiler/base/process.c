@@ -2,6 +2,7 @@
 #include "base/process.h"
 
 #include "base/file.h"
+#include "base/list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 // This thread may be holding interrupts back, which the child must not.
-static int spawn_unblocked(pid_t *child, const char *const *arguments,
+static int spawn_unblocked(pid_t *child, const char *const *arguments, char *const *variables,
                            const posix_spawn_file_actions_t *actions) {
     posix_spawnattr_t attributes;
     sigset_t none;
@@ -24,13 +25,14 @@ static int spawn_unblocked(pid_t *child, const char *const *arguments,
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     int cause =
-        posix_spawn(child, arguments[0], actions, &attributes, (char *const *)arguments, environ);
+        posix_spawn(child, arguments[0], actions, &attributes, (char *const *)arguments, variables);
     posix_spawnattr_destroy(&attributes);
     return cause;
 }
 
 // Returns 0 or an error number.
-static int start(pid_t *child, const char *const *arguments, const char *folder, int output) {
+static int start(pid_t *child, const char *const *arguments, char *const *variables,
+                 const char *folder, int output) {
     posix_spawn_file_actions_t actions;
     int cause = posix_spawn_file_actions_init(&actions);
     if (cause)
@@ -43,7 +45,7 @@ static int start(pid_t *child, const char *const *arguments, const char *folder,
     if (!cause && folder)
         cause = posix_spawn_file_actions_addchdir_np(&actions, folder);
     if (!cause)
-        cause = spawn_unblocked(child, arguments, &actions);
+        cause = spawn_unblocked(child, arguments, variables, &actions);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }
@@ -67,12 +69,29 @@ static ProcessResult wait_for(Arena *arena, pid_t child, const char *output) {
     return result;
 }
 
+static char *const *environment_with(Arena *arena, const char *setting) {
+    StringList variables = {0};
+    for (char **variable = environ; *variable; variable++) {
+        if (setting && strncmp(*variable, setting, strcspn(setting, "=") + 1) == 0)
+            setting = NULL;
+        list_push(arena, &variables, *variable);
+    }
+    list_push(arena, &variables, setting);
+    list_push(arena, &variables, NULL);
+    return (char *const *)variables.items;
+}
+
 ProcessResult process_run(Arena *arena, const char *const *arguments, const char *folder) {
+    return process_run_with(arena, arguments, folder, NULL);
+}
+
+ProcessResult process_run_with(Arena *arena, const char *const *arguments, const char *folder,
+                               const char *setting) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return failure(arena, "could not be started", errno);
     pid_t child = 0;
-    int cause = start(&child, arguments, folder, ends[1]);
+    int cause = start(&child, arguments, environment_with(arena, setting), folder, ends[1]);
     close(ends[1]);
     Bytes output = {"", 0};
     if (!cause)

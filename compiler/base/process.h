@@ -15,6 +15,9 @@ typedef struct ProcessResult {
 // `arguments` starts with the program's absolute path and ends with NULL. The program runs in
 // `folder`, or here if that is NULL. Threads that have their own arenas may call this at once.
 ProcessResult process_run(Arena *arena, const char *const *arguments, const char *folder);
+// With a NAME=VALUE in its environment, unless that has the name already.
+ProcessResult process_run_with(Arena *arena, const char *const *arguments, const char *folder,
+                               const char *setting);
 
 // The absolute path of a program, looked up in PATH unless it holds a slash; or NULL.
 const char *program_find(Arena *arena, const char *name);

@@ -185,15 +185,10 @@ void debug_fault(const Emitter *emitter) {
     if (!LLVMIsDeclaration(function))
         return;
     LLVMSetLinkage(function, LLVMInternalLinkage);
-    keep_unoptimised(unit, function);
+    machine_keep_unoptimised(unit->machine, function);
     LLVMBasicBlockRef here = LLVMGetInsertBlock(unit->builder);
     LLVMPositionBuilderAtEnd(unit->builder,
                              LLVMAppendBasicBlockInContext(unit->context, function, ""));
     LLVMBuildRetVoid(unit->builder);
     LLVMPositionBuilderAtEnd(unit->builder, here);
-}
-
-void keep_unoptimised(const Unit *unit, Ref function) {
-    add_attribute(unit, function, LLVMAttributeFunctionIndex, "optnone");
-    add_attribute(unit, function, LLVMAttributeFunctionIndex, "noinline");
 }

@@ -195,6 +195,9 @@ static void lower_stub(Unit *unit, const KernelPlan *kernel) {
                                   : arena_printf(unit->arena, "%s.stub", kernel->prefix));
     if (!kernel->is_internal)
         LLVMSetLinkage(function, LLVMInternalLinkage);
+    // Code that runs once in a call takes nanoseconds either way, and is half of the host's.
+    if (!region_has(&kernel->stub->root, OP_LOOP))
+        machine_tidy_only(unit->machine, function);
     Emitter emitter = emitter_open(unit, kernel, NULL, function);
     emitter.queue = LLVMGetParam(function, 0);
     emitter.block = LLVMGetParam(function, 1);

@@ -130,7 +130,6 @@ void debug_locate(const Emitter *emitter, const Site *site);
 void debug_instruction(Emitter *emitter, const Inst *inst);
 // Calls `kiln_faulted`, where a debugger can stop with the thread's variables still in place.
 void debug_fault(const Emitter *emitter);
-void keep_unoptimised(const Unit *unit, Ref function);
 
 // ---- probe.c
 void emit_probe(Emitter *emitter, const Inst *inst);

@@ -75,7 +75,7 @@ static Ref add_function(Unit *unit, const Variant *variant, const char *suffix, 
     add_text_attribute(unit, function, "target-cpu", unit->machine->cpu);
     add_attribute(unit, function, LLVMAttributeFunctionIndex, "nounwind");
     if (unit->plan->options.debug)
-        keep_unoptimised(unit, function);
+        machine_keep_unoptimised(unit->machine, function);
     else if (variant->fallback)
         add_attribute(unit, function, LLVMAttributeFunctionIndex, "optsize");
     return function;

@@ -91,6 +91,13 @@ void machine_close(Machine *machine) {
     LLVMContextDispose(machine->context);
 }
 
+static void add_function_attribute(const Machine *machine, LLVMValueRef function,
+                                   const char *name) {
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(machine->context, kind, 0));
+}
+
 static bool is_from_libdevice(LLVMValueRef function) {
     size_t length;
     return strncmp(LLVMGetValueName2(function, &length), "__nv_", strlen("__nv_")) == 0;
@@ -159,6 +166,38 @@ static const char host_passes[] =
     "simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O3>," COMBINE
     "loop-mssa(licm)," LAST_PASSES "),constmerge";
 
+// For a function that is only to be tidied. LLVM then leaves it alone, and picks its instructions
+// one by one, which takes a third of the time.
+static const char tidying_passes[] = "sroa,early-cse,simplifycfg,dce";
+static const char tidy_attribute[] = "kiln-tidy-only";
+
+void machine_tidy_only(const Machine *machine, LLVMValueRef function) {
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateStringAttribute(machine->context, tidy_attribute, strlen(tidy_attribute), "", 0));
+}
+
+void machine_keep_unoptimised(const Machine *machine, LLVMValueRef function) {
+    add_function_attribute(machine, function, "optnone");
+    add_function_attribute(machine, function, "noinline");
+}
+
+static LLVMErrorRef run_passes(const Machine *machine, LLVMPassBuilderOptionsRef options) {
+    for (LLVMValueRef function = LLVMGetFirstFunction(machine->module); function;
+         function = LLVMGetNextFunction(function)) {
+        if (!LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, tidy_attribute,
+                                           strlen(tidy_attribute)))
+            continue;
+        LLVMErrorRef error =
+            LLVMRunPassesOnFunction(function, tidying_passes, machine->target, options);
+        if (error)
+            return error;
+        machine_keep_unoptimised(machine, function);
+    }
+    const char *passes = machine->architecture ? gpu_passes : host_passes;
+    return LLVMRunPasses(machine->module, passes, machine->target, options);
+}
+
 bool machine_optimise(Machine *machine) {
     char *message;
     bool broken = LLVMVerifyModule(machine->module, LLVMReturnStatusAction, &message);
@@ -171,8 +210,7 @@ bool machine_optimise(Machine *machine) {
     LLVMPassBuilderOptionsSetLoopVectorization(options, !machine->architecture);
     LLVMPassBuilderOptionsSetLoopInterleaving(options, !machine->architecture);
     LLVMPassBuilderOptionsSetSLPVectorization(options, !machine->architecture);
-    const char *passes = machine->architecture ? gpu_passes : host_passes;
-    LLVMErrorRef error = LLVMRunPasses(machine->module, passes, machine->target, options);
+    LLVMErrorRef error = run_passes(machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (!error)
         return true;

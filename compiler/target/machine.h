@@ -25,6 +25,9 @@ void machine_close(Machine *machine);
 
 // Adds the functions of libdevice that the module calls, if there are any.
 bool machine_link_libdevice(Machine *machine, const char *path);
+// Each limits what machine_optimise, and the code generator, do to a function.
+void machine_tidy_only(const Machine *machine, LLVMValueRef function);
+void machine_keep_unoptimised(const Machine *machine, LLVMValueRef function);
 bool machine_optimise(Machine *machine);
 Bytes machine_print(const Machine *machine);
 Bytes machine_bitcode(const Machine *machine);

@@ -227,7 +227,9 @@ static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit,
                                      "module.ptx",
                                      line_info ? "-lineinfo" : NULL,
                                      NULL};
-    return process_run(arena, arguments, folder);
+    // A third of its start goes on faulting in a heap of 10 MB, unless that has huge pages.
+    return process_run_with(arena, arguments, folder,
+                            "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216");
 }
 
 bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics,
