@@ -65,6 +65,9 @@ static bool add_depfile(Build *build, StringList targets) {
 ExitStatus command_build(Session *session) {
     const Program *program = session_check(session, session->options.operands.items[0]);
     CompileOptions options = session_compile_options(session);
+    // The other kinds of --emit show the stages, so those must run.
+    if (!(session->options.emit & ~(unsigned)EMIT_JSON))
+        options.origin = &session->origin;
     Compiled compiled;
     if (!session_verify(session, program) ||
         !session_compile(session, program, &options, &compiled))

@@ -29,6 +29,10 @@ static void open_cache(Compilation *compilation) {
          identify_toolkit(cache, arena, &options->toolkit, &compilation->toolkit)))
         compilation->cache = cache;
     release_interrupts(&before);
+    if (compilation->cache && options->origin) {
+        SourceOutline outline = outline_sources(arena, compilation->plan->program, options);
+        compilation->outline = arena_copy(arena, &outline, sizeof outline);
+    }
 }
 
 static ObjectPart make_part(const Compilation *compilation, int position) {
@@ -38,6 +42,8 @@ static ObjectPart make_part(const Compilation *compilation, int position) {
     ObjectPart part = {code->units[compilation->host].code, code->resolutions};
     list_push(arena, &part.resolutions,
               (Resolution){unit_entry_symbol, kernel->symbol, .is_local = kernel->is_internal});
+    list_push(arena, &part.resolutions,
+              (Resolution){unit_messages_symbol, .bytes = code->messages});
     for (int i = 0; i < compilation->images.count; i++) {
         ImageKind image = compilation->images.items[i];
         const UnitCode *unit = &code->units[image.architecture];

@@ -2,7 +2,15 @@
 #pragma once
 
 #include "lang/program.h"
+#include "lang/spec.h"
 #include "target/toolkit.h"
+
+// All that a program was made from.
+typedef struct Origin {
+    const Spec *spec;
+    SpecList specs;      // every one that was read, that one too
+    StringList settings; // the options that may shape the code, with their values
+} Origin;
 
 typedef struct CompileOptions {
     ArchitectureList architectures;       // in rising order; empty for the CPU alone
@@ -16,7 +24,8 @@ typedef struct CompileOptions {
     bool list_llvm, list_ptx, list_cubin; // fill in those parts of the listings
     int jobs;                             // units to compile at once
     const char *cache;                    // its folder, or NULL
-    bool show_progress;                   // if standard error is a terminal
+    const Origin *origin; // or NULL; with it, kernels that the cache has are not even planned
+    bool show_progress;   // if standard error is a terminal
 } CompileOptions;
 
 // All of a module's code for one target, as --emit writes it.

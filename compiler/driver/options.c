@@ -88,6 +88,17 @@ static void report_misplaced_option(WordReader *reader, const OptionInfo *info) 
                  join_names(arena, takers));
 }
 
+// Any that is not known to leave the code alone is taken to shape it. What -I and --cuda-path lead
+// to is known by its contents.
+static void note_setting(WordReader *reader, const char *name, const char *value) {
+    Arena *arena = reader->diagnostics->arena;
+    const char *harmless = "-o,-j,-I,--cuda-path,--depfile,--diagnostics,--emit,--python";
+    if (name_position(name, split_at_commas(arena, harmless)) >= 0)
+        return;
+    list_push(arena, &reader->options->settings, name);
+    list_push(arena, &reader->options->settings, value ? value : "");
+}
+
 static bool use_option(WordReader *reader, const OptionInfo *info, const char *value) {
     int errors = reader->diagnostics->error_count;
     if (info->value_name && !value && reader->next < reader->end &&
@@ -102,6 +113,7 @@ static bool use_option(WordReader *reader, const OptionInfo *info, const char *v
         report_error(reader->diagnostics, (Span){0}, "%s takes no value", info->name);
     else
         info->store(&(OptionUse){info, value, reader->options, reader->diagnostics});
+    note_setting(reader, info->name, value);
     return reader->diagnostics->error_count == errors;
 }
 

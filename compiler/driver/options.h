@@ -31,6 +31,7 @@ typedef struct Dimensions {
 typedef struct Options {
     Command command;
     StringList operands;
+    StringList settings; // each option that may shape the code, and then its value
     bool help, version;
     DiagnosticStyle style;
     bool warnings_are_errors;

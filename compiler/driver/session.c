@@ -23,6 +23,7 @@ Program *session_check(Session *session, const char *path) {
     Program *program =
         spec ? check_program(session->arena, session->diagnostics, spec, &options) : NULL;
     session->files = reader.files;
+    session->origin = (Origin){spec, reader.specs, session->options.settings};
     if (!program || session->diagnostics->error_count)
         return program;
     return keep_only(session->diagnostics, program, session->options.only) ? program : NULL;

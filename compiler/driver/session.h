@@ -10,6 +10,7 @@ typedef struct Session {
     Diagnostics *diagnostics;
     Options options;
     StringList files;       // every file that the last spec needed
+    Origin origin;          // of the last program
     bool *definitions_used; // as in CheckOptions
 } Session;
 

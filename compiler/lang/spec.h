@@ -74,3 +74,4 @@ typedef struct Spec {
     LIST(RoutineSpec) routines;
     bool broken; // a declaration or an import was lost to an error, so unknown names are no news
 } Spec;
+typedef LIST(Spec *) SpecList;

@@ -234,8 +234,7 @@ ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPl
     Unit unit = unit_open(machine, plan);
     debug_open(&unit);
     unit.name = import_text(&unit, string_bytes(kernel->name));
-    unit.messages =
-        import_text(&unit, (Bytes){text_string(&kernel->messages), kernel->messages.length});
+    unit.messages = import_messages(&unit);
     unit.code_record = code_record(&unit, kernel, images);
     LIST_EACH (variant, &kernel->variants)
         if (!(*variant)->on_gpu)

@@ -1,7 +1,7 @@
 // Declares what a host's unit gets only when the units are joined: texts, steps and GPU images.
 #include "lower/unit.h"
 
-const char unit_entry_symbol[] = "kiln.entry";
+const char unit_entry_symbol[] = "kiln.entry", unit_messages_symbol[] = "kiln.messages";
 
 const char *unit_image_symbol(Arena *arena, int index) {
     return arena_printf(arena, "kiln.image%d", index);
@@ -19,6 +19,10 @@ Ref import_text(Unit *unit, Bytes text) {
     const char *name = arena_printf(unit->arena, "kiln.text%d", unit->imports.count);
     list_push(unit->arena, &unit->imports, (Resolution){name, .bytes = text});
     return declare_bytes(unit, name);
+}
+
+Ref import_messages(const Unit *unit) {
+    return declare_bytes(unit, unit_messages_symbol);
 }
 
 Ref import_step(Unit *unit, const Kernel *kernel) {

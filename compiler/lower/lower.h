@@ -17,11 +17,13 @@ typedef LIST(ImageKind) ImageKindList;
 
 // The stub and the CPU variants. So that an edit elsewhere leaves the code as it is, whatever
 // depends on other kernels or on line numbers is a symbol that is resolved afterwards. Returns the
-// resolutions of all but the two kinds below.
+// resolutions of all but the three kinds below.
 ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPlan *kernel,
                               ImageKindList images);
 
 // What a host's unit defines, which is to become the kernel's `symbol`.
 extern const char unit_entry_symbol[];
+// What it calls the kernel's messages.
+extern const char unit_messages_symbol[];
 // What it calls the bytes of one of `images`.
 const char *unit_image_symbol(Arena *arena, int index);

@@ -150,6 +150,7 @@ void finish_pipeline(Emitter *emitter);
 // ---- imports.c
 // For text that may hold a line number. It gets a closing NUL.
 Ref import_text(Unit *unit, Bytes text);
+Ref import_messages(const Unit *unit);
 // The entry of a kernel that a pipeline launches.
 Ref import_step(Unit *unit, const Kernel *kernel);
 // An array of kiln_rt_image, or null.

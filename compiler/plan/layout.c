@@ -108,10 +108,16 @@ static void add_plain(Text *text, const char *string) {
         text_add_char(text, *string == KILN_RT_PLACEHOLDER ? '?' : *string);
 }
 
-static void add_place(Text *text, Span span) {
+void add_line_and_column(Text *text, Span span) {
     Position position = span_position(span);
-    add_plain(text, span.file->name);
     text_printf(text, ":%d:%d", position.line, position.column);
+}
+
+static void add_place(Text *text, WrittenPositionList *positions, Span span) {
+    add_plain(text, span.file->name);
+    uint32_t start = (uint32_t)text->length;
+    add_line_and_column(text, span);
+    list_push(text->arena, positions, (WrittenPosition){start, (uint32_t)text->length, span});
 }
 
 static void add_thread(Text *text, const Kernel *kernel) {
@@ -129,24 +135,25 @@ static void add_thread(Text *text, const Kernel *kernel) {
     }
 }
 
-static Text write_message(Arena *arena, const KernelPlan *kernel, const Inst *check, bool is_stub) {
+static Text write_message(Arena *arena, const KernelPlan *kernel, const Inst *check, bool is_stub,
+                          WrittenPositionList *positions) {
     Text text = {.arena = arena};
     const Site *site = check->site;
     if (is_stub) {
         text_printf(&text, "%s: %s", kernel->name, check->text);
     } else {
-        add_place(&text, site->span);
+        add_place(&text, positions, site->span);
         text_printf(&text, ": %s; in %s", check->text, kernel->name);
         add_thread(&text, kernel->kernel);
     }
     if (is_stub && site) {
         text_add(&text, " (");
-        add_place(&text, site->span);
+        add_place(&text, positions, site->span);
         text_add(&text, ")");
     }
     for (; site && site->caller; site = site->caller) {
         text_add(&text, "\n");
-        add_place(&text, site->caller->span);
+        add_place(&text, positions, site->caller->span);
         text_printf(&text, ": note: `%s` is called here", site->function);
     }
     return text;
@@ -162,11 +169,16 @@ typedef struct Finisher {
 static void number_message(const Finisher *finisher, const Inst *check) {
     Arena *arena = finisher->arena;
     KernelPlan *kernel = finisher->kernel;
-    Text message = write_message(arena, kernel, check, finisher->is_stub);
+    WrittenPositionList positions = {0};
+    Text message = write_message(arena, kernel, check, finisher->is_stub, &positions);
     const int *number = table_get(&kernel->known_messages, message.chars, message.length);
     if (!number) {
         number = NEW(arena, int, (int)kernel->known_messages.count);
         table_put(arena, &kernel->known_messages, message.chars, message.length, number);
+        uint32_t before = (uint32_t)kernel->messages.length;
+        LIST_EACH (each, &positions)
+            list_push(arena, &kernel->positions,
+                      (WrittenPosition){before + each->start, before + each->end, each->span});
         text_append(&kernel->messages, message.chars, message.length + 1);
     }
     table_put(arena, &kernel->message_numbers, (const void *)&check, sizeof check, number);

@@ -67,6 +67,13 @@ enum { GEOMETRY_OFFSET = 24 };
 
 enum { LAUNCH_OPERANDS = 9 };
 
+// Bytes [start, end) of a text, which give a span's line and column.
+typedef struct WrittenPosition {
+    uint32_t start, end;
+    Span span;
+} WrittenPosition;
+typedef LIST(WrittenPosition) WrittenPositionList;
+
 typedef struct KernelPlan {
     const Kernel *kernel;
     const char *name;   // "demo_saxpy_f32"
@@ -78,9 +85,10 @@ typedef struct KernelPlan {
     LIST(Variant *) variants; // for each device, in the order that the stub tries them
     Variant *probed;          // for the check device, or NULL
     Body *stub;
-    Text messages;         // of its checks, each ended by a NUL
-    Table message_numbers; // an int, by a check's address
-    Table known_messages;  // the same, by its words
+    Text messages;                 // of its checks, each ended by a NUL
+    WrittenPositionList positions; // every one in those, so that the cache can move them
+    Table message_numbers;         // an int, by a check's address
+    Table known_messages;          // the same, by its words
 } KernelPlan;
 
 typedef struct PlanOptions {
@@ -132,6 +140,7 @@ void over_geometry(Body *stub, const Variant *variant, Inst *const *extents, Ins
 // layout.c: the argument block, the CPU's scratch memory and the messages.
 void lay_out_variant(Plan *plan, KernelPlan *kernel, Variant *variant);
 void finish_body(Plan *plan, KernelPlan *kernel, Body *body, bool is_stub);
+void add_line_and_column(Text *text, Span span);
 int message_number(const KernelPlan *kernel, const Inst *check);
 // stub.c
 Body *plan_stub(Plan *plan, KernelPlan *kernel);

@@ -12,7 +12,7 @@ typedef struct SpecReader {
     StringList import_paths;     // each -I
     const char *standard_folder; // where std/NAME lives; may be NULL
     StringList files;            // out: the path of every file that was read
-    LIST(Spec *) specs;          // out: every spec, each after those it imports
+    SpecList specs;              // out: every spec, each after those it imports
     Table opened;                // the reader's own: each file, by device and inode
 } SpecReader;
 

@@ -60,17 +60,27 @@ static const char *describe_entry(const char *entry, const void *context) {
     return text.chars;
 }
 
+// Returns whether it has units to compile.
 static bool start_kernel(KernelWork *kernel) {
+    Compilation *compilation = kernel->compilation;
+    if (compilation->outline &&
+        follow_recipe(compilation, &kernel->arena, kernel->listed, kernel->code)) {
+        arena_release(&kernel->arena);
+        compilation->crew.kernels_done++;
+        return false;
+    }
     Diagnostics diagnostics = {.arena = &kernel->arena};
-    kernel->plan = plan_kernel(kernel->compilation->plan, &diagnostics, kernel->listed);
+    kernel->plan = plan_kernel(compilation->plan, &diagnostics, kernel->listed);
     if (diagnostics.error_count)
-        keep_failure(kernel->compilation, &diagnostics);
+        keep_failure(compilation, &diagnostics);
     return !diagnostics.error_count;
 }
 
 // All of its units have been compiled, and its plan is still there.
 static void finish_kernel(KernelWork *kernel) {
     Compilation *compilation = kernel->compilation;
+    if (compilation->outline)
+        store_recipe(compilation, &kernel->arena, kernel->plan, kernel->code);
     if (compilation->options->explain) {
         const char *text =
             explain_kernel(&kernel->arena, compilation->plan, kernel->plan, describe_entry, kernel);

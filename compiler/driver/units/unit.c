@@ -49,7 +49,7 @@ void keep_failure(Compilation *compilation, const Diagnostics *diagnostics) {
     pthread_mutex_unlock(&compilation->lock);
 }
 
-static ResolutionList keep_resolutions(Compilation *compilation, ResolutionList resolutions) {
+ResolutionList keep_resolutions(Compilation *compilation, ResolutionList resolutions) {
     LIST_EACH (resolution, &resolutions) {
         resolution->name = keep_string(compilation, resolution->name);
         resolution->symbol = keep_string(compilation, resolution->symbol);
@@ -61,7 +61,7 @@ static ResolutionList keep_resolutions(Compilation *compilation, ResolutionList 
 }
 
 // Leaves out what neither the object nor the user is to get.
-static UnitCode keep_code(Compilation *compilation, int target, const UnitCode *code) {
+UnitCode keep_code(Compilation *compilation, int target, const UnitCode *code) {
     bool needs_code = target == compilation->host;
     LIST_EACH (image, &compilation->images)
         needs_code |= image->architecture == target && image->is_ptx;
@@ -86,7 +86,7 @@ static Digest unit_key(const UnitWork *work) {
     return hasher_finish(&hasher);
 }
 
-static bool fetch_code(const Compilation *compilation, Arena *arena, UnitCode *code) {
+bool fetch_code(const Compilation *compilation, Arena *arena, UnitCode *code) {
     BytesList fields;
     if (!cache_get(compilation->cache, arena, &code->key, &fields))
         return false;
@@ -95,11 +95,15 @@ static bool fetch_code(const Compilation *compilation, Arena *arena, UnitCode *c
     return true;
 }
 
+void store_entry(Compilation *compilation, Arena *arena, const Digest *key, BytesList fields) {
+    crew_begin_writing(&compilation->crew);
+    cache_put(compilation->cache, arena, key, fields);
+    crew_end_writing(&compilation->crew);
+}
+
 static void store_code(Compilation *compilation, Arena *arena, const UnitCode *code) {
     Bytes fields[] = {code->code, code->assembly.cubin, code->assembly.log, code->bitcode};
-    crew_begin_writing(&compilation->crew);
-    cache_put(compilation->cache, arena, &code->key, (BytesList){fields, COUNT_OF(fields)});
-    crew_end_writing(&compilation->crew);
+    store_entry(compilation, arena, &code->key, (BytesList){fields, COUNT_OF(fields)});
 }
 
 static bool generate(UnitWork *work) {
@@ -131,6 +135,8 @@ static void lower(UnitWork *work, const KernelPlan *kernel, KernelCode *code) {
     }
     ImageKindList images =
         has_unit(compilation, kernel, 0) ? compilation->images : (ImageKindList){0};
+    code->messages =
+        keep_bytes(compilation, (Bytes){kernel->messages.chars, kernel->messages.length});
     code->resolutions = keep_resolutions(
         compilation, lower_for_host(&work->machine, compilation->plan, kernel, images));
 }

@@ -4,6 +4,7 @@
 #include "driver/compile.h"
 #include "driver/units/cache.h"
 #include "driver/units/crew.h"
+#include "driver/units/sources.h"
 #include "lower/lower.h"
 
 // A target is the position of an architecture among the build's. The host comes after them.
@@ -19,6 +20,7 @@ typedef struct UnitCode {
 typedef struct KernelCode {
     UnitCode *units; // by target
     ResolutionList resolutions;
+    Bytes messages;
     const char *explanation;
 } KernelCode;
 
@@ -27,8 +29,9 @@ typedef struct Compilation {
     const Plan *plan;
     int host; // its target
     ImageKindList images;
-    Cache *cache;             // or NULL
-    Digest compiler, toolkit; // with a cache
+    Cache *cache;                 // or NULL
+    Digest compiler, toolkit;     // with a cache
+    const SourceOutline *outline; // NULL if recipes are not to be used
     Crew crew;
     pthread_mutex_t lock; // of the next three, while the crew runs
     Arena *arena;
@@ -50,10 +53,23 @@ bool assemble(Compilation *compilation, Diagnostics *diagnostics, int target, By
               Assembly *assembly);
 // Fills in its part of `code`.
 void compile_unit(Compilation *compilation, const KernelPlan *kernel, int target, KernelCode *code);
-// A copy that lasts as long as the compilation, with a closing NUL.
+// By its key, from the cache.
+bool fetch_code(const Compilation *compilation, Arena *arena, UnitCode *code);
+void store_entry(Compilation *compilation, Arena *arena, const Digest *key, BytesList fields);
+// Each gives a copy that lasts as long as the compilation. Bytes get a closing NUL.
 Bytes keep_bytes(Compilation *compilation, Bytes bytes);
+ResolutionList keep_resolutions(Compilation *compilation, ResolutionList resolutions);
+UnitCode keep_code(Compilation *compilation, int target, const UnitCode *code);
 // Only the first failure is told, since a tool that fails one unit is likely to fail them all.
 void keep_failure(Compilation *compilation, const Diagnostics *diagnostics);
+
+// ---- recipe.c, for a compilation that has an outline.
+// Fills in `code` without planning the kernel, if the cache has all that this takes.
+bool follow_recipe(Compilation *compilation, Arena *arena, const KernelPlan *kernel,
+                   KernelCode *code);
+// For a planned kernel whose units are compiled.
+void store_recipe(Compilation *compilation, Arena *arena, const KernelPlan *kernel,
+                  const KernelCode *code);
 
 // ---- listing.c
 // For each target that is listed, in order.
