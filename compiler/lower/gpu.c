@@ -87,6 +87,11 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     Emitter emitter = emitter_open(unit, kernel, variant, function);
     emitter.block = LLVMGetParam(function, 0);
     emit_body(&emitter);
+    InstList calls = calls_past_budget(unit->arena, variant);
+    unsigned no_inline = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline"));
+    LIST_EACH (call, &calls)
+        LLVMAddCallSiteAttribute(emitter.values[(*call)->number], LLVMAttributeFunctionIndex,
+                                 LLVMCreateEnumAttribute(unit->context, no_inline, 0));
 }
 
 void lower_for_gpu(Machine *machine, const Plan *plan, const KernelPlan *kernel) {

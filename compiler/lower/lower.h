@@ -7,6 +7,8 @@
 
 // An entry for each GPU variant.
 void lower_for_gpu(Machine *machine, const Plan *plan, const KernelPlan *kernel);
+// The calls of libdevice that stay calls there. Those in the most loops are the last to.
+InstList calls_past_budget(Arena *arena, const Variant *variant);
 
 typedef struct ImageKind {
     int architecture; // its position among those of the build

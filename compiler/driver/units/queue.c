@@ -48,10 +48,21 @@ static void describe_use(Text *text, const Architecture *architecture, const Ent
                     architecture->resident_threads);
 }
 
+static void describe_inlining(Text *text, const Variant *variant) {
+    int calls = calls_past_budget(text->arena, variant).count;
+    if (calls)
+        text_printf(
+            text, "    budget    inlining ran out of room, so %d call%s of math functions stay%s\n",
+            calls, calls == 1 ? "" : "s", calls == 1 ? "s" : "");
+}
+
 static const char *describe_entry(const char *entry, const void *context) {
     KernelWork *kernel = (KernelWork *)context;
     ArchitectureList architectures = kernel->compilation->options->architectures;
     Text text = {.arena = &kernel->arena};
+    LIST_EACH (variant, &kernel->plan->variants)
+        if ((*variant)->entry == entry)
+            describe_inlining(&text, *variant);
     for (int target = 0; target < architectures.count; target++) {
         EntryResources used =
             entry_resources(text.arena, &kernel->code->units[target].assembly, entry);
