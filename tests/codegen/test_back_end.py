@@ -163,3 +163,17 @@ def test_what_the_stub_works_out_fits_in_a_launch():
     """)
     sizes = [int(size) for size in re.findall(r"\.param .* \w+\[(\d+)\]", crowded.text())]
     assert min(sizes) > 3584 and max(sizes) <= 4096, sizes
+
+
+def test_explain_says_when_inlining_ran_out():
+    chain = Listing(
+        f"""
+    kernels:
+      k:
+        params: {{x: "inout f64[n]"}}
+        threads: 1
+        body: i64 i = get_global_id(0); f64 t = x[i]; {"t = atan(t); " * 131} x[i] = t;
+    """,
+        "--untuned",
+    )
+    assert "inlining ran out of room, so 3 calls" in chain.explained("k", "general")

@@ -529,6 +529,34 @@ def stamp_and_probe(shape, pitch):
     same(y, (at[:, 0] * 3 + at[:, 1] + (at[:, 1] >> 24)).astype("u1"), (shape, pitch))
 
 
+def test_calls_past_the_budget_for_inlining():
+    """The call in the loop comes last, and is inlined in spite of that."""
+    chain = build(
+        f"""
+    kernels:
+      k:
+        params: {{x: "inout f64[n]", rounds: i32}}
+        over: {{i: n}}
+        body: |
+          f64 t = x[i];
+          {"t = t + log(t + 1); " * 130}
+          for (i32 r = 0; r < rounds; r++) t = exp(t / 512);
+          x[i] = t;
+    """,
+        "--emit",
+        "json,ll",
+    )
+    x = np.linspace(0, 9, 37)
+    expected = x.copy()
+    for _ in range(130):
+        expected = expected + np.log(expected + 1)
+    chain.k(x, 1)
+    assert np.allclose(x, np.exp(expected / 512), rtol=1e-12, atol=0)
+    if DEVICE.startswith("cuda"):
+        code = chain.output(f".{os.environ['KILN_ARCH'].split(',')[0]}.ll")
+        assert "@__nv_log(" in code and "@__nv_exp(" not in code
+
+
 def test_offsets_around_the_limit_of_32_bit_addressing():
     for pitch in (2**30 - 2**19 - 32, 2**30 - 16, 2**30, 2**31 + 16):
         stamp_and_probe((3, 48), pitch)

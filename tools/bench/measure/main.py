@@ -39,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="the kernels to run")
     parser.add_argument("--out", type=Path, help="for results.json, results.md and speedup.svg")
     parser.add_argument("--keep", action="store_true", help="keep other steps' results in --out")
+    parser.add_argument("--earlier", type=Path, metavar="KILN", help="to time std/reduce against")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.steps) - set(STEPS):
@@ -60,7 +61,8 @@ def possible_steps(build: Path) -> list[str]:
     return ["gpu", "library", "launch", "cpu", "build"]
 
 
-def run_step(step: str, build: Path, pattern: str, results: Results) -> None:
+def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None:
+    build, pattern = arguments.build, arguments.only
     if step == "gpu":
         results.gpu = run_contests(build / "bench/bench_gpu", pattern, patience=20)
     elif step == "library":
@@ -86,7 +88,7 @@ def run_step(step: str, build: Path, pattern: str, results: Results) -> None:
         nvcc = find_nvcc()
         if not nvcc:
             raise RuntimeError("it needs the CUDA toolkit's nvcc")
-        results.builds = measure_builds(build / "bin/kiln", nvcc, "sm_90")
+        results.builds = measure_builds(build / "bin/kiln", nvcc, "sm_90", arguments.earlier)
     elif step == "peers":
         if not results.gpu:
             raise RuntimeError("it takes its sizes from the gpu step, which must come first")
@@ -107,7 +109,7 @@ def main() -> int:
     for step in arguments.steps or possible_steps(arguments.build):
         print(f"Step {step}: {STEPS[step]}", flush=True)
         try:
-            run_step(step, arguments.build, arguments.only, results)
+            run_step(step, arguments, results)
         except (RuntimeError, OSError, ImportError, re.error, subprocess.SubprocessError) as error:
             failures.append(f"Step {step} FAILED: {error}")
         results.save(saved)

@@ -58,14 +58,34 @@ def launch_targets(launch: Launch) -> Iterator[Target]:
 
 
 def build_targets(builds: dict[str, Cost]) -> Iterator[Target]:
-    for size, least in (("one kernel", 5), ("suite", 1.5)):
-        ratio = builds[f"nvcc, {size}"].seconds / builds[f"kiln, {size}"].seconds
-        yield Target(f"build speed against nvcc -c, {size}", ratio, least)
+    def ratio(first: str, second: str) -> float:
+        return builds[first].seconds / builds[second].seconds
+
+    def named(prefix: str) -> list[str]:
+        return [name.removeprefix(prefix) for name in builds if name.startswith(prefix)]
+
+    for size, least in (("one kernel", 5), ("suite on one core", 1.5), ("suite", 2.8)):
+        speedup = ratio(f"nvcc, {size}", f"kiln, {size}")
+        yield Target(f"build speed against nvcc -c, {size}", speedup, least)
     yield Target("build memory in MB, suite", builds["kiln, suite"].megabytes, most=300)
-    for part in ("kernels", "body"):
+    again = ratio("kiln, suite again", "kiln, suite")
+    yield Target("build time of the suite again, against a cold build", again, most=0.1)
+    prefix = "kiln, suite after an edit to "
+    edits = {name: ratio(prefix + name, "kiln, suite") for name in named(prefix)}
+    yield Target("the same after an edit, the mean", statistics.mean(edits.values()), most=0.2)
+    worst = max(edits, key=edits.__getitem__)
+    yield Target(f"the same after an edit, the most ({worst})", edits[worst], most=0.2)
+    tuning = {n: ratio(f"kiln, tuned {n}", f"kiln, untuned {n}") for n in named("kiln, tuned ")}
+    worst = max(tuning, key=tuning.__getitem__)
+    yield Target(f"build time against --untuned, the most ({worst})", tuning[worst], most=15)
+    for part in ("kernels", "body", "math"):
         small, large = builds[f"kiln, {part}"], builds[f"kiln, 10 x {part}"]
         yield Target(f"build time, 10 x {part}", large.seconds / small.seconds, most=12)
         yield Target(f"build memory, 10 x {part}", large.megabytes / small.megabytes, most=12)
+    yield Target("build memory in MB, std/reduce", builds["kiln, std/reduce"].megabytes, most=500)
+    if "earlier kiln, std/reduce" in builds:
+        share = ratio("kiln, std/reduce", "earlier kiln, std/reduce")
+        yield Target("build time of std/reduce, against the earlier kiln", share, most=1 / 3)
 
 
 def all_targets(results: Results) -> Iterator[Target]:
