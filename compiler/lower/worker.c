@@ -50,7 +50,7 @@ Ref emit_pause(Emitter *emitter, const Inst *inst) {
     static const size_t members[] = {offsetof(kiln_rt_team, value), offsetof(kiln_rt_team, lane)};
     int pause = (int)inst->bits;
     for (int i = 0; i < inst->count; i++) {
-        size_t member = i == inst->count - 1 ? offsetof(kiln_rt_team, mask) : members[i];
+        size_t member = i == inst->count - 1 ? offsetof(kiln_rt_team, mask) : members[i > 0];
         Ref value = LLVMBuildZExtOrBitCast(unit->builder, value_of(emitter, inst->operands[i]),
                                            unit->i32, "");
         Ref slot = team_member(unit, emitter->variant, emitter->scratch, member, unit->i32,
