@@ -197,6 +197,9 @@ static void lower_stub(Unit *unit, const KernelPlan *kernel) {
                                   : arena_printf(unit->arena, "%s.stub", kernel->prefix));
     if (!kernel->is_internal)
         LLVMSetLinkage(function, LLVMInternalLinkage);
+    // Code that runs once in a call takes nanoseconds either way, and is half of the host's.
+    if (!region_has(&kernel->stub->root, OP_LOOP))
+        machine_tidy_only(unit->machine, function);
     Emitter emitter = emitter_open(unit, kernel, NULL, function);
     emitter.queue = LLVMGetParam(function, 0);
     emitter.block = LLVMGetParam(function, 1);
@@ -233,8 +236,7 @@ ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPl
     Unit unit = unit_open(machine, plan);
     debug_open(&unit);
     unit.name = import_text(&unit, string_bytes(kernel->name));
-    unit.messages =
-        import_text(&unit, (Bytes){text_string(&kernel->messages), kernel->messages.length});
+    unit.messages = import_messages(&unit);
     unit.code_record = code_record(&unit, kernel, images);
     LIST_EACH (variant, &kernel->variants)
         if (!(*variant)->target->is_gpu)

@@ -71,15 +71,15 @@ static Inst *rewrite(Body *body, Inst *inst, void *context) {
 }
 
 // Where a local memory's contents come from, if all are a struct argument's.
-typedef struct Origin {
+typedef struct ArgumentCopy {
     Memory *argument;
     int64_t offset;
     bool mixed;
-} Origin;
+} ArgumentCopy;
 
 typedef struct Forwarding {
     Body *body;
-    Origin *origins; // for each memory
+    ArgumentCopy *origins; // for each memory
     bool any;
 } Forwarding;
 
@@ -96,11 +96,11 @@ static bool note_origin(Inst *inst, void *context) {
     const Forwarding *forwarding = context;
     if (!is_local(inst) || inst->op == OP_LOAD)
         return false;
-    Origin *known = &forwarding->origins[inst->memory->id];
-    Origin origin = {0};
+    ArgumentCopy *known = &forwarding->origins[inst->memory->id];
+    ArgumentCopy origin = {0};
     Wide offset;
     if (inst->op == OP_STORE && inst_constant(inst->operands[0], &offset))
-        origin = (Origin){argument_memory(forwarding->body, inst->operands[1]),
+        origin = (ArgumentCopy){argument_memory(forwarding->body, inst->operands[1]),
                           inst->operands[1]->input.offset - (int64_t)offset};
     origin.mixed =
         known->mixed || !origin.argument ||
@@ -111,7 +111,7 @@ static bool note_origin(Inst *inst, void *context) {
 
 static Inst *forward(Body *body, Inst *inst, void *context) {
     Forwarding *forwarding = context;
-    const Origin *origin = is_local(inst) ? &forwarding->origins[inst->memory->id] : NULL;
+    const ArgumentCopy *origin = is_local(inst) ? &forwarding->origins[inst->memory->id] : NULL;
     if (!origin || !origin->argument || origin->mixed)
         return ir_append(body, inst);
     forwarding->any = true;
@@ -123,7 +123,7 @@ static Inst *forward(Body *body, Inst *inst, void *context) {
 
 // A copy of an argument that is never changed can be read from the argument, at any index.
 static bool forward_arguments(Body *body) {
-    Forwarding forwarding = {body, NEW_ARRAY(body->arena, Origin, body->memories.count)};
+    Forwarding forwarding = {body, NEW_ARRAY(body->arena, ArgumentCopy, body->memories.count)};
     bool has_structs = false;
     LIST_EACH (memory, &body->memories)
         has_structs |= (*memory)->space == SPACE_ARGUMENT;
