@@ -68,7 +68,7 @@ _kiln() {
     --diagnostics) _kiln_words "plain colour json" "$word" ;;
     -o | -I | --cuda-path) _kiln_paths -d "$word" ;;
     --depfile) _kiln_paths -f "$word" ;;
-    -D | -j | --grid | --block | --save) ;;
+    -D | -j | --dump-after | --skip-pass | --grid | --block | --save) ;;
     *)
         case $word in
         -*) _kiln_words "$(_kiln_options "${COMP_WORDS[1]}") --help" "$word" ;;

@@ -64,7 +64,9 @@ static Forecast foresee(NestSurvey *survey, const Region *region, bool outer_mus
                    has_fixed_operands(survey, inst)) {
             set_add(&survey->fixed, inst);
         } else if (inst->op != OP_GET && inst->op != OP_SET) {
-            add_forecast(&total, (Forecast){1, inst->op == OP_MATH ? inst_cost(inst) : 1});
+            add_forecast(
+                &total,
+                (Forecast){1, inst->op == OP_MATH ? primitive_info[inst->primitive].cost : 1});
             add_forecast(&total, foresee(survey, &inst->body, outer_must_unroll));
             add_forecast(&total, foresee(survey, &inst->otherwise, outer_must_unroll));
         }

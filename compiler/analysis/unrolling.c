@@ -25,3 +25,49 @@ bool is_worth_unrolling(Unrolling rules, const Inst *loop, int passes, int size,
     int most = must_unroll(loop, passes) ? MAX_FORCED_SIZE : holds_loop ? 0 : rules.usual_size;
     return (int64_t)passes * size <= most;
 }
+
+typedef struct Remains {
+    Set constants; // what the index's value would decide
+    Set lasting;   // values that each pass would still work out, or load
+    int cost, folded;
+} Remains;
+
+static bool has_constant_operands(const Remains *remains, const Inst *inst, int count) {
+    for (int i = 0; i < count; i++)
+        if (inst->operands[i]->op != OP_CONSTANT &&
+            !set_has(&remains->constants, inst->operands[i]))
+            return false;
+    return true;
+}
+
+// Arithmetic on indices mostly ends up shared among the passes, or as an offset in an address.
+static bool would_fold(Remains *remains, const Inst *inst) {
+    if (inst_is_pure(inst) && !scalar_is_float(inst->type)) {
+        bool is_constant = has_constant_operands(remains, inst, inst->count);
+        if (is_constant)
+            set_add(&remains->constants, inst);
+        return is_constant || (inst_cost(inst) == 1 && !uses_any(inst, &remains->lasting));
+    }
+    if (inst_is(inst, TESTS) || inst_touches(inst, SPACE_LOCAL))
+        return has_constant_operands(remains, inst, 1);
+    return inst->op == OP_GET || inst->op == OP_SET;
+}
+
+static bool count_remains(Inst *inst, void *context) {
+    Remains *remains = context;
+    bool folds = would_fold(remains, inst);
+    remains->folded += folds;
+    remains->cost += folds ? 0 : inst_cost(inst);
+    if (!folds || !inst_is_pure(inst))
+        set_add(&remains->lasting, inst);
+    return false;
+}
+
+int lasting_cost(Arena *arena, Inst *loop) {
+    // Even what folds away takes the simplifier some time.
+    enum { FOLDED_FOR_EACH = 8 };
+    Remains remains = {{arena}, {arena}};
+    set_add(&remains.constants, loop);
+    region_any(&loop->body, count_remains, &remains);
+    return remains.cost + remains.folded / FOLDED_FOR_EACH;
+}

@@ -15,3 +15,5 @@ typedef struct Unrolling {
 bool must_unroll(const Inst *loop, int passes);
 // `size` is that of one pass. `holds_loop`: a loop inside this one stays a loop.
 bool is_worth_unrolling(Unrolling rules, const Inst *loop, int passes, int size, bool holds_loop);
+// The inst_cost of what would be left of each pass once the loop was unrolled.
+int lasting_cost(Arena *arena, Inst *loop);

@@ -68,8 +68,8 @@ static bool add_depfile(Build *build, StringList targets) {
 ExitStatus command_build(Session *session) {
     const Program *program = session_check(session, session->options.operands.items[0]);
     CompileOptions options = session_compile_options(session);
-    // The other kinds of --emit show the stages, so those must run.
-    if (!(session->options.emit & ~(unsigned)EMIT_JSON))
+    // A dump and the other kinds of --emit show the stages, so those must run.
+    if (!(session->options.emit & ~(unsigned)EMIT_JSON) && !session->options.dumped_passes.count)
         options.origin = &session->origin;
     Compiled compiled;
     if (!session_verify(session, program) ||

@@ -25,8 +25,8 @@ typedef struct CompileOptions {
     bool list_llvm, list_ptx, list_cubin; // fill in those parts of the listings
     bool list_ir;
     PassOptions passes;
-    int jobs; // units to compile at once
-    const char *cache; // its folder, or NULL
+    int jobs;             // units to compile at once
+    const char *cache;    // its folder, or NULL
     const Origin *origin; // or NULL; with it, kernels that the cache has are not even planned
     bool show_progress;   // if standard error is a terminal
 } CompileOptions;

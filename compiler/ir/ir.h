@@ -317,7 +317,7 @@ static inline bool inst_does(const Inst *inst, Op op, unsigned traits) {
 // What it touches or points to, or NULL.
 Memory *inst_memory(const Inst *inst);
 bool inst_touches(const Inst *inst, Space space);
-// Of a pure instruction: about how many a GPU needs for it.
+// About how many instructions a GPU needs for it.
 int inst_cost(const Inst *inst);
 // Of an OP_FOR that rises: how its index goes, as if that were in `reg`.
 Induction index_induction(const Inst *loop, Register *reg);
@@ -348,6 +348,7 @@ bool region_has_collective(const Region *region); // a barrier or a warp operati
 bool region_sets(const Region *region, const Register *reg);
 int region_count(const Region *region, Op op);
 int region_size(const Region *region);
+int64_t region_cost(const Region *region); // the sum of inst_cost
 
 bool uses_any(const Inst *inst, const Set *values);
 // Gives each operand, and each break's target, what the map has for it, if anything.

@@ -17,10 +17,11 @@ bool inst_touches(const Inst *inst, Space space) {
 }
 
 int inst_cost(const Inst *inst) {
-    enum { DIVISION = 8 };
-    if (inst->op == OP_MATH)
-        return primitive_info[inst->primitive].cost;
-    return inst_is(inst, DIVIDES) && !inst_constant(inst->operands[1], NULL) ? DIVISION : 1;
+    enum { DIVISION = 20, DOUBLE_WIDTH = 3 };
+    int cost = inst->op == OP_MATH ? primitive_info[inst->primitive].cost : 1;
+    if (inst_is(inst, DIVIDES) && !inst_constant(inst->operands[1], NULL))
+        cost = DIVISION;
+    return cost > 1 && scalar_bits(inst->type) == 64 ? cost * DOUBLE_WIDTH : cost;
 }
 
 Induction index_induction(const Inst *loop, Register *reg) {

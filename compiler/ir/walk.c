@@ -61,6 +61,17 @@ int region_size(const Region *region) {
     return size;
 }
 
+static bool add_cost(Inst *inst, void *cost) {
+    *(int64_t *)cost += inst_cost(inst);
+    return false;
+}
+
+int64_t region_cost(const Region *region) {
+    int64_t cost = 0;
+    region_any(region, add_cost, &cost);
+    return cost;
+}
+
 static Loop *copy_loop(Arena *arena, const Loop *loop) {
     Loop *copy = arena_copy(arena, loop, sizeof *loop);
     copy->inductions.items = NULL;

@@ -130,7 +130,7 @@ static void explain_loops(Text *text, const Variant *variant) {
 }
 
 static void explain_budget(Text *text, const Variant *variant) {
-    if (variant->budget.growth_ran_out) {
+    if (variant->budget.growth_ran_out && (variant->target->is_gpu || !variant->fallback)) {
         start_line(text, "budget");
         text_add(text, "unrolling ran out of room, so some loops stay that would have gone\n");
     }

@@ -199,7 +199,10 @@ void prepare_passes(Variant *variant, const PlanOptions *options, bool probed) {
     variant->situation = (is_tuned ? TUNED : 0) | (assumptions->narrow ? FAST : 0) |
                          (variant->target->is_gpu ? ON_GPU : ON_CPU) | (rank ? OVER : 0) |
                          (probed ? PROBED : 0) | (assumptions->debugged ? DEBUGGED : 0);
-    variant->budget = budget_for(region_size(&variant->body->root));
+    variant->budget = budget_for(region_cost(&variant->body->root));
+    // A GPU falls back for any misaligned view, but the CPU hardly ever does.
+    if (variant->fallback && !variant->target->is_gpu)
+        variant->budget.growth = 0;
     if (rank)
         variant->schedule = plain_schedule(rank, "tuning is off");
 }

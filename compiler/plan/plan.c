@@ -97,14 +97,15 @@ static bool merges_axes(const Kernel *kernel) {
 static void plan_cpu(const Planner *planner) {
     const PlanOptions *options = &planner->plan->options;
     const Kernel *kernel = planner->kernel->kernel;
-    Variant *general = start_variant(
-        planner, kernel, (Variant){.target = &cpu_target, .assumptions.debugged = options->debug});
-    bool merges = merges_axes(kernel);
-    if (!options->untuned && !options->debug && !kernel->is_serial && !general->is_too_long &&
-        (merges || general->checks_left)) {
+    bool may_have_fast = !options->untuned && !options->debug && !kernel->is_serial;
+    Variant *general = start_variant(planner, kernel,
+                                     (Variant){.target = &cpu_target,
+                                               .fallback = may_have_fast && merges_axes(kernel),
+                                               .assumptions.debugged = options->debug});
+    if (may_have_fast && !general->is_too_long && (general->fallback || general->checks_left)) {
         Variant *fast = start_variant(
             planner, kernel, (Variant){.target = &cpu_target, .assumptions = {true, true}});
-        general->fallback = merges || fast->checks_left < general->checks_left;
+        general->fallback |= fast->checks_left < general->checks_left;
         if (general->fallback)
             add_variant(planner, fast);
     }

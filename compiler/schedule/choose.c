@@ -278,11 +278,13 @@ void fit_schedule(Schedule *schedule, const Body *body, const Target *target) {
     const Region *code = &find_over(body)->body;
     bool loops = region_has_any(code, REPEATS);
     int size = region_size(code);
+    int64_t cost = region_cost(code);
     int most = size > MAX_REPEATED_CODE ? 0 : loops ? MAX_LOOP_BATCH_CODE : MAX_BATCH_CODE;
     // Slower axes give way first.
     for (int axis = 0; axis <= schedule->fastest; axis++)
         while (schedule->axes[axis].batch > 1 &&
-               (batch_size(schedule) * size > most || batch_size(schedule) > MAX_BATCH))
+               (batch_size(schedule) * size > most ||
+                batch_size(schedule) * cost > MAX_BATCH_CODE || batch_size(schedule) > MAX_BATCH))
             schedule->axes[axis].batch /= 2;
     if (!schedule->widens)
         return;

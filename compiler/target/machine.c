@@ -26,6 +26,7 @@ static void initialise(void) {
         "-nvvm-reflect-add=__CUDA_PREC_SQRT=1", // or libdevice's own square roots are approximate
         "-nvptx-short-ptr",                     // shared memory needs only 32 bits
         "-cgpp-huge-func=64", // or preparing a long function for code generation is quadratic
+        "-slp-schedule-budget=2000", // likewise, for vectorising a long block
     };
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }

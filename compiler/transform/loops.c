@@ -17,7 +17,8 @@ static bool try_unrolling(Simplifier *simplifier, Inst *old, int passes) {
     if (!is_worth_unrolling(options->unrolling, old, passes, size,
                             region_any(&old->body, stays_a_loop, NULL)))
         return false;
-    int64_t growth = passes > 1 ? (int64_t)(passes - 1) * size : 0;
+    int64_t growth =
+        passes > 1 ? (int64_t)(passes - 1) * lasting_cost(simplifier->facts.scratch, old) : 0;
     if (growth > options->budget->growth) {
         options->budget->growth_ran_out = true;
         return false;

@@ -101,7 +101,7 @@ static bool note_origin(Inst *inst, void *context) {
     Wide offset;
     if (inst->op == OP_STORE && inst_constant(inst->operands[0], &offset))
         origin = (ArgumentCopy){argument_memory(forwarding->body, inst->operands[1]),
-                          inst->operands[1]->input.offset - (int64_t)offset};
+                                inst->operands[1]->input.offset - (int64_t)offset};
     origin.mixed =
         known->mixed || !origin.argument ||
         (known->argument && (known->argument != origin.argument || known->offset != origin.offset));

@@ -4,15 +4,15 @@
 enum {
     MAX_SPECULATED = 48, // instructions in a branch that becomes selects
     MAX_ROUNDS = 6,      // each unrolls the innermost loops
-    LEAST_GROWTH = 60000,
-    GROWTH_FOR_EACH = 4,
-    LEAST_PROOF_STEPS = 1 << 30,
-    PROOF_STEPS_FOR_EACH = 1000,
+    LEAST_GROWTH = 1500,
+    GROWTH_FOR_EACH = 6,
+    LEAST_PROOF_STEPS = 600000,
+    PROOF_STEPS_FOR_EACH = 400,
 };
 
-Budget budget_for(int size) {
-    return (Budget){LEAST_GROWTH + (int64_t)size * GROWTH_FOR_EACH,
-                    LEAST_PROOF_STEPS + (int64_t)size * PROOF_STEPS_FOR_EACH};
+Budget budget_for(int64_t cost) {
+    return (Budget){LEAST_GROWTH + cost * GROWTH_FOR_EACH,
+                    LEAST_PROOF_STEPS + cost * PROOF_STEPS_FOR_EACH};
 }
 
 Inst *value_now(Simplifier *simplifier, Inst *old) {

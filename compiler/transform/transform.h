@@ -7,7 +7,7 @@
 // What all the simplifications of one body may spend together. Neither depends on the clock, so a
 // build gives the same bytes on any machine.
 typedef struct Budget {
-    int64_t growth;      // instructions that unrolling may still add
+    int64_t growth;      // the inst_cost that unrolling may still add
     int64_t proof_steps; // that are left
     bool growth_ran_out; // a loop stayed that was otherwise worth unrolling
 } Budget;
@@ -20,8 +20,8 @@ typedef struct SimplifyOptions {
     bool find_narrow;  // also work out Inst.narrow and Register.wide, for lowering
 } SimplifyOptions;
 
-// For a body of that many instructions, as it was built.
-Budget budget_for(int size);
+// For a body of that region_cost, as it was built.
+Budget budget_for(int64_t cost);
 
 // Folds what the facts decide, checks included; shares equal values; turns small branches into
 // selects; unrolls short loops; and drops dead code. Each run starts its proofs afresh, so other
