@@ -157,7 +157,13 @@ def meets_sign(term):
     if term.kind in ("cast", "index", "bound") or term.detail in BIT_OPERATORS:
         return has_sign(term)
     parts = term.parts[term.kind == "choice" :]
-    return any(has_sign(p) or (is_unsigned(sources(p)) and meets_sign(p)) for p in parts)
+    return any(has_sign(part) or hands_on_sign(part) for part in parts)
+
+
+def hands_on_sign(term):
+    types = sources(term)
+    is_plain = "u64" in types and term.detail in (*OF_WHOLE_NUMBERS, "max", "maximum", "clamp")
+    return is_unsigned(types) and not is_plain and meets_sign(term)
 
 
 def keeps_sign(term, place):

@@ -184,35 +184,38 @@ class Judge:
             return None
         return int(y)
 
-    def size_mistake(self, which, form, numbers, size, doubt):
-        """A size has no excuse for being wrong, but one that needs over 64 bits may be refused."""
+    def size_and_meaning(self, which, form, numbers, size):
+        """What Kiln takes a size for, and what it should. None stands for a refusal."""
         if form == "extent":
             lengths = [n for n in (size % 2**32, size % 2**64, size) if 0 <= n <= FAR_LENGTH]
             taken = {n for n in lengths if self.measure(which, numbers, n)}
-            actual, meant = min(taken - {size} or taken, default=None), size
-            has_value = size in lengths
-        else:
-            actual, meant = self.measure(which, numbers), max(size, 0)
-            has_value = size > 0 if form == "requires" else size >= 0
-        if actual is None and has_value and doubt == Doubt.NONE:
-            return "a needless refusal", f"is refused, but is {size}"
-        if (
-            actual is not None
-            and doubt != Doubt.UNDECIDED
-            and (actual != meant or doubt == Doubt.FAULTS)
-        ):
-            return "a wrong result", f"gives {actual}, not {size}"
-        return None
+            return min(taken - {size} or taken, default=None), size if size in lengths else None
+        actual = self.measure(which, numbers)
+        if form == "requires":
+            return actual, size or None
+        return actual, None if size < 0 and actual is None else max(size, 0)
 
     def judge_size(self, which, statement):
+        """A size has no excuse for being wrong, but one that needs over 64 bits may be refused."""
         arrays, shape = self.data(0)
         values = {name: widened(array) for name, array in arrays.items()}
         sizes, _, doubts = Meaning(values).of(statement.term, Place(is_size=True))
+        verdicts = []
         for row, (size, doubt) in enumerate(zip(sizes, doubts, strict=True)):
             numbers = [array[row] for array in values.values()]
-            if mistake := self.size_mistake(which, statement.form, numbers, size, doubt):
-                raise self.wrong(mistake[0], statement, arrays, shape, row, mistake[1])
-        return doubts
+            actual, meant = self.size_and_meaning(which, statement.form, numbers, size)
+            where = statement, arrays, shape, row
+            if doubt == Doubt.UNDECIDED:
+                verdicts.append(doubt)
+            elif actual == (None if doubt == Doubt.FAULTS else meant):
+                verdicts.append(Doubt.NONE)
+            elif actual is not None:
+                raise self.wrong("a wrong result", *where, f"gives {actual}, not {size}")
+            elif doubt == Doubt.NONE:
+                raise self.wrong("a needless refusal", *where, f"is refused, but is {size}")
+            else:
+                verdicts.append(Doubt.FAULTS)
+        return np.array(verdicts)
 
     def judge_refusal(self, statement, message):
         """It must be one that the manual gives, of a statement that it gives it for."""

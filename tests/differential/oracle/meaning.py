@@ -235,6 +235,9 @@ class Meaning:
         value = exact(result, doubts_of(*operands))
         if name == "/":
             value = doubting(value, numbers[0] % numbers[1] != 0, self.quotient_doubt(term, place))
+        if place.is_size and "u64" in types:  # no type holds both a u64 and a negative number
+            least = functools.reduce(np.minimum, numbers, result)
+            value = doubting(value, least < 0, Doubt.PAST_64_BITS)
         value = within(value, *excuses.allowance(term, place))
         return doubting(value, value.doubts == Doubt.STAYS_NARROW, idiom or Doubt.NONE)
 
