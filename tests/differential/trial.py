@@ -221,7 +221,7 @@ class Batch:
         self.module, self.sheets_module = map(self.build, (self.spec, self.sheets_spec))
 
     def build(self, spec):
-        module = harness.build(str(spec), *sys.argv[1:])
+        module = harness.build(str(spec), "--no-cache", *sys.argv[1:])
         if re.search(r"(?m)^(kernels|pipelines):", str(spec)):
             self.errors = self.errors or errors_of(module)
         return module

@@ -40,6 +40,7 @@ WIDE = {
     "(i32)(a * b)": lambda a, b: signed(a * b),
     "a << 24 >> 24": lambda a, b: (a + 128) % 256 - 128,
     "a * b ^ 255": lambda a, b: a * b ^ 255,
+    "a * b > 10000000000": lambda a, b: int(a * b > 10**10),
     "a * b < (i64)b": lambda a, b: int(a * b < b),
 }
 # Of an i32 and a u32.
@@ -56,6 +57,9 @@ MIXED = {
     "(u32)abs(a - b)": lambda a, b: abs(a - b) % 2**32,
     "max(a + b, b)": lambda a, b: max(a + b, b),
     "remainder(a - b, 1009)": lambda a, b: (a - b) % 1009,
+    "(a - b) / (u64)b": lambda a, b: quotient(a - b, b),
+    "remainder(a - b, (u64)b)": lambda a, b: (a - b) % b,
+    "min(a - b, (u64)b)": lambda a, b: min(a - b, b),
     "(a + b) % 8": lambda a, b: (a + b) % 8,
     "a * 2654435761u": lambda a, b: a * 2654435761 % 2**32,
     "b * b": lambda a, b: b * b % 2**32,

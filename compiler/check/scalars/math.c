@@ -130,7 +130,7 @@ static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
         list_push(checker->arena, &sides, make_convert(checker, side, type));
     }
     PendingValue *value = as_value(checker, make_primitive(checker, which, type, sides, span));
-    if (!is_least && is_signed && (operands[0]->crosses_signs || operands[1]->crosses_signs))
+    if (is_signed && (operands[0]->crosses_signs || operands[1]->crosses_signs))
         value->lineage.narrow = TYPE(U64);
     return value;
 }
@@ -145,7 +145,8 @@ static PendingValue *select_by_value(Checker *checker, const Builtin *builtin,
         return NULL;
     bool crosses = false;
     for (int i = 0; i < call->apply.items.count; i++)
-        crosses |= may_be_negative(operands[i]);
+        crosses |= may_be_negative(operands[i]) ||
+                   (operands[i]->crosses_signs && lane_of(operands[i]->type) == TYPE(U32));
     if (!crosses)
         return NULL;
     if (!clamps)
@@ -160,6 +161,8 @@ static PendingValue *select_by_value(Checker *checker, const Builtin *builtin,
 // cannot hold is a fault.
 static void convert_by_value(Checker *checker, PendingValue **operands, int count,
                              PendingValue *met) {
+    for (int i = 0; i < count; i++)
+        operands[i] = signed_beside(checker, operands[i], TYPE(U64));
     bool is_signed = may_be_negative(operands[0]);
     for (int i = 1; i < count; i++) {
         PendingValue *operand = operands[i];

@@ -161,6 +161,10 @@ PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *le
     const Type *model = common_lanes(checker, (PendingValue *[]){left, right}, 2, span);
     if (!model || !takes_operands(checker, op, left, right, span))
         return poisoned(checker, span);
+    if (op == BINARY_DIVIDE || op == BINARY_REMAINDER) {
+        left = signed_beside(checker, left, right->type);
+        right = signed_beside(checker, right, left->type);
+    }
     left->is_mask = right->is_mask = is_bitwise(op);
     Openness open = CLOSED;
     bool bools = is_bitwise(op) && left->type == TYPE(BOOL) && right->type == TYPE(BOOL);

@@ -57,6 +57,8 @@ const Type *widest_type(const PendingValue *value);
 // signs.c
 // Whether one is unsigned, the other may be negative, and C would convert that one.
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
+// For an operand whose sign matters: a u32 that has met a negative number is an i64 beside a u64.
+PendingValue *signed_beside(Checker *checker, PendingValue *value, const Type *met);
 // Whether it only adds and subtracts, where a u64 meets a negative number.
 bool is_sum_across_signs(const PendingValue *value);
 // Gives such a sum as an f64, rounded once.

@@ -10,6 +10,17 @@ bool have_mixed_signs(const PendingValue *left, const PendingValue *right) {
            class_of(common_type(lane_of(left->type), lane_of(right->type))) == UNSIGNED;
 }
 
+PendingValue *signed_beside(Checker *checker, PendingValue *value, const Type *met) {
+    if (!value->crosses_signs || lane_of(value->type) != TYPE(U32) || lane_of(met) != TYPE(U64))
+        return value;
+    Expr *computed = compute(checker, value, TYPE(I64));
+    if (is_poison(computed))
+        return value;
+    PendingValue *wide = with_lineage(checker, computed, value);
+    wide->lineage.narrow = TYPE(U32);
+    return wide;
+}
+
 static Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide constant) {
     Expr *right = make_integer(checker, lane_of(left->type), constant, left->span);
     return make_binary(checker, op, left, make_convert(checker, right, left->type), left->span);

@@ -132,6 +132,10 @@ def is_unsigned(types):
     return "u64" in types or ("u32" in types and "i64" not in types)
 
 
+def is_mixed(term):
+    return any(type[0] == "i" for type in sources(term))
+
+
 def has_sign(term):
     """Whether a reader sees at once that it may be negative."""
     kind, detail, parts = term
@@ -179,7 +183,8 @@ def allowance(term, place):
     if place.is_size:
         return *limits("i64"), Doubt.PAST_64_BITS
     if is_unsigned(types) and not meets_sign(term):
-        return *limits("u64" if "u64" in types else "u32"), Doubt.UNSIGNED
+        most = limits("u32" if "u64" not in types else "i64" if is_mixed(term) else "u64")[1]
+        return 0, most, Doubt.UNSIGNED
     if "u64" in types:
         return -(2**63) * place.takes_sign, 2**63 - 1, Doubt.UNSIGNED
     if place.is_wide or "i64" in types:

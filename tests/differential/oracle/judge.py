@@ -223,13 +223,16 @@ class Judge:
         meaning = Meaning({name: widened(array) for name, array in self.data(0)[0].items()})
         meaning.stored(term, type)
         numbers = [t.detail for t in walk(term) if t.kind == "number"]
+        needs_cast = not holds(type, sources(term)) or (
+            type not in FLOATS and any(number > limits(type)[1] for number in numbers)
+        )
         for words, what, is_due in (
             (
                 "divides integers",
                 "a quotient would lose its fraction",
                 meaning.has_refusable_quotient,
             ),
-            (r"is .*, and .* in \w+$", "a store needs a cast", not holds(type, sources(term))),
+            (r"is .*, and .* in \w+$", "a store needs a cast", needs_cast),
             ("does not fit in|becomes 0", "a literal does not fit", bool(numbers)),
             ("for an axis", "a number could be an axis", self.sheet.setting == "pipeline"),
         ):

@@ -122,12 +122,26 @@ class Meaning:
         value = self.of(term, excuses.place_of(type))
         if type in FLOATS:
             return real(bounds.rounded(value.bounds, type), value.doubts)
-        types = sources(term)
-        is_unsigned = type in ("u32", "u64") and types & {"u32", "u64"}
-        if not value.is_integer or not (is_unsigned or excuses.holds(type, types)):
-            return value  # only a value that is sure to fit is taken without a cast
+        if not value.is_integer:
+            return value
+        least, most = limits(type)
+        is_outside = (value.low < least) | (value.low > most)
         doubt = Doubt.UNSIGNED if type in ("u32", "u64") else Doubt.STAYS_NARROW
-        return within(value, *limits(type), doubt)
+        if not is_outside.any() or (doubt == Doubt.UNSIGNED and sources(term) & {"u32", "u64"}):
+            return doubting(value, is_outside, doubt)
+        return doubting(value, is_outside & self.is_made_of(term, type), doubt)
+
+    def is_made_of(self, term, type):
+        """Where it is arithmetic on numbers that the type holds. Any other store needs a cast."""
+        if is_real(sources(term)):
+            return np.array(False)
+        value, (least, most) = self.of(term, excuses.place_of(type)), limits(type)
+        fits = ((least <= value.low) & (value.low <= most)) | (value.doubts > Doubt.FAULTS)
+        if term.kind not in ("operator", "call", "choice", "block", "whole"):
+            return fits
+        parts = [self.is_made_of(part, type) for part in term.parts[term.kind == "choice" :]]
+        are_fit = functools.reduce(np.logical_and, parts)
+        return fits | (are_fit.all() if term.kind in ("block", "whole") else are_fit)
 
     def variable(self, term, place):
         given = self.values[term.detail.name]
