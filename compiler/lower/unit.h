@@ -130,7 +130,6 @@ void debug_locate(const Emitter *emitter, const Site *site);
 void debug_instruction(Emitter *emitter, const Inst *inst);
 // Calls `kiln_faulted`, where a debugger can stop with the thread's variables still in place.
 void debug_fault(const Emitter *emitter);
-void keep_unoptimised(const Unit *unit, Ref function);
 
 // ---- probe.c
 void emit_probe(Emitter *emitter, const Inst *inst);
@@ -151,6 +150,7 @@ void finish_pipeline(Emitter *emitter);
 // ---- imports.c
 // For text that may hold a line number. It gets a closing NUL.
 Ref import_text(Unit *unit, Bytes text);
+Ref import_messages(const Unit *unit);
 // The entry of a kernel that a pipeline launches.
 Ref import_step(Unit *unit, const Kernel *kernel);
 // An array of kiln_rt_image, or null.
