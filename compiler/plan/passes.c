@@ -233,9 +233,10 @@ void inspect_body(Arena *arena, const Body *body, const char *title, const Sched
     const char *flaw = options->verifies ? find_flaw(arena, body) : NULL;
     // One call, so that the dumps of several threads do not mingle.
     if (flaw || is_listed(&options->dumped, step))
-        fprintf(stderr, "; after %s%s%s\n%s\n", step, schedule ? ": " : "",
-                schedule ? describe_batches(arena, schedule, body->kernel) : "",
-                print_body(arena, body, title, true));
+        fputs(arena_printf(arena, "; after %s%s%s\n%s\n", step, schedule ? ": " : "",
+                           schedule ? describe_batches(arena, schedule, body->kernel) : "",
+                           print_body(arena, body, title, true)),
+              stderr);
     if (flaw) {
         fprintf(stderr, "kiln: a bug of Kiln's: after the pass `%s`, %s\n", step, flaw);
         abort();

@@ -128,7 +128,8 @@ static int read_back(Tester *tester) {
         const char *flaw =
             read.body ? find_flaw(tester->arena, read.body) : diagnostics.list.items[0]->message;
         if (flaw) {
-            fprintf(stderr, "%s: %s\n", read.title, flaw);
+            fprintf(stderr, "%s, before line %d: %s\n", read.title,
+                    span_position((Span){tester->file, tester->offset}).line, flaw);
             return EXIT_FAILURE;
         }
         printf("%s", print_body(tester->arena, read.body, read.title, false));

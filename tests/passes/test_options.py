@@ -24,6 +24,12 @@ kernels:
 """
 ARGUMENTS = ("rows", "x=[[2,4,6,8],[10,12,14,16]]", "at=[1,0]", "d=2", "--device", "cpu", "--json")
 
+# Each calls the one before it twice.
+TWICE = "functions:\n  f0: {params: {v: i32}, returns: i32, body: return v ^ 1;}\n" + "".join(
+    f"  f{k + 1}: {{params: {{v: i32}}, returns: i32, body: return f{k}(f{k}(v));}}\n"
+    for k in range(13)
+)
+
 
 class Options(CommandTest):
     def setUp(self):
@@ -79,6 +85,36 @@ class Options(CommandTest):
             self.assertEqual(again.stderr, "")
             lines = [re.sub(r"  ; line \d+$", "", line) for line in text.splitlines()]
             self.assertEqual(again.stdout.splitlines(), [x for x in lines if x and x[0] != ";"])
+
+
+class Budgets(CommandTest):
+    """What runs out is said, and changes no result."""
+
+    def explain(self, body, *arguments):
+        params = '{x: "in i32[n, 64]", y: "out i32[n]"}'
+        self.write(
+            "m.yaml",
+            f"{TWICE}\nkernels:\n  k:\n    params: {params}\n    over: {{i: n}}\n    body: {body}\n",
+        )
+        run = ("run", "m.yaml", "k", f"x=[{list(range(64))}]", "--device", "cpu", "--json")
+        self.assertEqual(self.kiln(*run).stdout, self.kiln(*run, "--untuned").stdout)
+        return self.kiln("explain", "m.yaml", "--arch", "none").stdout
+
+    def test_an_ordinary_kernel_is_within_them(self):
+        said = self.explain("i32 t = 0; for (i32 j = 0; j < 64; j++) t += x[i, j]; y[i] = t;")
+        self.assertNotIn("budget", said)
+        self.assertIn("loops     m.yaml:", said)
+
+    def test_unrolling(self):
+        said = self.explain(
+            "i32 a[64]; for (i32 j = 0; j < 64; j++) a[j] = x[i, j];"
+            "for (i32 r = 0; r < 12; r++) for (i32 j = 1; j < 64; j++) a[j] += a[j - 1] / (a[0] | 1);"
+            "y[i] = a[63];"
+        )
+        self.assertIn("unrolling ran out", said)
+
+    def test_inlining(self):
+        self.assertIn("too long to be built again", self.explain("y[i] = f13(x[i, 1]);"))
 
 
 if __name__ == "__main__":
