@@ -92,10 +92,8 @@ class Budgets(CommandTest):
 
     def explain(self, body, *arguments):
         params = '{x: "in i32[n, 64]", y: "out i32[n]"}'
-        self.write(
-            "m.yaml",
-            f"{TWICE}\nkernels:\n  k:\n    params: {params}\n    over: {{i: n}}\n    body: {body}\n",
-        )
+        kernel = f"  k:\n    params: {params}\n    over: {{i: n}}\n    body: {body}\n"
+        self.write("m.yaml", f"{TWICE}kernels:\n{kernel}")
         run = ("run", "m.yaml", "k", f"x=[{list(range(64))}]", "--device", "cpu", "--json")
         self.assertEqual(self.kiln(*run).stdout, self.kiln(*run, "--untuned").stdout)
         return self.kiln("explain", "m.yaml", "--arch", "none").stdout
@@ -108,7 +106,7 @@ class Budgets(CommandTest):
     def test_unrolling(self):
         said = self.explain(
             "i32 a[64]; for (i32 j = 0; j < 64; j++) a[j] = x[i, j];"
-            "for (i32 r = 0; r < 12; r++) for (i32 j = 1; j < 64; j++) a[j] += a[j - 1] / (a[0] | 1);"
+            "for (i32 r = 0; r < 6; r++) for (i32 j = 1; j < 64; j++) a[j] += 99 / (a[j - 1] | 1);"
             "y[i] = a[63];"
         )
         self.assertIn("unrolling ran out", said)
