@@ -46,7 +46,9 @@ class Place(NamedTuple):
     is_wide: bool = False  # to a 64-bit integer, a float, an index or a sum
     takes_sign: bool = False  # to a float or an i64, through steps that `keeps_sign` allows
     precision: str | None = None  # to an f32 or an f64
-    fraction: str | None = None  # an integer is to become a float: "at once", or "later"
+    fraction: str | None = (
+        None  # an integer is to become a float: "at once", "later" or "by a cast"
+    )
     is_size: bool = False  # an extent, a geometry or a requirement, which has no excuse
 
 

@@ -93,7 +93,7 @@ def passed_on(place):
 def operands_place(term, place):
     """Where the operands of a step on integers are going."""
     name = term.detail
-    fraction = place.fraction and "later"
+    fraction = "later" if place.fraction == "at once" else place.fraction
     if term.kind == "choice" or (term.kind == "operator" and len(term.parts) == 1):
         fraction = place.fraction
     elif name == "ceil":
@@ -158,7 +158,7 @@ class Meaning:
 
     def cast(self, term, place):
         type = term.detail
-        inner = excuses.place_of(type)._replace(fraction=None, is_size=place.is_size)
+        inner = excuses.place_of(type)._replace(is_size=place.is_size)
         value = self.of(term.parts[0], inner._replace(fraction=type in FLOATS and "by a cast"))
         if type in FLOATS:
             return real(bounds.rounded(value.bounds, type), value.doubts)
@@ -275,7 +275,7 @@ class Meaning:
         (function, axis), types = term.detail, sources(term)
         type = ("f64" if "f64" in types else "f32") if is_real(types) else None
         is_wide = place.is_wide or bool(type) or "sum" in function
-        fraction = "later" if type or place.fraction else None
+        fraction = "later" if type or place.fraction == "at once" else place.fraction
         value = self.of(term.parts[0], Place(is_wide, fraction=fraction))
         if term.parts[1:]:
             is_there = self.of(term.parts[1], Place())
