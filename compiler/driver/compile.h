@@ -3,6 +3,7 @@
 
 #include "lang/program.h"
 #include "lang/spec.h"
+#include "plan/plan.h"
 #include "target/toolkit.h"
 
 // All that a program was made from.
@@ -13,7 +14,7 @@ typedef struct Origin {
 } Origin;
 
 typedef struct CompileOptions {
-    ArchitectureList architectures;       // in rising order; empty for the CPU alone
+    TargetList architectures;             // in rising order; empty for the CPU alone
     Toolkit toolkit;                      // needed if there are architectures
     const char *host;                     // "x86_64" or "aarch64"
     const char *cpu;                      // "x86-64-v3"
@@ -22,21 +23,24 @@ typedef struct CompileOptions {
     bool untuned;                         // only the general variant, with every check left in
     bool explain;                         // fill in the explanation
     bool list_llvm, list_ptx, list_cubin; // fill in those parts of the listings
-    int jobs;                             // units to compile at once
-    const char *cache;                    // its folder, or NULL
+    bool list_ir;
+    PassOptions passes;
+    int jobs;             // units to compile at once
+    const char *cache;    // its folder, or NULL
     const Origin *origin; // or NULL; with it, kernels that the cache has are not even planned
     bool show_progress;   // if standard error is a terminal
 } CompileOptions;
 
 // All of a module's code for one target, as --emit writes it.
 typedef struct Listing {
-    const Architecture *architecture; // NULL for the host
+    const Target *architecture; // NULL for the host
     Bytes llvm, ptx, cubin;
 } Listing;
 
 typedef struct Compiled {
     Bytes object;
     LIST(Listing) listings;
+    const char *ir;          // with `list_ir`
     const char *explanation; // what `kiln explain` prints
 } Compiled;
 

@@ -2,6 +2,7 @@
 #include "driver/options.h"
 
 #include "driver/names.h"
+#include "plan/passes.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -82,20 +83,36 @@ static void store_host(const OptionUse *use) {
 }
 
 static void store_emit(const OptionUse *use) {
-    const unsigned kinds[] = {EMIT_PTX, EMIT_LL, EMIT_CUBIN, EMIT_JSON};
+    const unsigned kinds[] = {EMIT_PTX, EMIT_LL, EMIT_CUBIN, EMIT_JSON, EMIT_IR};
     StringList words = split_at_commas(use->diagnostics->arena, use->value);
     LIST_EACH (word, &words) {
-        int position = choose(use, *word, "ptx,ll,cubin,json");
+        int position = choose(use, *word, "ptx,ll,cubin,json,ir");
         if (position >= 0)
             use->options->emit |= kinds[position];
+    }
+}
+
+static void store_passes(const OptionUse *use) {
+    Arena *arena = use->diagnostics->arena;
+    StringList *list = member_of(use);
+    bool skips = list == &use->options->skipped_passes;
+    StringList words = split_at_commas(arena, use->value);
+    LIST_EACH (word, &words) {
+        if (skips && name_position(*word, pass_names(arena, true)) < 0 &&
+            name_position(*word, pass_names(arena, false)) >= 0)
+            report_error(use->diagnostics, (Span){0},
+                         "the pass '%s' cannot be skipped: a kernel would be wrong without it",
+                         *word);
+        else if (find_name(use->diagnostics, "pass", *word, pass_names(arena, skips)) >= 0)
+            list_push(arena, list, *word);
     }
 }
 
 static void store_architectures(const OptionUse *use) {
     Arena *arena = use->diagnostics->arena;
     use->options->architectures_given = true;
-    use->options->architectures = (ArchitectureList){0};
-    ArchitectureList known = architectures_known(arena);
+    use->options->architectures = (TargetList){0};
+    TargetList known = gpus_known(arena);
     bool is_all = strcmp(use->value, "all") == 0, is_major = strcmp(use->value, "all-major") == 0;
     use->options->architectures_as_available = is_all || is_major;
     LIST_EACH (architecture, &known)
@@ -111,7 +128,7 @@ static void store_architectures(const OptionUse *use) {
             list_push(arena, &use->options->architectures, *architecture);
     }
     LIST_EACH (word, &words) {
-        if (architecture_named(*word))
+        if (gpu_named(*word))
             continue;
         Diagnostic *error =
             report_error(use->diagnostics, (Span){0}, "unknown architecture '%s'", *word);
@@ -162,7 +179,7 @@ enum {
 const OptionInfo option_info[] = {
     {"-o", "DIR", BUILD, store_text, INTO(output_folder),
      "write into DIR, making it if need be (default: here)"},
-    {"--emit", "KINDS", BUILD, store_emit, 0, "also write some of ptx,ll,cubin,json"},
+    {"--emit", "KINDS", BUILD, store_emit, 0, "also write some of ptx,ll,cubin,json,ir"},
     {"--depfile", "FILE", BUILD, store_text, INTO(depfile),
      "list the specs that were read, for Make or Ninja"},
     {"--python", NULL, BUILD, store_flag, INTO(python), "also write a Python package"},
@@ -200,6 +217,10 @@ const OptionInfo option_info[] = {
      "build only the general variant, with every check in"},
     {"--sanitize", NULL, COMPILING, store_flag, INTO(sanitize),
      "also build code for the check device"},
+    {"--dump-after", "PASS", COMPILING, store_passes, INTO(dumped_passes),
+     "print Kiln's IR on standard error after a pass; may be repeated"},
+    {"--skip-pass", "PASS", COMPILING, store_passes, INTO(skipped_passes),
+     "leave out a pass that only makes code faster; may be repeated"},
     {"-j", "N", COMPILING, store_jobs, 0,
      "compile N kernels at once (default: the cores that Kiln may use)"},
     {"--no-cache", NULL, COMPILING, store_flag, INTO(no_cache),

@@ -138,11 +138,11 @@ void finish_faults(Emitter *emitter) {
 
 void emit_watch(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
-    if (!unit->on_gpu && inst->bits)
+    if (!unit->on_gpu && inst->yields)
         emit_pause(emitter, inst);
     Ref raised = load_at(unit, unit->i32, fault_record(emitter), offsetof(kiln_rt_fault, raised));
     // Where only earlier launches matter, a cached value will do.
-    if (inst->primitive == PRIMITIVE_ATOMIC_LOAD)
+    if (inst->afresh)
         LLVMSetOrdering(raised, LLVMAtomicOrderingMonotonic);
     LLVMBasicBlockRef stop = new_block(emitter);
     branch_unless(emitter, LLVMBuildIsNull(unit->builder, raised, ""), stop);

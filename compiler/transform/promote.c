@@ -2,11 +2,9 @@
 // in the argument that they are a copy of.
 #include "transform/transform.h"
 
-enum { MAX_PROMOTED_BYTES = 2048 };
-
 typedef struct Promotion {
     Body *body;
-    int refused;       // the mark of memories that must stay
+    Set refused;       // memories that must stay
     Register ***bytes; // for each memory: the register that holds each of its bytes
     int64_t **starts;  // and where that register starts
     bool any;
@@ -39,30 +37,30 @@ static bool claim(Promotion *promotion, const Inst *access) {
 }
 
 static bool is_local(const Inst *inst) {
-    return (inst_is_access(inst) || inst->op == OP_POINTER) && inst->memory->space == SPACE_LOCAL;
+    return inst_memory(inst) && inst->memory->space == SPACE_LOCAL;
 }
 
 static bool refuse_indexed(Inst *inst, void *context) {
     Promotion *promotion = context;
     if (is_local(inst) && (inst->op == OP_POINTER || inst->op == OP_ATOMIC ||
                            !inst_constant(inst->operands[0], NULL)))
-        inst->memory->mark = promotion->refused;
+        set_add(&promotion->refused, inst->memory);
     return false;
 }
 
 static bool survey(Inst *inst, void *context) {
     Promotion *promotion = context;
-    if (!is_local(inst) || inst->memory->mark == promotion->refused)
+    if (!is_local(inst) || set_has(&promotion->refused, inst->memory))
         return false;
     if (!claim(promotion, inst))
-        inst->memory->mark = promotion->refused;
+        set_add(&promotion->refused, inst->memory);
     promotion->any = true;
     return false;
 }
 
 static Inst *rewrite(Body *body, Inst *inst, void *context) {
     Promotion *promotion = context;
-    if (!is_local(inst) || inst->memory->mark == promotion->refused)
+    if (!is_local(inst) || set_has(&promotion->refused, inst->memory))
         return ir_append(body, inst);
     promotion->any = true;
     Register *reg = promotion->bytes[inst->memory->id][inst->operands[0]->bits];
@@ -73,15 +71,15 @@ static Inst *rewrite(Body *body, Inst *inst, void *context) {
 }
 
 // Where a local memory's contents come from, if all are a struct argument's.
-typedef struct Origin {
+typedef struct ArgumentCopy {
     Memory *argument;
     int64_t offset;
     bool mixed;
-} Origin;
+} ArgumentCopy;
 
 typedef struct Forwarding {
     Body *body;
-    Origin *origins; // for each memory
+    ArgumentCopy *origins; // for each memory
     bool any;
 } Forwarding;
 
@@ -98,12 +96,12 @@ static bool note_origin(Inst *inst, void *context) {
     const Forwarding *forwarding = context;
     if (!is_local(inst) || inst->op == OP_LOAD)
         return false;
-    Origin *known = &forwarding->origins[inst->memory->id];
-    Origin origin = {0};
+    ArgumentCopy *known = &forwarding->origins[inst->memory->id];
+    ArgumentCopy origin = {0};
     Wide offset;
     if (inst->op == OP_STORE && inst_constant(inst->operands[0], &offset))
-        origin = (Origin){argument_memory(forwarding->body, inst->operands[1]),
-                          inst->operands[1]->input.offset - (int64_t)offset};
+        origin = (ArgumentCopy){argument_memory(forwarding->body, inst->operands[1]),
+                                inst->operands[1]->input.offset - (int64_t)offset};
     origin.mixed =
         known->mixed || !origin.argument ||
         (known->argument && (known->argument != origin.argument || known->offset != origin.offset));
@@ -113,7 +111,7 @@ static bool note_origin(Inst *inst, void *context) {
 
 static Inst *forward(Body *body, Inst *inst, void *context) {
     Forwarding *forwarding = context;
-    const Origin *origin = is_local(inst) ? &forwarding->origins[inst->memory->id] : NULL;
+    const ArgumentCopy *origin = is_local(inst) ? &forwarding->origins[inst->memory->id] : NULL;
     if (!origin || !origin->argument || origin->mixed)
         return ir_append(body, inst);
     forwarding->any = true;
@@ -125,7 +123,7 @@ static Inst *forward(Body *body, Inst *inst, void *context) {
 
 // A copy of an argument that is never changed can be read from the argument, at any index.
 static bool forward_arguments(Body *body) {
-    Forwarding forwarding = {body, NEW_ARRAY(body->arena, Origin, body->memories.count)};
+    Forwarding forwarding = {body, NEW_ARRAY(body->arena, ArgumentCopy, body->memories.count)};
     bool has_structs = false;
     LIST_EACH (memory, &body->memories)
         has_structs |= (*memory)->space == SPACE_ARGUMENT;
@@ -137,7 +135,8 @@ static bool forward_arguments(Body *body) {
 }
 
 static bool promote_to_registers(Body *body) {
-    Promotion promotion = {body, body_new_mark(body),
+    Promotion promotion = {body,
+                           {body->arena},
                            (Register ***)NEW_ARRAY(body->arena, Register **, body->memories.count),
                            (int64_t **)NEW_ARRAY(body->arena, int64_t *, body->memories.count)};
     region_any(&body->root, refuse_indexed, &promotion);

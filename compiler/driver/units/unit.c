@@ -12,7 +12,7 @@ typedef struct UnitWork {
 
 bool has_unit(const Compilation *compilation, const KernelPlan *kernel, int target) {
     return target == compilation->host ||
-           (kernel->variants.count && kernel->variants.items[0]->on_gpu);
+           (kernel->variants.count && kernel->variants.items[0]->target->is_gpu);
 }
 
 bool is_listed(const Compilation *compilation, int target) {
