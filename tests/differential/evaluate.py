@@ -146,7 +146,8 @@ class Translation:
         def side(part, other):
             if met in FLOATS:
                 return self.as_type("f64" if part.type in INTEGERS else met, part)
-            is_wide = bits(other.type) == 64 and other.kind != "literal"
+            is_small = other.kind == "literal" and -(2**31) <= other.detail < 2**31
+            is_wide = bits(other.type) == 64 and not is_small
             return self.position(part) if is_wide else self.value(part)
 
         return f"({side(*node.parts)} {node.detail} {side(*node.parts[::-1])})"

@@ -41,6 +41,7 @@ WIDE = {
     "a << 24 >> 24": lambda a, b: (a + 128) % 256 - 128,
     "a * b ^ 255": lambda a, b: a * b ^ 255,
     "a * b < (i64)b": lambda a, b: int(a * b < b),
+    "a * b > 5000000000": lambda a, b: int(a * b > 5000000000),
 }
 # Of an i32 and a u32.
 MIXED = {

@@ -18,6 +18,7 @@ WHOLE = {
     "max(abs(diff(x)))": abs(np.diff(EXACT)).max(),
     "sort(x * x)[4]": (2**31 - 1) ** 2,
     "argmax(x * x)": 2,
+    "max(x * x) > 5000000000": 1,
     "(x * x)[0]": 10**10,
 }
 

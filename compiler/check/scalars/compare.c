@@ -30,7 +30,7 @@ static Expr *compute_side(Checker *checker, PendingValue *value, const PendingVa
     const Type *type = promoted(other->type);
     Range range = value->is_known && value->kind == VALUE_UNARY ? value->leaves : value->hull;
     if (!value->open || !range_fits(range, type))
-        type = type->size == 8 && !other->open ? index_type(value) : promoted(value->type);
+        type = type->size == 8 ? index_type(value) : promoted(value->type);
     else if (other->open)
         type = common_type(type, value->type);
     return compute(checker, value, type);
