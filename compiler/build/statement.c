@@ -109,6 +109,7 @@ static void build_loop(Builder *builder, const Stmt *stmt) {
     Inst *outer_continue = frame->continue_target;
     Open loop = ir_loop(builder->body);
     loop.inst->loop->unroll = stmt->loop.unroll;
+    loop.inst->loop->is_users = !frame->function || !frame->function->in_prelude;
     if (!stmt->loop.tests_last)
         build_loop_test(builder, stmt->loop.condition, loop.inst);
     Open pass = ir_block(builder->body);

@@ -25,6 +25,7 @@ static const OutputKind object_kind = {"o", "the object", is_kiln_object},
                         ptx_kind = {"ptx", "the PTX", is_kiln_ptx},
                         cubin_kind = {"cubin", "the cubin", is_kiln_cubin},
                         llvm_kind = {"ll", "the LLVM IR", is_kiln_llvm},
+                        ir_kind = {"ir", "Kiln's IR", is_kiln_ir},
                         interface_kind = {"json", "the interface", is_kiln_interface};
 
 // Adds DIR/MODULE.EXTENSION, or DIR/MODULE.TARGET.EXTENSION.
@@ -47,6 +48,8 @@ static void add_emitted(Build *build, const Compiled *compiled) {
         if (options->emit & EMIT_LL)
             add_output(build, target, llvm_kind, listing->llvm);
     }
+    if (options->emit & EMIT_IR)
+        add_output(build, NULL, ir_kind, string_bytes(compiled->ir));
     if (options->emit & EMIT_JSON)
         add_output(build, NULL, interface_kind,
                    string_bytes(emit_interface(build->session->arena, build->program)));
@@ -65,8 +68,8 @@ static bool add_depfile(Build *build, StringList targets) {
 ExitStatus command_build(Session *session) {
     const Program *program = session_check(session, session->options.operands.items[0]);
     CompileOptions options = session_compile_options(session);
-    // The other kinds of --emit show the stages, so those must run.
-    if (!(session->options.emit & ~(unsigned)EMIT_JSON))
+    // A dump and the other kinds of --emit show the stages, so those must run.
+    if (!(session->options.emit & ~(unsigned)EMIT_JSON) && !session->options.dumped_passes.count)
         options.origin = &session->origin;
     Compiled compiled;
     if (!session_verify(session, program) ||

@@ -7,7 +7,7 @@
 
 // A cubin for each architecture. The oldest one's PTX serves any GPU that they leave out, and the
 // newest one's serves later GPUs better.
-static ImageKindList list_images(Arena *arena, ArchitectureList architectures) {
+static ImageKindList list_images(Arena *arena, TargetList architectures) {
     ImageKindList images = {0};
     for (int i = 0; i < architectures.count; i++) {
         int capability = architectures.items[i]->capability;
@@ -67,13 +67,22 @@ static const char *join_explanations(const Compilation *compilation) {
     return text_string(&text);
 }
 
+static const char *join_ir(const Compilation *compilation) {
+    Text text = {.arena = compilation->arena};
+    text_printf(&text, "; Kiln's IR of the module %s\n", compilation->plan->program->module);
+    for (int i = 0; i < compilation->plan->kernels.count; i++)
+        text_add(&text, compilation->kernels[i].ir);
+    return text.chars;
+}
+
 bool compile_program(Arena *arena, Diagnostics *diagnostics, const Program *program,
                      const CompileOptions *options, Compiled *compiled) {
     *compiled = (Compiled){0};
     int architectures = options->architectures.count;
     const Plan *plan = plan_program(
         arena, diagnostics, program,
-        &(PlanOptions){architectures > 0, options->untuned, options->debug, options->sanitize});
+        &(PlanOptions){architectures ? common_target(arena, options->architectures) : NULL,
+                       options->untuned, options->debug, options->sanitize, options->passes});
     Compilation compilation = {
         options,
         plan,
@@ -97,5 +106,7 @@ bool compile_program(Arena *arena, Diagnostics *diagnostics, const Program *prog
     make_listings(&compilation, parts, compiled);
     if (options->explain)
         compiled->explanation = join_explanations(&compilation);
+    if (options->list_ir)
+        compiled->ir = join_ir(&compilation);
     return !compilation.failed;
 }

@@ -21,7 +21,7 @@ typedef struct CommandInfo {
 } CommandInfo;
 extern const CommandInfo command_info[COMMAND_NONE];
 
-enum { EMIT_PTX = 1, EMIT_LL = 2, EMIT_CUBIN = 4, EMIT_JSON = 8 };
+enum { EMIT_PTX = 1, EMIT_LL = 2, EMIT_CUBIN = 4, EMIT_JSON = 8, EMIT_IR = 16 };
 
 typedef struct Dimensions {
     int64_t sizes[3];
@@ -40,9 +40,10 @@ typedef struct Options {
     bool loose_definitions;
     bool architectures_given;
     bool architectures_as_available; // for `all` and `all-major`, which the toolkit has a say in
-    ArchitectureList architectures;  // in rising order
+    TargetList architectures;        // in rising order
     const char *cuda_path, *host, *cpu;
     bool debug, unchecked, untuned, sanitize;
+    StringList skipped_passes, dumped_passes;
     bool no_cache;
     int jobs; // 0 if -j was not given
 

@@ -2,7 +2,7 @@
 // instructions with many branches, and ptxas takes more than linear time over those.
 #include "lower/lower.h"
 
-// More than ordinary kernels have with all their lanes, and about a second of work for ptxas.
+// More than ordinary kernels have with a whole batch, and about a second of work for ptxas.
 enum { MOST_INLINED_CALLS = 128 };
 
 typedef struct LongCall {
@@ -20,7 +20,7 @@ typedef struct LongCalls {
 // In f32 the rest are a few instructions with no branch, which is less than a call takes.
 static bool is_long(const Inst *inst, bool fast_math) {
     Primitive which = inst->primitive;
-    if (inst->op != OP_MATH || which > PRIMITIVE_LGAMMA)
+    if (inst->op != OP_MATH || !primitive_is(which, INEXACT_MATH) || which == PRIMITIVE_RSQRT)
         return false;
     bool reduces_angle = which == PRIMITIVE_SIN || which == PRIMITIVE_COS || which == PRIMITIVE_TAN;
     return inst->type == SCALAR_F64 || (reduces_angle && !fast_math) || which == PRIMITIVE_POW ||

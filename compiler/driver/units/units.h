@@ -21,7 +21,7 @@ typedef struct KernelCode {
     UnitCode *units; // by target
     ResolutionList resolutions;
     Bytes messages;
-    const char *explanation;
+    const char *explanation, *ir;
 } KernelCode;
 
 typedef struct Compilation {
