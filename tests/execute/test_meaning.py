@@ -42,6 +42,7 @@ WIDE = {
     "a * b ^ 255": lambda a, b: a * b ^ 255,
     "a * b > 10000000000": lambda a, b: int(a * b > 10**10),
     "a * b < (i64)b": lambda a, b: int(a * b < b),
+    "a * b > 5000000000": lambda a, b: int(a * b > 5000000000),
 }
 # Of an i32 and a u32.
 MIXED = {
