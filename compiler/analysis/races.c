@@ -23,16 +23,16 @@ typedef struct Finding {
     Meeting first, second;
 } Finding;
 
-typedef struct Watch {
+typedef struct RaceWatch {
     Body *body;
     bool sees_updates, sees_reads;
     int casting;
     Table visits;   // by element
     Table findings; // by instruction
     LIST(Finding *) in_order;
-} Watch;
+} RaceWatch;
 
-static void note_finding(Watch *watch, const Inst *inst, Meeting first, Meeting second) {
+static void note_finding(RaceWatch *watch, const Inst *inst, Meeting first, Meeting second) {
     Arena *arena = watch->body->arena;
     Finding *finding = table_get(&watch->findings, &inst->id, sizeof inst->id);
     if (!finding) {
@@ -48,12 +48,12 @@ static bool are_unordered(const Player *first, const Player *second) {
            (first->block != second->block || first->barriers == second->barriers);
 }
 
-static bool is_sure(const Watch *watch, const Touch *touch) {
+static bool is_sure(const RaceWatch *watch, const Touch *touch) {
     return watch->sees_reads && !(touch->traits & (MADE_UP | UNSURE)) &&
            touch->access->memory->space == SPACE_GLOBAL;
 }
 
-static void compare_visits(Watch *watch, const Meeting *earlier, const Meeting *now) {
+static void compare_visits(RaceWatch *watch, const Meeting *earlier, const Meeting *now) {
     if (!are_unordered(&earlier->player, &now->player))
         return;
     const Inst *access = now->touch.access;
@@ -66,7 +66,7 @@ static void compare_visits(Watch *watch, const Meeting *earlier, const Meeting *
 }
 
 // Stand-ins from different places are equal only by chance.
-static Meetings *visits_to(Watch *watch, const Player *player, const Touch *touch) {
+static Meetings *visits_to(RaceWatch *watch, const Player *player, const Touch *touch) {
     const Memory *memory = touch->access->memory;
     int64_t key[MAX_RANK + 5] = {watch->casting, memory->id,
                                  memory->space == SPACE_SHARED ? player->block : 0,
@@ -82,7 +82,7 @@ static Meetings *visits_to(Watch *watch, const Player *player, const Touch *touc
 }
 
 static void note_touch(void *context, const Player *player, const Touch *touch) {
-    Watch *watch = context;
+    RaceWatch *watch = context;
     if (!watch->sees_updates || touch->traits & (APART | RANGED) ||
         !(touch->updates || is_sure(watch, touch)))
         return;
@@ -157,7 +157,7 @@ static Diagnostic *report_trick(const Inst *mark, Diagnostics *diagnostics) {
 }
 
 // An update also reads, and one error is enough for a memory.
-static void report_findings(const Watch *watch, Op op, bool *told, Diagnostics *diagnostics) {
+static void report_findings(const RaceWatch *watch, Op op, bool *told, Diagnostics *diagnostics) {
     LIST_EACH (item, &watch->in_order) {
         const Finding *finding = *item;
         const Inst *inst = finding->inst;
@@ -191,8 +191,8 @@ static bool is_suspect(Inst *inst, void *context) {
 void verify_threads(Body *body, Diagnostics *diagnostics) {
     if (!region_any(&body->root, is_suspect, NULL))
         return;
-    Watch watch = {body, !region_any(&body->root, signals, NULL),
-                   !region_has(&body->root, OP_SYNC)};
+    RaceWatch watch = {body, !region_any(&body->root, signals, NULL),
+                       !region_has(&body->root, OP_SYNC)};
     for (; watch.casting < CASTINGS && (!watch.casting || watch.in_order.count); watch.casting++)
         rehearse(body, watch.casting, &(Audience){note_touch, note_mark, &watch});
     bool *told = NEW_ARRAY(body->arena, bool, body->memories.count);

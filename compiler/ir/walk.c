@@ -183,14 +183,14 @@ Inst *value_copy(Body *body, Inst *value, Substitute *substitute, void *context)
     return copy_value(&(ValueCopier){body, substitute, context, {body->arena}}, value);
 }
 
-typedef struct Rewriter {
+typedef struct RegionRewriter {
     Body *body;
     Rewrite *rewrite;
     void *context;
     Map results;
-} Rewriter;
+} RegionRewriter;
 
-static void rewrite_region(Rewriter *rewriter, Region *region) {
+static void rewrite_region(RegionRewriter *rewriter, Region *region) {
     Body *body = rewriter->body;
     Region old = ir_take(body, region);
     LIST_EACH (item, &old) {
@@ -210,6 +210,6 @@ static void rewrite_region(Rewriter *rewriter, Region *region) {
 
 void region_rewrite(Body *body, Region *region, Rewrite *rewrite, void *context) {
     Region *outside = body->region;
-    rewrite_region(&(Rewriter){body, rewrite, context, {body->arena}}, region);
+    rewrite_region(&(RegionRewriter){body, rewrite, context, {body->arena}}, region);
     body->region = outside;
 }

@@ -1,6 +1,8 @@
 // Chooses a schedule from how a kernel walks its buffers.
 #include "schedule/schedule.h"
 
+#include <string.h>
+
 enum {
     BLOCK_WARPS = 8,
     GATHERING_BLOCK_WARPS = 16,
@@ -274,12 +276,22 @@ int batch_size(const Schedule *schedule) {
     return size;
 }
 
+static bool note_staying(Inst *inst, void *schedule) {
+    LIST_EACH (role, &((Schedule *)schedule)->loops)
+        if (inst_is(inst, REPEATS) && memcmp(&role->span, &inst->site->span, sizeof(Span)) == 0)
+            role->unrolls = false;
+    return false;
+}
+
 void fit_schedule(Schedule *schedule, const Body *body, const Target *target) {
     const Region *code = &find_over(body)->body;
     bool loops = region_has_any(code, REPEATS);
     int size = region_size(code);
     int64_t cost = region_cost(code);
     int most = size > MAX_REPEATED_CODE ? 0 : loops ? MAX_LOOP_BATCH_CODE : MAX_BATCH_CODE;
+    LIST_EACH (role, &schedule->loops)
+        role->unrolls = true;
+    region_any(code, note_staying, schedule);
     // Slower axes give way first.
     for (int axis = 0; axis <= schedule->fastest; axis++)
         while (schedule->axes[axis].batch > 1 &&

@@ -20,7 +20,7 @@ static Inst *take_digit(Body *body, Inst **number, Inst *radix, bool is_first) {
 
 // Those of a block that lie along an axis. Packed threads belong to no one axis.
 static int threads_on(const Schedule *schedule, int axis) {
-    return schedule->packed ? 1 : schedule->axes[axis].batch * schedule->axes[axis].warps;
+    return schedule->packed ? 1 : schedule->axes[axis].lanes * schedule->axes[axis].warps;
 }
 
 static int lead_of(const Schedule *schedule, int axis) {

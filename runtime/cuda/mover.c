@@ -51,7 +51,7 @@ static const char ptx[] =
     "  ld.param.u64 %from, [move+32];\n"
     "  setp.ne.u64 %copies, %from, 0;\n"
     "  mov.u64 %rest, %item;\n"
-    AXIS(64, 72, 80) AXIS(88, 96, 104) AXIS(112, 120, 128) AXIS(136, 144, 152) AXIS(160, 168, 184)
+    AXIS(64, 72, 80) AXIS(88, 96, 104) AXIS(112, 120, 128) AXIS(136, 144, 152) AXIS(160, 168, 176)
     "FOUND:\n"
     "  mad.lo.u64 %to, %rest, %to_stride, %to;\n"
     "  mad.lo.u64 %from, %rest, %from_stride, %from;\n"

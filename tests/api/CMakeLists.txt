@@ -42,8 +42,10 @@ foreach(name IN ITEMS threads waits)
   endif()
 endforeach()
 if(simulator IN_LIST kinds)
-  kiln_add_test(api.recovery.simulated LABELS simulated
-                COMMAND ${simulate} $<TARGET_FILE:api_recovery>)
+  foreach(name buffers recovery)
+    kiln_add_test(api.${name}.simulated LABELS simulated
+                  COMMAND ${simulate} $<TARGET_FILE:api_${name}>)
+  endforeach()
 endif()
 
 find_path(KILN_DLPACK_INCLUDE dlpack/dlpack.h)

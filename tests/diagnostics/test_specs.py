@@ -25,6 +25,7 @@ from support import HERE, check
 STATEMENT = re.compile(r"\s*(?://|#) (?:(\d+|-): )?(error|warning|note|fix): (.+)")
 # Messages that no spec here can draw, and why.
 EXCUSED = {
+    "expected %s here": "it is about the IR's text; see tests/passes",
     "Kiln has a bug: its prelude has no fitting `%s`": "only a broken prelude has this",
     "`%s` needs the pipeline of that name in %s": "only a broken library has this",
     "the pipeline `%s` of %s does not take %s as [outer, n, inner]": "likewise",

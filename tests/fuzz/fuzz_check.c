@@ -26,9 +26,10 @@ static void compile(SpecReader *reader, const Spec *spec) {
     LIST_EACH (routine, &spec->routines)
         assert(routine->kind == ROUTINE_FUNCTION || routine->types.count ||
                has_instance(program, routine->name.chars));
-    const Plan *plan =
-        plan_program(arena, diagnostics, program,
-                     &(PlanOptions){.for_gpu = true, .sanitize = program->file->length % 8 == 0});
+    const Plan *plan = plan_program(arena, diagnostics, program,
+                                    &(PlanOptions){.gpu = gpu_named("sm_90"),
+                                                   .passes.verifies = true,
+                                                   .sanitize = program->file->length % 8 == 0});
     LIST_EACH (kernel, &plan->kernels)
         plan_kernel(plan, diagnostics, *kernel);
     assert(!diagnostics->error_count);

@@ -51,6 +51,12 @@ class Layers(unittest.TestCase):
     def test_headers_form_no_cycle(self):
         self.assertEqual(cycle_in(INCLUDES), [])
 
+    def test_no_type_name_is_defined_twice(self):
+        defined = r"^(?:\} |typedef (?!struct \w+ \w+;).*[ *)}])([A-Z]\w+);"
+        names = [name for text in SOURCES.values() for name in re.findall(defined, text, re.M)]
+        self.assertGreater(len(names), 300)
+        self.assertEqual({name for name in names if names.count(name) > 1}, set())
+
     def test_both_mistakes_are_found(self):
         includes = {"a/b/one.h": ["a/two.h"], "a/two.h": ["a/b/one.h"]}
         self.assertEqual(

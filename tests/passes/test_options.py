@@ -106,7 +106,7 @@ class Budgets(CommandTest):
     def test_unrolling(self):
         said = self.explain(
             "i32 a[64]; for (i32 j = 0; j < 64; j++) a[j] = x[i, j];"
-            "for (i32 r = 0; r < 6; r++) for (i32 j = 1; j < 64; j++) a[j] += 99 / (a[j - 1] | 1);"
+            "for (i32 r = 0; r < 6; r++) for (i32 j = 1; j < 64; j++) a[j] += (i32)sin(a[j - 1]);"
             "y[i] = a[63];"
         )
         self.assertIn("unrolling ran out", said)
