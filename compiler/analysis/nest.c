@@ -5,7 +5,7 @@
 
 // What a region will come to.
 typedef struct Forecast {
-    int64_t size, cost;
+    int64_t size;
     bool has_loops;
 } Forecast;
 
@@ -44,14 +44,13 @@ static Forecast foresee_loop(NestSurvey *survey, Inst *loop, bool outer_must_unr
     Forecast pass = foresee(survey, &loop->body, passes > 0 && must_unroll(loop, passes));
     int size = pass.size < INT32_MAX ? (int)pass.size : INT32_MAX;
     if (passes <= 0 || !is_worth_unrolling(survey->rules, loop, passes, size, pass.has_loops))
-        return (Forecast){pass.size, pass.cost, true};
+        return (Forecast){pass.size, true};
     set_add(&survey->unrolls, loop);
-    return (Forecast){passes * pass.size, passes * pass.cost, pass.has_loops};
+    return (Forecast){passes * pass.size, pass.has_loops};
 }
 
 static void add_forecast(Forecast *total, Forecast part) {
-    *total = (Forecast){total->size + part.size, total->cost + part.cost,
-                        total->has_loops || part.has_loops};
+    *total = (Forecast){total->size + part.size, total->has_loops || part.has_loops};
 }
 
 static Forecast foresee(NestSurvey *survey, const Region *region, bool outer_must_unroll) {
@@ -64,9 +63,7 @@ static Forecast foresee(NestSurvey *survey, const Region *region, bool outer_mus
                    has_fixed_operands(survey, inst)) {
             set_add(&survey->fixed, inst);
         } else if (inst->op != OP_GET && inst->op != OP_SET) {
-            add_forecast(
-                &total,
-                (Forecast){1, inst->op == OP_MATH ? primitive_info[inst->primitive].cost : 1});
+            add_forecast(&total, (Forecast){1});
             add_forecast(&total, foresee(survey, &inst->body, outer_must_unroll));
             add_forecast(&total, foresee(survey, &inst->otherwise, outer_must_unroll));
         }
@@ -132,7 +129,6 @@ Nest find_nest(Body *body, Unrolling rules) {
         &nest, rules, find_varying(body, inside, OVER_AXES), {body->arena}, {body->arena}};
     Forecast forecast = foresee(&survey, inside, false);
     nest.size = forecast.size;
-    nest.cost = forecast.cost;
     nest.has_loops = forecast.has_loops;
     trace_region(&survey, inside, 0);
     return nest;

@@ -31,9 +31,9 @@ typedef struct Nest {
     Inst *over;
     LIST(NestLoop) loops; // outer ones first
     LIST(NestAccess) accesses;
-    bool has_loops;     // that are not to be unrolled
-    bool needs_array;   // a local one, that unrolling will not turn into registers
-    int64_t size, cost; // once it is unrolled: instructions, and what a GPU needs for them
+    bool has_loops;   // that are not to be unrolled
+    bool needs_array; // a local one, that unrolling will not turn into registers
+    int64_t size;     // instructions, once it is unrolled
     Map dependences;
 } Nest;
 

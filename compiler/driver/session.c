@@ -60,7 +60,9 @@ CompileOptions session_compile_options(const Session *session) {
         .list_llvm = given->emit & EMIT_LL,
         .list_ptx = given->emit & EMIT_PTX,
         .list_cubin = given->emit & EMIT_CUBIN,
-        .jobs = given->jobs ? given->jobs : usable_cores(),
+        .jobs = given->dumped_passes.count ? 1
+                : given->jobs              ? given->jobs
+                                           : usable_cores(),
         .cache = given->no_cache ? NULL : cache_folder(session->arena),
         .show_progress = given->style != STYLE_JSON && !given->dumped_passes.count};
     const char *const defaults[] = {"sm_75", "sm_80", "sm_90"};

@@ -231,7 +231,6 @@ static bool is_listed(const StringList *names, const char *name) {
 void inspect_body(Arena *arena, const Body *body, const char *title, const Schedule *schedule,
                   const PassOptions *options, const char *step) {
     const char *flaw = options->verifies ? find_flaw(arena, body) : NULL;
-    // One call, so that the dumps of several threads do not mingle.
     if (flaw || is_listed(&options->dumped, step))
         fputs(arena_printf(arena, "; after %s%s%s\n%s\n", step, schedule ? ": " : "",
                            schedule ? describe_batches(arena, schedule, body->kernel) : "",

@@ -14,7 +14,7 @@ enum {
     MAX_MARGIN = 32,
     CROSSING_LANES = 8,
     ROWS_AT_ONCE = 4,
-    MAX_UNALIGNED_COST = 120, // past this, arithmetic hides the wait for a single index's loads
+    MAX_UNALIGNED_COST = 140, // past this, arithmetic hides the wait for a single index's loads
 };
 
 // What the kernel's accesses have in common. Sets of axes are bits.
@@ -202,13 +202,16 @@ static void choose_batches(Schedule *schedule, const Pattern *pattern) {
     schedule->widens = true;
 }
 
+static const char long_and_unaligned[] =
+    "its stores are not known to be aligned, and the body is long";
+
 // With nothing known of alignment, accesses stay single, but those of several rows overlap.
 static void choose_unaligned_batches(Schedule *schedule, const Nest *nest) {
-    if (!nest->accesses.count || nest->has_loops || region_has(&nest->over->body, OP_PRINT) ||
-        nest->cost > MAX_UNALIGNED_COST) {
-        schedule->reason = "its stores are not known to be aligned, and the body is long";
+    if (!nest->accesses.count || nest->has_loops || region_has(&nest->over->body, OP_PRINT)) {
+        schedule->reason = long_and_unaligned;
         return;
     }
+    schedule->is_unaligned = true;
     schedule->spaced = schedule->fastest == 0;
     schedule->axes[schedule->spaced ? 0 : schedule->fastest - 1].batch = ROWS_AT_ONCE;
 }
@@ -292,6 +295,11 @@ void fit_schedule(Schedule *schedule, const Body *body, const Target *target) {
     LIST_EACH (role, &schedule->loops)
         role->unrolls = true;
     region_any(code, note_staying, schedule);
+    if (schedule->is_unaligned && cost > MAX_UNALIGNED_COST) {
+        most = 0;
+        schedule->spaced = false;
+        schedule->reason = long_and_unaligned;
+    }
     // Slower axes give way first.
     for (int axis = 0; axis <= schedule->fastest; axis++)
         while (schedule->axes[axis].batch > 1 &&

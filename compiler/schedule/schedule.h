@@ -27,15 +27,16 @@ typedef struct Schedule {
     Split axes[MAX_RANK];
     LIST(LoopRole) loops;
     Staged staged;
-    int fastest;      // the last axis that is not a small constant
-    bool packed;      // a warp that comes to the end of that axis goes on in the next row
-    bool widens;      // a batch has neighbours on that axis, for the sake of wide accesses
-    bool spaced;      // a batch on axis 0 is spread evenly along it
-    int lead;         // batches start this far before 0 on the fastest axis, to align their stores
-    int64_t crowd;    // with fewer indices than this in all, each thread takes just one
-    int margin;       // on the CPU: indices this near a row's ends get a loop of their own
-    bool loads_ahead; // a loop keeps several loads in flight, whatever registers that takes
-    bool flattens;    // dense buffers are treated as one row
+    int fastest;       // the last axis that is not a small constant
+    bool packed;       // a warp that comes to the end of that axis goes on in the next row
+    bool widens;       // a batch has neighbours on that axis, for the sake of wide accesses
+    bool is_unaligned; // a batch has several rows instead, whose single loads overlap
+    bool spaced;       // a batch on axis 0 is spread evenly along it
+    int lead;          // batches start this far before 0 on the fastest axis, to align their stores
+    int64_t crowd;     // with fewer indices than this in all, each thread takes just one
+    int margin;        // on the CPU: indices this near a row's ends get a loop of their own
+    bool loads_ahead;  // a loop keeps several loads in flight, whatever registers that takes
+    bool flattens;     // dense buffers are treated as one row
     Inst *extents[MAX_RANK]; // where it flattens: the leaves that replace those of `over`
     const char *reason;      // why a thread takes one index of the fastest axis, or NULL
 } Schedule;
