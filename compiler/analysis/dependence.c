@@ -55,8 +55,21 @@ static bool note_content(Inst *inst, void *contents) {
     return false;
 }
 
+void add_loop_contents(Set *contents, Inst *loop) {
+    inst_any(loop, note_content, contents);
+}
+
 Set find_loop_contents(Arena *arena, Inst *loop) {
     Set contents = {arena};
-    inst_any(loop, note_content, &contents);
+    add_loop_contents(&contents, loop);
     return contents;
+}
+
+static Inst *keep_outer(Body *body, Inst *inst, void *contents) {
+    (void)body;
+    return set_has(contents, inst) ? NULL : inst;
+}
+
+Inst *copy_before(Body *body, Inst *value, const Set *contents) {
+    return value_copy(body, value, keep_outer, (void *)contents);
 }

@@ -17,3 +17,6 @@ bool is_launch_value(const LaunchValues *values, const Inst *value);
 
 // A loop's own instructions, itself too, and the registers that it sets.
 Set find_loop_contents(Arena *arena, Inst *loop);
+void add_loop_contents(Set *contents, Inst *loop);
+// Appends a copy of a value that is the same on every pass, for use before the loop.
+Inst *copy_before(Body *body, Inst *value, const Set *contents);

@@ -71,6 +71,7 @@ typedef struct Memory {
     bool may_be_another;      // the caller may pass the same view for it and another
     bool own;                 // each element is touched only by the `over` index that it has
     bool any_overlap;         // listed under `overlap`, so its accesses must keep their order
+    bool is_twin; // it stands for another of that parameter, behind the body's own test of alignment
     const Variable *variable; // SPACE_SHARED
 } Memory;
 
@@ -122,6 +123,7 @@ typedef struct Loop {
     bool rises;       // OP_FOR: its index never falls, so never wraps
     bool independent; // no pass touches what another writes, so the CPU may vectorise it
     bool cold;        // it seldom runs long, so it is not worth any more code
+    bool claimed;     // the schedule has a use for it, so it is not to be unrolled
     bool stays;       // the simplifier was free to unroll it, and left it a loop
     LIST(Induction) inductions;
     LIST(Reduction) reductions;

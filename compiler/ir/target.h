@@ -24,6 +24,7 @@ typedef struct Target {
     int capability;       // 90
     int ptx_version;      // the lowest that serves: 78
     int resident_threads; // the most that one multiprocessor holds
+    int multiprocessors;  // of the largest such GPU
     int busy_threads;     // about what keeps the largest such GPU busy
     unsigned instructions;
 } Target;

@@ -36,6 +36,7 @@ const Attribute memory_attributes[] = {
     ATTRIBUTE(Memory, may_be_another),
     ATTRIBUTE(Memory, own),
     ATTRIBUTE(Memory, any_overlap),
+    ATTRIBUTE(Memory, is_twin),
     {0},
 };
 
@@ -60,7 +61,7 @@ const Attribute loop_attributes[] = {
     ATTRIBUTE(Loop, inclusive),   ATTRIBUTE(Loop, rises),
     ATTRIBUTE(Loop, passes),      ATTRIBUTE(Loop, unroll),
     ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
-    ATTRIBUTE(Loop, stays),       {0},
+    ATTRIBUTE(Loop, claimed), ATTRIBUTE(Loop, stays),       {0},
 };
 
 const Attribute *detail_attributes(const Inst *inst, void **owner) {

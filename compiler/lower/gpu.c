@@ -80,9 +80,8 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     // Without a bound, ptxas may take more registers than a block of this size can have.
     add_text_attribute(unit, function, "nvvm.maxntid",
                        arena_printf(unit->arena, "%d", variant->scratch.threads));
-    // Otherwise ptxas saves registers by putting each of a loop's loads off until it is needed.
-    if (variant->schedule.loads_ahead)
-        add_text_attribute(unit, function, "nvvm.minctasm", "1");
+    if (variant->schedule.resident)
+        add_text_attribute(unit, function, "nvvm.minctasm", arena_printf(unit->arena, "%d", variant->schedule.resident));
     int registers = most_registers(variant->body->kernel->registers, variant->scratch.threads);
     if (registers)
         add_text_attribute(unit, function, "nvvm.maxnreg",

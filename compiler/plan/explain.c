@@ -24,7 +24,7 @@ static void explain_choice(Text *text, const Variant *variant) {
     text_add(text, "extents and offsets fit 31 bits");
     LIST_EACH (item, &variant->body->memories) {
         const Memory *memory = *item;
-        if (memory->space != SPACE_GLOBAL)
+        if (memory->space != SPACE_GLOBAL || memory->is_twin)
             continue;
         const Parameter *parameter = &variant->body->kernel->parameters.items[memory->parameter];
         if (memory->rank < parameter->extents.count)
@@ -36,6 +36,8 @@ static void explain_choice(Text *text, const Variant *variant) {
     }
     LIST_EACH (words, &variant->in_words)
         text_printf(text, "; %s", *words);
+    if (variant->schedule.condition)
+        text_printf(text, "; %s", variant->schedule.condition_words);
     if (assumptions->chosen)
         text_printf(text, "; %s is function %d of its type", assumptions->chosen->variable->name,
                     assumptions->choice);
@@ -49,7 +51,7 @@ static void explain_schedule(Text *text, const Variant *variant) {
         text_add(text, "each core takes runs of indices, which LLVM may vectorise\n");
         return;
     }
-    text_add(text, describe_batches(text->arena, schedule, kernel));
+    text_add(text, describe_threads(text->arena, schedule, kernel));
     if (schedule->reason && !variant->fallback)
         text_printf(text, "\n              not vectorised: %s", schedule->reason);
     text_add(text, "\n");

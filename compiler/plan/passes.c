@@ -87,9 +87,14 @@ static bool assume_corners(Variant *variant, const SimplifyOptions *options) {
     return assume_in_words(variant, assume_corners_in_range, "the outermost indices are in range");
 }
 
+static ScheduleRequest request_for(const Variant *variant) {
+    return (ScheduleRequest){variant->target, variant->fallback, variant->assumptions.narrow, variant->attempt};
+}
+
 static bool schedule(Variant *variant, const SimplifyOptions *options) {
     Nest nest = find_nest(variant->body, options->unrolling);
-    variant->schedule = choose_schedule(&nest, variant->target, variant->fallback);
+    ScheduleRequest request = request_for(variant);
+    variant->schedule = choose_schedule(&nest, &request);
     return false;
 }
 
@@ -103,13 +108,13 @@ static bool unroll(Variant *variant, const SimplifyOptions *options) {
 
 static bool distribute_indices(Variant *variant, const SimplifyOptions *options) {
     (void)options;
-    fit_schedule(&variant->schedule, variant->body, variant->target);
-    distribute(variant->body, &variant->schedule, variant->target, variant->assumptions.narrow);
+    ScheduleRequest request = request_for(variant);
+    carry_out(variant->body, &variant->schedule, &request);
     return true;
 }
 
 static bool stage(Variant *variant, const SimplifyOptions *options) {
-    if (variant->schedule.staged != STAGED_IN_REGISTERS || !hoist_batch_addresses(variant->body))
+    if (!variant->schedule.stages || !hoist_batch_addresses(variant->body))
         return false;
     simplify(variant->body, options);
     return combine_batch_accesses(variant->body);
@@ -171,6 +176,7 @@ static const Pass passes[] = {
     {"count", TUNED | UNROLLED, EARLY, count_loops},
     {"assume", TUNED | FAST | UNROLLED, EARLY, NULL, assume_plain},
     {"corners", TUNED | FAST | OVER | UNROLLED, EARLY, NULL, assume_corners},
+    {"reductions", TUNED | UNROLLED, 0, find_reductions},
     {"distribute", OVER, EARLY, NULL, distribute_indices},
     {"stage", TUNED | OVER, EARLY, NULL, stage},
     // Keeping loads in flight, and checks out of their way.
@@ -233,7 +239,7 @@ void inspect_body(Arena *arena, const Body *body, const char *title, const Sched
     const char *flaw = options->verifies ? find_flaw(arena, body) : NULL;
     if (flaw || is_listed(&options->dumped, step))
         fputs(arena_printf(arena, "; after %s%s%s\n%s\n", step, schedule ? ": " : "",
-                           schedule ? describe_batches(arena, schedule, body->kernel) : "",
+                           schedule ? describe_threads(arena, schedule, body->kernel) : "",
                            print_body(arena, body, title, true)),
               stderr);
     if (flaw) {

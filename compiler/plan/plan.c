@@ -81,7 +81,11 @@ static void plan_gpu(const Planner *planner) {
         start_variant(planner, kernel, (Variant){.target = gpu, .fallback = has_fast});
     for (int choice = 0; choice < count && general->fallback; choice++) {
         Variant fast = {.target = gpu, .assumptions = {true, true, chosen, choice}};
-        add_variant(planner, start_variant(planner, kernel, fast));
+        do {
+            Variant *variant = start_variant(planner, kernel, fast);
+            add_variant(planner, variant);
+            fast.attempt = variant->schedule.next;
+        } while (fast.attempt);
     }
     add_variant(planner, general);
 }

@@ -39,6 +39,7 @@ typedef struct Variant {
     LIST(const char *) in_words; // what kinds of those there are
     Body *body;
     Schedule schedule; // of an `over` kernel
+    int attempt;       // at a schedule
     Budget budget;
     bool is_too_long;   // to have a fast variant beside it
     Sharing *sharing;   // the kernel's

@@ -1,6 +1,6 @@
 // Plans a kernel's stub: refuse bad arguments, clear what is zeroed, pick a variant, launch it.
 #include "plan/plan.h"
-#include "transform/transform.h"
+#include "transform/guards.h"
 
 #include <kiln/abi.h>
 
@@ -29,10 +29,6 @@ static Inst *in_stub(Body *stub, const Variant *variant, Inst *value) {
 
 static void require(Body *body, Inst **conditions, Inst *condition) {
     *conditions = ir_binary(body, OP_AND, *conditions, condition);
-}
-
-static Inst *is_multiple(Body *body, Inst *value, int64_t power_of_two) {
-    return ir_with(body, OP_EQUAL, ir_with(body, OP_AND, value, power_of_two - 1), 0);
 }
 
 // An axis of one element is never stepped along, so its stride may be anything.
@@ -65,15 +61,10 @@ static void require_narrow(Body *body, Inst **conditions, const Parameter *param
 
 static void require_alignment(Body *body, Inst **conditions, const Variant *variant,
                               const Memory *memory) {
-    Inst *address = ir_input(body, SCALAR_U64, INPUT_ADDRESS, memory->parameter, 0);
-    require(body, conditions, is_multiple(body, address, memory->alignment));
-    for (int axis = 0; axis < row_axes(memory); axis++) {
-        Inst *stride = ir_input(body, SCALAR_I64, INPUT_STRIDE, memory->parameter, axis);
-        Inst *pitch = ir_with(body, OP_MULTIPLY, stride, memory->element_size);
-        require(body, conditions,
-                unless_single(body, in_stub(body, variant, memory->extents[axis]),
-                              is_multiple(body, pitch, memory->alignment)));
-    }
+    Inst *extents[MAX_RANK];
+    for (int axis = 0; axis < memory->rank; axis++)
+        extents[axis] = in_stub(body, variant, memory->extents[axis]);
+    require(body, conditions, rows_are_aligned(body, memory, extents, memory->alignment));
 }
 
 // A fused argument has no memory, and may be far larger than the buffers that it is made from.
@@ -96,7 +87,7 @@ static Inst *suits(const Stub *stub, const Variant *variant) {
         return conditions;
     LIST_EACH (item, &variant->body->memories) {
         const Memory *memory = *item;
-        if (memory->space != SPACE_GLOBAL)
+        if (memory->space != SPACE_GLOBAL || memory->is_twin)
             continue;
         const Parameter *parameter = &kernel->parameters.items[memory->parameter];
         require_narrow(body, &conditions, parameter, memory);
@@ -110,6 +101,8 @@ static Inst *suits(const Stub *stub, const Variant *variant) {
     require(body, &conditions, ir_with(body, OP_LESS_EQUAL, total, NARROW_LIMIT));
     LIST_EACH (condition, &variant->conditions)
         require(body, &conditions, in_stub(body, variant, *condition));
+    if (variant->schedule.condition)
+        require(body, &conditions, in_stub(body, variant, variant->schedule.condition));
     const Parameter *chosen = variant->assumptions.chosen;
     if (chosen) {
         Inst *function =
@@ -136,6 +129,11 @@ static void launch(const Stub *stub, const Variant *variant) {
                                 ? in_stub(body, variant, variant->schedule.extents[axis])
                                 : stub->values.over[axis];
         over_geometry(body, &variant->schedule, variant->target, extents, grid, block, &items);
+        if (variant->schedule.blocks) {
+            grid[0] = in_stub(body, variant, variant->schedule.blocks);
+            grid[1] = ir_i64(body, 1);
+            block[0] = in_stub(body, variant, variant->schedule.threads);
+        }
     }
     for (int axis = 0; !body->kernel->over.count && axis < MAX_GRID_RANK; axis++) {
         grid[axis] = stub->values.grid[axis];
@@ -143,7 +141,7 @@ static void launch(const Stub *stub, const Variant *variant) {
         items = ir_binary(body, OP_MULTIPLY, items, grid[axis]);
     }
     int count = 2 * MAX_GRID_RANK;
-    operands[count++] = stub->values.shared;
+    operands[count++] = body->kernel->over.count ? ir_i64(body, variant->body->fixed_shared) : stub->values.shared;
     operands[count++] = items;
     operands[count++] = ir_with(body, OP_ADD, stub->values.shared, variant->scratch.shared);
     LIST_EACH (slot, &variant->slots)

@@ -1,22 +1,8 @@
 // Deals the indices of an `over` kernel out to threads, and works out the launch to match.
 #include "build/build.h"
+#include "schedule/indices.h"
 #include "schedule/schedule.h"
 #include "transform/transform.h"
-
-static Inst *coordinate(Body *body, Coordinate which, int axis, int64_t low, int64_t high) {
-    Inst *value = ir_coordinate(body, which, axis);
-    value->range = (Range){low, high};
-    return ir_convert(body, SCALAR_I64, value);
-}
-
-// Takes the last digit off a number in a mixed radix. The first digit is all that is left.
-static Inst *take_digit(Body *body, Inst **number, Inst *radix, bool is_first) {
-    if (is_first)
-        return *number;
-    Inst *digit = ir_binary(body, OP_REMAINDER, *number, radix);
-    *number = ir_binary(body, OP_DIVIDE, *number, radix);
-    return digit;
-}
 
 // Those of a block that lie along an axis. Packed threads belong to no one axis.
 static int threads_on(const Schedule *schedule, int axis) {
@@ -140,16 +126,16 @@ static void emit_share(Body *body, const Schedule *schedule, const Inst *over, I
 // Blocks come in one line, which is folded in two dimensions only if it is too long for one.
 static Inst *block_number(Body *body, const Schedule *schedule, bool narrow) {
     if (narrow)
-        return coordinate(body, COORDINATE_GROUP_ID, 0, 0,
+        return bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0,
                           schedule->packed ? NARROW_LIMIT / block_threads(schedule) : NARROW_LIMIT);
-    Inst *line = coordinate(body, COORDINATE_GROUP_ID, 1, 0, MAX_GRID_HEIGHT);
+    Inst *line = bounded_coordinate(body, COORDINATE_GROUP_ID, 1, 0, MAX_GRID_HEIGHT);
     return ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, line, INT32_MAX),
-                     coordinate(body, COORDINATE_GROUP_ID, 0, 0, INT32_MAX));
+                     bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, INT32_MAX));
 }
 
 static void find_batches(Body *body, const Schedule *schedule, Inst *step, Inst *const *steps,
                          Inst **batches) {
-    Inst *thread = coordinate(body, COORDINATE_LOCAL_ID, 0, 0, block_threads(schedule) - 1);
+    Inst *thread = bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, block_threads(schedule) - 1);
     if (schedule->packed)
         step = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, step, block_threads(schedule)),
                          thread);
@@ -210,9 +196,9 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
     Inst *steps[MAX_RANK] = {0};
     Inst *first[MAX_RANK] = {0};
     count_steps(body, schedule, over->operands, steps);
-    Inst *end = coordinate(body, COORDINATE_ITEM, 1, 0, EXTENT_LIMIT);
+    Inst *end = bounded_coordinate(body, COORDINATE_ITEM, 1, 0, EXTENT_LIMIT);
     Register *done = ir_register(body, SCALAR_I64);
-    ir_set(body, done, coordinate(body, COORDINATE_ITEM, 0, 0, EXTENT_LIMIT));
+    ir_set(body, done, bounded_coordinate(body, COORDINATE_ITEM, 0, 0, EXTENT_LIMIT));
     Open rows = ir_loop(body);
     rows.inst->loop->unroll = 1;
     Inst *next = ir_get(body, done);
@@ -245,10 +231,7 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
 }
 
 void distribute(Body *body, Schedule *schedule, const Target *target, bool narrow) {
-    Inst *over = find_over(body);
-    body->root.count--;
-    body->region = &body->root;
-    body->site = over->site;
+    Inst *over = take_over(body);
     if (schedule->flattens)
         flatten(body, schedule, over);
     if (!target->is_gpu)

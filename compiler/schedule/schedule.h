@@ -14,19 +14,51 @@ typedef struct Split {
 } Split;
 
 // What becomes of a loop of the body.
+typedef enum LoopUse { LOOP_UNROLLED, LOOP_ALONE, LOOP_SHARED, LOOP_STAGED } LoopUse;
+
 typedef struct LoopRole {
     Span span;
-    bool is_users, unrolls;
+    bool is_users;
+    LoopUse use;
     int reductions, ordered; // how many it has, and how many of those must keep their order
 } LoopRole;
 
-// Where a batch's elements are kept between memory and the arithmetic.
-typedef enum Staged { STAGED_NOWHERE, STAGED_IN_REGISTERS } Staged;
+typedef enum ScheduleKind {
+    SCHEDULE_BATCHES,      // a thread takes whole indices, and stages their elements in registers
+    SCHEDULE_ROW_TEAMS,    // neighbouring threads share one index's loops, which walk along rows
+    SCHEDULE_COLUMN_TEAMS, // threads that are far apart do, since neighbours have the next columns
+    SCHEDULE_PRODUCT,      // a block stages in shared memory what two sets of its indices share
+    SCHEDULE_STAGED_ROWS,  // a thread has a row, which the block brings it through shared memory
+} ScheduleKind;
+
+enum { LAST_ATTEMPT = 2 }; // which is always batches
+
+// What a schedule is chosen for.
+typedef struct ScheduleRequest {
+    const Target *target;
+    bool is_fallback; // nothing is known of alignment, and the usual calls go elsewhere
+    bool is_narrow;   // there are at most NARROW_LIMIT indices
+    int attempt;      // 0, or the `next` of a schedule that suits only some calls
+} ScheduleRequest;
 
 typedef struct Schedule {
-    Split axes[MAX_RANK];
+    ScheduleKind kind;
     LIST(LoopRole) loops;
-    Staged staged;
+    int attempt;
+    int resident; // blocks that must fit a multiprocessor, which may then use all its registers; or 0
+
+    // Of any kind but batches, once it is carried out. Values are made only of inputs.
+    Inst *blocks, *threads;
+    int most_threads;
+    const char *words;
+    Inst *condition; // or NULL, if it suits every call
+    const char *condition_words;
+    int next;
+    unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
+
+    // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be used.
+    Split axes[MAX_RANK];
+    bool stages; // in registers
     int fastest;       // the last axis that is not a small constant
     bool packed;       // a warp that comes to the end of that axis goes on in the next row
     bool widens;       // a batch has neighbours on that axis, for the sake of wide accesses
@@ -35,7 +67,6 @@ typedef struct Schedule {
     int lead;          // batches start this far before 0 on the fastest axis, to align their stores
     int64_t crowd;     // with fewer indices than this in all, each thread takes just one
     int margin;        // on the CPU: indices this near a row's ends get a loop of their own
-    bool loads_ahead;  // a loop keeps several loads in flight, whatever registers that takes
     bool flattens;     // dense buffers are treated as one row
     Inst *extents[MAX_RANK]; // where it flattens: the leaves that replace those of `over`
     const char *reason;      // why a thread takes one index of the fastest axis, or NULL
@@ -44,20 +75,36 @@ typedef struct Schedule {
 // ---- choose.c
 // One index for each thread, which suits any kernel.
 Schedule plain_schedule(int rank, const char *reason);
-// `is_fallback`: nothing is known of the buffers' alignment, and the usual calls go elsewhere.
-Schedule choose_schedule(const Nest *nest, const Target *target, bool is_fallback);
+// Marks the loops that it has a use for.
+Schedule choose_schedule(const Nest *nest, const ScheduleRequest *request);
+// Replaces the OP_OVER by code that finds each thread's work.
+void carry_out(Body *body, Schedule *schedule, const ScheduleRequest *request);
+int block_threads(const Schedule *schedule); // the most
+void note_loop_use(Schedule *schedule, const Inst *loop, LoopUse use);
+
+// ---- batches.c
+Schedule choose_batches(const Nest *nest, const ScheduleRequest *request);
+Schedule one_index_each(int fastest);
 // Makes batches smaller where the body, now that it is unrolled, is too long to repeat.
-void fit_schedule(Schedule *schedule, const Body *body, const Target *target);
-int block_threads(const Schedule *schedule);
-int batch_size(const Schedule *schedule);
+void fit_batches(Schedule *schedule, const Body *body, const Target *target);
+
+// ---- team.c, staged.c
+// Each makes the schedule one of its kinds, or returns false.
+bool choose_row_teams(Schedule *schedule, const Nest *nest);
+bool choose_column_teams(Schedule *schedule, const Nest *nest);
+bool choose_product(Schedule *schedule, const Nest *nest);
+bool choose_staged_rows(Schedule *schedule, const Nest *nest);
+// Each returns false, with the body as it was, if it cannot be done.
+bool carry_out_teams(Body *body, Schedule *schedule, const Target *target);
+bool carry_out_staged(Body *body, Schedule *schedule, const Target *target);
 
 // ---- words.c
 // On a GPU.
-const char *describe_batches(Arena *arena, const Schedule *schedule, const Kernel *kernel);
+const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel);
 const char *describe_loop(const LoopRole *role);
 
 // ---- distribute.c
-// Replaces the OP_OVER by code that finds each thread's indices. With `narrow`, there are at most
+// Carries out batches. With `narrow`, there are at most
 // NARROW_LIMIT of those.
 void distribute(Body *body, Schedule *schedule, const Target *target, bool narrow);
 // The launch that matches it: grid, block and items.

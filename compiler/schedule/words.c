@@ -8,7 +8,15 @@ static const char *index_name(Arena *arena, const Kernel *kernel, int axis) {
                               : arena_printf(arena, "index%d", axis);
 }
 
-const char *describe_batches(Arena *arena, const Schedule *schedule, const Kernel *kernel) {
+const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel) {
+    static const char *const kinds[] = {
+        [SCHEDULE_ROW_TEAMS] = "neighbouring threads share an index's loops",
+        [SCHEDULE_COLUMN_TEAMS] = "the warps of a block share the loops of its indices",
+        [SCHEDULE_PRODUCT] = "a block stages the operands that its indices share",
+        [SCHEDULE_STAGED_ROWS] = "a block stages the rows of its indices"};
+    if (schedule->kind != SCHEDULE_BATCHES)
+        return arena_printf(arena, "%s%s%s", kinds[schedule->kind], schedule->words ? ": " : "",
+                            schedule->words ? schedule->words : "");
     Text text = {.arena = arena};
     text_printf(&text, "blocks of %d threads; a thread takes", block_threads(schedule));
     for (int axis = 0; axis < kernel->over.count; axis++)
@@ -32,8 +40,12 @@ const char *describe_batches(Arena *arena, const Schedule *schedule, const Kerne
 }
 
 const char *describe_loop(const LoopRole *role) {
-    if (role->unrolls)
+    if (role->use == LOOP_UNROLLED)
         return "unrolled";
+    if (role->use == LOOP_SHARED)
+        return role->reductions ? "shared among threads, which then join their results" : "shared among threads";
+    if (role->use == LOOP_STAGED)
+        return "each thread runs it in order, on elements that are staged in shared memory";
     if (role->ordered)
         return "each thread runs it alone, and its floats keep their order";
     return role->reductions ? "each thread runs it alone, though it may be regrouped"

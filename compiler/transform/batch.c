@@ -2,12 +2,13 @@
 #include "analysis/uniformity.h"
 #include "transform/transform.h"
 
-typedef struct Spreader {
+struct Spreader {
     Body *body;
     const Batch *batch;
     Set varying;
     Map copies; // from an instruction, register or memory to its copy for each member of the batch
-} Spreader;
+    Set bound;
+};
 
 static void **copies_of(Spreader *spreader, const void *original) {
     void **copies = (void **)map_get(&spreader->copies, original);
@@ -18,11 +19,16 @@ static void **copies_of(Spreader *spreader, const void *original) {
     return copies;
 }
 
-static Inst *value_for(Spreader *spreader, Inst *value, int member) {
+Inst *member_value(Spreader *spreader, Inst *value, int member) {
     if (value->op == OP_COORDINATE && value->coordinate == COORDINATE_INDEX)
         return spreader->batch->indices[member][value->axis];
     void **copies = (void **)map_get(&spreader->copies, value);
     return copies ? copies[member] : value;
+}
+
+void bind_member(Spreader *spreader, const Inst *inst, int member, Inst *value) {
+    copies_of(spreader, inst)[member] = value;
+    set_add(&spreader->bound, inst);
 }
 
 static Register *register_for(Spreader *spreader, const Register *reg, int member) {
@@ -66,26 +72,31 @@ static void share_reductions(Spreader *spreader, const Loop *original, Loop *sha
 static Inst *duplicate_for(Spreader *spreader, const Inst *inst, int member) {
     Inst *copy = copies_of(spreader, inst)[member] = inst_duplicate(spreader->body, inst);
     for (int i = 0; i < copy->count; i++)
-        copy->operands[i] = value_for(spreader, inst->operands[i], member);
+        copy->operands[i] = member_value(spreader, inst->operands[i], member);
     if (copy->op == OP_GET || copy->op == OP_SET)
         copy->reg = register_for(spreader, inst->reg, member);
     else if (inst_memory(copy))
         copy->memory = memory_for(spreader, inst->memory, member);
     else if (copy->op == OP_BREAK)
-        copy->target = value_for(spreader, inst->target, member);
+        copy->target = member_value(spreader, inst->target, member);
     else if (inst_is(copy, REPEATS))
         rename_registers(spreader, copy->loop, member);
     return copy;
 }
 
 static void emit_for(Spreader *spreader, const Inst *inst, int member) {
+    if (set_has(&spreader->bound, inst))
+        return;
+    Region *here = spreader->body->region;
+    if (spreader->batch->is_real && inst_touches(inst, SPACE_GLOBAL) && inst->op != OP_LOAD)
+        ir_if(spreader->body, spreader->batch->is_real[member]);
     Open open = ir_open(spreader->body, duplicate_for(spreader, inst, member));
     LIST_EACH (inner, &inst->body)
         emit_for(spreader, *inner, member);
     ir_else(spreader->body, open);
     LIST_EACH (inner, &inst->otherwise)
         emit_for(spreader, *inner, member);
-    ir_close(spreader->body, open);
+    spreader->body->region = here;
 }
 
 // Whether all members can share one copy. Each keeps its own registers, stores and output.
@@ -94,9 +105,12 @@ static bool is_common(const Spreader *spreader, const Inst *inst) {
            inst->op != OP_PRINT;
 }
 
-static void emit_together(Spreader *spreader, const Region *region) {
+void spread_region(Spreader *spreader, const Region *region) {
     LIST_EACH (item, region) {
-        const Inst *inst = *item;
+        Inst *inst = *item;
+        const Batch *batch = spreader->batch;
+        if (set_has(&spreader->bound, inst) || (batch->take && batch->take(spreader, inst, batch->context)))
+            continue;
         if (!is_common(spreader, inst)) {
             for (int member = 0; member < spreader->batch->count; member++)
                 emit_for(spreader, inst, member);
@@ -108,16 +122,16 @@ static void emit_together(Spreader *spreader, const Region *region) {
             copies[member] = open.inst;
         if (inst_is(inst, REPEATS))
             share_reductions(spreader, inst->loop, open.inst->loop);
-        emit_together(spreader, &inst->body);
+        spread_region(spreader, &inst->body);
         ir_else(spreader->body, open);
-        emit_together(spreader, &inst->otherwise);
+        spread_region(spreader, &inst->otherwise);
         ir_close(spreader->body, open);
     }
 }
 
 void emit_batch(Body *body, const Region *region, const Batch *batch) {
-    Set varying = batch->count > 1 ? find_varying(body, region, batch->axes) : (Set){0};
-    emit_together(&(Spreader){body, batch, varying, {body->arena}}, region);
+    Set varying = batch->count > 1 || batch->is_real ? find_varying(body, region, batch->axes) : (Set){0};
+    spread_region(&(Spreader){body, batch, varying, {body->arena}, {body->arena}}, region);
 }
 
 void emit_once(Body *body, const Region *region, Inst *const *indices) {

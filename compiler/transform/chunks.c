@@ -246,7 +246,8 @@ static void try_exchanging(Body *body, const Strip *strip, const ChunkList *chun
 void store_strip(Body *body, Strip *strip) {
     ChunkList chunks = chunks_of(body, strip, true);
     Region *outside = body->region;
-    if (is_worth_exchanging(strip, &chunks))
+    // A twin is used in a loop, where the lanes of a warp need not be together.
+    if (!strip->memory->is_twin && is_worth_exchanging(strip, &chunks))
         try_exchanging(body, strip, &chunks);
     LIST_EACH (chunk, &chunks) {
         body->site = (*chunk)->cells[0]->access->site;

@@ -73,11 +73,6 @@ static bool is_same_each_pass(const Inst *value, const Set *contents, int depth)
     return is_same;
 }
 
-static Inst *keep_outer(Body *body, Inst *inst, void *contents) {
-    (void)body;
-    return set_has(contents, inst) ? NULL : inst;
-}
-
 // What comes before the test also runs when the loop ends, which an OP_FOR has no place for.
 static bool head_only_computes(const Inst *loop, const Count *count) {
     for (int i = 0; i < count->test; i++)
@@ -88,7 +83,7 @@ static bool head_only_computes(const Inst *loop, const Count *count) {
 
 // The counter is still set on each pass, for the sake of code after the loop; mostly that is dead.
 static void emit_counted(Body *body, Inst *loop, const Count *count, Set *contents) {
-    Inst *step = value_copy(body, count->step, keep_outer, contents);
+    Inst *step = copy_before(body, count->step, contents);
     Open counted = ir_for(body, ir_get(body, count->counter->reg), count->bound, step);
     Loop *details = counted.inst->loop = loop->loop;
     details->inclusive = count->inclusive;

@@ -57,3 +57,20 @@ Inst *load_if_present(Body *body, Memory *memory, Inst *const *address, Scalar t
 Inst *load_at_edge(Body *body, Memory *memory, Inst *const *address, Scalar type) {
     return load_guarded(body, memory, address, type, true);
 }
+
+static Inst *is_multiple(Body *body, Inst *value, int64_t power_of_two) {
+    return ir_with(body, OP_EQUAL, ir_with(body, OP_AND, value, power_of_two - 1), 0);
+}
+
+Inst *rows_are_aligned(Body *body, const Memory *memory, Inst *const *extents, int64_t bytes) {
+    Inst *all = is_multiple(body, ir_input(body, SCALAR_U64, INPUT_ADDRESS, memory->parameter, 0), bytes);
+    for (int axis = 0; axis < row_axes(memory); axis++) {
+        Inst *stride = ir_input(body, SCALAR_I64, INPUT_STRIDE, memory->parameter, axis);
+        Inst *pitch = ir_with(body, OP_MULTIPLY, stride, memory->element_size);
+        // An axis of one element is never stepped along, so its stride may be anything.
+        all = ir_binary(body, OP_AND, all,
+                        ir_binary(body, OP_OR, ir_with(body, OP_LESS_EQUAL, extents[axis], 1),
+                                  is_multiple(body, pitch, bytes)));
+    }
+    return all;
+}

@@ -7,6 +7,9 @@
 Inst *rows_exist(Body *body, const Memory *memory, Inst *const *address);
 // Whether that many bytes lie inside the row.
 Inst *bytes_exist(Body *body, const Memory *memory, Inst *const *address, int64_t count);
+// Whether a buffer and each of its rows start at a multiple of that many bytes. It is made only of
+// inputs, and only a stub can work it out.
+Inst *rows_are_aligned(Body *body, const Memory *memory, Inst *const *extents, int64_t bytes);
 // Gives 0 for an address outside the memory, which must not be shared memory sized at launch.
 Inst *load_if_present(Body *body, Memory *memory, Inst *const *address, Scalar type);
 // The same where a wide load would not fit, so that LLVM must not widen this one either.

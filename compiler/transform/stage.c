@@ -15,12 +15,6 @@ typedef struct Staging {
     Map cells; // by access
 } Staging;
 
-static bool find_batch(Inst *inst, void *context) {
-    if (inst->op == OP_BATCH)
-        *(Inst **)context = inst;
-    return inst->op == OP_BATCH;
-}
-
 static bool has_fixed_operands(const Staging *staging, const Inst *inst, int count) {
     for (int i = 0; i < count; i++)
         if (set_has(&staging->late, inst->operands[i]))
@@ -49,13 +43,11 @@ static void sort_values(Staging *staging, const Region *region, bool in_loop) {
     }
 }
 
-static bool open_batch(Body *body, Staging *staging) {
+static Staging open_batch(Body *body, Inst *batch) {
     Set empty = {body->arena};
-    *staging = (Staging){body, NULL, empty, empty, empty, empty, .cells = empty};
-    if (!region_any(&body->root, find_batch, (void *)&staging->inst))
-        return false;
-    sort_values(staging, &staging->inst->body, false);
-    return true;
+    Staging staging = {body, batch, empty, empty, empty, empty, .cells = empty};
+    sort_values(&staging, &batch->body, false);
+    return staging;
 }
 
 static bool can_move(const Staging *staging, const Inst *inst) {
@@ -86,13 +78,18 @@ static bool hoist_address(Inst *inst, void *staging) {
     return false;
 }
 
-bool hoist_batch_addresses(Body *body) {
-    Staging staging;
-    if (!open_batch(body, &staging))
+static bool hoist_in_batch(Inst *inst, void *body) {
+    if (inst->op != OP_BATCH)
         return false;
-    region_any(&staging.inst->body, hoist_address, &staging);
+    Staging staging = open_batch(body, inst);
+    region_any(&inst->body, hoist_address, &staging);
     prepend_start(&staging);
-    return true;
+    return false;
+}
+
+bool hoist_batch_addresses(Body *body) {
+    region_any(&body->root, hoist_in_batch, body);
+    return region_has(&body->root, OP_BATCH);
 }
 
 // A buffer that is written can be kept in registers only if no two strips may meet.
@@ -181,10 +178,11 @@ static void drop_pinned_strips(Staging *staging) {
     staging->strips.count = kept;
 }
 
-bool combine_batch_accesses(Body *body) {
-    Staging staging;
-    if (!open_batch(body, &staging))
+static bool combine_in_batch(Inst *inst, void *context) {
+    Body *body = context;
+    if (inst->op != OP_BATCH)
         return false;
+    Staging staging = open_batch(body, inst);
     region_any(&staging.inst->body, collect, &staging);
     drop_pinned_strips(&staging);
     LIST_EACH (strip, &staging.strips) {
@@ -199,5 +197,10 @@ bool combine_batch_accesses(Body *body) {
     body->region = &staging.inst->body;
     LIST_EACH (strip, &staging.strips)
         store_strip(body, *strip);
+    return false;
+}
+
+bool combine_batch_accesses(Body *body) {
+    region_any(&body->root, combine_in_batch, body);
     return true;
 }

@@ -65,12 +65,25 @@ bool read_inputs_first(Body *body);
 // a faulted launch could send astray.
 void watch_for_faults(Body *body, bool on_gpu);
 
+typedef struct Spreader Spreader;
+
 // The indices of `over` that one thread takes at once.
 typedef struct Batch {
     int count;
     Inst *(*indices)[MAX_RANK];
     unsigned axes; // as bits: those on which they differ
+    Inst **is_real; // or NULL. Where one is false, that member only stands in, and has no effects.
+    // Or NULL. It is offered each instruction that all members come to, and may append its own code
+    // in place of that, and return true.
+    bool (*take)(Spreader *spreader, Inst *inst, void *context);
+    void *context;
 } Batch;
+
+// These are for `take`.
+void spread_region(Spreader *spreader, const Region *region);
+Inst *member_value(Spreader *spreader, Inst *value, int member);
+// From here on the instruction is left out, and this stands for it.
+void bind_member(Spreader *spreader, const Inst *inst, int member, Inst *value);
 
 // Appends the body of an OP_OVER once for each member of a batch: instruction by instruction where
 // they take the same path, so that their loads are neighbours, and one after the other elsewhere.
@@ -93,7 +106,7 @@ bool remove_assumptions(Body *body);
 int count_checked_places(const Body *body);
 // Tests runs of checks with one branch, before the loads between them.
 bool merge_checks(Body *body);
-// Lets a loop that only computes run past a failing check, and run again to report it.
+// Tests a loop's checks once, before it; or lets it run past them, and again to report a failure.
 bool defer_loop_checks(Body *body);
 
 // Where several accesses are guarded against a buffer's end, tests once whether all are clear of

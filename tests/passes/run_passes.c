@@ -113,7 +113,7 @@ static bool run_case(Tester *tester) {
         expect_words(tester, given.title, schedule,
                      variant.schedule.reason
                          ? variant.schedule.reason
-                         : describe_batches(arena, &variant.schedule, given.body->kernel));
+                         : describe_threads(arena, &variant.schedule, given.body->kernel));
     else
         expect_body(tester, given, directive(tester, "stays as it is") ? before : NULL);
     return true;

@@ -1,0 +1,68 @@
+// Numbers indices and passes.
+#include "schedule/indices.h"
+
+#include "build/build.h"
+
+Inst *bounded_coordinate(Body *body, Coordinate which, int axis, int64_t low, int64_t high) {
+    Inst *value = ir_coordinate(body, which, axis);
+    value->range = (Range){low, high};
+    return ir_convert(body, SCALAR_I64, value);
+}
+
+Inst *take_digit(Body *body, Inst **number, Inst *radix, bool is_first) {
+    if (is_first)
+        return *number;
+    Inst *digit = ir_binary(body, OP_REMAINDER, *number, radix);
+    *number = ir_binary(body, OP_DIVIDE, *number, radix);
+    return digit;
+}
+
+Inst *count_indices(Body *body, const Inst *over, unsigned axes) {
+    Inst *count = ir_i64(body, 1);
+    for (int axis = 0; axis < over->count; axis++)
+        if (axes >> axis & 1)
+            count = ir_binary(body, OP_MULTIPLY, over->operands[axis], count);
+    ir_assume(body, ir_binary(body, OP_LESS, ir_i64(body, 0), count));
+    ir_assume(body, ir_with(body, OP_LESS_EQUAL, count, NARROW_LIMIT));
+    return count;
+}
+
+void find_indices(Body *body, const Inst *over, unsigned axes, Inst *number, Inst **indices) {
+    for (int axis = over->count - 1; axis >= 0; axis--) {
+        if (!(axes >> axis & 1))
+            continue;
+        indices[axis] = take_digit(body, &number, over->operands[axis], !(axes & ((1U << axis) - 1)));
+        ir_assume(body, ir_binary(body, OP_BELOW, indices[axis], over->operands[axis]));
+    }
+}
+
+Inst *count_loop_passes(Body *body, const Inst *loop, Inst *first, Inst *end) {
+    first = ir_convert(body, SCALAR_I64, first);
+    end = ir_with(body, OP_ADD, ir_convert(body, SCALAR_I64, end), loop->loop->inclusive);
+    return ir_binary(body, OP_SUBTRACT, ir_binary(body, OP_MAX, end, first), first);
+}
+
+Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass) {
+    return ir_convert(body, loop->type, ir_binary(body, OP_ADD, ir_convert(body, SCALAR_I64, first), pass));
+}
+
+Inst *floor_log2(Body *body, Inst *value) {
+    Inst *zeros = ir_math(body, PRIMITIVE_CLZ, SCALAR_I32, 1, (Inst *[]){ir_with(body, OP_MAX, value, 1)});
+    return ir_binary(body, OP_SUBTRACT, ir_i64(body, 63), ir_convert(body, SCALAR_I64, zeros));
+}
+
+Memory *new_shared_memory(Body *body, const char *name, int64_t bytes) {
+    Memory *memory = ir_memory(body, SPACE_SHARED, bytes, WIDEST_ACCESS);
+    memory->name = name;
+    memory->written = true;
+    memory->offset = body->fixed_shared;
+    body->fixed_shared += (bytes + WIDEST_ACCESS - 1) & -WIDEST_ACCESS;
+    return memory;
+}
+
+Inst *take_over(Body *body) {
+    Inst *over = body->root.items[--body->root.count];
+    body->region = &body->root;
+    body->site = over->site;
+    return over;
+}

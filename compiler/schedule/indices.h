@@ -1,0 +1,22 @@
+// Arithmetic that the schedules share.
+#pragma once
+
+#include "ir/ir.h"
+
+// A thread's id or its block's, as an i64 within these bounds.
+Inst *bounded_coordinate(Body *body, Coordinate which, int axis, int64_t low, int64_t high);
+// Takes the last digit off a number in a mixed radix. The first digit is all that is left.
+Inst *take_digit(Body *body, Inst **number, Inst *radix, bool is_first);
+// How many indices these axes of `over` have together. `axes` has a bit for each.
+Inst *count_indices(Body *body, const Inst *over, unsigned axes);
+// Sets those axes' indices from their row-major number, which must be below that count.
+void find_indices(Body *body, const Inst *over, unsigned axes, Inst *number, Inst **indices);
+// How many passes a loop makes that runs its course, from its start and its end.
+Inst *count_loop_passes(Body *body, const Inst *loop, Inst *first, Inst *end);
+// The index of the loop's pass of that number.
+Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass);
+// Of a positive i64.
+Inst *floor_log2(Body *body, Inst *value);
+Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
+// Takes the OP_OVER out of the body, whose end is then where new instructions go.
+Inst *take_over(Body *body);
