@@ -18,6 +18,7 @@ STEPS = {
     "gpu": "kernels against their CUDA C twins",
     "library": "the standard library against CUB, cuBLAS, cuSOLVER and cuRAND",
     "fusion": "a whole-array expression against eager PyTorch and torch.compile; needs PyTorch",
+    "loops": "plain loops against their twins and NVIDIA's libraries; needs PyTorch",
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
     "peers": "torch.compile's times, after gpu; slow, so not among the defaults",
@@ -49,6 +50,12 @@ def parse_arguments() -> argparse.Namespace:
 
 def find_nvcc() -> str | None:
     return shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+
+
+def need_nvcc() -> str:
+    if nvcc := find_nvcc():
+        return nvcc
+    raise RuntimeError("it needs the CUDA toolkit's nvcc")
 
 
 def possible_steps(build: Path) -> list[str]:
@@ -84,10 +91,12 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         from fusion import measure_fusion
 
         results.fusion = measure_fusion(build / "bin/kiln")
+    elif step == "loops":
+        from loops import measure_loops
+
+        results.loops = measure_loops(build / "bin/kiln", need_nvcc(), pattern)
     elif step == "build":
-        nvcc = find_nvcc()
-        if not nvcc:
-            raise RuntimeError("it needs the CUDA toolkit's nvcc")
+        nvcc = need_nvcc()
         results.builds = measure_builds(build / "bin/kiln", nvcc, "sm_90", arguments.earlier)
     elif step == "peers":
         if not results.gpu:
@@ -121,6 +130,10 @@ def main() -> int:
     devices = (results.gpu, results.library, results.fusion, results.cpu, results.check)
     for device in filter(None, devices):
         failures += [f"{c.name} FAILED on {device.device}" for c in device.contests if c.problem]
+    if results.loops:
+        # A kernel's cases tend to fail alike, and results.json has them all.
+        firsts = {case.name: case for case in reversed(results.loops.cases) if case.problem}
+        failures += [f"{c.title} FAILED: {c.problem}" for c in reversed(firsts.values())]
     print("", tables, *failures, f"Results are in {folder}", sep="\n")
     return 1 if failures else 0
 

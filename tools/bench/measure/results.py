@@ -57,6 +57,61 @@ class Device:
         return [c for c in self.contests if c.twin in (twin, "") and not c.skipped]
 
 
+# What each adds to every size, and by how many elements it moves the start of every buffer.
+LOOP_VARIANTS = {"round": (0, 0), "one less": (-1, 0), "one more": (1, 0), "misaligned": (0, 1)}
+
+
+@dataclass
+class LoopCase:
+    """A kernel of the loops step, in one variant of a round shape. It may fail, yet have times."""
+
+    name: str
+    kind: str
+    shape: str = ""
+    variant: str = ""
+    sizes: list[int] = field(default_factory=list)
+    problem: str = ""
+    error: float = 0
+    elements: int = 0
+    kiln_seconds: float = 0
+    twin_seconds: float = 0
+    twin_block: list[int] = field(default_factory=list)
+    ceiling: str = ""
+    ceiling_seconds: float = 0
+    copy_seconds: float = 0
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, (self.name, self.shape, self.variant)))
+
+    @property
+    def share(self) -> float:
+        return self.ceiling_seconds / self.kiln_seconds
+
+    @property
+    def speedup(self) -> float:
+        return self.twin_seconds / self.kiln_seconds
+
+
+@dataclass
+class Loops:
+    device: str = ""
+    bytes_per_second: float = 0
+    operations_per_second: float = 0
+    cases: list[LoopCase] = field(default_factory=list)
+    is_complete: bool = True
+
+    def cliffs(self) -> dict[str, float]:
+        """By title, each odd case's time for an element over that of its round case."""
+        timed = [case for case in self.cases if case.kiln_seconds]
+        rounds = {(case.name, case.shape): case for case in timed if case.variant == "round"}
+        return {
+            case.title: case.kiln_seconds / case.elements / (even.kiln_seconds / even.elements)
+            for case in timed
+            if LOOP_VARIANTS[case.variant][0] and (even := rounds.get((case.name, case.shape)))
+        }
+
+
 @dataclass
 class Launch:
     stub_seconds: float
@@ -79,6 +134,7 @@ class Results:
     fusion: Device | None = None
     cpu: Device | None = None
     check: Device | None = None
+    loops: Loops | None = None
     launch: Launch | None = None
     peer_seconds: dict[str, float] = field(default_factory=dict)
     python_seconds: dict[str, float] = field(default_factory=dict)
@@ -94,6 +150,9 @@ class Results:
                 return None
             return Device(**{**fields, "contests": [Contest(**c) for c in fields["contests"]]})
 
+        def loops(fields: dict[str, Any]) -> Loops:
+            return Loops(**{**fields, "cases": [LoopCase(**case) for case in fields["cases"]]})
+
         saved = json.loads(path.read_text())
         return Results(
             gpu=device(saved["gpu"]),
@@ -101,6 +160,7 @@ class Results:
             fusion=device(saved.get("fusion")),
             cpu=device(saved["cpu"]),
             check=device(saved.get("check")),
+            loops=loops(saved["loops"]) if saved.get("loops") else None,
             launch=Launch(**saved["launch"]) if saved["launch"] else None,
             peer_seconds=saved["peer_seconds"],
             python_seconds=saved.get("python_seconds", {}),

@@ -1,8 +1,9 @@
 """The results as Markdown tables, padded so that they also read well in a terminal."""
 
 import math
+from itertools import groupby
 
-from results import Contest, Device, Results
+from results import LOOP_VARIANTS, Contest, Device, LoopCase, Loops, Results
 from targets import all_targets
 
 
@@ -49,12 +50,37 @@ def gpu_table(gpu: Device, peer_seconds: dict[str, float]) -> str:
     return table(title, headings, rows)
 
 
+def loop_cell(case: LoopCase) -> str:
+    if not case.kiln_seconds:
+        return "FAILED"
+    speedup = f"{case.speedup:.{2 if case.speedup < 10 else 0}f}"
+    return f"{case.kiln_seconds * 1e6:.0f} {case.share:.{2 if case.share >= 0.1 else 3}f} {speedup}"
+
+
+def loops_table(loops: Loops) -> str:
+    """A row for each round shape, with a cell for each of its variants."""
+    rows, cliffs = [], loops.cliffs()
+    for (name, shape), group in groupby(loops.cases, lambda case: (case.name, case.shape)):
+        cases = list(group)
+        cliff = max(cliffs.get(case.title, 0) for case in cases)
+        cells = [f"{name} {shape}", cases[0].ceiling, *map(loop_cell, cases)]
+        rows.append(cells + [f"{cliff:.2f}"] * bool(cliff))
+    title = (
+        f"{loops.device}: copy {loops.bytes_per_second / 1e9:.0f} GB/s, "
+        f"cuBLAS's f32 FMA {loops.operations_per_second / 1e12:.1f} TFLOP/s\n"
+        "Each case: Kiln's microseconds, its share of the ceiling, and its speed against nvcc"
+    )
+    return table(title, ["kernel", "ceiling", *LOOP_VARIANTS, "cliff"], rows)
+
+
 def report(results: Results) -> str:
     parts = []
     if results.gpu:
         parts.append(gpu_table(results.gpu, results.peer_seconds))
     if results.library:
         parts.append(gpu_table(results.library, {}))
+    if results.loops:
+        parts.append(loops_table(results.loops))
     if launch := results.launch:
         parts.append(
             f"Host time of a launch: stub {launch.stub_seconds * 1e6:.2f} us, "

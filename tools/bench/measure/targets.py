@@ -5,7 +5,20 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from results import Contest, Cost, Device, Launch, Results
+from results import Contest, Cost, Device, Launch, LoopCase, Loops, Results
+
+# The share of the ceiling that each kind of loop should reach. Pasted kernels have no such goal,
+# since their threads are their author's.
+LOOP_GOALS = {
+    "rows": 0.9,
+    "ordered": 0.6,
+    "products": 0.75,
+    "permutations": 0.85,
+    "structs": 0.85,
+    "atomics": 0.6,
+    "ragged": 0.7,
+    "stencils": 0.8,
+}
 
 
 @dataclass
@@ -51,6 +64,37 @@ def contest_targets(gpu: Device) -> Iterator[Target]:
             yield Target(what, contest.speedup, contest.speedup_goal)
 
 
+def share_target(what: str, cases: list[LoopCase], least: float) -> Iterator[Target]:
+    """No share counts as more than 1, so that a library's weak case hides none of Kiln's."""
+    if cases:
+        mean = statistics.geometric_mean(min(case.share, 1) for case in cases)
+        worst = min(cases, key=lambda case: case.share)
+        what = f"{what}: share, mean of {len(cases)}; least {worst.share:.3f} ({worst.title})"
+        yield Target(what, mean, least)
+
+
+def loop_targets(loops: Loops) -> Iterator[Target]:
+    sound = [case for case in loops.cases if not case.problem]
+    yield Target("loops: failures, which count in no mean", len(loops.cases) - len(sound), most=0)
+    for kind, goal in LOOP_GOALS.items():
+        yield from share_target(kind, [case for case in sound if case.kind == kind], goal)
+    scheduled = [case for case in sound if case.kind in LOOP_GOALS]
+    yield from share_target("loops" if loops.is_complete else "some loops", scheduled, 0.75)
+    pasted = [case for case in sound if case.kind not in LOOP_GOALS]
+    for what, cases in (("loops", scheduled), ("pasted", pasted)):
+        if cases:
+            mean = statistics.geometric_mean(case.speedup for case in cases)
+            worst = min(cases, key=lambda case: case.speedup)
+            what = f"{what}: speed against nvcc, mean {mean:.2f}; least ({worst.title})"
+            yield Target(what, worst.speedup, 0.97)
+    if cliffs := loops.cliffs():
+        most = 1.3
+        steepest = max(cliffs, key=cliffs.__getitem__)
+        count = sum(cliff > most for cliff in cliffs.values())
+        what = f"cliffs: {count} of {len(cliffs)} too steep; most ({steepest})"
+        yield Target(what, cliffs[steepest], most=most)
+
+
 def launch_targets(launch: Launch) -> Iterator[Target]:
     ratio = launch.stub_seconds / launch.bare_seconds
     yield Target("host time of a stub against cuLaunchKernel", ratio, most=1.05)
@@ -93,6 +137,8 @@ def all_targets(results: Results) -> Iterator[Target]:
         yield from gpu_targets(results.gpu)
     for device in filter(None, (results.library, results.fusion)):
         yield from contest_targets(device)
+    if results.loops:
+        yield from loop_targets(results.loops)
     if results.launch:
         yield from launch_targets(results.launch)
     if results.builds:
