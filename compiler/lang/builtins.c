@@ -103,8 +103,8 @@ static const Builtin arithmetic[] = {
     {"fabs", "x", "magnitude, always in floating point", LIBRARY(FLOATS, ABS), EXACT},
     {"sign", "x", "-1, 0, 1 or NaN; x / abs(x) for a complex number", MATH(NUMBERS), EXACT},
     {"conj conjugate", "x", "complex conjugate", MATH(NUMBERS), EXACT},
-    {"gcd", "x, y", "greatest common divisor", MATH(INTEGERS), .flags = GROWS | DIVIDES},
-    {"lcm", "x, y", "least common multiple", MATH(INTEGERS), .flags = GROWS | DIVIDES},
+    {"gcd", "x, y", "greatest common divisor", MATH(INTEGERS), .flags = GROWS | DIVIDES | DROPS_SIGNS},
+    {"lcm", "x, y", "least common multiple", MATH(INTEGERS), .flags = GROWS | DIVIDES | DROPS_SIGNS},
     {"mul_hi", "x, y", "the upper half of x * y", UPPER_HALF, .flags = PROMOTES | WRAPS | ABOUT_TYPE},
     {"mul_mod", "x, y, m", "x * y % m, with no overflow in the product", MATH(INTEGERS), DIRECT(UNSIGNED, MUL_MOD), .flags = PROMOTES | DIVIDES},
 };

@@ -68,9 +68,10 @@ enum {
     TAKES_MASK = 1 << 5,   // CUDA's mask of lanes comes first
     PRELUDE_ONLY = 1 << 6,
     HAS_PROTOTYPE = 1 << 7,
-    ABOUT_TYPE = 1 << 8, // it works on its operands' bits, so it is never done in a wider type
-    GROWS = 1 << 9,      // an integer result may not fit its operands' type
-    DIVIDES = 1 << 10,   // it sees the signs of integers, so they cannot just be converted
+    ABOUT_TYPE = 1 << 8,   // it works on its operands' bits, so it is never done in a wider type
+    GROWS = 1 << 9,        // an integer result may not fit its operands' type
+    DIVIDES = 1 << 10,     // it sees the signs of integers, so they cannot just be converted
+    DROPS_SIGNS = 1 << 11, // only the magnitudes of its operands matter
 };
 
 typedef struct Builtin {

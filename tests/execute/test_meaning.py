@@ -1,5 +1,6 @@
 """Ordinary code gives the value that its author meant: in width, in sign and in what names hold."""
 
+import contextlib
 import itertools
 import math
 
@@ -81,6 +82,29 @@ LONG = {
     "b / (a | 1)": lambda a, b: quotient(b, a | 1),
     "a < 0 ? a : b": lambda a, b: a if a < 0 else b,
 }
+# Of a u64 sum that may be negative, or past an i64, and of another i64.
+EXTREMES = {
+    "min(a + b, c)": lambda a, b, c: min(a + b, c),
+    "max(c, a + b)": lambda a, b, c: max(c, a + b),
+    "max(c < 0 ? a : b, c)": lambda a, b, c: max(a if c < 0 else b, c),
+    "clamp(a + b, c, b)": lambda a, b, c: min(max(a + b, c), b),
+    "clamp(b + a, -5, c)": lambda a, b, c: min(max(a + b, -5), c),
+    "clamp(c, a + b, b + a)": lambda a, b, c: a + b,
+    "min(c != 0 ? a % c : b, -1)": lambda a, b, c: min(rest(a, c) if c else b, -1),
+    "min(b + count++, c) + count": lambda a, b, c: min(b, c) + 1,
+}
+# Of two u64 and an i64.
+REQUIREMENTS = {
+    "a - b < 10": lambda a, b, c: a - b < 10,
+    "a - b > c": lambda a, b, c: a - b > c,
+    "abs(a - b) <= 2": lambda a, b, c: abs(a - b) <= 2,
+    "(a - 1) % 4 == 0": lambda a, b, c: rest(a - 1, 4) == 0,
+    "(f64)(a - b) * 2 < 3": lambda a, b, c: (a - b) * 2 < 3,
+    "a + c >= b": lambda a, b, c: a + c >= b,
+    "(c < 0 ? c : a - b) < 0": lambda a, b, c: (c if c < 0 else a - b) < 0,
+    "gcd(a, c) <= 2": lambda a, b, c: math.gcd(a, c) <= 2,
+    "floor_divide(a % 9, c) < 0": lambda a, b, c: a % 9 // c < 0,
+}
 
 
 def table(name, first, second, formulas, whole=True):
@@ -96,6 +120,24 @@ tables = build(
     + table("wide", "i32", "i32", WIDE)
     + table("mixed", "i32", "u32", MIXED)
     + table("longs", "i64", "u64", LONG, whole=False)
+    + "".join(
+        f"""
+  extreme{i}:
+    params: {{a: i64, b: u64, c: i64, bits: "out u64[]", real: "out f64[]"}}
+    over: {{i: 1}}
+    body: |
+      i32 count = 0; bits = (u64)({text}); count = 0; real = (f64)({text});"""
+        for i, text in enumerate(EXTREMES)
+    )
+    + "".join(
+        f"""
+  required{i}:
+    params: {{a: u64, b: u64, c: i64, y: "out i32[]"}}
+    requires: ["{text}"]
+    over: {{i: 1}}
+    body: y = 1;"""
+        for i, text in enumerate(REQUIREMENTS)
+    )
 )
 
 kernels = build("""
@@ -213,6 +255,7 @@ pipelines:
     params: {x: "in i32[n]", u: "in u32[n]", y: "out i64[n]"}
     body: y = where(x < 0, x, u);
   stamp: {params: {t: "in i64[n]", f: "in f32[n]", y: "out f64[n]"}, body: y = t + f;}
+  squares: {params: {x: "in i32[n]", y: "out i64[]"}, body: y = sum(copy(x * x));}
   centre: {params: {x: "in u8[n]", y: "out f32[n]"}, body: y = x * n - sum(x);}
   softmax:
     params: {x: "in f32[n]", s: f32, y: "out f32[n]"}
@@ -292,6 +335,28 @@ def test_mixed_signs_go_by_value():
     same(y, 4)
     with faults("not defined for these operands"):
         kernels.ring(-1, 2**63, y)
+
+
+def test_extremes_of_a_u64_that_has_met_a_negative_number():
+    bits, real = fresh((), "u8"), fresh((), "f8")
+    for i, (text, formula) in enumerate(EXTREMES.items()):
+        for operands in itertools.product((-7, 5), (3, 2**63 + 9, 2**64 - 8), (-9, 0, 2**62)):
+            getattr(tables, f"extreme{i}")(*operands, bits, real)
+            wanted = formula(*operands)
+            assert (int(bits), float(real)) == (wanted % 2**64, float(wanted)), (text, operands)
+
+
+def test_requirements_are_exact_in_u64():
+    pairs = ((0, 1), (5, 3), (3, 40), (2**63 + 1, 2**63 + 2), (2**64 - 7, 6))
+    for i, (text, holds) in enumerate(REQUIREMENTS.items()):
+        for (a, b), c in itertools.product(pairs, (-6, 4)):
+            with contextlib.nullcontext() if holds(a, b, c) else refused(text):
+                getattr(tables, f"required{i}")(a, b, c, fresh((), "i4"))
+
+
+def test_a_copy_is_as_wide_as_its_use():
+    pipelines.squares(np.int32([65536, 3]), y := fresh((), "i8"))
+    same(y, 2**32 + 9)
 
 
 def test_an_index_does_not_wrap():

@@ -83,7 +83,7 @@ kernels:
       k: i32
       x: in f32[n]
       groups: out u8[(n + k - 1) / k]
-      pairs: inout u8[triangle(n), 2]
+      pairs: out zeroed u8[triangle(n), 2]
     over: {i: 1}
     body: groups[0] = 1;
 

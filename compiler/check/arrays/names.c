@@ -150,6 +150,10 @@ PendingValue *check_copy(Checker *checker, const TermSyntax *call) {
     if (is_place(expr) && expr->type->kind != TYPE_VIEW)
         expr = snapshot(checker, &statements, expr);
     expr = make_sequence(checker, statements, expr, call->span);
-    return with_lineage(checker, is_poison(expr) ? expr : copy_expr(checker, expr, call->span),
-                        value);
+    PendingValue *copy =
+        with_lineage(checker, is_poison(expr) ? expr : copy_expr(checker, expr, call->span), value);
+    PendingValue *wider = is_indexable(expr->type) ? as_array_value(checker, value)->wider : NULL;
+    if (wider)
+        offer_wider(copy, wider);
+    return copy;
 }

@@ -258,7 +258,8 @@ static PendingValue *check_math(Checker *checker, const Builtin *builtin, const 
     PendingValue *operands[MAX_OPERANDS] = {0};
     for (int i = 0; i < call->apply.items.count; i++)
         operands[i] = check_operand(checker, builtin, call->apply.items.items[i]);
-    return apply_math(checker, builtin, operands, call);
+    Operation operation = {OPERATION_MATH, call->span, .builtin = builtin, .call = call};
+    return apply_operation(checker, &operation, operands);
 }
 
 static PendingValue *apply_rule(Checker *checker, const Builtin *builtin, const TermSyntax *call) {

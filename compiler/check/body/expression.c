@@ -74,6 +74,12 @@ static bool is_bare_ordering(const TermSyntax *term) {
     return term->kind == TERM_BINARY && term->binary.op >= BINARY_LESS && !term->parenthesized;
 }
 
+static PendingValue *check_unary(Checker *checker, const TermSyntax *term) {
+    PendingValue *operands[MAX_OPERANDS] = {check_value(checker, term->unary.operand)};
+    Operation operation = {OPERATION_UNARY, term->span, .unary = term->unary.op};
+    return apply_operation(checker, &operation, operands);
+}
+
 static PendingValue *check_binary(Checker *checker, const TermSyntax *term) {
     if (joins_text(term))
         return refuse_text(checker, term->span);
@@ -84,7 +90,8 @@ static PendingValue *check_binary(Checker *checker, const TermSyntax *term) {
     PendingValue *right = check_value(checker, term->binary.right);
     suspect_notation(checker, term);
     suspect_axis(checker, term, left);
-    return apply_binary(checker, term->binary.op, left, right, term->span);
+    Operation operation = {OPERATION_BINARY, term->span, .binary = term->binary.op};
+    return apply_operation(checker, &operation, (PendingValue *[MAX_OPERANDS]){left, right});
 }
 
 Decision check_decision(Checker *checker, const TermSyntax *term) {
@@ -123,7 +130,11 @@ static PendingValue *check_choice(Checker *checker, const TermSyntax *term) {
         return check_value(checker, decision.holds ? term->choice.then : term->choice.otherwise);
     PendingValue *then = check_guarded(checker, term->choice.then, decision, true);
     PendingValue *otherwise = check_guarded(checker, term->choice.otherwise, decision, false);
-    return apply_choice(checker, decision.condition, then, otherwise, term->span);
+    PendingValue *choice = apply_choice(checker, decision.condition, then, otherwise, term->span);
+    bool has_cases = then->cases || otherwise->cases || have_mixed_signs(then, otherwise);
+    return checker->current->exactness == EXACT_CONDITION && has_cases
+               ? with_cases(checker, choice, decision.condition, then, otherwise)
+               : choice;
 }
 
 static PendingValue *check_comma(Checker *checker, const TermSyntax *term, bool discarded) {
@@ -149,7 +160,8 @@ static PendingValue *check_cast(Checker *checker, const TermSyntax *term) {
         return as_value(checker, check_list(checker, &operand->apply.items, type, term->span));
     PendingValue *value = rounded_by_library(checker, check_value(checker, operand), type);
     if (type != type_void() || is_poisoned(value)) {
-        value = as_value(checker, cast(checker, value, type, term->span));
+        Operation operation = {OPERATION_CAST, term->span, .type = type};
+        value = apply_operation(checker, &operation, (PendingValue *[MAX_OPERANDS]){value});
         value->is_char = spells_char(term->binary.left);
         return value;
     }
@@ -188,9 +200,7 @@ static PendingValue *check_by_kind(Checker *checker, const TermSyntax *term) {
     case TERM_INTEGER:
     case TERM_REAL: return check_number(checker, term);
     case TERM_NAME: return check_name_term(checker, term);
-    case TERM_UNARY:
-        return apply_unary(checker, term->unary.op, check_value(checker, term->unary.operand),
-                           term->span);
+    case TERM_UNARY: return check_unary(checker, term);
     case TERM_PLUS: return require_number(checker, check_value(checker, term->unary.operand));
     case TERM_BINARY: return check_binary(checker, term);
     case TERM_AND:

@@ -33,6 +33,12 @@ typedef struct Lineage {
     IdUse id_use;
 } Lineage;
 
+// A value in a requirement that needs one type or another, as a condition says.
+typedef struct Cases {
+    Expr *condition;
+    PendingValue *then, *otherwise;
+} Cases;
+
 struct PendingValue {
     ValueKind kind;
     Openness open;
@@ -61,6 +67,7 @@ struct PendingValue {
     // Of an array, a part of one or a function's result, which is an Expr before its use is known:
     // the same from 64-bit arithmetic, where that may differ.
     PendingValue *wider;
+    const Cases *cases;
     bool is_char;  // a cast to plain `char`
     bool is_where; // a choice that gives a new array, whatever it chooses between
 

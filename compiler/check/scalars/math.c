@@ -107,62 +107,15 @@ static bool takes_type(Checker *checker, const Builtin *builtin, const Type *typ
     return false;
 }
 
-// No type holds both a u64 and a negative number, but a u64 holds the greater of the two and an
-// i64 the lesser. Each operand is first cut to the range of that type.
-static PendingValue *extreme_across_signs(Checker *checker, Primitive which,
-                                          PendingValue *const *operands, const Type *model,
-                                          Span span) {
-    bool is_least = which == PRIMITIVE_MIN;
-    bool negative[2];
-    for (int i = 0; i < 2; i++)
-        negative[i] = may_be_negative(operands[i]) || operands[i]->crosses_signs;
-    bool is_signed = is_least ? negative[0] || negative[1] : negative[0] && negative[1];
-    const Type *type = with_lanes_of(checker, is_signed ? TYPE(I64) : TYPE(U64), model);
-    ExprList sides = {0};
-    for (int i = 0; i < 2; i++) {
-        const Type *own = negative[i] ? TYPE(I64) : TYPE(U64);
-        Expr *side = compute_as(checker, operands[i], own, model);
-        if (own != lane_of(type)) {
-            Expr *limit = make_integer(checker, own, is_least ? INT64_MAX : 0, span);
-            limit = make_convert(checker, limit, side->type);
-            side = make_primitive(checker, which, side->type, EXPRS(checker, side, limit), span);
-        }
-        list_push(checker->arena, &sides, make_convert(checker, side, type));
-    }
-    PendingValue *value = as_value(checker, make_primitive(checker, which, type, sides, span));
-    if (is_signed && (operands[0]->crosses_signs || operands[1]->crosses_signs))
-        value->lineage.narrow = TYPE(U64);
-    return value;
-}
-
-// For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
-static PendingValue *select_by_value(Checker *checker, const Builtin *builtin,
-                                     PendingValue **operands, const Type *model,
-                                     const TermSyntax *call) {
-    Primitive which = builtin->primitive;
-    bool clamps = builtin->rule == RULE_CLAMP;
-    if (!clamps && !(builtin->direct && (which == PRIMITIVE_MIN || which == PRIMITIVE_MAX)))
-        return NULL;
-    bool crosses = false;
-    for (int i = 0; i < call->apply.items.count; i++)
-        crosses |= may_be_negative(operands[i]) ||
-                   (operands[i]->crosses_signs && lane_of(operands[i]->type) == TYPE(U32));
-    if (!crosses)
-        return NULL;
-    if (!clamps)
-        return extreme_across_signs(checker, which, operands, model, call->span);
-    PendingValue *raised =
-        extreme_across_signs(checker, PRIMITIVE_MAX, operands, model, call->span);
-    return extreme_across_signs(checker, PRIMITIVE_MIN, (PendingValue *[]){raised, operands[2]},
-                                model, call->span);
-}
-
 // For operands that meet in u64. The first one's sign decides the type, and another that the type
 // cannot hold is a fault.
-static void convert_by_value(Checker *checker, PendingValue **operands, int count,
-                             PendingValue *met) {
-    for (int i = 0; i < count; i++)
+static void convert_by_value(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                             int count, PendingValue *met) {
+    for (int i = 0; i < count; i++) {
         operands[i] = signed_beside(checker, operands[i], TYPE(U64));
+        if (builtin->flags & DROPS_SIGNS && may_be_negative(operands[i]))
+            operands[i] = magnitude_of(checker, operands[i]);
+    }
     bool is_signed = may_be_negative(operands[0]);
     for (int i = 1; i < count; i++) {
         PendingValue *operand = operands[i];
@@ -232,7 +185,7 @@ PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue 
     if (value)
         return value;
     if (met.type == TYPE(U64) && builtin->flags & DIVIDES)
-        convert_by_value(checker, operands, count, &met);
+        convert_by_value(checker, builtin, operands, count, &met);
     value = new_value(checker, VALUE_MATH, with_lanes_of(checker, met.type, model), call->span);
     value->builtin = builtin;
     value->open = met.open;

@@ -59,6 +59,10 @@ const Type *widest_type(const PendingValue *value);
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
 // For an operand whose sign matters: a u32 that has met a negative number is an i64 beside a u64.
 PendingValue *signed_beside(Checker *checker, PendingValue *value, const Type *met);
+// Of a signed integer, as a u64.
+PendingValue *magnitude_of(Checker *checker, PendingValue *value);
+// Whether it is a u64 that has met a negative number.
+bool is_long_across_signs(const PendingValue *value);
 // Whether it only adds and subtracts, where a u64 meets a negative number.
 bool is_sum_across_signs(const PendingValue *value);
 // Gives such a sum as an f64, rounded once.
@@ -71,6 +75,30 @@ void suspect_comparison(Checker *checker, BinaryOperator op, PendingValue *left,
                         PendingValue *right, Span span);
 bool spells_char(const TermSyntax *type);
 bool is_char(const PendingValue *value);
+
+// extremes.c
+// For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
+PendingValue *select_by_value(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                              const Type *model, const TermSyntax *call);
+
+// cases.c
+typedef struct Operation {
+    enum { OPERATION_UNARY, OPERATION_BINARY, OPERATION_CAST, OPERATION_MATH } kind;
+    Span span;
+    union {
+        UnaryOperator unary;
+        BinaryOperator binary;
+        const Type *type;
+        const Builtin *builtin;
+    };
+    const TermSyntax *call; // of a builtin
+} Operation;
+// For what the user wrote. There are MAX_OPERANDS operands, of which the unused are NULL.
+PendingValue *apply_operation(Checker *checker, const Operation *operation,
+                              PendingValue *const *operands);
+// `plain` is for the uses that know nothing of cases.
+PendingValue *with_cases(Checker *checker, PendingValue *plain, Expr *condition, PendingValue *then,
+                         PendingValue *otherwise);
 
 // quotient.c
 void follow_quotients(Checker *checker, PendingValue *operation);

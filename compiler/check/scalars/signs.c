@@ -30,7 +30,14 @@ static Expr *as_lanes_of(Checker *checker, Expr *expr, const Type *lane) {
     return make_convert(checker, expr, with_lanes_of(checker, lane, expr->type));
 }
 
-static bool is_long_across_signs(const PendingValue *value) {
+PendingValue *magnitude_of(Checker *checker, PendingValue *value) {
+    Expr *wide = compute(checker, value, TYPE(I64));
+    Expr *size =
+        make_primitive(checker, PRIMITIVE_ABS, wide->type, EXPRS(checker, wide), value->span);
+    return as_value(checker, as_lanes_of(checker, size, TYPE(U64)));
+}
+
+bool is_long_across_signs(const PendingValue *value) {
     return value->crosses_signs && lane_of(value->type) == TYPE(U64);
 }
 
