@@ -37,6 +37,9 @@ WIDE = {
     "power(a, 2)": lambda a, b: a * a,
     "a < b ? a * 3 : b * 5": lambda a, b: a * 3 if a < b else b * 5,
     "floor_divide(a * b, 7)": lambda a, b: a * b // 7,
+    "floor(a / (b | 1))": lambda a, b: a // (b | 1),
+    "floor(a * b / 7) + floor(-3 / 2)": lambda a, b: a * b // 7 - 2,
+    "(i32)floor(a / 2)": lambda a, b: a // 2,
     "(i64)(a * b)": lambda a, b: a * b,
     "(i32)(a * b)": lambda a, b: signed(a * b),
     "a << 24 >> 24": lambda a, b: (a + 128) % 256 - 128,
@@ -53,6 +56,8 @@ MIXED = {
     "b / (a | 1)": lambda a, b: quotient(b, a | 1),
     "a < 0 ? a : b": lambda a, b: a if a < 0 else b,
     "a + b": lambda a, b: a + b,
+    "floor(a / b)": lambda a, b: a // b,
+    "floor((a - b) / 2)": lambda a, b: (a - b) // 2,
     "(a - b) * 2": lambda a, b: (a - b) * 2,
     "a * b": lambda a, b: a * b,
     "abs(a * b)": lambda a, b: abs(a * b),
@@ -69,6 +74,8 @@ MIXED = {
 # Of an i64 and a u64, as an f64.
 LONG = {
     "a + b": lambda a, b: a + b,
+    "floor(a / b)": lambda a, b: a // b,
+    "floor(b / (a | 1))": lambda a, b: b // (a | 1),
     "b - a": lambda a, b: b - a,
     "b + a - b": lambda a, b: a,
     "add(a, b)": lambda a, b: a + b,

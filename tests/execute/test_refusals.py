@@ -23,6 +23,10 @@ OVER, PIPELINE, CALLER = "over: {i: n}", None, "doc: The caller gives the geomet
 BLOCK, THREADS = "grid: [1], block: [12]", "threads: 5, block: [4]"
 GRID = 'grid: ["ceil_div(n, 256)"], block: [256]'
 T = "i32 t = threadIdx.x; "
+MATRIX = "auto m = reshape(x, 3, 4); auto z = reshape(y, 3, 4); "
+ALONG = ", axis=1, keepdims=true)"
+M = X.reshape(3, 4)
+TOP = M.max(1, keepdims=True)
 G = "i64 g = get_global_id(0); "
 
 
@@ -285,11 +289,96 @@ CASES = [
         + "s = warp_sum(s); if (threadIdx.x == 0) atomic_add(y[0], s);",
         first(60),
     ),
+    Case(
+        PIPELINE,
+        "y = sum(x) / n / k;",
+        "(f32)sum(x) / n / k;",
+        "y = (f32)sum(x) / n / k;",
+        0 * X + 2.5,
+    ),
+    Case(OVER, "y[i] = x[i] / 4 / 2;", "(f32)x[i] / 4 / 2;", "y[i] = (f32)x[i] / 4 / 2;", X / 8),
+    Case(
+        OVER,
+        "y[i] = x[i] / 4 * 3 / (k / 4);",
+        "(f32)x[i] / 4 * 3 / ((f32)k / 4);",
+        "y[i] = (f32)x[i] / 4 * 3 / ((f32)k / 4);",
+        X * 1.5,
+    ),
+    Case(
+        PIPELINE,
+        "y = (x / 4 + 1) / 2;",
+        "((f32)x / 4 + 1) / 2;",
+        "y = ((f32)x / 4 + 1) / 2;",
+        X / 8 + 0.5,
+    ),
+    Case(
+        PIPELINE,
+        "auto q = x / 4; y = q / 2;",
+        "(f32)x / 4;",
+        "auto q = (f32)x / 4; y = q / 2;",
+        X / 8,
+    ),
+    Case(OVER, "y[i] = (f32)x[i] * (1 / k);", "1.0 / k", "y[i] = (f32)x[i] * (1.0 / k);", X / 2),
+    Case(OVER, "y[i] = (1 - 1 / k) * 0.5;", "1.0 / k", "y[i] = (1 - 1.0 / k) * 0.5;", 0 * X + 0.25),
+    Case(OVER, "y[i] = 3 / k * x[i] * 0.5;", "3.0 / k", "y[i] = 3.0 / k * x[i] * 0.5;", X * 0.75),
+    Case(
+        OVER,
+        "y[i] = floor(-x[i] / 2 / k);",
+        "(f64)-x[i] / 2 / k",
+        "y[i] = (f32)floor((f64)-x[i] / 2 / k);",
+        -X // 4,
+    ),
+    *(
+        Case(
+            PIPELINE, MATRIX + wrong, "axis=", MATRIX + wrong.replace(", 1)", ALONG), right.ravel()
+        )
+        for wrong, right in (
+            ("auto top = max(m, 1); z = m - top;", M - TOP),
+            ("z = (f32)m / (max(m, 1) + 0.5);", M / (TOP + 0.5)),
+            ("z = (f32)m / maximum(max(abs(m), 1), 0.5);", M / TOP),
+            ("z = max(m, 1) - m;", TOP - M),
+            ("z = m == max(m, 1);", M == TOP),
+        )
+    ),
+    *(
+        Case(
+            PIPELINE,
+            wrong.format(part),
+            f"copy({part})",
+            wrong.format(f"copy({part})"),
+            right.ravel(),
+        )
+        for wrong, part, right in (
+            ("y = x; auto old = {}; y[:] = y * 2; y = y - old;", "y", X),
+            ("y = x; auto old = {}; y[0:n] = 0; y = old;", "y", X),
+            ("y = x; auto t = {}; y[:6] = y[6:]; y[6:] = t;", "y[:6]", np.roll(X, 6)),
+            (MATRIX + "z = m; auto t = {}; z[0, :] = z[1, :]; z[1, :] = t;", "z[0]", M[[1, 0, 2]]),
+            (MATRIX + "z = m; auto t = {}; z[0] = z[1]; z[1] = t;", "z[0, :]", M[[1, 0, 2]]),
+            (
+                MATRIX + "z = m; auto t = {}; z[:, 0] = z[:, 1]; z[:, 1] = t;",
+                "z[:, 0]",
+                M[:, [1, 0, 2, 3]],
+            ),
+        )
+    ),
     Case("over: {i: 2^3}", "y[i] = 1;", "power(2, 3)", None, None),
     Case("over: {i: 010}", "y[i] = 1;", "write 10", None, None),
 ]
 
 NEIGHBOURS = [
+    (OVER, "y[i] = (i - 256 / k) * 0.5 + (f32)(1 / k) + floor(i / 2 / n); i32 each = 256 / k;"),
+    (
+        PIPELINE,
+        MATRIX + "auto r = max(z, 0); z = r + 0.1 * min(z, 0); z = max(z, 0) - z * m; "
+        "z = max(z - 1, 0) - max(-z - 1, 0); z = m - r; z = z * (max(z, 0) > 0); "
+        "z = max(z, 0) / (1 + z);",
+    ),
+    (
+        PIPELINE,
+        MATRIX
+        + "auto t = z[:, 0][:], all = z[:, :]; z[:, 0] = 1; z[:] = 2; z[:, 1] = t + all[:, 2];",
+    ),
+    (PIPELINE, "auto head = y[:6]; y[:5] = 1; y[6:] = 2; y[:6] += 1; y[6:] = head;"),
     (
         OVER,
         "y[i] = (x[i] - k / 2) * 0.5 + (i - WIDTH / 2) * 0.5 + 6 / 2 + x[i] / 1 + floor(x[i] / k) "
@@ -454,3 +543,9 @@ def test_neighbours_compile():
     assert not (text := messages(spec_of(NEIGHBOURS))), text
     for parameters, bodies in WHOLE_SPECS.items():
         assert not (text := messages(spec_of([(OVER, body) for body in bodies], parameters))), text
+
+
+def test_a_table_has_no_octal_numbers():
+    table = 'constants: {{S: {{type: "i32[2]", value: [01, {}]}}}}'
+    assert "write 10" in messages(table.format("010"))
+    assert not messages(table.format("10") + "\n" + spec_of([(OVER, "y[i] = S[1];")])[len(HEAD) :])

@@ -36,6 +36,14 @@ static bool is_array_value(const Expr *place) {
            (place->kind == EXPR_VARIABLE && place->variable->kind == VARIABLE_LOCAL);
 }
 
+// Whether its last brackets hold only `:`, which says that a name is to follow the changes.
+static bool asks_for_view(const Expr *place) {
+    if (place->kind != EXPR_SLICE || place->subscript.low || place->subscript.high)
+        return false;
+    const Expr *base = place->subscript.base;
+    return base->span.end != place->span.end || asks_for_view(base);
+}
+
 void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     LocalSymbol *origin = place_origin(initial);
     if (is_array_value(initial)) {
@@ -54,7 +62,10 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     const LocalSymbol *named = place_variable(initial);
     bool names_choice = named && named->alias && is_choice_of_places(root_of(named->alias), sides);
     local->alias = names_choice ? named->alias : initial;
-    if (!names_choice && (initial->kind == EXPR_VARIABLE || initial->kind == EXPR_INDEX))
+    bool is_part =
+        initial->kind == EXPR_INDEX ||
+        (initial->kind == EXPR_SLICE && scale_of(checker)->has_queue && !asks_for_view(initial));
+    if (!names_choice && (initial->kind == EXPR_VARIABLE || is_part))
         list_push(checker->arena, &checker->current->aliases, local);
 }
 

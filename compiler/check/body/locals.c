@@ -188,6 +188,7 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
                                        is_const && is_poison(initial) ? type_poison() : type);
     local->is_const = is_const;
     local->source = source;
+    local->written = source ? declarator->initial : NULL;
     local->is_char = source ? source->is_char : spells_char(sentence->declaration.type);
     if (declared) {
         local->variable.extents = declared->extents;

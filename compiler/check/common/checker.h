@@ -87,6 +87,7 @@ struct LocalSymbol {
     const struct ArrayShape *shape; // of a view
     Variable *at_call;              // stands for the first value of a parameter that extents use
     const PendingValue *source;     // what `auto` took its type from
+    const TermSyntax *written;      // and the text of that
     bool is_scratch;                // the first name of a pipeline's array
     bool copies_memory;             // `auto` made it a copy of a field that others can see
     bool is_char;                   // declared as plain `char`

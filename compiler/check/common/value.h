@@ -77,6 +77,7 @@ struct PendingValue {
     bool crosses_signs;   // an unsigned integer with an operand that may be negative
     bool has_integer;     // a float with an operand that is an integer, and no literal
     bool is_data;         // see quotient.c
+    bool rounds_down;     // a quotient of integers that `floor` takes
     bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA
 };
 

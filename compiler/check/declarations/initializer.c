@@ -1,5 +1,6 @@
 // What takes its type from where it is stored: lists in braces, strings and generic functions.
 #include "check/declarations/declarations.h"
+#include "check/mistakes/mistakes.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -38,8 +39,10 @@ static Expr *check_string(Checker *checker, const TermSyntax *term, const Type *
 static Expr *plain_number(Checker *checker, const TermSyntax *item, const Type *type) {
     const NumberLiteral *literal = &item->literal;
     if (item->kind == TERM_INTEGER && !literal->type && is_scalar_of(type, INTEGERS) &&
-        literal->integer <= range_of_type(type).high)
+        literal->integer <= range_of_type(type).high) {
+        suspect_notation(checker, item);
         return make_integer(checker, type, literal->integer, item->span);
+    }
     if (item->kind == TERM_REAL && !literal->type && isnormal(literal->single) &&
         (type == TYPE(F32) || type == TYPE(F64)))
         return make_real(checker, type, type == TYPE(F32) ? literal->single : literal->real,

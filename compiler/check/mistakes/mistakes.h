@@ -8,13 +8,15 @@ void suspect_condition(Checker *checker, const TermSyntax *term);
 void suspect_empty_branch(Checker *checker, const Sentence *sentence);
 // For a number or an operator outside a body, where it is read as YAML or as mathematics.
 void suspect_notation(Checker *checker, const TermSyntax *term);
-// For `x - max(x, 1)` and its like. `term` is an operator or an update.
-void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *left);
 // For a statement that has no effect.
 void suspect_discarded(Checker *checker, const TermSyntax *term, const Expr *expr);
 // To be told of each term whose value is discarded.
 void discount_use(Checker *checker, const TermSyntax *statement);
 void suspect_lost_results(Checker *checker);
+
+// axes.c
+// For `x - max(x, 1)` and its like. `term` is an operator or an update.
+void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *left);
 
 // stale.c
 void refuse_stale_names(Checker *checker);

@@ -21,7 +21,21 @@ typedef struct StaleWalk {
     Span assigned[MAX_FOLLOWED];
 } StaleWalk;
 
+// `a[:]` and `a[0:n]` are `a`.
+static const Expr *without_full_slices(const Expr *expr) {
+    while (expr->kind == EXPR_SLICE &&
+           ((!expr->subscript.low && !expr->subscript.high) ||
+            extents_agree(extent_of(expr, expr->subscript.axis),
+                          extent_of(expr->subscript.base, expr->subscript.axis))))
+        expr = expr->subscript.base;
+    return expr;
+}
+
 static bool is_same(const Expr *first, const Expr *second) {
+    if (!first || !second)
+        return first == second;
+    first = without_full_slices(first);
+    second = without_full_slices(second);
     if (first->kind != second->kind || first->type != second->type)
         return false;
     if (first->kind == EXPR_VARIABLE)
@@ -34,7 +48,10 @@ static bool is_same(const Expr *first, const Expr *second) {
         return first->binary.op == second->binary.op &&
                is_same(first->binary.left, second->binary.left) &&
                is_same(first->binary.right, second->binary.right);
-    return first->kind == EXPR_INDEX && first->subscript.axis == second->subscript.axis &&
+    if (first->kind == EXPR_SLICE && !is_same(first->subscript.high, second->subscript.high))
+        return false;
+    return (first->kind == EXPR_INDEX || first->kind == EXPR_SLICE) &&
+           first->subscript.axis == second->subscript.axis &&
            is_same(first->subscript.base, second->subscript.base) &&
            is_same(first->subscript.low, second->subscript.low);
 }
@@ -65,7 +82,7 @@ static bool is_update(Checker *checker, const Expr *target, const Expr *value) {
 
 // Otherwise it changes in place, as it would in NumPy. `value` is NULL for a swap.
 static bool replaces(Checker *checker, LocalSymbol *name, const Expr *target, const Expr *value) {
-    if (target->kind == EXPR_VARIABLE || !value)
+    if (without_full_slices(target)->kind == EXPR_VARIABLE || !value)
         return !is_update(checker, target, value);
     return !mentions(checker, value, target) &&
            !mentions(checker, value, make_variable(checker, name, target->span));

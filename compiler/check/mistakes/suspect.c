@@ -51,8 +51,9 @@ static bool reads_as_power(Checker *checker, const TermSyntax *base, const TermS
 void suspect_notation(Checker *checker, const TermSyntax *term) {
     if (!checker->current->host)
         return;
-    const char *text = excerpt(checker, term->span);
-    if (term->kind == TERM_INTEGER && text[0] == '0' && isdigit((unsigned char)text[1]) &&
+    const char *start = term->span.file->text + term->span.start;
+    const char *text = start[0] == '0' ? excerpt(checker, term->span) : "";
+    if (term->kind == TERM_INTEGER && text[0] && isdigit((unsigned char)text[1]) &&
         term->literal.integer > 7)
         complain(checker, term->span,
                  phrase(checker, "write %s, or 0x%" PRIx64 " for the octal value",
@@ -67,62 +68,6 @@ void suspect_notation(Checker *checker, const TermSyntax *term) {
                  phrase(checker, "write power(%s, %s); for exclusive or, write in hexadecimal",
                         excerpt(checker, base->span), excerpt(checker, exponent->span)),
                  "`^` is exclusive or, and not a power");
-}
-
-static bool same_text(Checker *checker, const TermSyntax *first, const TermSyntax *second) {
-    const char *a = excerpt(checker, first->span);
-    const char *b = excerpt(checker, second->span);
-    for (;; a++, b++) {
-        a += strspn(a, " ()");
-        b += strspn(b, " ()");
-        if (*a != *b || !*a)
-            return *a == *b;
-    }
-}
-
-static bool is_extreme_of(Checker *checker, const TermSyntax *call, const TermSyntax *array) {
-    if (call->kind != TERM_CALL || call->apply.items.count != 2 ||
-        !(is_name(call->apply.base, "max") || is_name(call->apply.base, "min")))
-        return false;
-    const Symbol *own =
-        find_symbol(checker, checker->current->symbol->module, call->apply.base->name);
-    return !(own && own->kind == SYMBOL_FUNCTION) &&
-           same_text(checker, call->apply.items.items[0], array);
-}
-
-static int rank_of_value(Checker *checker, const PendingValue *value) {
-    int rank = value->kind != VALUE_EXPR   ? 0
-               : is_indexable(value->type) ? rank_of(value->type)
-                                           : element_wise_rank(checker->arena, value->expr);
-    for (int i = 0; i < value->count; i++) {
-        int inner = rank_of_value(checker, value->operands[i]);
-        rank = inner > rank ? inner : rank;
-    }
-    return rank;
-}
-
-void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *left) {
-    const TermSyntax *call = term->binary.right;
-    if (!scale_of(checker)->takes_arrays ||
-        (term->binary.op != BINARY_SUBTRACT && term->binary.op != BINARY_DIVIDE) ||
-        !is_extreme_of(checker, call, term->binary.left))
-        return;
-    const TermSyntax *second = call->apply.items.items[1];
-    bool from_end = second->kind == TERM_UNARY && second->unary.op == UNARY_NEGATE;
-    const TermSyntax *number = from_end ? second->unary.operand : second;
-    int rank = rank_of_value(checker, left);
-    if (number->kind != TERM_INTEGER || rank < 2 ||
-        number->literal.integer >= (uint64_t)rank + from_end)
-        return;
-    const char *name = call->apply.base->name;
-    const char *array = excerpt(checker, call->apply.items.items[0]->span);
-    const char *axis = excerpt(checker, second->span);
-    complain(checker, call->span,
-             phrase(checker,
-                    "write %s(%s, axis=%s, keepdims=true) to reduce along that axis, or "
-                    "%simum(%s, %s) to compare each element with %s",
-                    name, array, axis, name, array, axis, axis),
-             "NumPy would take this %s for an axis, but here it is a value", axis);
 }
 
 // A bare name or number is harmless, and a call of the user's function may be for its effects.

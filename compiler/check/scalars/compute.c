@@ -104,10 +104,12 @@ static Expr *compute_binary(Checker *checker, PendingValue *value, const Type *t
     if ((op == BINARY_DIVIDE || op == BINARY_REMAINDER) && class_of(type) & INTEGERS &&
         right->kind == EXPR_CONSTANT && right->constant.bits == 0 && !checker->current->dead)
         return reject(checker, value->span, NULL, "this divides an integer by zero")->expr;
+    if (value->rounds_down && class_of(type) == SIGNED)
+        return divide_down(checker, left, right, value->span);
     Expr *result = make_binary(checker, op, left, right, value->span);
     if (op == BINARY_DIVIDE && class_of(value->type) & INTEGERS && type == TYPE(F64))
-        return make_primitive(checker, PRIMITIVE_TRUNC, result->type, EXPRS(checker, result),
-                              value->span);
+        return make_primitive(checker, value->rounds_down ? PRIMITIVE_FLOOR : PRIMITIVE_TRUNC,
+                              result->type, EXPRS(checker, result), value->span);
     return result;
 }
 

@@ -143,7 +143,7 @@ static PendingValue *as_operator(Checker *checker, const Builtin *builtin, Pendi
     return NULL;
 }
 
-// ceil(a / b) has nothing left to round up, while floor(a / b) is what it seems.
+// ceil(a / b) has nothing left to round up, while floor(a / b) is made what it seems.
 static bool takes_quotients(Checker *checker, const Builtin *builtin, PendingValue *const *operands,
                             int count, const Type *type) {
     bool rounds_down = builtin->direct && (builtin->primitive == PRIMITIVE_FLOOR ||
@@ -163,6 +163,8 @@ PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue 
     unsigned classes = 0;
     if (is_ldexp(builtin) && class_of(operands[1]->type) & INEXACT)
         operands[1] = require_integer(checker, operands[1], "an exponent");
+    if (builtin->direct && builtin->primitive == PRIMITIVE_FLOOR)
+        operands[0] = rounded_down(checker, operands[0]);
     for (int i = 0; i < count; i++) {
         if (is_poisoned(operands[i]))
             return operands[i];

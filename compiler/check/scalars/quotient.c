@@ -50,13 +50,25 @@ static bool is_written_in_digits(const PendingValue *value) {
     return value->kind == VALUE_LITERAL && (first == '-' || (first >= '0' && first <= '9'));
 }
 
+static bool is_reciprocal(const PendingValue *quotient) {
+    const PendingValue *dividend = quotient->operands[0];
+    return dividend->is_known && (dividend->exact == 1 || dividend->exact == -1);
+}
+
+// As in `x * (1 / n)` and `x * (255 / most)`.
+static bool is_scale(const PendingValue *quotient) {
+    const PendingValue *dividend = quotient->operands[0];
+    return is_reciprocal(quotient) || (is_written_in_digits(dividend) && dividend->exact);
+}
+
 // `i - WIDTH / 2` is integer arithmetic in earnest. `9 / 5 * c`, and whatever has a 0, is not.
 static bool passes_on(const PendingValue *operation, const PendingValue *quotient) {
     if (operation->kind == VALUE_BINARY && operation->binary > BINARY_DIVIDE)
         return false;
-    if (!divides_constants(quotient) || is_constant_integer(operation) ||
-        operation->kind != VALUE_BINARY)
+    if (quotient->is_data || is_constant_integer(operation) || operation->kind != VALUE_BINARY)
         return true;
+    if (!divides_constants(quotient))
+        return is_reciprocal(quotient) || operation->binary > BINARY_SUBTRACT;
     return reach_of(quotient).low == 0 || (is_written_in_digits(quotient->operands[0]) &&
                                            is_written_in_digits(quotient->operands[1]));
 }
@@ -81,23 +93,80 @@ void follow_quotients(Checker *checker, PendingValue *operation) {
             operation->lineage.quotient = quotient;
     }
     if (is_division(operation) && may_truncate(operation) &&
-        (operation->is_data || divides_constants(operation)))
+        (operation->is_data || divides_constants(operation) || is_scale(operation)))
         operation->lineage.quotient = operation;
+}
+
+static bool is_arithmetic(const PendingValue *value) {
+    return value->kind == VALUE_UNARY
+               ? value->unary == UNARY_NEGATE
+               : value->kind == VALUE_BINARY && value->binary <= BINARY_DIVIDE;
+}
+
+static bool is_sum(const PendingValue *value) {
+    return value->kind == VALUE_BINARY && value->binary <= BINARY_SUBTRACT;
+}
+
+// Whether an operand of a quotient has lost a fraction too, which a cast round it would hide.
+static bool has_lost_fraction(const PendingValue *value) {
+    if (!is_arithmetic(value))
+        return false;
+    if (is_division(value) && may_truncate(value))
+        return true;
+    for (int i = 0; i < value->count && (!is_sum(value) || value->lineage.quotient); i++)
+        if (has_lost_fraction(value->operands[i]))
+            return true;
+    return false;
+}
+
+// One that reaches this arithmetic through a name or a function, so that its fix is elsewhere.
+static const PendingValue *distant_quotient(const PendingValue *value) {
+    if (!is_arithmetic(value))
+        return value->lineage.quotient;
+    for (int i = 0; i < value->count && value->lineage.quotient; i++) {
+        const PendingValue *quotient = distant_quotient(value->operands[i]);
+        if (quotient)
+            return quotient;
+    }
+    return NULL;
+}
+
+// The text of a value that has lost a fraction, with the casts that keep it.
+static const char *with_fractions(Checker *checker, const PendingValue *value, const char *real) {
+    const char *sides[2] = {0};
+    bool is_real = false;
+    for (int i = 0; i < value->count; i++) {
+        const PendingValue *operand = value->operands[i];
+        if (!has_lost_fraction(operand)) {
+            sides[i] = as_operand(checker, operand);
+            continue;
+        }
+        bool is_loose = i == 1 || value->count == 1 || (is_sum(operand) && !is_sum(value));
+        sides[i] =
+            phrase(checker, is_loose ? "(%s)" : "%s", with_fractions(checker, operand, real));
+        is_real = true;
+    }
+    if (value->count == 1)
+        return phrase(checker, "-%s", sides[0]);
+    if (!is_real)
+        sides[0] = is_written_in_digits(value->operands[0])
+                       ? phrase(checker, "%.1Lf", (long double)value->operands[0]->exact)
+                       : phrase(checker, "(%s)%s", real, sides[0]);
+    return phrase(checker, "%s %s %s", sides[0], operator_spelling(value->binary), sides[1]);
 }
 
 static bool refuse(Checker *checker, const PendingValue *quotient, const PendingValue *use,
                    const Type *target) {
     if (checker->current->dead)
         return false;
+    const PendingValue *earlier = distant_quotient(quotient);
+    if (earlier)
+        return refuse(checker, earlier, use, target);
     const char *text = excerpt(checker, quotient->span);
     const char *real = promoted(real_part(target))->name;
-    const PendingValue *dividend = quotient->operands[0];
-    const char *as_float = is_written_in_digits(dividend)
-                               ? phrase(checker, "%.1Lf", (long double)dividend->exact)
-                               : phrase(checker, "(%s)%s", real, as_operand(checker, dividend));
     const char *fix =
-        phrase(checker, "write %s / %s; or, if the fraction is meant to go, (%s)%s", as_float,
-               as_operand(checker, quotient->operands[1]), real, as_operand(checker, use));
+        phrase(checker, "write %s; or, if the fraction is meant to go, (%s)%s",
+               with_fractions(checker, quotient, real), real, as_operand(checker, use));
     if (divides_constants(quotient))
         complain(checker, quotient->span, fix, "`%s` divides integers, so it is %.0Lf", text,
                  (long double)reach_of(quotient).low);
@@ -131,4 +200,49 @@ static const PendingValue *as_quotient(const PendingValue *value) {
 bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target) {
     const PendingValue *quotient = as_quotient(value->is_update ? value->operands[1] : value);
     return quotient && refuse(checker, quotient, quotient, target);
+}
+
+static bool has_sign(const PendingValue *value) {
+    bool found = may_be_negative(value) || value->crosses_signs;
+    for (int i = 0; i < value->count && !found; i++)
+        found = has_sign(value->operands[i]);
+    return found;
+}
+
+PendingValue *rounded_down(Checker *checker, PendingValue *value) {
+    const PendingValue *quotient = as_quotient(value);
+    if (!quotient || !has_sign(value))
+        return value;
+    if (quotient != value || has_lost_fraction(value->operands[0]) ||
+        has_lost_fraction(value->operands[1]))
+        return refuse(checker, quotient, quotient, TYPE(F64)) ? poisoned(checker, value->span)
+                                                              : value;
+    value->rounds_down = true;
+    if (value->is_known)
+        value->exact -= (value->operands[0]->exact < 0) != (value->operands[1]->exact < 0);
+    value->hull.low -= value->open && value->hull.low > range_of_type(lane_of(value->type)).low;
+    value->reach.low -= value->reach.low > range_of_type(lane_of(value->type)).low;
+    return value;
+}
+
+// One less than the truncated quotient, where the remainder is not 0 and has not the divisor's
+// sign.
+Expr *divide_down(Checker *checker, Expr *dividend, Expr *divisor, Span span) {
+    StmtList statements = {0};
+    dividend = hoist(checker, &statements, dividend);
+    divisor = hoist(checker, &statements, divisor);
+    Expr *quotient =
+        hoist(checker, &statements, make_binary(checker, BINARY_DIVIDE, dividend, divisor, span));
+    Expr *rest = hoist(checker, &statements,
+                       make_binary(checker, BINARY_REMAINDER, dividend, divisor, span));
+    if (is_poison(rest))
+        return rest;
+    Expr *is_left =
+        make_binary(checker, BINARY_OR, rest, make_unary(checker, UNARY_NEGATE, rest, span), span);
+    Expr *is_below = make_binary(checker, BINARY_AND, is_left,
+                                 make_binary(checker, BINARY_XOR, rest, divisor, span), span);
+    Expr *step =
+        with_constant(checker, BINARY_SHIFT_RIGHT, is_below, 8 * lane_of(rest->type)->size - 1);
+    return make_sequence(checker, statements,
+                         make_binary(checker, BINARY_ADD, quotient, step, span), span);
 }

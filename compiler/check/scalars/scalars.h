@@ -59,6 +59,8 @@ const Type *widest_type(const PendingValue *value);
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
 // For an operand whose sign matters: a u32 that has met a negative number is an i64 beside a u64.
 PendingValue *signed_beside(Checker *checker, PendingValue *value, const Type *met);
+// The constant goes to each lane.
+Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide constant);
 // Of a signed integer, as a u64.
 PendingValue *magnitude_of(Checker *checker, PendingValue *value);
 // Whether it is a u64 that has met a negative number.
@@ -106,6 +108,10 @@ bool has_reduction(Checker *checker, const Expr *expr);
 // Each complains, and returns true, if an integer that is to become a float has been truncated.
 bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);
 bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target);
+// For the operand of `floor`: a quotient is rounded down, or refused where that is not enough.
+PendingValue *rounded_down(Checker *checker, PendingValue *value);
+// For signed integers.
+Expr *divide_down(Checker *checker, Expr *dividend, Expr *divisor, Span span);
 
 // complex.c
 Expr *complex_negate(Checker *checker, Expr *operand, Span span);

@@ -21,7 +21,7 @@ PendingValue *signed_beside(Checker *checker, PendingValue *value, const Type *m
     return wide;
 }
 
-static Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide constant) {
+Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide constant) {
     Expr *right = make_integer(checker, lane_of(left->type), constant, left->span);
     return make_binary(checker, op, left, make_convert(checker, right, left->type), left->span);
 }
@@ -88,14 +88,24 @@ Expr *sum_across_signs(Checker *checker, PendingValue *sum) {
 }
 
 // Divides the magnitudes, and multiplies by the sign.
-static Expr *divide_magnitudes(Checker *checker, BinaryOperator op, Expr **sides, const Type *type,
-                               Span span) {
+static Expr *divide_magnitudes(Checker *checker, const PendingValue *operation, Expr **sides,
+                               const Type *type) {
+    BinaryOperator op = operation->binary;
+    Span span = operation->span;
     int with_sign = class_of(sides[1]->type) == SIGNED;
-    Expr *sign = with_constant(checker, BINARY_OR,
-                               with_constant(checker, BINARY_SHIFT_RIGHT, sides[with_sign], 63), 1);
+    Expr *below = with_constant(checker, BINARY_SHIFT_RIGHT, sides[with_sign], 63);
+    Expr *sign = with_constant(checker, BINARY_OR, below, 1);
     sides[with_sign] = as_lanes_of(
         checker, make_binary(checker, BINARY_MULTIPLY, sides[with_sign], sign, span), TYPE(U64));
-    Expr *result = as_lanes_of(checker, make_binary(checker, op, sides[0], sides[1], span), type);
+    Expr *size = make_binary(checker, op, sides[0], sides[1], span);
+    if (operation->rounds_down) {
+        Expr *rest = make_binary(checker, BINARY_REMAINDER, sides[0], sides[1], span);
+        Expr *most = as_lanes_of(checker, with_constant(checker, BINARY_AND, below, 1), TYPE(U64));
+        Expr *step =
+            make_primitive(checker, PRIMITIVE_MIN, rest->type, EXPRS(checker, rest, most), span);
+        size = make_binary(checker, BINARY_ADD, size, step, span);
+    }
+    Expr *result = as_lanes_of(checker, size, type);
     if (op == BINARY_REMAINDER && with_sign == 1)
         return result;
     return make_binary(checker, BINARY_MULTIPLY, result, as_lanes_of(checker, sign, type), span);
@@ -111,7 +121,7 @@ Expr *divide_across_signs(Checker *checker, const PendingValue *operation, const
         if (is_poison(sides[i]))
             return sides[i];
     }
-    Expr *result = divide_magnitudes(checker, operation->binary, sides, type, operation->span);
+    Expr *result = divide_magnitudes(checker, operation, sides, type);
     return make_sequence(checker, statements, result, operation->span);
 }
 

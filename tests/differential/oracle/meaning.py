@@ -9,7 +9,7 @@ import numpy as np
 
 from . import bounds, excuses
 from .excuses import BIT_OPERATORS, OF_FLOATS, Doubt, Place, has_64_bits, is_real, sources
-from .terms import COMPARISONS, FAR_LENGTH, FLOATS, TABLE_LENGTH, limits, variables_in
+from .terms import COMPARISONS, FAR_LENGTH, FLOATS, TABLE_LENGTH, limits, variables_in, walk
 
 
 class Value(NamedTuple):
@@ -39,7 +39,7 @@ ON_INTEGERS = {
     **dict.fromkeys(("min", "minimum"), min),
     **dict.fromkeys(("max", "maximum"), max),
     **dict.fromkeys(("%", "fmod"), lambda a, b: a - truncated(a, b) * b),
-    **dict.fromkeys(("floor", "ceil"), operator.pos),
+    "ceil": operator.pos,
     "/": truncated,
     "&": operator.and_,
     "|": operator.or_,
@@ -227,10 +227,24 @@ class Meaning:
         if place.fraction == "at once" or not variables or any(v.rank for v in variables):
             self.has_refusable_quotient = True
             return Doubt.LOSES_FRACTION
-        return Doubt.TRUNCATED
+        dividend = term.parts[0]
+        self.has_refusable_quotient |= not variables_in(dividend)
+        return Doubt.LOSES_FRACTION if dividend == ("number", 1, ()) else Doubt.TRUNCATED
 
-    def integer_step(self, term, place):
+    def floored(self, term, place):
+        """`floor` of anything but one quotient has nothing left to round, and may be refused."""
+        (part,) = term.parts
+        self.has_refusable_quotient |= sum(t.detail == "/" for t in walk(part)) > (
+            part.detail == "/"
+        )
+        if part.detail == "/":
+            return self.integer_step(part, operands_place(term, place), operator.floordiv)
+        return self.of(part, operands_place(term, place))
+
+    def integer_step(self, term, place, function=None):
         name, types = term.detail, sources(term)
+        if name == "floor":
+            return self.floored(term, place)
         idiom = excuses.bit_idiom(term, place)
         is_hash = name in BIT_OPERATORS and types & {"u32", "u64"}
         if idiom or is_hash:
@@ -245,7 +259,7 @@ class Meaning:
             divisor = exact(np.where(is_zero, 1, operands[1].low), operands[1].doubts)
             operands[1] = doubting(divisor, is_zero, doubt)
         numbers = [operand.low for operand in operands]
-        result = np.frompyfunc(ON_INTEGERS[name], len(numbers), 1)(*numbers)
+        result = np.frompyfunc(function or ON_INTEGERS[name], len(numbers), 1)(*numbers)
         value = exact(result, doubts_of(*operands))
         if name == "/":
             value = doubting(value, numbers[0] % numbers[1] != 0, self.quotient_doubt(term, place))
