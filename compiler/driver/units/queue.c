@@ -6,7 +6,7 @@
 #include "plan/explain.h"
 
 // Planning runs ahead only while the plans whose units wait take less memory than this.
-enum { PLANNED_AHEAD_BYTES = 64 << 20 };
+enum { PLANNED_AHEAD_BYTES = 48 << 20 };
 // A context starts with this much for each thread, so only a larger stack costs memory.
 enum { DEFAULT_GPU_STACK_BYTES = 1024 };
 
