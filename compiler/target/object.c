@@ -44,7 +44,8 @@ typedef struct Joiner {
     Arena *arena;
     LIST(ElfSection *) sections; // the one at position i has the index i + 1
     LIST(ElfSymbol *) symbols;
-    Table globals;
+    Table globals; // by name
+    Table data;    // an ElfPiece, by its hash
 } Joiner;
 
 // ---- The whole.
@@ -90,12 +91,20 @@ static ElfAddress append(Joiner *joiner, ElfSection *section, Bytes bytes, uint6
     return (ElfAddress){section->symbol, offset};
 }
 
-// The driver reads a cubin's tables where they lie, so it must be aligned.
+// Pipelines often make kernels with the same images, which are kept once. The
+// driver reads a cubin's tables where they lie, so it must be aligned.
 static ElfAddress add_data(Joiner *joiner, const Resolution *data) {
+    Bytes bytes = data->bytes;
     ElfSection *section = find_section(
         joiner, ".rodata.kiln", &(Elf64_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC});
-    ElfAddress address = append(joiner, section, data->bytes, data->is_image ? IMAGE_ALIGNMENT : 1);
+    const uint64_t key[] = {hash_bytes(bytes.data, bytes.size), bytes.size, data->is_image};
+    const ElfPiece *same = table_get(&joiner->data, key, sizeof key);
+    if (same && memcmp(same->bytes.data, bytes.data, bytes.size) == 0)
+        return (ElfAddress){section->symbol, same->offset};
+    ElfAddress address = append(joiner, section, bytes, data->is_image ? IMAGE_ALIGNMENT : 1);
     section->header.sh_size++;
+    table_put(joiner->arena, &joiner->data, key, sizeof key,
+              NEW(joiner->arena, ElfPiece, bytes, address.offset));
     return address;
 }
 

@@ -37,12 +37,14 @@ def run_once(job: Job) -> Cost:
         seconds = time.perf_counter() - start
     if process.returncode != 0:
         raise RuntimeError(f"this failed: {' '.join(job.command)}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def summary(costs: list[Cost]) -> Cost:
     return Cost(
-        statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)
+        statistics.median(cost.seconds for cost in costs),
+        max(cost.megabytes for cost in costs),
+        statistics.median(cost.cpu_seconds for cost in costs),
     )
 
 

@@ -70,6 +70,7 @@ class Cost:
 
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 @dataclass

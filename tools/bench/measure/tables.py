@@ -73,9 +73,10 @@ def report(results: Results) -> str:
         parts.append(table(check.device, ["kernel", "cpu ms", "check ms", "slowdown"], rows))
     if results.builds:
         rows = [
-            [name, f"{c.seconds:.3f}", f"{c.megabytes:.0f}"] for name, c in results.builds.items()
+            [name, f"{c.seconds:.3f}", f"{c.cpu_seconds:.3f}", f"{c.megabytes:.0f}"]
+            for name, c in results.builds.items()
         ]
-        parts.append(table("Builds, for one architecture", ["build", "seconds", "MB"], rows))
+        parts.append(table("Builds, for one architecture", ["build", "s", "CPU s", "MB"], rows))
     rows = [
         [
             target.what,
