@@ -42,25 +42,16 @@ static void explain_choice(Text *text, const Variant *variant) {
     text_add(text, "\n");
 }
 
-static void explain_tiling(Text *text, const Variant *variant) {
+static void explain_schedule(Text *text, const Variant *variant) {
     const Kernel *kernel = variant->body->kernel;
-    const Tiling *tiling = &variant->tiling;
-    if (!variant->on_gpu) {
+    const Schedule *schedule = &variant->schedule;
+    if (!variant->target->is_gpu) {
         text_add(text, "each core takes runs of indices, which LLVM may vectorise\n");
         return;
     }
-    text_printf(text, "blocks of %d threads; a thread takes", tiling->block);
-    for (int axis = 0; axis < kernel->over.count; axis++)
-        text_printf(text, "%s %d of %s", axis ? " by" : "", tiling->lanes[axis],
-                    kernel->over.items[axis].index->name);
-    if (tiling->spaced)
-        text_add(text, ", far apart");
-    if (tiling->crowd)
-        text_printf(text, ", or just one of fewer than %lld indices", (long long)tiling->crowd);
-    if (tiling->flattens)
-        text_add(text, "; dense buffers count as one row");
-    if (tiling->reason && !variant->fallback)
-        text_printf(text, "\n              not vectorised: %s", tiling->reason);
+    text_add(text, describe_batches(text->arena, schedule, kernel));
+    if (schedule->reason && !variant->fallback)
+        text_printf(text, "\n              not vectorised: %s", schedule->reason);
     text_add(text, "\n");
 }
 
@@ -68,7 +59,7 @@ static void explain_geometry(Text *text, const Variant *variant) {
     const Body *body = variant->body;
     start_line(text, "geometry");
     if (body->kernel->over.count) {
-        explain_tiling(text, variant);
+        explain_schedule(text, variant);
         return;
     }
     text_printf(text, "blocks of at most %d threads; %lld bytes of shared memory",
@@ -88,7 +79,7 @@ static bool note_width(Inst *inst, void *context) {
         return false;
     int *widest =
         &(inst->op == OP_LOAD ? explainer->loads : explainer->stores)[inst->memory->parameter];
-    int width = inst->joined ? inst->joined : inst->lanes * scalar_info[inst->type].size;
+    int width = inst->joined ? inst->joined : inst->elements * scalar_info[inst->type].size;
     *widest = width > *widest ? width : *widest;
     return false;
 }
@@ -125,15 +116,47 @@ static bool list_check(Inst *inst, void *context) {
     return false;
 }
 
+static void explain_loops(Text *text, const Variant *variant) {
+    const char *label = "loops";
+    LIST_EACH (role, &variant->schedule.loops) {
+        // The others are Kiln's own, which copy and clear, or the prelude's.
+        if (!role->is_users)
+            continue;
+        start_line(text, label);
+        text_printf(text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
+                    describe_loop(role));
+        label = "";
+    }
+}
+
+static void explain_budget(Text *text, const Variant *variant) {
+    if (variant->budget.growth_ran_out && (variant->target->is_gpu || !variant->fallback)) {
+        start_line(text, "budget");
+        text_add(text, "unrolling ran out of room, so some loops stay that would have gone\n");
+    }
+    if (variant->budget.proof_steps <= 0) {
+        start_line(text, "budget");
+        text_add(text, "the prover ran out of steps, so some checks stay that would have gone\n");
+    }
+    if (variant->is_too_long) {
+        start_line(text, "budget");
+        text_add(text,
+                 "with its calls inlined it is too long to be built again as a fast variant\n");
+    }
+}
+
 static void explain_variant(Explainer *explainer, DescribeEntry *describe, const void *context) {
     Text *text = &explainer->text;
     const Variant *variant = explainer->variant;
     const Body *body = variant->body;
-    text_printf(text, "  %s, %s\n", variant->on_gpu ? "GPU" : "CPU",
+    text_printf(text, "  %s, %s\n", variant->target->is_gpu ? "GPU" : "CPU",
                 variant->assumptions.narrow ? "fast" : "general");
     explain_choice(text, variant);
     explain_geometry(text, variant);
-    if (variant->on_gpu)
+    if (!variant->fallback)
+        explain_loops(text, variant);
+    explain_budget(text, variant);
+    if (variant->target->is_gpu)
         explain_accesses(explainer);
     start_line(text, "checks");
     if (body->kernel->unchecked)
@@ -149,7 +172,7 @@ static void explain_variant(Explainer *explainer, DescribeEntry *describe, const
         text_printf(text, "%d value%s that every thread shares, such as reciprocals of divisors\n",
                     derived, derived == 1 ? "" : "s");
     }
-    const char *resources = variant->on_gpu ? describe(variant->entry, context) : NULL;
+    const char *resources = variant->target->is_gpu ? describe(variant->entry, context) : NULL;
     if (resources)
         text_add(text, resources);
 }

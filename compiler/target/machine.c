@@ -26,6 +26,7 @@ static void initialise(void) {
         "-nvvm-reflect-add=__CUDA_PREC_SQRT=1", // or libdevice's own square roots are approximate
         "-nvptx-short-ptr",                     // shared memory needs only 32 bits
         "-cgpp-huge-func=64", // or preparing a long function for code generation is quadratic
+        "-slp-schedule-budget=2000", // likewise, for vectorising a long block
     };
     LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
 }
@@ -69,8 +70,7 @@ static bool open_target(Machine *machine, const char *triple, const char *cpu,
     return true;
 }
 
-bool machine_open_gpu(Machine *machine, Diagnostics *diagnostics,
-                      const Architecture *architecture) {
+bool machine_open_gpu(Machine *machine, Diagnostics *diagnostics, const Target *architecture) {
     *machine = (Machine){.diagnostics = diagnostics, .architecture = architecture};
     return open_target(machine, "nvptx64-nvidia-cuda", architecture->name,
                        arena_printf(diagnostics->arena, "+ptx%d", architecture->ptx_version));

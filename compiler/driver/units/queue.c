@@ -37,7 +37,7 @@ typedef struct WorkQueue {
 
 // ---- What is done outside the lock.
 
-static void describe_use(Text *text, const Architecture *architecture, const EntryResources *used) {
+static void describe_use(Text *text, const Target *architecture, const EntryResources *used) {
     text_printf(text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
                 architecture->name, used->registers, used->stack_bytes, used->spill_bytes);
     if (used->stack_bytes > DEFAULT_GPU_STACK_BYTES)
@@ -58,7 +58,7 @@ static void describe_inlining(Text *text, const Variant *variant) {
 
 static const char *describe_entry(const char *entry, const void *context) {
     KernelWork *kernel = (KernelWork *)context;
-    ArchitectureList architectures = kernel->compilation->options->architectures;
+    TargetList architectures = kernel->compilation->options->architectures;
     Text text = {.arena = &kernel->arena};
     LIST_EACH (variant, &kernel->plan->variants)
         if ((*variant)->entry == entry)
@@ -97,6 +97,9 @@ static void finish_kernel(KernelWork *kernel) {
             explain_kernel(&kernel->arena, compilation->plan, kernel->plan, describe_entry, kernel);
         kernel->code->explanation = keep_bytes(compilation, string_bytes(text)).data;
     }
+    if (compilation->options->list_ir)
+        kernel->code->ir =
+            keep_bytes(compilation, string_bytes(print_kernel(&kernel->arena, kernel->plan))).data;
     arena_release(&kernel->arena);
     compilation->crew.kernels_done++;
 }
@@ -106,7 +109,7 @@ static void finish_kernel(KernelWork *kernel) {
 static int64_t unit_size(const KernelPlan *plan, bool on_gpu) {
     int64_t size = on_gpu ? 0 : plan->stub->size + (plan->probed ? plan->probed->body->size : 0);
     LIST_EACH (variant, &plan->variants)
-        size += (*variant)->on_gpu == on_gpu ? (*variant)->body->size : 0;
+        size += (*variant)->target->is_gpu == on_gpu ? (*variant)->body->size : 0;
     return size;
 }
 

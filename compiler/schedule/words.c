@@ -1,0 +1,41 @@
+// Puts a schedule into words.
+#include "base/text.h"
+#include "schedule/schedule.h"
+
+// A body that was read from text has no names for them.
+static const char *index_name(Arena *arena, const Kernel *kernel, int axis) {
+    return kernel->over.items ? kernel->over.items[axis].index->name
+                              : arena_printf(arena, "index%d", axis);
+}
+
+const char *describe_batches(Arena *arena, const Schedule *schedule, const Kernel *kernel) {
+    Text text = {.arena = arena};
+    text_printf(&text, "blocks of %d threads; a thread takes", block_threads(schedule));
+    for (int axis = 0; axis < kernel->over.count; axis++)
+        text_printf(&text, "%s %d of %s", axis ? " by" : "", schedule->axes[axis].batch,
+                    index_name(arena, kernel, axis));
+    if (schedule->spaced)
+        text_add(&text, ", far apart");
+    if (schedule->crowd)
+        text_printf(&text, ", or just one of fewer than %lld indices", (long long)schedule->crowd);
+    const char *joint = "; a warp's lanes lie";
+    for (int axis = 0; !schedule->packed && axis < kernel->over.count; axis++) {
+        if (schedule->axes[axis].lanes == 1)
+            continue;
+        text_printf(&text, "%s %d along %s", joint, schedule->axes[axis].lanes,
+                    index_name(arena, kernel, axis));
+        joint = " by";
+    }
+    if (schedule->flattens)
+        text_add(&text, "; dense buffers count as one row");
+    return text.chars;
+}
+
+const char *describe_loop(const LoopRole *role) {
+    if (role->unrolls)
+        return "unrolled";
+    if (role->ordered)
+        return "each thread runs it alone, and its floats keep their order";
+    return role->reductions ? "each thread runs it alone, though it may be regrouped"
+                            : "each thread runs it alone";
+}
