@@ -125,6 +125,7 @@ class Cost:
 
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 @dataclass
