@@ -33,6 +33,12 @@ typedef struct Lineage {
     IdUse id_use;
 } Lineage;
 
+// A value in a requirement that needs one type or another, as a condition says.
+typedef struct Cases {
+    Expr *condition;
+    PendingValue *then, *otherwise;
+} Cases;
+
 struct PendingValue {
     ValueKind kind;
     Openness open;
@@ -61,6 +67,7 @@ struct PendingValue {
     // Of an array, a part of one or a function's result, which is an Expr before its use is known:
     // the same from 64-bit arithmetic, where that may differ.
     PendingValue *wider;
+    const Cases *cases;
     bool is_char;  // a cast to plain `char`
     bool is_where; // a choice that gives a new array, whatever it chooses between
 
@@ -70,6 +77,7 @@ struct PendingValue {
     bool crosses_signs;   // an unsigned integer with an operand that may be negative
     bool has_integer;     // a float with an operand that is an integer, and no literal
     bool is_data;         // see quotient.c
+    bool rounds_down;     // a quotient of integers that `floor` takes
     bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA
 };
 

@@ -59,6 +59,12 @@ const Type *widest_type(const PendingValue *value);
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
 // For an operand whose sign matters: a u32 that has met a negative number is an i64 beside a u64.
 PendingValue *signed_beside(Checker *checker, PendingValue *value, const Type *met);
+// The constant goes to each lane.
+Expr *with_constant(Checker *checker, BinaryOperator op, Expr *left, Wide constant);
+// Of a signed integer, as a u64.
+PendingValue *magnitude_of(Checker *checker, PendingValue *value);
+// Whether it is a u64 that has met a negative number.
+bool is_long_across_signs(const PendingValue *value);
 // Whether it only adds and subtracts, where a u64 meets a negative number.
 bool is_sum_across_signs(const PendingValue *value);
 // Gives such a sum as an f64, rounded once.
@@ -72,12 +78,40 @@ void suspect_comparison(Checker *checker, BinaryOperator op, PendingValue *left,
 bool spells_char(const TermSyntax *type);
 bool is_char(const PendingValue *value);
 
+// extremes.c
+// For operands that meet in u64. Gives NULL if that type holds them all, or they are not compared.
+PendingValue *select_by_value(Checker *checker, const Builtin *builtin, PendingValue **operands,
+                              const Type *model, const TermSyntax *call);
+
+// cases.c
+typedef struct Operation {
+    enum { OPERATION_UNARY, OPERATION_BINARY, OPERATION_CAST, OPERATION_MATH } kind;
+    Span span;
+    union {
+        UnaryOperator unary;
+        BinaryOperator binary;
+        const Type *type;
+        const Builtin *builtin;
+    };
+    const TermSyntax *call; // of a builtin
+} Operation;
+// For what the user wrote. There are MAX_OPERANDS operands, of which the unused are NULL.
+PendingValue *apply_operation(Checker *checker, const Operation *operation,
+                              PendingValue *const *operands);
+// `plain` is for the uses that know nothing of cases.
+PendingValue *with_cases(Checker *checker, PendingValue *plain, Expr *condition, PendingValue *then,
+                         PendingValue *otherwise);
+
 // quotient.c
 void follow_quotients(Checker *checker, PendingValue *operation);
 bool has_reduction(Checker *checker, const Expr *expr);
 // Each complains, and returns true, if an integer that is to become a float has been truncated.
 bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);
 bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target);
+// For the operand of `floor`: a quotient is rounded down, or refused where that is not enough.
+PendingValue *rounded_down(Checker *checker, PendingValue *value);
+// For signed integers.
+Expr *divide_down(Checker *checker, Expr *dividend, Expr *divisor, Span span);
 
 // complex.c
 Expr *complex_negate(Checker *checker, Expr *operand, Span span);
