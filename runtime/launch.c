@@ -5,6 +5,7 @@
 #include "slots.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static View view_of(const kiln_rt_parameter *parameter, const void *const *arguments) {
     return (View){arguments[parameter->position], parameter->rank, parameter->element_size};
@@ -120,6 +121,24 @@ static bool is_empty(const int64_t grid[3]) {
     return (grid[0] == 0 || grid[1] == 0 || grid[2] == 0) && (grid[0] | grid[1] | grid[2]) >= 0;
 }
 
+static kiln_status start_phases(kiln_queue *queue, const kiln_rt_kernel *kernel,
+                                const kiln_rt_launch *launch, kiln_rt_block *block) {
+    const Backend *backend = queue->device->backend;
+    uint64_t scratch = 0;
+    if (launch->scratch_at) {
+        TRY(backend->borrow(queue, kernel->name, launch->scratch, &scratch));
+        memcpy((char *)block + launch->scratch_at, &scratch, sizeof scratch);
+    }
+    kiln_status status = KILN_OK;
+    for (int64_t phase = 0; phase < launch->phases && status == KILN_OK; phase++) {
+        memcpy((char *)block + launch->phase_at, &phase, sizeof phase);
+        status = backend->launch(queue, kernel, launch, block);
+    }
+    if (scratch)
+        backend->give_back(queue, scratch);
+    return status;
+}
+
 kiln_status kiln_rt_start(kiln_queue *queue, const kiln_rt_kernel *kernel,
                           const kiln_rt_launch *launch, kiln_rt_block *block) {
     if (is_empty(launch->grid))
@@ -128,5 +147,7 @@ kiln_status kiln_rt_start(kiln_queue *queue, const kiln_rt_kernel *kernel,
     Listener *listener;
     TRY(kiln_listen(queue, kernel->name, &listener));
     kiln_note_launch(queue, listener);
+    if (launch->phases > 1)
+        return start_phases(queue, kernel, launch, block);
     return queue->device->backend->launch(queue, kernel, launch, block);
 }

@@ -130,9 +130,11 @@ static bool part_keeps_apart(LoopView *view, const Memory *memory, int part) {
             continue;
         Form its_fixed;
         Range offset;
-        int64_t its_factor =
-            access->memory == memory ? split_position(view, access->operands[part], &its_fixed, &offset) : 0;
-        if (!its_factor || (factor && (its_factor != factor || !form_same_terms(&fixed, &its_fixed))))
+        int64_t its_factor = access->memory == memory
+                                 ? split_position(view, access->operands[part], &its_fixed, &offset)
+                                 : 0;
+        if (!its_factor ||
+            (factor && (its_factor != factor || !form_same_terms(&fixed, &its_fixed))))
             return false;
         if (part == memory->rank)
             offset.high += scalar_info[access->type].size - 1;
@@ -200,11 +202,17 @@ static bool has_ordered_effect(Inst *inst, void *context) {
     if (inst->op == OP_STORE)
         return inst->memory->space != SPACE_GLOBAL;
     if (inst->op == OP_ATOMIC)
-        return inst->memory->space != SPACE_GLOBAL || !primitive_is(inst->primitive, COMBINES_PLACE);
+        return inst->memory->space != SPACE_GLOBAL ||
+               !primitive_is(inst->primitive, COMBINES_PLACE);
     for (int i = 0; i < inst->count; i++)
         if (inst->operands[i]->op == OP_ATOMIC)
             return true;
     return inst->op == OP_PRINT || inst->op == OP_SYNC || inst->op == OP_POINTER;
+}
+
+static void allow_regrouping(RegisterUses *uses, const Register *reg) {
+    set_add(&uses->fresh, reg);
+    set_add(&uses->regrouped, reg);
 }
 
 bool passes_are_independent(LoopView *view) {
@@ -218,8 +226,13 @@ bool passes_are_independent(LoopView *view) {
     LIST_EACH (reduction, &loop->loop->reductions) {
         if (!reduction->regroups)
             return false;
-        set_add(&uses.fresh, reduction->reg);
-        set_add(&uses.regrouped, reduction->reg);
+        allow_regrouping(&uses, reduction->reg);
+    }
+    PickList picks = find_picks(view);
+    LIST_EACH (pick, &picks) {
+        allow_regrouping(&uses, pick->best);
+        LIST_EACH (companion, &pick->companions)
+            allow_regrouping(&uses, *companion);
     }
     return !carries_a_register(&uses, &loop->body) &&
            !region_any(&view->body->root, reads_last_pass, &uses);

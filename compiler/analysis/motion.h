@@ -6,11 +6,11 @@
 
 // What a value is made from, as bits. The first MAX_RANK are the indices of `over`.
 enum {
-    BY_LOOP = 1 << MAX_RANK,      // the loop's index
-    BY_INNER = BY_LOOP << 1,      // that of a loop inside it
-    BY_OUTER = BY_INNER << 1,     // that of a loop round it
-    BY_STATE = BY_OUTER << 1,     // what was loaded or set before it
-    BY_PASS = BY_STATE << 1,      // what is loaded or set in it
+    BY_LOOP = 1 << MAX_RANK,  // the loop's index
+    BY_INNER = BY_LOOP << 1,  // that of a loop inside it
+    BY_OUTER = BY_INNER << 1, // that of a loop round it
+    BY_STATE = BY_OUTER << 1, // what was loaded or set before it
+    BY_PASS = BY_STATE << 1,  // what is loaded or set in it
     BY_ANY_PASS = BY_LOOP | BY_INNER | BY_PASS,
 };
 
@@ -38,5 +38,18 @@ bool loop_may_be_left(const LoopView *view); // by a break
 bool runs_its_course(const LoopView *view);
 // Whether no pass touches an element of this buffer that another stores to.
 bool passes_keep_apart(LoopView *view, const Memory *memory);
-// Whether different threads may make its passes, in any order, if they then join its reductions.
+// `if (value > best) { best = value; at = j; }`, and its like. Whichever threads make the passes,
+// the same one wins, so long as ties go by the passes' order.
+typedef struct Pick {
+    Register *best;
+    Inst *wins;   // the comparison
+    bool greater; // else the least is picked
+    bool last;    // of equals; else the first
+    LIST(Register *) companions;
+} Pick;
+typedef LIST(Pick) PickList;
+
+PickList find_picks(const LoopView *view);
+// Whether different threads may make its passes, in any order, if they then join its reductions and
+// its picks.
 bool passes_are_independent(LoopView *view);

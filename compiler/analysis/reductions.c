@@ -29,13 +29,10 @@ static Candidate *candidate_for(ReductionSearch *search, Register *reg) {
 
 // The operation by which an instruction folds its other operands into this one, if it does.
 static bool find_fold(const Inst *inst, int operand, Op *op) {
-    *op = inst->op == OP_SUBTRACT ? OP_ADD : inst->op;
-    if (inst->op != OP_MATH)
-        return inst->op == OP_SUBTRACT ? operand == 0
-                                       : inst_is(inst, COMMUTES) && inst_is(inst, ALIKE);
-    Primitive which = inst->primitive;
-    *op = which == PRIMITIVE_FMA ? OP_ADD : which == PRIMITIVE_MIN ? OP_MIN : OP_MAX;
-    return which == PRIMITIVE_FMA ? operand == 2 : which == PRIMITIVE_MIN || which == PRIMITIVE_MAX;
+    *op = inst->op == OP_SUBTRACT || inst->op == OP_MATH ? OP_ADD : inst->op;
+    if (inst->op == OP_MATH)
+        return inst->primitive == PRIMITIVE_FMA && operand == 2;
+    return inst->op == OP_SUBTRACT ? operand == 0 : inst_is(inst, COMMUTES) && inst_is(inst, ALIKE);
 }
 
 // Whether the instruction's value is a partial result again, given that this operand is one.

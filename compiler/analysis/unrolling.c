@@ -15,7 +15,8 @@ bool must_unroll(const Inst *loop, int passes) {
 }
 
 bool is_worth_unrolling(Unrolling rules, const Inst *loop, int passes, int size, bool holds_loop) {
-    if (loop->loop->unroll == 1 || loop->loop->cold || loop->loop->claimed || passes > MAX_UNROLLED_PASSES)
+    if (loop->loop->unroll == 1 || loop->loop->cold || loop->loop->claimed ||
+        passes > MAX_UNROLLED_PASSES)
         return false;
     if (passes <= 1)
         return true;

@@ -67,11 +67,12 @@ typedef struct Memory {
     Inst *chooses_first;         // this says
     bool holds_scratch;          // it is a Body's `scratch`
     bool written;
-    struct Memory *alias;     // memories that may be the same one share this; otherwise itself
-    bool may_be_another;      // the caller may pass the same view for it and another
-    bool own;                 // each element is touched only by the `over` index that it has
-    bool any_overlap;         // listed under `overlap`, so its accesses must keep their order
-    bool is_twin; // it stands for another of that parameter, behind the body's own test of alignment
+    struct Memory *alias; // memories that may be the same one share this; otherwise itself
+    bool may_be_another;  // the caller may pass the same view for it and another
+    bool own;             // each element is touched only by the `over` index that it has
+    bool any_overlap;     // listed under `overlap`, so its accesses must keep their order
+    bool
+        is_twin; // it stands for another of that parameter, behind the body's own test of alignment
     const Variable *variable; // SPACE_SHARED
 } Memory;
 
@@ -83,6 +84,10 @@ typedef enum InputKind {
     INPUT_STRIDE,
     INPUT_DERIVED, // worked out by the stub from other inputs; `offset` indexes Body.derived
 } InputKind;
+
+// Stands for a parameter where a launch has phases. Its value is the phase's number, and its
+// address that of memory which the phases share. The runtime fills in both.
+enum { PHASES_PARAMETER = UINT16_MAX - 1 };
 
 typedef struct Input {
     uint8_t kind;
@@ -110,7 +115,7 @@ typedef struct Induction {
 // A register that a loop only folds values into, and does not look at meanwhile.
 typedef struct Reduction {
     Register *reg;
-    Op op; // that joins two partial results; for floats, OP_MIN and OP_MAX are C's fmin, fmax
+    Op op;         // that joins two partial results
     bool regroups; // the values may be taken in another order and grouping
 } Reduction;
 
@@ -318,6 +323,7 @@ static inline bool inst_does(const Inst *inst, Op op, unsigned traits) {
 
 // What it touches or points to, or NULL.
 Memory *inst_memory(const Inst *inst);
+bool memory_is_argument(const Memory *memory); // a buffer that the caller passes, and no twin
 bool inst_touches(const Inst *inst, Space space);
 // About how many instructions a GPU needs for it.
 int inst_cost(const Inst *inst);

@@ -85,6 +85,8 @@ static const char *constant_text(Arena *arena, const Inst *constant) {
 }
 
 static const char *parameter_name(const BodyPrinter *printer, int position) {
+    if (position == PHASES_PARAMETER)
+        return "phase";
     const ParameterList *parameters = &printer->body->kernel->parameters;
     const char *name =
         position < parameters->count ? parameters->items[position].variable->name : NULL;

@@ -12,6 +12,11 @@ Memory *inst_memory(const Inst *inst) {
     return op_info[inst->op].detail == DETAIL_MEMORY ? inst->memory : NULL;
 }
 
+bool memory_is_argument(const Memory *memory) {
+    return memory->space == SPACE_GLOBAL && !memory->is_twin &&
+           memory->parameter != PHASES_PARAMETER;
+}
+
 bool inst_touches(const Inst *inst, Space space) {
     return inst_is(inst, ACCESSES) && inst->memory->space == space;
 }

@@ -81,7 +81,8 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     add_text_attribute(unit, function, "nvvm.maxntid",
                        arena_printf(unit->arena, "%d", variant->scratch.threads));
     if (variant->schedule.resident)
-        add_text_attribute(unit, function, "nvvm.minctasm", arena_printf(unit->arena, "%d", variant->schedule.resident));
+        add_text_attribute(unit, function, "nvvm.minctasm",
+                           arena_printf(unit->arena, "%d", variant->schedule.resident));
     int registers = most_registers(variant->body->kernel->registers, variant->scratch.threads);
     if (registers)
         add_text_attribute(unit, function, "nvvm.maxnreg",

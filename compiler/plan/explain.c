@@ -24,7 +24,7 @@ static void explain_choice(Text *text, const Variant *variant) {
     text_add(text, "extents and offsets fit 31 bits");
     LIST_EACH (item, &variant->body->memories) {
         const Memory *memory = *item;
-        if (memory->space != SPACE_GLOBAL || memory->is_twin)
+        if (!memory_is_argument(memory))
             continue;
         const Parameter *parameter = &variant->body->kernel->parameters.items[memory->parameter];
         if (memory->rank < parameter->extents.count)
@@ -77,7 +77,8 @@ static void explain_geometry(Text *text, const Variant *variant) {
 
 static bool note_width(Inst *inst, void *context) {
     Explainer *explainer = context;
-    if ((inst->op != OP_LOAD && inst->op != OP_STORE) || inst->memory->space != SPACE_GLOBAL)
+    if ((inst->op != OP_LOAD && inst->op != OP_STORE) || inst->memory->space != SPACE_GLOBAL ||
+        inst->memory->parameter == PHASES_PARAMETER)
         return false;
     int *widest =
         &(inst->op == OP_LOAD ? explainer->loads : explainer->stores)[inst->memory->parameter];

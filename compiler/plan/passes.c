@@ -88,7 +88,8 @@ static bool assume_corners(Variant *variant, const SimplifyOptions *options) {
 }
 
 static ScheduleRequest request_for(const Variant *variant) {
-    return (ScheduleRequest){variant->target, variant->fallback, variant->assumptions.narrow, variant->attempt};
+    return (ScheduleRequest){variant->target, variant->fallback, variant->assumptions.narrow,
+                             variant->attempt};
 }
 
 static bool schedule(Variant *variant, const SimplifyOptions *options) {

@@ -57,7 +57,7 @@ typedef struct Variant {
 // A CPU worker of a group kernel finds its geometry, as six i32, after the kiln_rt_block.
 enum { GEOMETRY_OFFSET = 24 };
 
-enum { LAUNCH_OPERANDS = 9 };
+enum { LAUNCH_OPERANDS = sizeof(kiln_rt_launch) / sizeof(int64_t) };
 
 // Bytes [start, end) of a text, which give a span's line and column.
 typedef struct WrittenPosition {

@@ -17,6 +17,8 @@ static Inst *call(Body *body, HostCall details, int count, Inst *const *operands
 
 static Inst *expand_derived(Body *stub, Inst *inst, void *context) {
     const Body *kernel = context;
+    if (inst->op == OP_INPUT && inst->input.parameter == PHASES_PARAMETER)
+        return ir_zero(stub, inst->type);
     if (inst->op != OP_INPUT || inst->input.kind != INPUT_DERIVED)
         return NULL;
     return value_copy(stub, kernel->derived.items[inst->input.offset], expand_derived, context);
@@ -87,7 +89,7 @@ static Inst *suits(const Stub *stub, const Variant *variant) {
         return conditions;
     LIST_EACH (item, &variant->body->memories) {
         const Memory *memory = *item;
-        if (memory->space != SPACE_GLOBAL || memory->is_twin)
+        if (!memory_is_argument(memory))
             continue;
         const Parameter *parameter = &kernel->parameters.items[memory->parameter];
         require_narrow(body, &conditions, parameter, memory);
@@ -110,6 +112,15 @@ static Inst *suits(const Stub *stub, const Variant *variant) {
         require(body, &conditions, ir_with(body, OP_EQUAL, function, variant->assumptions.choice));
     }
     return conditions;
+}
+
+// Its offset in the block of arguments, or 0 if the kernel has no use for it.
+static int phase_slot(const Variant *variant, InputKind kind) {
+    LIST_EACH (slot, &variant->slots)
+        if (slot->input && slot->input->input.parameter == PHASES_PARAMETER &&
+            slot->input->input.kind == kind)
+            return slot->offset;
+    return 0;
 }
 
 static void launch(const Stub *stub, const Variant *variant) {
@@ -141,9 +152,17 @@ static void launch(const Stub *stub, const Variant *variant) {
         items = ir_binary(body, OP_MULTIPLY, items, grid[axis]);
     }
     int count = 2 * MAX_GRID_RANK;
-    operands[count++] = body->kernel->over.count ? ir_i64(body, variant->body->fixed_shared) : stub->values.shared;
+    operands[count++] =
+        body->kernel->over.count ? ir_i64(body, variant->body->fixed_shared) : stub->values.shared;
     operands[count++] = items;
-    operands[count++] = ir_with(body, OP_ADD, stub->values.shared, variant->scratch.shared);
+    const Schedule *schedule = &variant->schedule;
+    operands[count++] = schedule->phases
+                            ? in_stub(body, variant, schedule->phase_bytes)
+                            : ir_with(body, OP_ADD, stub->values.shared, variant->scratch.shared);
+    operands[count++] =
+        schedule->phases ? in_stub(body, variant, schedule->phases) : ir_i64(body, 1);
+    operands[count++] = ir_i64(body, phase_slot(variant, INPUT_VALUE));
+    operands[count++] = ir_i64(body, phase_slot(variant, INPUT_ADDRESS));
     LIST_EACH (slot, &variant->slots)
         if (slot->input)
             operands[count++] = ir_convert(body, slot->type, in_stub(body, variant, slot->input));

@@ -13,8 +13,8 @@ Schedule plain_schedule(int rank, const char *reason) {
 static void list_loops(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
         const Loop *details = loop->inst->loop;
-        LoopRole role = {loop->inst->site->span, details->is_users, loop->unrolls ? LOOP_UNROLLED : LOOP_ALONE,
-                         details->reductions.count};
+        LoopRole role = {loop->inst->site->span, details->is_users,
+                         loop->unrolls ? LOOP_UNROLLED : LOOP_ALONE, details->reductions.count};
         LIST_EACH (reduction, &details->reductions)
             role.ordered += !reduction->regroups;
         list_push(nest->body->arena, &schedule->loops, role);

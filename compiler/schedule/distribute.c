@@ -127,7 +127,8 @@ static void emit_share(Body *body, const Schedule *schedule, const Inst *over, I
 static Inst *block_number(Body *body, const Schedule *schedule, bool narrow) {
     if (narrow)
         return bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0,
-                          schedule->packed ? NARROW_LIMIT / block_threads(schedule) : NARROW_LIMIT);
+                                  schedule->packed ? NARROW_LIMIT / block_threads(schedule)
+                                                   : NARROW_LIMIT);
     Inst *line = bounded_coordinate(body, COORDINATE_GROUP_ID, 1, 0, MAX_GRID_HEIGHT);
     return ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, line, INT32_MAX),
                      bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, INT32_MAX));

@@ -31,7 +31,8 @@ void find_indices(Body *body, const Inst *over, unsigned axes, Inst *number, Ins
     for (int axis = over->count - 1; axis >= 0; axis--) {
         if (!(axes >> axis & 1))
             continue;
-        indices[axis] = take_digit(body, &number, over->operands[axis], !(axes & ((1U << axis) - 1)));
+        indices[axis] =
+            take_digit(body, &number, over->operands[axis], !(axes & ((1U << axis) - 1)));
         ir_assume(body, ir_binary(body, OP_BELOW, indices[axis], over->operands[axis]));
     }
 }
@@ -43,11 +44,13 @@ Inst *count_loop_passes(Body *body, const Inst *loop, Inst *first, Inst *end) {
 }
 
 Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass) {
-    return ir_convert(body, loop->type, ir_binary(body, OP_ADD, ir_convert(body, SCALAR_I64, first), pass));
+    return ir_convert(body, loop->type,
+                      ir_binary(body, OP_ADD, ir_convert(body, SCALAR_I64, first), pass));
 }
 
 Inst *floor_log2(Body *body, Inst *value) {
-    Inst *zeros = ir_math(body, PRIMITIVE_CLZ, SCALAR_I32, 1, (Inst *[]){ir_with(body, OP_MAX, value, 1)});
+    Inst *zeros =
+        ir_math(body, PRIMITIVE_CLZ, SCALAR_I32, 1, (Inst *[]){ir_with(body, OP_MAX, value, 1)});
     return ir_binary(body, OP_SUBTRACT, ir_i64(body, 63), ir_convert(body, SCALAR_I64, zeros));
 }
 

@@ -45,10 +45,12 @@ typedef struct Schedule {
     ScheduleKind kind;
     LIST(LoopRole) loops;
     int attempt;
-    int resident; // blocks that must fit a multiprocessor, which may then use all its registers; or 0
+    int resident; // blocks that must fit a multiprocessor, which may then use all its registers; or
+                  // 0
 
     // Of any kind but batches, once it is carried out. Values are made only of inputs.
     Inst *blocks, *threads;
+    Inst *phases, *phase_bytes; // or NULL: how many launches, and the memory that they share
     int most_threads;
     const char *words;
     Inst *condition; // or NULL, if it suits every call
@@ -56,9 +58,10 @@ typedef struct Schedule {
     int next;
     unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
 
-    // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be used.
+    // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be
+    // used.
     Split axes[MAX_RANK];
-    bool stages; // in registers
+    bool stages;       // in registers
     int fastest;       // the last axis that is not a small constant
     bool packed;       // a warp that comes to the end of that axis goes on in the next row
     bool widens;       // a batch has neighbours on that axis, for the sake of wide accesses

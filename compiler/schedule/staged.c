@@ -1,4 +1,5 @@
-// Finds the loops whose accesses are worth staging, from their addresses alone, and shapes the patch.
+// Finds the loops whose accesses are worth staging, from their addresses alone, and shapes the
+// patch.
 #include "schedule/staged.h"
 
 #include "analysis/dependence.h"
@@ -43,8 +44,8 @@ static bool holds_loop(const Nest *nest, const Inst *outer) {
 // An innermost loop that all indices run alike, and that is not short.
 static bool may_stage(const Nest *nest, const NestLoop *loop) {
     int passes = loop->inst->loop->passes;
-    return loop->inst->op == OP_FOR && !loop->uneven && (!passes || passes >= LEAST_STAGED_PASSES) &&
-           !holds_loop(nest, loop->inst);
+    return loop->inst->op == OP_FOR && !loop->uneven &&
+           (!passes || passes >= LEAST_STAGED_PASSES) && !holds_loop(nest, loop->inst);
 }
 
 // Two loads that each leave out some axis of the other's. The later axis is on the second side.
@@ -71,7 +72,8 @@ bool choose_product(Schedule *schedule, const Nest *nest) {
         LoopView view = view_loop(nest->body, loop->inst);
         unsigned sides[2];
         if (!runs_its_course(&view) || !find_sides(&view, sides) ||
-            (schedule->sides[0] && (sides[0] != schedule->sides[0] || sides[1] != schedule->sides[1])))
+            (schedule->sides[0] &&
+             (sides[0] != schedule->sides[0] || sides[1] != schedule->sides[1])))
             continue;
         schedule->kind = SCHEDULE_PRODUCT;
         schedule->sides[0] = sides[0];
@@ -110,7 +112,8 @@ static bool is_at_top(const Inst *loop, const Inst *access) {
 static int side_of(const Patch *patch, LoopView *view, const Inst *access) {
     unsigned sources = address_sources(view, access);
     bool on_second = sources & patch->sides[1].axes;
-    if (!is_plain(view, access) || sources & BY_INNER || on_second == ((sources & patch->sides[0].axes) != 0))
+    if (!is_plain(view, access) || sources & BY_INNER ||
+        on_second == ((sources & patch->sides[0].axes) != 0))
         return -1;
     if (patch->sides[1].axes)
         return access->op == OP_LOAD ? on_second : -1;
@@ -154,7 +157,8 @@ static bool list_staged(Inst *loop, void *context) {
         bool is_guarded = !is_at_top(loop, *access) || region_has(&loop->body, OP_CHECK);
         if (!is_guarded || (*access)->op == OP_LOAD)
             list_push(arena, &staged->accesses,
-                      (StagedAccess){*access, side, loop_stride(view, *access) <= SECTOR_BYTES, is_guarded});
+                      (StagedAccess){*access, side, loop_stride(view, *access) <= SECTOR_BYTES,
+                                     is_guarded});
     }
     if (staged->accesses.count) {
         map_put(&patch->loops, loop, staged);
@@ -199,7 +203,8 @@ static bool fits(const StagingSurvey *survey, int most_words) {
         LIST_EACH (staged, &(*loop)->accesses) {
             bool loads = staged->access->op == OP_LOAD;
             its_bytes += slice_bytes(patch, staged) * (1 + loads);
-            words += loads * elements_for_each_thread(patch, staged) * words_of(staged->access->type);
+            words +=
+                loads * elements_for_each_thread(patch, staged) * words_of(staged->access->type);
         }
         if (words > most_words)
             return false;
@@ -259,7 +264,8 @@ static Inst *patches_along(Body *body, const PatchSide *side, int batch) {
 static Inst *count_blocks(const Patch *patch, Inst *others, int batch) {
     Body *body = patch->body;
     for (int side = 0; side < 2; side++)
-        others = ir_binary(body, OP_MULTIPLY, others, patches_along(body, &patch->sides[side], batch));
+        others =
+            ir_binary(body, OP_MULTIPLY, others, patches_along(body, &patch->sides[side], batch));
     return others;
 }
 
@@ -279,21 +285,26 @@ static void require(Patch *patch, Inst *condition) {
     *all = *all ? ir_binary(patch->body, OP_AND, *all, condition) : condition;
 }
 
-static void set_condition(const StagingSurvey *survey, const LaunchValues *launch, Inst *others, const Target *target) {
+static void set_condition(const StagingSurvey *survey, const LaunchValues *launch, Inst *others,
+                          const Target *target) {
     Patch *patch = survey->patch;
     Body *body = patch->body;
     Schedule *schedule = patch->schedule;
     bool is_product = schedule->kind == SCHEDULE_PRODUCT;
     const Inst *loop = survey->loops.items[0]->view.loop;
     if (is_launch_value(launch, loop->operands[0]) && is_launch_value(launch, loop->operands[1]))
-        require(patch, ir_binary(body, OP_LESS_EQUAL, ir_i64(body, is_product ? LEAST_DEPTH : LEAST_STAGED_PASSES),
-                                 count_loop_passes(body, loop, loop->operands[0], loop->operands[1])));
+        require(patch,
+                ir_binary(body, OP_LESS_EQUAL,
+                          ir_i64(body, is_product ? LEAST_DEPTH : LEAST_STAGED_PASSES),
+                          count_loop_passes(body, loop, loop->operands[0], loop->operands[1])));
     for (int side = 0; side <= is_product; side++)
-        require(patch, ir_binary(body, OP_LESS_EQUAL, ir_i64(body, LEAST_SIDE), patch->sides[side].count));
+        require(patch,
+                ir_binary(body, OP_LESS_EQUAL, ir_i64(body, LEAST_SIDE), patch->sides[side].count));
     bool is_large = patch->sides[0].batch == LARGE_BATCH;
     if (is_large)
         require(patch, large_patch_pays(patch, others, target));
-    schedule->condition_words = is_large ? "large patches of indices would fill the GPU" : "the loop is not short, nor the indices very few";
+    schedule->condition_words = is_large ? "large patches of indices would fill the GPU"
+                                         : "the loop is not short, nor the indices very few";
     schedule->resident = is_large ? 2 : 1;
 }
 
@@ -303,8 +314,11 @@ static void describe(const Patch *patch) {
     schedule->most_threads = sides[0].threads * sides[1].threads;
     schedule->stages = false;
     schedule->words = arena_printf(
-        patch->body->arena, "blocks of %d threads; a thread takes %s, and a slice has %d passes", schedule->most_threads,
-        sides[1].axes ? arena_printf(patch->body->arena, "%d by %d indices", sides[0].batch, sides[1].batch) : "one index",
+        patch->body->arena, "blocks of %d threads; a thread takes %s, and a slice has %d passes",
+        schedule->most_threads,
+        sides[1].axes
+            ? arena_printf(patch->body->arena, "%d by %d indices", sides[0].batch, sides[1].batch)
+            : "one index",
         patch->depth);
 }
 
@@ -313,7 +327,8 @@ static void place_thread(Patch *patch) {
     enum { ACROSS = 8 };
     Body *body = patch->body;
     PatchSide *sides = patch->sides;
-    Inst *rest = patch->thread = bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, patch->schedule->most_threads - 1);
+    Inst *rest = patch->thread =
+        bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, patch->schedule->most_threads - 1);
     sides[0].thread = rest;
     sides[1].thread = ir_i64(body, 0);
     if (!sides[1].axes)
@@ -322,7 +337,8 @@ static void place_thread(Patch *patch) {
     Inst *down = take_digit(body, &rest, ir_i64(body, WARP_SIZE / ACROSS), false);
     Inst *warp = take_digit(body, &rest, ir_i64(body, sides[1].threads / ACROSS), false);
     sides[1].thread = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, warp, ACROSS), across);
-    sides[0].thread = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, rest, WARP_SIZE / ACROSS), down);
+    sides[0].thread =
+        ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, rest, WARP_SIZE / ACROSS), down);
 }
 
 static void place_block(Patch *patch, unsigned other_axes) {
@@ -330,7 +346,8 @@ static void place_block(Patch *patch, unsigned other_axes) {
     Inst *rest = bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, NARROW_LIMIT);
     for (int i = 1; i >= 0; i--) {
         PatchSide *side = &patch->sides[i];
-        Inst *digit = take_digit(body, &rest, patches_along(body, side, side->batch), i == 0 && !other_axes);
+        Inst *digit =
+            take_digit(body, &rest, patches_along(body, side, side->batch), i == 0 && !other_axes);
         side->first = ir_with(body, OP_MULTIPLY, digit, (Wide)side->threads * side->batch);
         ir_assume(body, ir_binary(body, OP_BELOW, side->first, side->count));
     }
@@ -341,20 +358,20 @@ static Batch list_members(Patch *patch) {
     Body *body = patch->body;
     const PatchSide *sides = patch->sides;
     int count = sides[0].batch * sides[1].batch;
-    Batch batch = {count,
-                   (Inst * (*)[MAX_RANK]) NEW_ARRAY(body->arena, Inst *, count * MAX_RANK),
-                   OVER_AXES,
-                   (Inst **)NEW_ARRAY(body->arena, Inst *, count),
-                   stage_loop,
-                   patch};
+    Batch batch = {
+        count,      (Inst * (*)[MAX_RANK]) NEW_ARRAY(body->arena, Inst *, count * MAX_RANK),
+        OVER_AXES,  (Inst **)NEW_ARRAY(body->arena, Inst *, count),
+        stage_loop, patch};
     for (int member = 0; member < count; member++) {
         int positions[] = {member / sides[1].batch, member % sides[1].batch};
         batch.is_real[member] = ir_bool(body, true);
         for (int axis = 0; axis < MAX_RANK; axis++)
             batch.indices[member][axis] = patch->indices[axis];
         for (int side = 0; side < 2; side++) {
-            Inst *number = number_on_side(body, &sides[side], sides[side].thread, ir_i64(body, positions[side]));
-            batch.is_real[member] = ir_binary(body, OP_AND, batch.is_real[member], ir_binary(body, OP_LESS, number, sides[side].count));
+            Inst *number = number_on_side(body, &sides[side], sides[side].thread,
+                                          ir_i64(body, positions[side]));
+            batch.is_real[member] = ir_binary(body, OP_AND, batch.is_real[member],
+                                              ir_binary(body, OP_LESS, number, sides[side].count));
             find_side_indices(patch, side, number, batch.indices[member]);
         }
     }
@@ -388,7 +405,8 @@ static bool stand_ins_may_stray(Body *body, const Region *region) {
 bool carry_out_staged(Body *body, Schedule *schedule, const Target *target) {
     Inst *over = find_over(body);
     unsigned all = (1U << over->count) - 1;
-    Patch patch = {body, schedule, over, {{schedule->sides[0]}, {schedule->sides[1]}}, .loops = {body->arena}};
+    Patch patch = {
+        body, schedule, over, {{schedule->sides[0]}, {schedule->sides[1]}}, .loops = {body->arena}};
     StagingSurvey survey = {&patch, find_varying(body, &over->body, OVER_AXES)};
     find_staged(&survey, &over->body);
     if (!survey.loops.count || stand_ins_may_stray(body, &over->body) || !shape_patch(&survey)) {

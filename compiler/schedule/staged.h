@@ -1,7 +1,7 @@
-// What the files of staged schedules share. A block takes a patch of indices, and runs a loop a slice
-// of its passes at a time. All its threads bring in the slice's elements together, so that their
-// loads coalesce and each element is loaded once; and each thread then makes those passes for its own
-// indices, in order. So every result has the bits that one thread alone would give it.
+// What the files of staged schedules share. A block takes a patch of indices, and runs a loop a
+// slice of its passes at a time. All its threads bring in the slice's elements together, so that
+// their loads coalesce and each element is loaded once; and each thread then makes those passes for
+// its own indices, in order. So every result has the bits that one thread alone would give it.
 #pragma once
 
 #include "analysis/motion.h"
@@ -35,8 +35,8 @@ typedef struct StagedAccess {
     int side;
     bool along_passes; // neighbouring threads take neighbouring passes, and not indices
     bool may_be_absent;
-    Memory *slices;    // two, that take turns, of a load; one of a store
-    Register **ahead;  // this thread's part of the next slice, on its way
+    Memory *slices;   // two, that take turns, of a load; one of a store
+    Register **ahead; // this thread's part of the next slice, on its way
 } StagedAccess;
 
 typedef struct StagedLoop {

@@ -1,5 +1,6 @@
-// Runs a loop a slice at a time. While the threads work on one slice, the next is on its way to their
-// registers, and from there it goes to the other half of shared memory; so a slice takes one barrier.
+// Runs a loop a slice at a time. While the threads work on one slice, the next is on its way to
+// their registers, and from there it goes to the other half of shared memory; so a slice takes one
+// barrier.
 #include "schedule/indices.h"
 #include "schedule/staged.h"
 #include "transform/guards.h"
@@ -48,7 +49,8 @@ int elements_for_each_thread(const Patch *patch, const StagedAccess *staged) {
 }
 
 Inst *number_on_side(Body *body, const PatchSide *side, Inst *thread, Inst *position) {
-    Inst *within = ir_binary(body, OP_ADD, thread, ir_with(body, OP_MULTIPLY, position, side->threads));
+    Inst *within =
+        ir_binary(body, OP_ADD, thread, ir_with(body, OP_MULTIPLY, position, side->threads));
     return ir_binary(body, OP_ADD, side->first, within);
 }
 
@@ -56,7 +58,8 @@ void find_side_indices(const Patch *patch, int side, Inst *number, Inst **indice
     Body *body = patch->body;
     const PatchSide *its = &patch->sides[side];
     find_indices(body, patch->over, its->axes,
-                 ir_binary(body, OP_MIN, number, ir_with(body, OP_SUBTRACT, its->count, 1)), indices);
+                 ir_binary(body, OP_MIN, number, ir_with(body, OP_SUBTRACT, its->count, 1)),
+                 indices);
 }
 
 // One element that this thread moves between a buffer and a slice.
@@ -74,14 +77,17 @@ static SliceElement find_element(const Slicer *slicer, const StagedAccess *stage
     Body *body = patch->body;
     const PatchSide *side = &patch->sides[staged->side];
     Inst *rest = ir_with(body, OP_ADD, patch->thread, (Wide)which * thread_count(patch));
-    Inst *low = take_digit(body, &rest, ir_i64(body, staged->along_passes ? patch->depth : side_length(side)), false);
+    Inst *low = take_digit(
+        body, &rest, ir_i64(body, staged->along_passes ? patch->depth : side_length(side)), false);
     Inst *pass = staged->along_passes ? low : rest;
     Inst *column = staged->along_passes ? rest : low;
-    Inst *offset = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, pass, row_bytes(patch, staged)),
-                             ir_with(body, OP_MULTIPLY, column, size_of(staged)));
+    Inst *offset =
+        ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, pass, row_bytes(patch, staged)),
+                  ir_with(body, OP_MULTIPLY, column, size_of(staged)));
     Inst *position = take_digit(body, &column, ir_i64(body, group_of(side)), false);
     Inst *thread = take_digit(body, &column, ir_i64(body, side->threads), false);
-    position = ir_binary(body, OP_ADD, position, ir_with(body, OP_MULTIPLY, column, group_of(side)));
+    position =
+        ir_binary(body, OP_ADD, position, ir_with(body, OP_MULTIPLY, column, group_of(side)));
     return (SliceElement){slicer, pass, number_on_side(body, side, thread, position), offset};
 }
 
@@ -96,14 +102,16 @@ static Inst *for_element(Body *body, Inst *inst, void *context) {
 }
 
 // Past the end of a side or of the loop, it is the last element again.
-static void find_address(SliceElement *element, const StagedAccess *staged, Inst *start, Inst **address) {
+static void find_address(SliceElement *element, const StagedAccess *staged, Inst *start,
+                         Inst **address) {
     const Slicer *slicer = element->slicer;
     const Patch *patch = slicer->patch;
     Body *body = patch->body;
     for (int axis = 0; axis < MAX_RANK; axis++)
         element->indices[axis] = patch->indices[axis];
     find_side_indices(patch, staged->side, element->number, element->indices);
-    Inst *pass = ir_binary(body, OP_MIN, ir_binary(body, OP_ADD, start, element->pass), ir_with(body, OP_SUBTRACT, slicer->passes, 1));
+    Inst *pass = ir_binary(body, OP_MIN, ir_binary(body, OP_ADD, start, element->pass),
+                           ir_with(body, OP_SUBTRACT, slicer->passes, 1));
     element->index = index_of_pass(body, slicer->loop, slicer->first, pass);
     for (int i = 0; i <= staged->access->memory->rank; i++)
         address[i] = value_copy(body, staged->access->operands[i], for_element, element);
@@ -127,7 +135,9 @@ static void fetch_slice(const Slicer *slicer, Inst *start) {
 
 static Inst *in_half(const Slicer *slicer, const StagedAccess *staged, Inst *half, Inst *offset) {
     Body *body = slicer->patch->body;
-    return ir_binary(body, OP_ADD, offset, ir_with(body, OP_MULTIPLY, half, staged->ahead ? slice_bytes(slicer->patch, staged) : 0));
+    return ir_binary(
+        body, OP_ADD, offset,
+        ir_with(body, OP_MULTIPLY, half, staged->ahead ? slice_bytes(slicer->patch, staged) : 0));
 }
 
 static void put_slice(const Slicer *slicer, Inst *half) {
@@ -147,7 +157,8 @@ static void flush_slice(const Slicer *slicer, const StagedAccess *staged, Inst *
     for (int i = 0; i < elements_for_each_thread(patch, staged); i++) {
         SliceElement element = find_element(slicer, staged, i);
         Inst *value = ir_load(body, staged->slices, &element.offset, staged->access->type, 1);
-        Inst *is_pass = ir_binary(body, OP_LESS, ir_binary(body, OP_ADD, start, element.pass), slicer->passes);
+        Inst *is_pass =
+            ir_binary(body, OP_LESS, ir_binary(body, OP_ADD, start, element.pass), slicer->passes);
         Inst *is_index = ir_binary(body, OP_LESS, element.number, patch->sides[staged->side].count);
         Open real = ir_if(body, ir_binary(body, OP_AND, is_pass, is_index));
         Inst *address[MAX_RANK + 1];
@@ -158,14 +169,16 @@ static void flush_slice(const Slicer *slicer, const StagedAccess *staged, Inst *
 }
 
 // Where this thread's index at that position is, in the slice's row for a pass.
-static Inst *own_offset(const Slicer *slicer, const StagedAccess *staged, Inst *half, Inst *pass, int position) {
+static Inst *own_offset(const Slicer *slicer, const StagedAccess *staged, Inst *half, Inst *pass,
+                        int position) {
     Body *body = slicer->patch->body;
     const PatchSide *side = &slicer->patch->sides[staged->side];
     int group = group_of(side);
     Inst *column = ir_with(body, OP_ADD, ir_with(body, OP_MULTIPLY, side->thread, group),
                            position / group * group * side->threads + position % group);
     return in_half(slicer, staged, half,
-                   ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, pass, row_bytes(slicer->patch, staged)),
+                   ir_binary(body, OP_ADD,
+                             ir_with(body, OP_MULTIPLY, pass, row_bytes(slicer->patch, staged)),
                              ir_with(body, OP_MULTIPLY, column, size_of(staged))));
 }
 
@@ -183,7 +196,9 @@ static void bind_operand(const Slicer *slicer, const StagedAccess *staged, Inst 
         Inst *value = load ? ir_extract(body, load, position % at_once) : NULL;
         for (int other = 0; other < sides[!staged->side].batch; other++)
             bind_member(slicer->spreader, staged->access,
-                        staged->side ? other * sides[1].batch + position : position * sides[1].batch + other, value);
+                        staged->side ? other * sides[1].batch + position
+                                     : position * sides[1].batch + other,
+                        value);
     }
 }
 
@@ -192,7 +207,8 @@ static void emit_passes(const Slicer *slicer, Inst *start, Inst *half, Inst *cou
     Body *body = patch->body;
     Open passes = ir_for(body, ir_i64(body, 0), count, ir_i64(body, 1));
     passes.inst->loop->unroll = unroll;
-    Inst *index = index_of_pass(body, slicer->loop, slicer->first, ir_binary(body, OP_ADD, start, passes.inst));
+    Inst *index = index_of_pass(body, slicer->loop, slicer->first,
+                                ir_binary(body, OP_ADD, start, passes.inst));
     for (int member = 0; member < patch->sides[0].batch * patch->sides[1].batch; member++)
         bind_member(slicer->spreader, slicer->loop, member, index);
     LIST_EACH (staged, &slicer->staged->accesses)
@@ -203,7 +219,8 @@ static void emit_passes(const Slicer *slicer, Inst *start, Inst *half, Inst *cou
         if (staged->ahead)
             continue;
         Inst *offset = own_offset(slicer, staged, half, passes.inst, 0);
-        Inst *value = member_value(slicer->spreader, staged->access->operands[staged->access->count - 1], 0);
+        Inst *value =
+            member_value(slicer->spreader, staged->access->operands[staged->access->count - 1], 0);
         ir_store(body, staged->slices, &offset, &value, 1);
     }
     ir_close(body, passes);
@@ -226,7 +243,8 @@ static void emit_slice(const Slicer *slicer, Inst *number, bool stores) {
     fetch_slice(slicer, end);
     ir_close(body, more);
     int unroll = patch->depth;
-    int64_t cost = region_cost(&slicer->loop->body) * patch->sides[0].batch * patch->sides[1].batch / 2;
+    int64_t cost =
+        region_cost(&slicer->loop->body) * patch->sides[0].batch * patch->sides[1].batch / 2;
     while (unroll > 1 && unroll * cost > MAX_UNROLLED_CODE)
         unroll /= 2;
     Open whole = ir_if(body, ir_binary(body, OP_LESS_EQUAL, end, slicer->passes));
@@ -252,7 +270,8 @@ static bool make_slices(const Slicer *slicer) {
         bool loads = staged->access->op == OP_LOAD;
         int count = elements_for_each_thread(patch, staged);
         stores |= !loads;
-        staged->slices = new_shared_memory(body, staged->access->memory->name, slice_bytes(patch, staged) * (1 + loads));
+        staged->slices = new_shared_memory(body, staged->access->memory->name,
+                                           slice_bytes(patch, staged) * (1 + loads));
         staged->ahead = loads ? (Register **)NEW_ARRAY(body->arena, Register *, count) : NULL;
         for (int i = 0; loads && i < count; i++)
             staged->ahead[i] = ir_register(body, staged->access->type);
@@ -270,12 +289,14 @@ bool stage_loop(Spreader *spreader, Inst *loop, void *context) {
     note_loop_use(patch->schedule, loop, LOOP_STAGED);
     body->site = loop->site;
     Slicer slicer = {patch, spreader, staged, loop, member_value(spreader, loop->operands[0], 0)};
-    slicer.passes = count_loop_passes(body, loop, slicer.first, member_value(spreader, loop->operands[1], 0));
+    slicer.passes =
+        count_loop_passes(body, loop, slicer.first, member_value(spreader, loop->operands[1], 0));
     bool stores = make_slices(&slicer);
     Open any = ir_if(body, ir_binary(body, OP_LESS, ir_i64(body, 0), slicer.passes));
     barrier(body);
     fetch_slice(&slicer, ir_i64(body, 0));
-    Inst *last = ir_with(body, OP_DIVIDE, ir_with(body, OP_SUBTRACT, slicer.passes, 1), patch->depth);
+    Inst *last =
+        ir_with(body, OP_DIVIDE, ir_with(body, OP_SUBTRACT, slicer.passes, 1), patch->depth);
     Open slices = ir_for(body, ir_i64(body, 0), ir_with(body, OP_ADD, last, 1), ir_i64(body, 1));
     slices.inst->loop->unroll = 1;
     emit_slice(&slicer, slices.inst, stores);

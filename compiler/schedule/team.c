@@ -17,7 +17,8 @@ bool is_stream(LoopView *view, const Inst *access) {
 
 bool walks_own_row(LoopView *view, const Inst *access, int fastest) {
     int passes = view->loop->loop->passes;
-    bool starts_apart = sources_of(view, view->loop->operands[0]) & BY_STATE;
+    bool starts_apart =
+        (~sources_of(view, view->loop->operands[0]) & (BY_STATE | 1U << fastest)) == 0;
     return is_stream(view, access) &&
            (starts_apart || axis_stride(view, access, fastest) > SECTOR_BYTES) &&
            (!passes || passes * loop_stride(view, access) >= LEAST_SHARED_BYTES);
@@ -83,7 +84,8 @@ static bool has_unshared_loop(const Nest *nest, const InstList *claimed) {
     return false;
 }
 
-static bool settle_claims(Schedule *schedule, const Claimer *claimer, bool holds, ScheduleKind kind) {
+static bool settle_claims(Schedule *schedule, const Claimer *claimer, bool holds,
+                          ScheduleKind kind) {
     holds = holds && claimer->claimed.count && !has_unshared_loop(claimer->nest, &claimer->claimed);
     LIST_EACH (loop, &claimer->claimed)
         (*loop)->loop->claimed = holds;
@@ -106,6 +108,15 @@ static bool needs_own_barrier(Inst *inst, void *context) {
            (inst_touches(inst, SPACE_GLOBAL) && inst->memory->written);
 }
 
+static int count_partials(Body *body, Inst *loop) {
+    LoopView view = view_loop(body, loop);
+    PickList picks = find_picks(&view);
+    int count = loop->loop->reductions.count;
+    LIST_EACH (pick, &picks)
+        count += 2 + pick->companions.count;
+    return count;
+}
+
 // Spread teams meet at the block's barriers, so all must come to the same ones, in step.
 static bool keeps_block_in_step(Body *body, const Region *region) {
     LaunchValues launch = find_launch_values(body);
@@ -114,7 +125,9 @@ static bool keeps_block_in_step(Body *body, const Region *region) {
         Inst *inst = region->items[i];
         if (is_claimed(inst, NULL)) {
             before_last = true;
-            if (region_has(&inst->body, OP_CHECK) || !is_launch_value(&launch, inst->operands[0]) ||
+            if (region_has(&inst->body, OP_CHECK) ||
+                count_partials(body, inst) > MAX_SPREAD_PARTIALS ||
+                !is_launch_value(&launch, inst->operands[0]) ||
                 !is_launch_value(&launch, inst->operands[1]))
                 return false;
         } else if (inst_is(inst, HAS_BODY) &&
@@ -151,7 +164,8 @@ typedef struct TeamRewriter {
 static bool add_traffic(Inst *inst, void *context) {
     Traffic *traffic = context;
     if (inst_touches(inst, SPACE_GLOBAL) && (inst->memory->written || inst->memory->may_be_another))
-        *(inst->op == OP_LOAD ? &traffic->loads : &traffic->stores) |= (uint64_t)1 << inst->memory->alias->id % 64;
+        *(inst->op == OP_LOAD ? &traffic->loads : &traffic->stores) |=
+            (uint64_t)1 << inst->memory->alias->id % 64;
     return false;
 }
 
@@ -170,27 +184,26 @@ static void order_traffic(TeamRewriter *rewriter, const Region *next, Inst *lane
 static void rewrite_region(TeamRewriter *rewriter, Region *region, Inst *lanes);
 
 static Open open_for_first_member(Team *team) {
-    return ir_if(team->body, ir_with(team->body, OP_EQUAL, team->member, 0));
+    return ir_if(team->body, ir_with(team->body, OP_EQUAL,
+                                     ir_binary(team->body, OP_OR, team->member, team->part), 0));
 }
 
 // If a check fails, the members agree on that, and all run the cold version to the same fault.
 static void share_loop(TeamRewriter *rewriter, LoopView *view, Inst *lanes) {
     Team *team = rewriter->team;
     Body *body = team->body;
-    const Loop *details = view->loop->loop;
-    LIST(Reduction) reductions = {0};
-    LIST_EACH (reduction, &details->reductions)
-        list_push(body->arena, &reductions, *reduction);
+    PartialList partials = list_partials(view);
     note_loop_use(team->schedule, view->loop, LOOP_SHARED);
     LoopVersions versions;
     bool has_cold = region_has(&view->loop->body, OP_CHECK) && open_versions(view, true, &versions);
     if (has_cold && versions.defers)
-        list_push(body->arena, &reductions, (Reduction){versions.failed, OP_OR, true});
-    start_reductions(team, reductions.items, reductions.count);
-    Open hot = ir_if(body, has_cold ? versions.runs_hot : ir_bool(body, true));
+        list_push(body->arena, &partials, (Partial){versions.failed, OP_OR});
+    Inst *is_due = open_phase(team, &partials);
+    Open hot = ir_if(body, has_cold ? versions.runs_hot : is_due);
     share_passes(team, view, has_cold ? versions.hot : view->loop);
     ir_close(body, hot);
-    join_reductions(team, reductions.items, reductions.count, lanes);
+    join_partials(team, &partials, lanes);
+    close_phase(team, &partials);
     if (!has_cold)
         return;
     close_versions(body, &versions);
@@ -243,7 +256,8 @@ static void rewrite_region(TeamRewriter *rewriter, Region *region, Inst *lanes) 
 }
 
 // After the last shared loop, the first member goes on alone.
-static void rewrite_body(TeamRewriter *rewriter, Region *region) {
+// Returns whether there is anything for it to do.
+static bool rewrite_body(TeamRewriter *rewriter, Region *region) {
     Body *body = rewriter->team->body;
     Region *outside = body->region;
     Inst *every_lane = ir_integer(body, SCALAR_U32, -1);
@@ -258,6 +272,7 @@ static void rewrite_body(TeamRewriter *rewriter, Region *region) {
     open_for_first_member(rewriter->team);
     ir_append_all(body, &rest);
     body->region = outside;
+    return rest.count;
 }
 
 typedef struct ClaimedLoops {
@@ -288,12 +303,16 @@ bool carry_out_teams(Body *body, Schedule *schedule, const Target *target) {
     // Only what is behind the team's own test of alignment may count on any.
     LIST_EACH (memory, &body->memories)
         (*memory)->best_alignment = (*memory)->alignment;
-    Inst *number = form_team(&team, over, &claimed.loops, target);
-    rewrite_body(&rewriter, &over->body);
-    Open inside = ir_if(body, ir_binary(body, OP_LESS, number, count_indices(body, over, OVER_AXES)));
+    form_team(&team, over, &claimed.loops, target);
+    team.exit = ir_new(body, OP_BLOCK, SCALAR_BOOL, 0, NULL);
+    bool has_rest = rewrite_body(&rewriter, &over->body);
+    team.exit->body = over->body;
+    if (team.results)
+        count_phases(&team, has_rest);
+    Open inside = ir_if(body, ir_binary(body, OP_LESS, team.number, team.indices));
     Inst *indices[MAX_RANK];
-    find_indices(body, over, OVER_AXES, number, indices);
-    emit_once(body, &over->body, indices);
+    find_indices(body, over, OVER_AXES, team.number, indices);
+    emit_once(body, &(Region){&team.exit, 1, 1}, indices);
     ir_close(body, inside);
     return true;
 }

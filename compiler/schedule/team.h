@@ -1,12 +1,12 @@
-// What the files of team schedules share. Several threads, a team, run one index of `over`. They all
-// compute the same, but for the shared loops, whose passes they deal out among themselves; and only
-// the first of them stores anything outside those. The stub picks the size of a team.
+// What the files of team schedules share. Several threads, a team, run one index of `over`. They
+// all compute the same, but for the shared loops, whose passes they deal out among themselves; and
+// only the first of them stores anything outside those. The stub picks the size of a team.
 #pragma once
 
 #include "analysis/motion.h"
 #include "schedule/schedule.h"
 
-enum { MAX_TEAM = 1024, SECTOR_BYTES = 32 };
+enum { MAX_TEAM = 1024, SECTOR_BYTES = 32, PARTIAL_BYTES = 8, MAX_SPREAD_PARTIALS = 6 };
 
 typedef struct Team {
     Body *body;
@@ -15,11 +15,18 @@ typedef struct Team {
     Inst *size;     // a power of two
     Inst *slots;    // the teams in a block
     Inst *thread, *member, *slot;
-    Inst *own_lanes; // the u32 mask of the members in this warp
-    Inst *is_aligned; // every buffer that a loop could move 16 bytes at a time allows that
-    Map twins;        // of those buffers
-    Memory *partials; // where spread members' results meet; made when it is first needed
-    int depth;        // of the loops round this place, which are not shared
+    // A team may have several blocks. Blocks cannot wait for each other, so the kernel is then
+    // launched once for each shared loop, and once for what follows; each launch is a phase.
+    Inst *parts, *part;     // how many blocks, and which this is
+    Inst *number, *indices; // of this index, and of all
+    Inst *all_members;      // in all its blocks
+    Inst *exit;             // the block whose end ends the thread
+    Memory *results;        // of earlier phases; NULL if the team is always one block
+    int phases, words;      // so far; a word is one partial of every part of every index
+    Inst *own_lanes;        // the u32 mask of the members in this warp
+    Inst *is_aligned;       // every buffer that a loop could move 16 bytes at a time allows that
+    Map twins;              // of those buffers
+    int depth;              // of the loops round this place, which are not shared
 } Team;
 
 // ---- team.c
@@ -28,9 +35,9 @@ bool is_stream(LoopView *view, const Inst *access);
 // And whether that row is long, and another than the next index's along the `fastest` axis.
 bool walks_own_row(LoopView *view, const Inst *access, int fastest);
 
-// ---- team_size.c: takes the OP_OVER out of the body, appends what fills in the members of the team from `size` to `is_aligned`, and
-// sets the schedule's launch. Gives the number of this thread's index.
-Inst *form_team(Team *team, const Inst *over, const InstList *loops, const Target *target);
+// ---- team_size.c: takes the OP_OVER out of the body, appends what fills in the members of the
+// team from `size` to `is_aligned`, and sets the schedule's launch.
+void form_team(Team *team, const Inst *over, const InstList *loops, const Target *target);
 
 // ---- team_loop.c
 // How many neighbouring passes a member can take at once, to make wide accesses; or 1.
@@ -39,10 +46,34 @@ int passes_at_once(LoopView *view);
 // that it is a copy of.
 void share_passes(Team *team, LoopView *view, Inst *loop);
 
+// One register of what a member has after its passes.
+typedef struct Partial {
+    Register *reg;
+    Op op;            // of a reduction; OP_SELECT for the parts of a pick, which are
+    const Pick *pick; // its best value, then the pass that gave it, and then its companions
+    int best;         // the position of the first of those
+} Partial;
+typedef LIST(Partial) PartialList;
+
 // ---- team_join.c. `lanes` is the mask of those in the warp that come here.
-// So that what each register held counts once, all members but the first start afresh.
-void start_reductions(Team *team, const Reduction *reductions, int count);
-// Leaves every member with the same results.
-void join_reductions(Team *team, const Reduction *reductions, int count, Inst *lanes);
+// It has the loop note which pass each pick is from.
+PartialList list_partials(LoopView *view);
+// So that what each register held counts once, all members start afresh but the one that `keeps`.
+void start_partials(Team *team, const PartialList *partials, Inst *keeps);
+// Folds one value for each into the registers.
+void fold_partials(Body *body, const PartialList *partials, Inst *const *others);
+// Leaves every member in the block with the same results.
+void join_partials(Team *team, const PartialList *partials, Inst *lanes);
 // Afterwards each member sees what the others stored before.
 void team_barrier(Team *team, Inst *lanes);
+
+// ---- team_phases.c
+// Whether the body allows a team of several blocks. `loops` are the shared ones.
+bool can_have_phases(const Region *code, const InstList *loops);
+// Once all the loops have been shared, tells the schedule of them.
+void count_phases(Team *team, bool has_rest);
+// Starts the partials, or gives this member its part of the results of an earlier phase; and
+// returns the condition on which it has to run the loop itself.
+Inst *open_phase(Team *team, const PartialList *partials);
+// After the join: leaves the block's results for the next phase, and stops, if this was the loop's.
+void close_phase(Team *team, const PartialList *partials);

@@ -1,4 +1,5 @@
-// Deals a loop's passes out to the members of a team, so that neighbours touch neighbouring elements.
+// Deals a loop's passes out to the members of a team, so that neighbours touch neighbouring
+// elements.
 #include "schedule/indices.h"
 #include "schedule/team.h"
 
@@ -64,15 +65,18 @@ static void emit_step(const Dealer *dealer, Inst *step) {
     Body *body = dealer->team->body;
     const Inst *loop = dealer->loop;
     Inst *first = ir_with(body, OP_MULTIPLY, step, dealer->at_once);
-    Inst *last = index_of_pass(body, loop, loop->operands[0], ir_with(body, OP_ADD, first, dealer->at_once - 1));
+    Inst *last = index_of_pass(body, loop, loop->operands[0],
+                               ir_with(body, OP_ADD, first, dealer->at_once - 1));
     // The staging pass is to find that the whole step is inside its buffers.
     ir_assume(body, ir_binary(body, OP_BELOW, step, dealer->steps));
     ir_assume(body, ir_binary(body, loop->loop->inclusive ? OP_LESS_EQUAL : OP_LESS,
                               ir_convert(body, loop->operands[1]->type, last), loop->operands[1]));
-    Open batch = ir_open(body, ir_new(body, dealer->at_once > 1 ? OP_BATCH : OP_BLOCK, SCALAR_BOOL, 0, NULL));
+    Open batch = ir_open(
+        body, ir_new(body, dealer->at_once > 1 ? OP_BATCH : OP_BLOCK, SCALAR_BOOL, 0, NULL));
     for (int i = 0; i < dealer->at_once; i++) {
         Map copies = {body->arena};
-        map_put(&copies, loop, index_of_pass(body, loop, loop->operands[0], ir_with(body, OP_ADD, first, i)));
+        map_put(&copies, loop,
+                index_of_pass(body, loop, loop->operands[0], ir_with(body, OP_ADD, first, i)));
         region_copy(body, &loop->body, &copies);
     }
     ir_close(body, batch);
@@ -80,14 +84,16 @@ static void emit_step(const Dealer *dealer, Inst *step) {
         region_any(&batch.inst->body, use_twin, &dealer->team->twins);
 }
 
-// Takes `count` steps at a time, a team's size apart, while that many are left. Gives the next step.
+// Takes `count` steps at a time, a team's size apart, while that many are left. Gives the next
+// step.
 static Inst *emit_steps(const Dealer *dealer, Inst *first, int count) {
     Body *body = dealer->team->body;
-    Inst *size = dealer->team->size;
+    Inst *size = dealer->team->all_members;
     Register *next = ir_register(body, SCALAR_I64);
     ir_set(body, next, first);
     Inst *stride = ir_with(body, OP_MULTIPLY, size, count);
-    Inst *end = ir_binary(body, OP_SUBTRACT, dealer->steps, ir_with(body, OP_MULTIPLY, size, count - 1));
+    Inst *end =
+        ir_binary(body, OP_SUBTRACT, dealer->steps, ir_with(body, OP_MULTIPLY, size, count - 1));
     Open loop = ir_for(body, first, end, stride);
     loop.inst->loop->unroll = 1;
     loop.inst->loop->rises = true;
@@ -110,16 +116,19 @@ void share_passes(Team *team, LoopView *view, Inst *loop) {
     Body *body = team->body;
     Inst *passes = count_loop_passes(body, loop, loop->operands[0], loop->operands[1]);
     int at_once = team->is_spread ? 1 : passes_at_once(view);
+    Inst *rank =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, team->part, team->size), team->member);
     Register *done = ir_register(body, SCALAR_I64);
     ir_set(body, done, ir_i64(body, 0));
     if (at_once > 1) {
         Open aligned = ir_if(body, team->is_aligned);
         Dealer wide = {team, loop, at_once, ir_with(body, OP_DIVIDE, passes, at_once)};
-        emit_all_steps(&wide, team->member, WIDE_IN_FLIGHT, MAX_WIDE_CODE);
+        emit_all_steps(&wide, rank, WIDE_IN_FLIGHT, MAX_WIDE_CODE);
         ir_set(body, done, ir_with(body, OP_MULTIPLY, wide.steps, at_once));
         ir_close(body, aligned);
     }
     bool is_ragged = sources_of(view, view->loop->operands[0]) & BY_STATE;
-    emit_all_steps(&(Dealer){team, loop, 1, passes}, ir_binary(body, OP_ADD, ir_get(body, done), team->member),
+    emit_all_steps(&(Dealer){team, loop, 1, passes},
+                   ir_binary(body, OP_ADD, ir_get(body, done), rank),
                    is_ragged ? WIDE_IN_FLIGHT : NARROW_IN_FLIGHT, MAX_NARROW_CODE);
 }

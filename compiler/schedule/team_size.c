@@ -11,16 +11,17 @@ enum {
     LOADS_IN_FLIGHT = 4,
     LEAST_COLUMNS = 8, // side by side, which is a sector of f32
     LEAST_COLUMN_LENGTH = 64,
+    LEAST_PART_BYTES = 64 << 10, // of a stream, for a block; less does not repay a second launch
 };
 
 // What the sizes are chosen from. These are made only of inputs.
 typedef struct Workload {
     Inst *indices, *length;
     Inst *is_aligned;
-    int at_once;       // passes, if it is aligned
-    int64_t stride;    // of the narrowest stream, in bytes
+    int at_once;    // passes, if it is aligned
+    int64_t stride; // of the narrowest stream, in bytes
     int loops;
-    int64_t full;      // threads that fill the GPU
+    int64_t full; // threads that fill the GPU
 } Workload;
 
 static Inst *plain_copy(Body *body, Inst *value) {
@@ -32,13 +33,15 @@ static Inst *usual_length(LoopView *view, const LaunchValues *launch, Inst *indi
     Body *body = view->body;
     const Inst *loop = view->loop;
     if (is_launch_value(launch, loop->operands[0]) && is_launch_value(launch, loop->operands[1]))
-        return count_loop_passes(body, loop, plain_copy(body, loop->operands[0]), plain_copy(body, loop->operands[1]));
+        return count_loop_passes(body, loop, plain_copy(body, loop->operands[0]),
+                                 plain_copy(body, loop->operands[1]));
     LIST_EACH (access, &view->accesses) {
         const Memory *memory = (*access)->memory;
         if (!is_stream(view, *access) || !memory->rank)
             continue;
         Inst *row = memory->extents[memory->rank - 1];
-        if (memory->merged > 1 && loop_stride(view, *access) < memory->merged * memory->element_size)
+        if (memory->merged > 1 &&
+            loop_stride(view, *access) < memory->merged * memory->element_size)
             return ir_i64(body, memory->merged);
         return memory->rank > 1 || address_sources(view, *access) & OVER_AXES
                    ? row
@@ -62,21 +65,24 @@ static void add_twin(Team *team, Workload *work, Memory *memory, int64_t bytes) 
     if (bytes <= twin->alignment)
         return;
     twin->alignment = twin->best_alignment = bytes;
-    work->is_aligned = ir_binary(body, OP_AND, work->is_aligned, rows_are_aligned(body, memory, memory->extents, bytes));
+    work->is_aligned = ir_binary(body, OP_AND, work->is_aligned,
+                                 rows_are_aligned(body, memory, memory->extents, bytes));
 }
 
 static void add_loop(Team *team, Workload *work, Inst *loop, const LaunchValues *launch) {
     Body *body = team->body;
     LoopView view = view_loop(body, loop);
     int at_once = team->is_spread ? 1 : passes_at_once(&view);
-    work->length = ir_binary(body, OP_MAX, work->length, usual_length(&view, launch, work->indices));
+    work->length =
+        ir_binary(body, OP_MAX, work->length, usual_length(&view, launch, work->indices));
     work->at_once = at_once > work->at_once ? at_once : work->at_once;
     work->loops++;
     LIST_EACH (access, &view.accesses) {
         int64_t stride = loop_stride(&view, *access);
+        int64_t size = team->is_spread ? scalar_info[(*access)->type].size : stride;
+        work->stride = size && size < work->stride ? size : work->stride;
         if (!is_stream(&view, *access))
             continue;
-        work->stride = stride < work->stride ? stride : work->stride;
         int64_t bytes = stride * at_once | WIDEST_ACCESS;
         if (at_once > 1)
             add_twin(team, work, (*access)->memory, bytes & -bytes);
@@ -92,20 +98,27 @@ static Inst *log2_of_ratio(Body *body, Inst *top, Inst *bottom) {
 }
 
 // A member wants a few loads in flight. Teams are larger than that where they would not cover two
-// sectors at a step, or where the indices are too few to fill the GPU; but each member has some work.
+// sectors at a step, or where the indices are too few to fill the GPU; but each member has some
+// work.
 static Inst *log2_of_row_team(Body *body, const Workload *work) {
     Inst *at_once = ir_select(body, work->is_aligned, ir_i64(body, work->at_once), ir_i64(body, 1));
     Inst *steps = ir_ceil_divide(body, work->length, at_once);
-    Inst *each = work->at_once > 1 ? ir_select(body, work->is_aligned, ir_i64(body, LOADS_IN_FLIGHT), ir_i64(body, 2 * LOADS_IN_FLIGHT))
-                                   : ir_i64(body, LOADS_IN_FLIGHT);
+    Inst *each = work->at_once > 1
+                     ? ir_select(body, work->is_aligned, ir_i64(body, LOADS_IN_FLIGHT),
+                                 ir_i64(body, 2 * LOADS_IN_FLIGHT))
+                     : ir_i64(body, LOADS_IN_FLIGHT);
     // A length just short of a round one is treated as that.
     Inst *generous = ir_binary(body, OP_ADD, steps, ir_with(body, OP_SHIFT_RIGHT, steps, 3));
     // Rows that are walked again should still be in the cache, so fewer are begun at once.
-    Inst *usual = ir_with(body, OP_MIN, log2_of_ratio(body, generous, each), __builtin_ctz(BLOCK_THREADS) + (work->loops > 1));
-    Inst *covering = log2_of_ratio(body, ir_i64(body, 2 * SECTOR_BYTES), ir_with(body, OP_MULTIPLY, at_once, work->stride));
+    Inst *usual = ir_with(body, OP_MIN, log2_of_ratio(body, generous, each),
+                          __builtin_ctz(BLOCK_THREADS) + (work->loops > 1));
+    Inst *covering = log2_of_ratio(body, ir_i64(body, 2 * SECTOR_BYTES),
+                                   ir_with(body, OP_MULTIPLY, at_once, work->stride));
     Inst *filling = log2_of_ratio(body, ir_i64(body, work->full), work->indices);
-    Inst *most = ir_with(body, OP_MIN, floor_log2(body, ir_with(body, OP_ADD, generous, 1)), __builtin_ctz(MAX_TEAM));
-    return clamp(body, usual, ir_binary(body, OP_MAX, ir_with(body, OP_MIN, covering, 3), filling), most);
+    Inst *most = ir_with(body, OP_MIN, floor_log2(body, ir_with(body, OP_ADD, generous, 1)),
+                         __builtin_ctz(MAX_TEAM));
+    return clamp(body, usual, ir_binary(body, OP_MAX, ir_with(body, OP_MIN, covering, 3), filling),
+                 most);
 }
 
 static Inst *power_of_two(Body *body, Inst *exponent) {
@@ -120,30 +133,50 @@ static Inst *derive_within(Body *body, Inst *value, int64_t low, int64_t high) {
 }
 
 // Gives the logarithm of how far a thread's id is shifted to get its slot, or if spread its member.
-static Inst *choose_sizes(Team *team, const Workload *work, const Target *target, Inst **size, Inst **slots) {
+static Inst *choose_sizes(Team *team, const Workload *work, const Target *target, Inst **size,
+                          Inst **slots) {
     Body *body = team->body;
     if (!team->is_spread) {
         Inst *shift = log2_of_row_team(body, work);
         *size = power_of_two(body, shift);
         // A team of several warps has the block's barrier to itself.
         *slots = ir_select(body, ir_with(body, OP_LESS_EQUAL, *size, WARP_SIZE),
-                           ir_binary(body, OP_SHIFT_RIGHT, ir_i64(body, BLOCK_THREADS / 2), shift), ir_i64(body, 1));
+                           ir_binary(body, OP_SHIFT_RIGHT, ir_i64(body, BLOCK_THREADS / 2), shift),
+                           ir_i64(body, 1));
         return shift;
     }
     // There should be a block for nearly every multiprocessor.
-    Inst *shift = clamp(body, log2_of_ratio(body, work->indices, ir_i64(body, target->multiprocessors * 7 / 8)),
-                        ir_i64(body, __builtin_ctz(LEAST_COLUMNS)), ir_i64(body, __builtin_ctz(2 * WARP_SIZE)));
+    Inst *shift = clamp(
+        body, log2_of_ratio(body, work->indices, ir_i64(body, target->multiprocessors * 7 / 8)),
+        ir_i64(body, __builtin_ctz(LEAST_COLUMNS)), ir_i64(body, __builtin_ctz(2 * WARP_SIZE)));
     *slots = power_of_two(body, shift);
-    Inst *filling = ir_with(body, OP_ADD, log2_of_ratio(body, ir_i64(body, work->full), work->indices), 1);
+    Inst *filling =
+        ir_with(body, OP_ADD, log2_of_ratio(body, ir_i64(body, work->full), work->indices), 1);
     Inst *useful = log2_of_ratio(body, work->length, ir_i64(body, 2 * LOADS_IN_FLIGHT));
     Inst *room = ir_binary(body, OP_SUBTRACT, ir_i64(body, __builtin_ctz(MAX_TEAM)), shift);
-    *size = power_of_two(body, ir_binary(body, OP_MIN, ir_binary(body, OP_MIN, filling, useful), room));
+    *size =
+        power_of_two(body, ir_binary(body, OP_MIN, ir_binary(body, OP_MIN, filling, useful), room));
     Schedule *schedule = team->schedule;
-    schedule->condition = ir_binary(body, OP_AND, ir_with(body, OP_LESS, work->indices, work->full),
-                                    ir_binary(body, OP_LESS_EQUAL, ir_i64(body, LEAST_COLUMN_LENGTH), work->length));
+    schedule->condition =
+        ir_binary(body, OP_AND, ir_with(body, OP_LESS, work->indices, work->full),
+                  ir_binary(body, OP_LESS_EQUAL, ir_i64(body, LEAST_COLUMN_LENGTH), work->length));
     schedule->condition_words = "the indices are too few to fill the GPU, and the loops are long";
     schedule->next = LAST_ATTEMPT;
     return shift;
+}
+
+// Enough to fill the GPU once, and no more than a block has members.
+static Inst *choose_parts(Body *body, const Workload *work, Inst *size, Inst *slots) {
+    Inst *threads = ir_binary(body, OP_MULTIPLY, work->indices, size);
+    Inst *filling = ir_binary(body, OP_DIVIDE, ir_i64(body, work->full), threads);
+    Inst *bytes = ir_binary(
+        body, OP_MULTIPLY,
+        ir_with(body, OP_MULTIPLY, ir_with(body, OP_MIN, work->length, NARROW_LIMIT), work->stride),
+        ir_binary(body, OP_MIN, slots, work->indices));
+    Inst *parts = ir_binary(body, OP_MIN, ir_binary(body, OP_MIN, filling, size),
+                            ir_with(body, OP_DIVIDE, bytes, LEAST_PART_BYTES));
+    // Two blocks for one would gain less than the launches cost.
+    return ir_select(body, ir_with(body, OP_LESS, parts, 3), ir_i64(body, 1), parts);
 }
 
 static void describe(Schedule *schedule, const Workload *work, Arena *arena) {
@@ -152,15 +185,22 @@ static void describe(Schedule *schedule, const Workload *work, Arena *arena) {
     schedule->stages = work->at_once > 1;
     schedule->words = arena_printf(
         arena, "the stub picks from 1 to %d for each index%s", MAX_TEAM,
-        work->at_once > 1 ? arena_printf(arena, ", and each takes %d passes at once where rows are aligned", work->at_once) : "");
+        work->at_once > 1
+            ? arena_printf(arena, ", and each takes %d passes at once where rows are aligned",
+                           work->at_once)
+            : "");
 }
 
-Inst *form_team(Team *team, const Inst *over, const InstList *loops, const Target *target) {
+void form_team(Team *team, const Inst *over, const InstList *loops, const Target *target) {
     Body *body = team->body;
     LaunchValues launch = find_launch_values(body);
     take_over(body);
     body->region = NEW(body->arena, Region, NULL); // only the stub runs this
-    Workload work = {count_indices(body, over, OVER_AXES), ir_i64(body, 0), ir_bool(body, true), 1, SECTOR_BYTES,
+    Workload work = {count_indices(body, over, OVER_AXES),
+                     ir_i64(body, 0),
+                     ir_bool(body, true),
+                     1,
+                     SECTOR_BYTES,
                      .full = (int64_t)target->multiprocessors * target->resident_threads};
     LIST_EACH (loop, loops)
         add_loop(team, &work, *loop, &launch);
@@ -168,23 +208,46 @@ Inst *form_team(Team *team, const Inst *over, const InstList *loops, const Targe
     Inst *slots;
     Inst *shift = choose_sizes(team, &work, target, &size, &slots);
     team->schedule->threads = ir_binary(body, OP_MULTIPLY, size, slots);
-    team->schedule->blocks = ir_ceil_divide(body, work.indices, slots);
+    Inst *parts = ir_i64(body, 1);
+    if (can_have_phases(&over->body, loops)) {
+        parts = choose_parts(body, &work, size, slots);
+        team->results = ir_memory(body, SPACE_GLOBAL, 0, PARTIAL_BYTES);
+        team->results->name = "results";
+        team->results->parameter = PHASES_PARAMETER;
+        team->results->written = true;
+    }
+    team->schedule->blocks =
+        ir_binary(body, OP_MULTIPLY, ir_ceil_divide(body, work.indices, slots), parts);
+    team->parts = derive_within(body, parts, 1, MAX_TEAM);
+    team->all_members =
+        team->results
+            ? derive_within(body, ir_binary(body, OP_MULTIPLY, parts, size), 1, MAX_TEAM * MAX_TEAM)
+            : NULL;
     describe(team->schedule, &work, body->arena);
-    Inst *low_lanes = ir_with(body, OP_SUBTRACT, power_of_two(body, ir_with(body, OP_MIN, size, WARP_SIZE)), 1);
+    Inst *low_lanes =
+        ir_with(body, OP_SUBTRACT, power_of_two(body, ir_with(body, OP_MIN, size, WARP_SIZE)), 1);
     low_lanes = derive_input(body, ir_convert(body, SCALAR_U32, low_lanes));
     team->is_aligned = derive_input(body, work.is_aligned);
     team->size = derive_within(body, size, 1, MAX_TEAM);
+    team->all_members = team->results ? team->all_members : team->size;
     team->slots = derive_within(body, slots, 1, BLOCK_THREADS);
     shift = derive_within(body, shift, 0, __builtin_ctz(MAX_TEAM));
 
     body->region = &body->root;
     team->thread = bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, MAX_TEAM - 1);
     Inst *high = ir_binary(body, OP_SHIFT_RIGHT, team->thread, shift);
-    Inst *low = ir_binary(body, OP_AND, team->thread, ir_with(body, OP_SUBTRACT, team->is_spread ? team->slots : team->size, 1));
+    Inst *low =
+        ir_binary(body, OP_AND, team->thread,
+                  ir_with(body, OP_SUBTRACT, team->is_spread ? team->slots : team->size, 1));
     team->member = team->is_spread ? high : low;
     team->slot = team->is_spread ? low : high;
-    Inst *first_lane = ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, team->thread, low), WARP_SIZE - 1);
-    team->own_lanes = ir_binary(body, OP_SHIFT_LEFT, low_lanes, ir_convert(body, SCALAR_U32, first_lane));
+    Inst *first_lane =
+        ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, team->thread, low), WARP_SIZE - 1);
+    team->own_lanes =
+        ir_binary(body, OP_SHIFT_LEFT, low_lanes, ir_convert(body, SCALAR_U32, first_lane));
     Inst *block = bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, NARROW_LIMIT);
-    return ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, block, team->slots), team->slot);
+    team->part = take_digit(body, &block, team->parts, false);
+    team->number =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, block, team->slots), team->slot);
+    team->indices = count_indices(body, over, OVER_AXES);
 }

@@ -43,7 +43,8 @@ const char *describe_loop(const LoopRole *role) {
     if (role->use == LOOP_UNROLLED)
         return "unrolled";
     if (role->use == LOOP_SHARED)
-        return role->reductions ? "shared among threads, which then join their results" : "shared among threads";
+        return role->reductions ? "shared among threads, which then join their results"
+                                : "shared among threads";
     if (role->use == LOOP_STAGED)
         return "each thread runs it in order, on elements that are staged in shared memory";
     if (role->ordered)

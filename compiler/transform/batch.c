@@ -109,7 +109,8 @@ void spread_region(Spreader *spreader, const Region *region) {
     LIST_EACH (item, region) {
         Inst *inst = *item;
         const Batch *batch = spreader->batch;
-        if (set_has(&spreader->bound, inst) || (batch->take && batch->take(spreader, inst, batch->context)))
+        if (set_has(&spreader->bound, inst) ||
+            (batch->take && batch->take(spreader, inst, batch->context)))
             continue;
         if (!is_common(spreader, inst)) {
             for (int member = 0; member < spreader->batch->count; member++)
@@ -130,7 +131,8 @@ void spread_region(Spreader *spreader, const Region *region) {
 }
 
 void emit_batch(Body *body, const Region *region, const Batch *batch) {
-    Set varying = batch->count > 1 || batch->is_real ? find_varying(body, region, batch->axes) : (Set){0};
+    Set varying =
+        batch->count > 1 || batch->is_real ? find_varying(body, region, batch->axes) : (Set){0};
     spread_region(&(Spreader){body, batch, varying, {body->arena}, {body->arena}}, region);
 }
 

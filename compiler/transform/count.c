@@ -9,6 +9,8 @@ typedef struct Count {
     Inst *counter; // the read of its register
     Inst *bound, *step;
     bool inclusive; // it also runs at the bound
+    Range start;    // of the counter
+    bool falls;     // by 1, to the bound
 } Count;
 
 // The position of the first branch, block or loop.
@@ -27,7 +29,8 @@ static Inst *without_widening(Inst *value) {
     return wide.low <= narrow.low && narrow.high <= wide.high ? value->operands[0] : value;
 }
 
-// Reads the loop's first exit as `bound <= counter` or `bound < counter`.
+// Reads the loop's first exit as `bound <= counter` or `bound < counter`, or if it falls the other
+// way round.
 static bool find_bound(const Inst *loop, Count *count) {
     count->test = find_first_control(&loop->body);
     const Inst *test = count->test < loop->body.count ? loop->body.items[count->test] : NULL;
@@ -39,10 +42,19 @@ static bool find_bound(const Inst *loop, Count *count) {
     const Inst *comparison = negated ? leaves->operands[0] : leaves;
     if (!inst_is(comparison, ORDERS) || !inst_is_integer(comparison->operands[0]))
         return false;
-    count->counter = without_widening(comparison->operands[!negated]);
-    count->bound = comparison->operands[negated];
+    count->counter = without_widening(comparison->operands[negated == count->falls]);
+    count->bound = comparison->operands[negated != count->falls];
     count->inclusive = negated == (comparison->op == OP_LESS_EQUAL);
     return count->counter->op == OP_GET;
+}
+
+// The counter must not wrap on its way past the bound, nor the number of passes overflow.
+static bool can_fall_to_bound(const Count *count) {
+    Range bound = count->bound->range;
+    Range all = scalar_range(count->counter->type);
+    return bound.low - count->inclusive >= all.low && bound.low >= -(Wide)UINT32_MAX &&
+           count->bound->type != SCALAR_U64 && count->start.high < INT64_MAX / 2 &&
+           count->start.low > INT64_MIN / 2 && bound.high < INT64_MAX / 2;
 }
 
 // The one place that sets the counter must be met by every pass that goes round again.
@@ -56,8 +68,16 @@ static Inst *find_step(const Inst *loop, const Count *count) {
             return NULL;
         next = sets ? inst->operands[0] : next;
     }
-    return next && next->op == OP_ADD && next->operands[0] == count->counter ? next->operands[1]
-                                                                             : NULL;
+    if (!next || !next->count || next->operands[0] != count->counter)
+        return NULL;
+    Wide by;
+    if (!count->falls)
+        return next->op == OP_ADD ? next->operands[1] : NULL;
+    bool is_one = next->count == 2 && inst_constant(next->operands[1], &by) &&
+                  by == (next->op == OP_SUBTRACT ? 1 : -1);
+    return is_one && (next->op == OP_SUBTRACT || next->op == OP_ADD) && can_fall_to_bound(count)
+               ? next->operands[1]
+               : NULL;
 }
 
 enum { MAX_STEP_DEPTH = 6 };
@@ -81,18 +101,31 @@ static bool head_only_computes(const Inst *loop, const Count *count) {
     return true;
 }
 
+// Its index is the number of the pass.
+static Open open_falling(Body *body, const Count *count, Inst *first) {
+    Inst *distance = ir_binary(body, OP_SUBTRACT, ir_convert(body, SCALAR_I64, first),
+                               ir_convert(body, SCALAR_I64, count->bound));
+    return ir_for(body, ir_i64(body, 0), ir_with(body, OP_ADD, distance, count->inclusive),
+                  ir_i64(body, 1));
+}
+
 // The counter is still set on each pass, for the sake of code after the loop; mostly that is dead.
 static void emit_counted(Body *body, Inst *loop, const Count *count, Set *contents) {
-    Inst *step = copy_before(body, count->step, contents);
-    Open counted = ir_for(body, ir_get(body, count->counter->reg), count->bound, step);
+    Inst *first = ir_get(body, count->counter->reg);
+    Open counted =
+        count->falls ? open_falling(body, count, first)
+                     : ir_for(body, first, count->bound, copy_before(body, count->step, contents));
+    Inst *index = count->falls ? ir_binary(body, OP_SUBTRACT, first,
+                                           ir_convert(body, first->type, counted.inst))
+                               : counted.inst;
     Loop *details = counted.inst->loop = loop->loop;
-    details->inclusive = count->inclusive;
+    details->inclusive = count->inclusive && !count->falls;
     int kept = 0;
     LIST_EACH (induction, &details->inductions) {
         if (induction->reg != count->counter->reg)
             details->inductions.items[kept++] = *induction;
         else
-            details->rises = induction->direction > 0;
+            details->rises = induction->direction > 0 && !count->falls;
     }
     details->inductions.count = kept;
     for (int i = 0; i < loop->body.count; i++)
@@ -100,14 +133,37 @@ static void emit_counted(Body *body, Inst *loop, const Count *count, Set *conten
             ir_append(body, loop->body.items[i]);
     ir_close(body, counted);
     Map replacements = {body->arena};
-    map_put(&replacements, count->counter, counted.inst);
+    map_put(&replacements, count->counter, index);
     map_put(&replacements, loop, counted.inst);
     region_replace(&counted.inst->body, &replacements);
 }
 
+// What the counter was last set to, where that is plain from the instructions before the loop.
+static Range start_range(const Region *before, const Register *reg) {
+    for (int i = before->count - 1; i >= 0; i--) {
+        const Inst *inst = before->items[i];
+        if (inst->op == OP_SET && inst->reg == reg)
+            return inst->operands[0]->range;
+        if (region_sets(&inst->body, reg) || region_sets(&inst->otherwise, reg))
+            break;
+    }
+    return scalar_range(reg->type);
+}
+
+static bool find_count(Body *body, const Inst *loop, bool falls, Count *count) {
+    count->falls = falls;
+    if (!find_bound(loop, count))
+        return false;
+    if (falls)
+        count->start = start_range(body->region, count->counter->reg);
+    count->step = find_step(loop, count);
+    return count->step != NULL;
+}
+
 static Inst *count_loop(Body *body, Inst *loop, void *any) {
-    Count count;
-    if (loop->op != OP_LOOP || !find_bound(loop, &count) || !(count.step = find_step(loop, &count)))
+    Count count = {0};
+    if (loop->op != OP_LOOP ||
+        (!find_count(body, loop, false, &count) && !find_count(body, loop, true, &count)))
         return ir_append(body, loop);
     // The bound may be loaded, as at the end of a sparse row.
     hoist_from_loop(body, loop, count.test);

@@ -1,5 +1,6 @@
-// Gets checks out of loops. Those that can be are tested once, before. A loop that only computes runs
-// past the rest, so that no load waits for one; if any did fail, it runs again to report the first.
+// Gets checks out of loops. Those that can be are tested once, before. A loop that only computes
+// runs past the rest, so that no load waits for one; if any did fail, it runs again to report the
+// first.
 #include "analysis/dependence.h"
 #include "transform/guards.h"
 #include "transform/versions.h"
@@ -9,8 +10,8 @@ enum { MAX_DEFERRED_PASSES = 1 << 24 };
 typedef struct Deferral {
     LoopView *view;
     bool has_effects;
-    Set loaded;      // whatever depends on a load
-    Set rewritten;   // and on one of memory that the kernel writes
+    Set loaded;    // whatever depends on a load
+    Set rewritten; // and on one of memory that the kernel writes
     bool loads;
     Set covered;     // checks that are tested before the loop
     int checks_left; // the others
@@ -26,8 +27,8 @@ static bool loads_written(const Inst *inst) {
     return inst->op == OP_LOAD && inst->memory->written;
 }
 
-// Garbage from a failed load may not decide when the loop ends, or have any effect. And a second run
-// must meet the same failure, whatever the first has stored.
+// Garbage from a failed load may not decide when the loop ends, or have any effect. And a second
+// run must meet the same failure, whatever the first has stored.
 static bool forbids_deferral(Inst *inst, void *context) {
     Deferral *deferral = context;
     if (inst_is(inst, TESTS) && !inst_is_pure(inst) && set_has(&deferral->rewritten, inst))
@@ -52,7 +53,8 @@ static bool can_defer(Deferral *deferral) {
     deferral->loaded = find_dependents(arena, inside, is_load);
     if (deferral->has_effects)
         deferral->rewritten = find_dependents(arena, inside, loads_written);
-    return !region_any(inside, forbids_deferral, deferral) && (deferral->loads || deferral->has_effects);
+    return !region_any(inside, forbids_deferral, deferral) &&
+           (deferral->loads || deferral->has_effects);
 }
 
 static bool count_left(Inst *inst, void *context) {
@@ -98,7 +100,8 @@ static Inst *lose_check(Body *body, Inst *inst, void *context) {
         return load_if_present(body, inst->memory, inst->operands, inst->type);
     if (inst->op == OP_CHECK)
         ir_set(body, failed,
-               ir_binary(body, OP_OR, ir_get(body, failed), ir_unary(body, OP_NOT, inst->operands[0])));
+               ir_binary(body, OP_OR, ir_get(body, failed),
+                         ir_unary(body, OP_NOT, inst->operands[0])));
     if (inst->op == OP_CHECK || inst->op == OP_ASSUME)
         return NULL;
     if (!inst_is(inst, ACCESSES))
@@ -147,7 +150,8 @@ bool open_versions(LoopView *view, bool has_effects, LoopVersions *versions) {
     if (!versions->defers && !deferral.covered.count)
         return false;
     if (versions->defers) {
-        versions->runs_hot = ir_binary(body, OP_AND, versions->runs_hot, ends_soon(body, view->loop));
+        versions->runs_hot =
+            ir_binary(body, OP_AND, versions->runs_hot, ends_soon(body, view->loop));
         region_any(&view->loop->body, save_register, &deferral);
     }
     versions->failed = ir_register(body, SCALAR_BOOL);

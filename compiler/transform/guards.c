@@ -63,7 +63,8 @@ static Inst *is_multiple(Body *body, Inst *value, int64_t power_of_two) {
 }
 
 Inst *rows_are_aligned(Body *body, const Memory *memory, Inst *const *extents, int64_t bytes) {
-    Inst *all = is_multiple(body, ir_input(body, SCALAR_U64, INPUT_ADDRESS, memory->parameter, 0), bytes);
+    Inst *all =
+        is_multiple(body, ir_input(body, SCALAR_U64, INPUT_ADDRESS, memory->parameter, 0), bytes);
     for (int axis = 0; axis < row_axes(memory); axis++) {
         Inst *stride = ir_input(body, SCALAR_I64, INPUT_STRIDE, memory->parameter, axis);
         Inst *pitch = ir_with(body, OP_MULTIPLY, stride, memory->element_size);

@@ -91,7 +91,8 @@ static bool require_check(RangeTest *test, Inst *condition) {
     LoopView *view = test->view;
     Body *body = view->body;
     if (!(sources_of(view, condition) & BY_ANY_PASS)) {
-        test->holds = ir_binary(body, OP_AND, test->holds, copy_before(body, condition, &view->contents));
+        test->holds =
+            ir_binary(body, OP_AND, test->holds, copy_before(body, condition, &view->contents));
         return true;
     }
     Ends left;
@@ -101,7 +102,8 @@ static bool require_check(RangeTest *test, Inst *condition) {
         !find_ends(test, condition->operands[1], MAX_DEPTH, &right))
         return false;
     for (int end = 0; end < 2; end++) {
-        require(test, condition->op == OP_BELOW ? OP_LESS : condition->op, left.at[end], right.at[end]);
+        require(test, condition->op == OP_BELOW ? OP_LESS : condition->op, left.at[end],
+                right.at[end]);
         if (condition->op == OP_BELOW)
             require(test, OP_LESS_EQUAL, ir_i64(body, 0), left.at[end]);
     }
@@ -112,9 +114,11 @@ static bool require_check(RangeTest *test, Inst *condition) {
 static Ends index_ends(Body *body, const Inst *loop) {
     const Inst *first = loop->operands[0];
     const Inst *end = loop->operands[1];
-    Inst *last = ir_with(body, OP_SUBTRACT, ir_convert(body, SCALAR_I64, loop->operands[1]), !loop->loop->inclusive);
+    Inst *last = ir_with(body, OP_SUBTRACT, ir_convert(body, SCALAR_I64, loop->operands[1]),
+                         !loop->loop->inclusive);
     return (Ends){{ir_convert(body, SCALAR_I64, loop->operands[0]), last},
-                  {first->range.low, end->range.high > first->range.low ? end->range.high : first->range.low}};
+                  {first->range.low,
+                   end->range.high > first->range.low ? end->range.high : first->range.low}};
 }
 
 Inst *test_checks_first(LoopView *view, Set *covered) {

@@ -140,12 +140,16 @@ void visit_block(Simplifier *simplifier, Inst *old, int passes) {
 
 static void visit_over(Simplifier *simplifier, const Inst *old) {
     Body *body = simplifier->body;
+    ScopeStart scope = scope_enter(simplifier);
     Open over = ir_open(body, with_new_operands(simplifier, old));
     for (int axis = 0; axis < old->count; axis++)
         facts_order(&simplifier->facts, ir_coordinate(body, COORDINATE_INDEX, axis), 1,
                     over.inst->operands[axis]);
     visit_region(simplifier, &old->body);
     ir_close(body, over);
+    HoldingList changed = scope_leave(simplifier, scope);
+    LIST_EACH (after, &changed)
+        register_hold(simplifier, after->reg, NULL, after->range);
 }
 
 static void visit_condition(Simplifier *simplifier, const Inst *old) {

@@ -37,8 +37,8 @@ void remove_dead_code(Body *body);
 // Moves each local memory that is only touched at constant offsets into registers.
 bool promote_locals(Body *body);
 
-// Turns each OP_LOOP that counts up to a bound into an OP_FOR. For a simplified body, which must be
-// simplified again.
+// Turns each OP_LOOP that counts up to a bound, or down to one by 1, into an OP_FOR. For a
+// simplified body, which must be simplified again.
 bool count_loops(Body *body);
 // Turns each OP_FOR back, with a register for its index.
 bool lower_loops(Body *body);
@@ -71,7 +71,7 @@ typedef struct Spreader Spreader;
 typedef struct Batch {
     int count;
     Inst *(*indices)[MAX_RANK];
-    unsigned axes; // as bits: those on which they differ
+    unsigned axes;  // as bits: those on which they differ
     Inst **is_real; // or NULL. Where one is false, that member only stands in, and has no effects.
     // Or NULL. It is offered each instruction that all members come to, and may append its own code
     // in place of that, and return true.

@@ -1,5 +1,5 @@
-// A loop in two versions. The hot one has lost checks, and runs if a test before it allows. The cold
-// one is as it was, and runs otherwise, or after the hot one has met a failure, to report it.
+// A loop in two versions. The hot one has lost checks, and runs if a test before it allows. The
+// cold one is as it was, and runs otherwise, or after the hot one has met a failure, to report it.
 #pragma once
 
 #include "analysis/motion.h"

@@ -163,7 +163,11 @@ typedef struct kiln_rt_launch {
     int64_t grid[3], block[3];
     int64_t shared;  /* bytes of shared memory, besides the fixed */
     int64_t items;   /* CPU: how many blocks, or indices of an `over` kernel */
-    int64_t scratch; /* CPU: bytes for each worker, shared memory included */
+    int64_t scratch; /* CPU: bytes for each worker, shared memory included; GPU: see below */
+    /* GPU: with 2 or more, it is launched that many times, and borrows `scratch` bytes meanwhile.
+     * The block gets each launch's int64_t number at `phase_at` bytes, and the scratch's address at
+     * `scratch_at`, unless that is 0. */
+    int64_t phases, phase_at, scratch_at;
 } kiln_rt_launch;
 
 /* A kernel's one parameter, passed by value, is a block that starts like this. */

@@ -1,0 +1,309 @@
+"""Loops that threads share, or that a block stages, against the untuned build.
+
+Where floats may be regrouped, the data are small whole numbers, so every grouping is exact. Elsewhere
+they are arbitrary, and the bits must still agree.
+"""
+
+import itertools
+import os
+import subprocess
+
+import numpy as np
+from harness import DEVICE, Fault, Skip, build, fresh, random, same, to_bf16
+from harness.device import COMPILER, FOLDER
+
+SPEC = """
+structs:
+  Sample: {value: f32, weight: i16, tag: u8}
+kernels:
+  row_sums:
+    params: {x: "in f32[r, c]", y: "inout f32[r]"}
+    math: fast
+    over: {i: r}
+    body: |
+      f32 total = 3;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      y[i] += total;
+  many_folds:
+    params: {x: "in i16[r, c]", y: "out i64[r, 6]"}
+    over: {i: r}
+    body: |
+      i64 total = 1; u32 product = 3; i32 least = 5, bits = 0; bool some = false; f64 most = -1e9;
+      for (i32 j = 1; j <= c - 1; j++) {
+        total -= x[i, j];
+        product *= (u32)x[i, j] | 1;
+        least = min(least, x[i, j]);
+        if (x[i, j] > 0) bits ^= x[i, j];
+        some = some || x[i, j] == 7;
+        most = max(most, (f64)x[i, j]);
+      }
+      y[i, 0] = total; y[i, 1] = product; y[i, 2] = least; y[i, 3] = bits; y[i, 4] = some;
+      y[i, 5] = (i64)most;
+  picks:
+    params: {x: "in f32[r, c]", y: "out i64[r, 2]", z: "out f32[r]"}
+    over: {i: r}
+    body: |
+      f32 most = -INFINITY, least = 0;
+      i32 first = -1; i64 last = -1;
+      for (i32 j = 0; j < c; j++) {
+        f32 v = x[i, j];
+        if (v > most) { most = v; first = j; }
+        if (v <= least) { least = v; last = 2 * j; }
+      }
+      y[i, 0] = first; y[i, 1] = last; z[i] = most;
+  three_passes:
+    params: {x: "in bf16[r, c]", w: "in f32[c]", y: "out f32[r, c]"}
+    math: fast
+    over: {i: r}
+    body: |
+      f32 peak = -INFINITY, total = 0;
+      for (i64 j = 0; j < c; j++) peak = max(peak, x[i, j]);
+      for (i64 j = 0; j < c; j++) { y[i, j] = x[i, j] - peak; total += y[i, j]; }
+      for (i64 j = 0; j < c; j++) y[i, j] = y[i, j] * w[j] + total;
+  reversed_reuse:
+    params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "out i32[r, c]"}
+    over: {i: r}
+    body: |
+      if (i % 5 == 3) return;
+      for (i32 turn = 0; turn < 1 + i % 3; turn++) {
+        y[i, 0] = turn;
+        i32 total = y[i, 0];
+        for (i64 j = 0; j < c; j++) total += x[i, j];
+        for (i64 j = 0; j < c; j++) y[i, j] = x[i, j] + total;
+        for (i64 j = c - 1; j >= 0; j--) z[i, j] = y[i, c - 1 - j];
+      }
+  fields:
+    params: {x: "in Sample[r, 40]", y: "out i32[r]"}
+    over: {i: r}
+    body: |
+      i32 total = 0;
+      for (i32 j = 0; j < 40; j++) total += x[i, j].weight * x[i, j].tag;
+      y[i] = total;
+  sparse:
+    params: {starts: "in i32[r + 1]", at: "in i32[e]", x: "in i32[m]", y: "out i32[r]", z: "out i32[e]"}
+    over: {i: r}
+    body: |
+      i32 total = 0;
+      for (i32 j = starts[i]; j < starts[i + 1]; j++) { total += x[at[j]]; z[j] = x[at[j]]; }
+      y[i] = total;
+  column_sums:
+    params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
+    over: {j: c}
+    body: |
+      i32 total = z[j], most = -9, at = 0;
+      for (i64 i = 0; i < r; i++) {
+        i32 v = x[i, j];
+        total += v;
+        if (v > most) { most = v; at = (i32)i; }
+      }
+      for (i64 i = 0; i < r; i++) y[i, j] = x[i, j] - total;
+      z[j] = total + at;
+  column_products:
+    params: {x: "in f32[r, c]", w: "in f32[r]", y: "out f32[c]"}
+    math: fast
+    over: {j: c}
+    body: |
+      f32 total = 1;
+      for (i64 i = 0; i < r; i++) total += x[i, j] * w[i];
+      y[j] = total;
+  in_order:
+    params: {x: "in f32[r, c]", y: "inout f32[r, c]", z: "out f32[r]"}
+    over: {i: r}
+    body: |
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) { total += x[i, j] * y[i, j]; y[i, j] = total; }
+      for (i64 j = c - 1; j >= 0; j--) total = total * 0.5 + y[i, j];
+      z[i] = total;
+  product:
+    types: {T: [f32, f64, f16]}
+    params: {a: "in T[m, k]", b: "in T[k, n]", c: "inout T[m, n]"}
+    over: {i: m, j: n}
+    body: |
+      auto total = c[i, j] * 0.5;
+      for (i64 p = 0; p < k; p++) total += a[i, p] * b[p, j];
+      c[i, j] = (T)total;
+  flat_product:
+    params: {m: i32, n: i32, k: i32, a: "in f32[x]", b: "in f32[y]", c: "out f32[m, n]"}
+    over: {i: m, j: n}
+    body: |
+      f32 total = 0;
+      for (i32 p = 0; p < k; p++) total += a[i * k + p] * b[j * k + p];
+      c[i, j] = total;
+  padded_convolution:
+    params: {x: "in f32[b, c, h, w]", f: "in f32[o, c, 3]", y: "out f32[b, o, h, w]"}
+    over: {n: b, k: o, r: h, s: w}
+    body: |
+      f32 total = 0;
+      for (i64 d = 0; d < c; d++)
+        for (i64 t = 0; t < 3; t++)
+          if (s + t >= 1 && s + t <= w) total += f[k, d, t] * x[n, d, r, s + t - 1];
+      y[n, k, r, s] = total;
+  batched_distances:
+    params: {a: "in f32[t, m, k]", b: "in f32[t, n, k]", y: "out f32[t, m, n]"}
+    over: {s: t, i: m, j: n}
+    body: |
+      f32 total = 0, most = 0;
+      for (i64 p = 1; p < k; p++) {
+        total += abs(a[s, i, p] - b[s, j, p - 1]);
+        most = max(most, a[s, i, p] * b[s, j, p - 1]);
+      }
+      if (i != j) y[s, i, j] = total - most;
+"""
+tuned = build(SPEC)
+plain = tuned.with_flags("--untuned")
+IS_SMALL = DEVICE != "cuda" or "KILN_SIMULATED" in os.environ
+SHAPES = [(1, 0), (1, 1), (3, 5), (70, 17), (33, 64), (5, 131), (2, 1100), (17, 260)]
+SHAPES += [(1, 50_003)] if IS_SMALL else [(3, 1_000_003), (2, 1 << 20), (3000, 1024), (300_000, 19)]
+# Elements before the first, and the multiple that rows are padded to.
+LAYOUTS = ((0, 1), (16, 8), (1, 1))
+
+
+def whole(shape, dtype, seed=0):
+    values = np.random.default_rng(seed).integers(-3, 8, shape)
+    return to_bf16(values) if dtype == "bf16" else values.astype(dtype)
+
+
+def real(shape, dtype="f4", seed=0):
+    return np.random.default_rng(seed).standard_normal(shape).astype(dtype)
+
+
+def placed(values, offset, multiple):
+    """A copy of the values in the middle of a larger array, which is their `base`."""
+    padded = (*values.shape[:-1], values.shape[-1] + -values.shape[-1] % multiple)
+    size = int(np.prod(padded))
+    view = fresh(offset + size + 32, values.dtype)[offset : offset + size].reshape(padded)
+    view = view[tuple(map(slice, values.shape))]
+    view[...] = values
+    return view
+
+
+def compare(name, *arguments, layouts=LAYOUTS):
+    """Every byte around the arrays is compared too. Gives the untuned build's last ones."""
+    for layout in layouts:
+        results = []
+        for module in (tuned, plain):
+            given = [placed(a, *layout) if isinstance(a, np.ndarray) else a for a in arguments]
+            getattr(module, name)(*given)
+            results.append([a for a in given if isinstance(a, np.ndarray)])
+        for got, wanted in zip(*results, strict=True):
+            if got.dtype.names is None:
+                same(got.base, wanted.base, f"{name} {[a.shape for a in results[0]]} {layout}")
+    return results[1]
+
+
+def fault_of(module, name, *arguments):
+    try:
+        getattr(module, name)(*arguments)
+    except Fault as fault:
+        return str(fault)
+    raise AssertionError(f"{name} did not fault")
+
+
+def test_each_kernel_has_the_schedule_that_it_is_here_for():
+    if DEVICE != "cuda":
+        raise Skip("these schedules are a GPU's")
+    (FOLDER / "kinds.yaml").write_text(SPEC)
+    command = [COMPILER, "explain", FOLDER / "kinds.yaml", "--arch", "sm_90"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    for words, names in (
+        ("neighbouring threads", "row_sums many_folds picks three_passes reversed_reuse fields sparse"),
+        ("the warps of a block", "column_sums column_products"),
+        ("stages the rows", "in_order"),
+        ("stages the operands", "product_f32 product_f64 product_f16 flat_product"),
+        ("stages the operands", "padded_convolution batched_distances"),
+    ):
+        for name in names.split():
+            assert words in said.split(f"kinds_{name} (")[1].split("\n\n")[0], name
+
+
+def test_sums_along_rows():
+    for r, c in SHAPES:
+        x = whole((r, c), "f4")
+        same(compare("row_sums", x, np.ones(r, "f4"))[1], x.sum(1) + 4)
+
+
+def test_each_kind_of_fold():
+    for r, c in SHAPES:
+        compare("many_folds", random((r, c), "i2"), fresh((r, 6), "i8"), layouts=((0, 1), (1, 1)))
+
+
+def test_the_first_or_last_of_equals_is_picked():
+    for r, c in SHAPES:
+        x = whole((r, c), "f4")
+        x[:, 2::7], x[:, 1::5] = np.nan, -0.0
+        compare("picks", x, fresh((r, 2), "i8"), fresh(r, "f4"), layouts=((0, 1), (1, 1)))
+
+
+def test_loops_that_follow_each_other():
+    for r, c in SHAPES:
+        compare("three_passes", whole((r, c), "bf16"), whole(c, "f4"), fresh((r, c), "f4"))
+
+
+def test_a_thread_reads_what_another_of_its_team_stored():
+    for r, c in SHAPES[1:8]:
+        compare("reversed_reuse", whole((r, c), "i4"), fresh((r, c), "i4"), fresh((r, c), "i4"))
+
+
+def test_fields_of_a_constant_row():
+    for r in (1, 37):
+        x = (random((r, 40), "u8") & ~np.uint64(1 << 30)).view(tuned.dtype("Sample"))
+        compare("fields", x, fresh(r, "i4"), layouts=((0, 1), (1, 1)))
+
+
+def sparse_rows(lengths):
+    starts = np.cumsum([0, *lengths]).astype("i4")
+    at = np.random.default_rng(1).integers(0, 50, starts[-1]).astype("i4")
+    return [starts, at, random(50, "i4"), fresh(len(lengths), "i4"), fresh(len(at), "i4")]
+
+
+def test_rows_of_uneven_length():
+    for lengths in ([0], [3, 0, 1, 700, 2, 0, 33] * 9, [2500, 1, 3000]):
+        compare("sparse", *sparse_rows(lengths), layouts=LAYOUTS[:1])
+
+
+def test_a_shared_loop_reports_the_fault_that_comes_first():
+    for lengths in ([3, 0, 90, 2] * 9, [5, 1, 3000]):
+        given = sparse_rows(lengths)
+        given[1][[40, 41, 77]] = 50, 51, -1
+        said = [fault_of(module, "sparse", *given) for module in (tuned, plain)]
+        assert "index 50 " in said[0] and "i = 2" in said[0] and said[0] == said[1], said
+        given = sparse_rows(lengths)
+        given[0][-1] += 5
+        assert fault_of(tuned, "sparse", *given) == fault_of(plain, "sparse", *given)
+
+
+def test_sums_down_columns():
+    for c, r in SHAPES:
+        x = whole((r, c), "i4")
+        compare("column_sums", x, fresh((r, c), "i4"), random(c, "i4"), layouts=LAYOUTS[::2])
+        x, w = whole((r, c), "f4"), whole(r, "f4", 1) % 2
+        same(compare("column_products", x, w, fresh(c, "f4"), layouts=LAYOUTS[:1])[2], w @ x + 1)
+
+
+def test_floats_that_keep_their_order():
+    for r, c in (*SHAPES[:8], (64, 32), (129, 33), (65, 95)):
+        compare("in_order", real((r, c)), real((r, c), seed=1), fresh(r, "f4"))
+
+
+def test_products():
+    sizes = [(1, 1, 1), (16, 16, 8), (17, 70, 33), (65, 19, 16), (20, 20, 0)]
+    sizes += [] if IS_SMALL else [(2048, 2048, 24), (2047, 1999, 41), (500, 700, 1025)]
+    for (m, n, k), dtype in itertools.product(sizes, ("f4", "f8", "f2")):
+        given = real((m, k), dtype), real((k, n), dtype, 1), real((m, n), dtype, 2)
+        compare("product", *given, layouts=LAYOUTS[::2] if dtype == "f4" else LAYOUTS[2:])
+
+
+def test_a_product_whose_indices_are_checked_as_it_goes():
+    for m, n, k in ((17, 33, 20), *([] if IS_SMALL else [(2048, 2040, 19)])):
+        a, b, c = real(m * k), real(n * k, seed=1), fresh((m, n), "f4")
+        compare("flat_product", m, n, k, a, b, c, layouts=LAYOUTS[:1])
+        said = fault_of(tuned, "flat_product", m, n, k, a[:-2], b, c)
+        assert f"index {m * k - 2} " in said and f"i = {m - 1}," in said, said
+
+
+def test_convolutions_and_distances():
+    for b, c, o, h, w in ((2, 9, 17, 3, 5), *([] if IS_SMALL else [(8, 11, 250, 45, 47)])):
+        given = real((b, c, h, w)), real((o, c, 3), seed=1), fresh((b, o, h, w), "f4")
+        compare("padded_convolution", *given, layouts=((0, 1), (1, 1)))
+    given = real((3, 18, 21)), real((3, 35, 21), seed=1), fresh((3, 18, 35), "f4")
+    compare("batched_distances", *given)
