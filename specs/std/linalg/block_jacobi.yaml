@@ -70,9 +70,7 @@ kernels:
     block: [32]
     body: |
       i64 item = get_group_id(0) / size, i = get_group_id(0) % size;
-      T peak = 0;
-      for (i64 j = get_local_id(0); j < i; j += 32)
-        peak = max(peak, coupling_of(w[item, j, i], w[item, i, j], symmetric));
+      T peak = largest_coupling_in_row(w[item], (i32)i, symmetric, true, get_local_id(0), 32);
       peak = warp_max(peak);
       if (get_local_id(0) != 0) return;
       atomic_max(peaks[item, 0], peak);

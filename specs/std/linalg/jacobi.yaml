@@ -8,6 +8,7 @@ import: [common.yaml]
 
 constants:
   LINALG_SWEEPS: 100 # a matrix that needs more has failed
+  LINALG_GRADED: 32 # the contrast in scale between lines from which small values are sought too
 
 functions:
   meet_in_round:
@@ -32,6 +33,36 @@ functions:
     returns: T
     body: |
       return symmetric ? abs(above + below) / 2 : max(abs(above + below), abs(below - above)) / 2;
+
+  negligible_between:
+    doc: |
+      A coupling this small cannot change either of its diagonal elements. If those are equal, its
+      rotation is steep and only makes more such roundings, so the sweeps would never end.
+    types: [T]
+    params: {one: T, other: T}
+    returns: T
+    body: return min(abs(one), abs(other)) * (epsilon(T) / 2);
+
+  largest_coupling_in_row:
+    doc: |
+      Of those left of the diagonal that this lane sees. Unless the matrix is `graded`, one bound
+      for all of it is larger than that of any pair, so those need not be read.
+    types: [T]
+    params: {w: "in T[n, n]", i: i32, symmetric: bool, graded: bool, lane: i32, lanes: i32}
+    returns: T
+    body: |
+      T peak = 0;
+      if (!graded) {
+        for (i32 j = lane; j < i; j += lanes)
+          peak = max(peak, coupling_of(w[j, i], w[i, j], symmetric));
+        return peak;
+      }
+      #pragma unroll 1
+      for (i32 j = lane; j < i; j += lanes) {
+        T coupling = coupling_of(w[j, i], w[i, j], symmetric);
+        if (coupling > negligible_between(w[i, i], w[j, j])) peak = max(peak, coupling);
+      }
+      return peak;
 
   find_line_peaks:
     doc: The largest elements of row i and of column i that this lane sees.
@@ -63,7 +94,7 @@ functions:
     returns: T
     body: |
       T usual = epsilon(T) / 2, least = power_of_two(usual, 3 - exponent_limit(usual) / 2);
-      return largest_diagonal * clamp(usual * square(32 / contrast), least, usual);
+      return largest_diagonal * clamp(usual * square(LINALG_GRADED / contrast), least, usual);
 
   half_angle_tangent:
     doc: |
@@ -116,8 +147,9 @@ functions:
     body: |
       T a = w[p, p], b = w[p, q], c = w[q, p], d = w[q, q];
       T even = (b + c) / 2, odd = symmetric ? 0 : (c - b) / 2;
-      T reflect = half_angle_tangent((a - d) / 2, even, negligible, largest_coupling);
-      T turn = symmetric ? 0 : half_angle_tangent((a + d) / 2, odd, negligible, largest_coupling);
+      T ignored = max(negligible, negligible_between(a, d));
+      T reflect = half_angle_tangent((a - d) / 2, even, ignored, largest_coupling);
+      T turn = symmetric ? 0 : half_angle_tangent((a + d) / 2, odd, ignored, largest_coupling);
       if (reflect != 0 || turn != 0) {
         w[p, p] = a + (reflect * even + turn * odd);
         w[q, q] = d - (reflect * even - turn * odd);
@@ -243,7 +275,7 @@ kernels:
       barrier();
       largest = largest_of(peaks[0, :, team]);
       T contrast = largest * largest_of(peaks[1, :, team]);
-      bool failed = isinf(largest);
+      bool failed = isinf(largest), graded = contrast > LINALG_GRADED;
       T scale = unit_scale(largest);
       for (i32 i = pair; i < size; i += pairs) {
         for (i32 j = part; j <= i; j += spread) {
@@ -262,8 +294,7 @@ kernels:
           T coupling = 0, diagonal = 0;
           for (i32 i = pair; i < size; i += pairs) {
             diagonal = max(diagonal, abs(w[i, i]));
-            for (i32 j = 0; j < i; j++)
-              coupling = max(coupling, coupling_of(w[j, i], w[i, j], symmetric));
+            coupling = max(coupling, largest_coupling_in_row(w, i, symmetric, graded, 0, 1));
           }
           peaks[0, pair, team] = coupling;
           peaks[1, pair, team] = diagonal;
