@@ -48,6 +48,10 @@ def check_singular_grams(linalg, dtype, count, n):
     is_singular = np.arange(count) % 4 != 1
     same(info[is_singular], n // 2 + 1, f"info of order {n}")
     assert np.isnan(lower[is_singular]).all()
+    in_place, in_place_info = grams.copy(), np.empty_like(info)
+    linalg.module.call_cholesky(in_place, in_place, in_place_info)
+    same(in_place_info, info, f"info of order {n}, in place")
+    same(in_place, lower)
     if dtype == np.float64:
         same(info[~is_singular], 0)
         lower = lower[~is_singular]

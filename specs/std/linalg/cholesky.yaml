@@ -12,25 +12,30 @@ functions:
 
 kernels:
   cholesky_in_teams:
-    doc: Also factors the diagonal blocks of a large matrix, for which `first` is the block's place.
+    doc: |
+      Also factors the diagonal blocks of a large matrix, for which `first` is the block's place.
+      Only a matrix that `is_whole` gets a second look here, and then `l` must not be `a`.
     types: [T]
     params:
       a: in T[batch, n, n]
       l: out T[batch, n, n]
       info: inout i32[batch]
-      doubts: out bool[batch, 1]
+      is_whole: bool
       first: i64
+      spare: i32
       teams: i32
       lanes: i32
     overlap: [[a, l]]
-    requires: [n <= LINALG_SMALL, teams * lanes <= 256]
+    requires: [n <= LINALG_SMALL, spare >= 0, spare <= n, teams * lanes <= 256]
     grid: ["ceil_div(batch, teams)"]
     block: [teams, lanes]
     registers: 64
     body: |
-      shared T w[n][n + 1][teams];
+      shared T w[n + spare][n + 1][teams];
+      shared i32 doubted[teams + 1];
       i32 team = get_local_id(0), lane = get_local_id(1);
-      load_teams(a, w[:, :n]);
+      load_teams(a, w[:n, :n]);
+      clear_doubts(doubted);
       barrier();
 
       i32 failure = 0;
@@ -38,7 +43,8 @@ kernels:
       for (i32 j = 0; j < n; j++) {
         T element = w[j, j, team], diagonal = element;
         for (i32 done = 0; done < j; done++) diagonal -= w[j, done, team] * w[j, done, team];
-        if (failure == 0 && !(diagonal > 0 && isfinite(diagonal))) failure = j + 1;
+        // Beside a test of the sign, isfinite would become a dozen tests of the bits.
+        if (failure == 0 && !(diagonal > 0 && diagonal <= max_value(T))) failure = j + 1;
         doubtful |= failure == 0 && is_mostly_cancelled(diagonal, element);
         diagonal = sqrt(diagonal);
         for (i32 i = j + 1 + lane; i < n; i += lanes) {
@@ -55,11 +61,19 @@ kernels:
           for (i32 j = 0; j < n; j++) w[i, j, team] = NAN;
 
       i64 item = team_matrix();
-      if (lane == 0 && item < batch) doubts[item, 0] = doubtful;
-      if (lane == 0 && item < batch && (first == 0 || info[item] == 0))
+      bool reports = lane == 0 && item < batch;
+      if (reports && (first == 0 || info[item] == 0))
         info[item] = failure == 0 ? 0 : (i32)first + failure;
+      if (doubtful && is_whole && item < batch) raise_doubt(doubted);
       barrier();
-      store_teams(w[:, :n], l);
+      store_teams(w[:n, :n], l);
+      if (uniform(doubted[teams]) == 0) return;
+
+      // The factor stands in for the solutions, which a failure makes NaN.
+      i64 own = min(item, batch - 1);
+      f64 no_pivots[1];
+      look_again_in_teams(a[own], a[own], true, w, l[own], no_pivots[:0], info[own], reports,
+                          doubted[:teams]);
 
   find_cancelled_pivots:
     types: [T]
@@ -88,13 +102,14 @@ pipelines:
       a: in T[batch, n, n]
       l: out T[batch, n, n]
       info: inout i32[batch]
-      doubts: out bool[batch, 1]
+      is_whole: bool
       first: i64
     overlap: [[a, l]]
     body: |
       i64 lanes = on_cpu() ? 1 : max(batch < 1024 ? n : n / 2, 1);
       i32 teams = on_cpu() || batch < 1024 ? 1 : count_teams(lanes, n * (n + 1) * sizeof(T));
-      cholesky_in_teams(a, l, info, doubts, first, teams, (i32)lanes);
+      cholesky_in_teams(a, l, info, is_whole, first, spare_rows(n, teams, sizeof(T)), teams,
+                        (i32)lanes);
 
   cholesky_of_small_matrices:
     types: [T]
@@ -102,24 +117,18 @@ pipelines:
       a: in T[batch, n, n]
       l: out T[batch, n, n]
       info: inout i32[batch]
-    body: |
-      auto doubts = empty(bool, batch, 1);
-      auto no_pivots = empty(f64, batch, 0);
-      cholesky_of_blocks(a, l, info, doubts, 0);
-      // The factor stands in for the solutions, which a failure makes NaN.
-      eliminate_small_again(doubts, a, a, true, l, no_pivots, info);
+    body: cholesky_of_blocks(a, l, info, true, 0);
 
   cholesky_in_panels:
     types: [T]
     params: *factorisation
     body: |
       auto transposed = empty(T, batch, LINALG_SMALL, n);
-      auto unused = empty(bool, batch, 1);
       l = a;
       for (i64 first = 0; first < n; first += LINALG_SMALL) {
         i64 end = min(first + LINALG_SMALL, n);
         auto corner = l[:, first:end, first:end];
-        cholesky_of_blocks(corner, corner, info, unused, first);
+        cholesky_of_blocks(corner, corner, info, false, first);
         if (end == n) break;
         auto below = l[:, end:, first:end];
         transpose_matrices(corner, transposed[:, :, first:end]);

@@ -25,6 +25,7 @@ functions:
     returns: bool
     body: |
       T largest = 0, inverse = 0;
+      #pragma unroll 1
       for (i32 j = 0; j < n; j++) {
         T total = 0;
         #pragma unroll 1
@@ -48,26 +49,28 @@ kernels:
       x: out T[batch, n, k]
       pivots: out f64[batch, kept]
       info: out i32[batch]
-      doubts: out bool[batch, splits]
       sides: i32
+      spare: i32
       teams: i32
       lanes: i32
-    requires: [n <= LINALG_SMALL, sides >= 0, sides <= 32, teams * lanes <= 256]
-    grid: ["ceil_div(batch, teams)", splits]
+    requires: [n <= LINALG_SMALL, sides >= 0, sides <= 32, spare >= 0, spare <= n,
+               teams * lanes <= 256]
+    grid: ["ceil_div(batch, teams)", "max(ceil_div(k, max(sides, 1)), 1)"]
     block: [teams, lanes]
     registers: 56 + 6 * sizeof(T)
     body: |
-      shared T w[n][n + sides][teams], factors[n][teams];
-      shared i32 doubted[teams];
+      shared T w[n + spare][n + sides][teams], factors[n][teams];
+      shared i32 doubted[teams + 1];
       i32 team = get_local_id(0), lane = get_local_id(1);
       i64 item = team_matrix(), first = (i64)get_group_id(1) * sides;
       i64 width = n + min(k - first, sides);
       bool reports = lane == 0 && first == 0 && item < batch;
-      load_teams(a, w[:, :n]);
-      load_teams(b[:, :, first:first + width - n], w[:, n:width]);
-      if (lane == 0) doubted[team] = 0;
+      load_teams(a, w[:n, :n]);
+      load_teams(b[:, :, first:first + width - n], w[:n, n:width]);
+      clear_doubts(doubted);
       barrier();
 
+      // A lane takes few turns of most loops, too few to repay the setting up of unrolled ones.
       i32 failure = 0;
       for (i32 step = 0; step < n; step++) {
         i32 best = step;
@@ -81,14 +84,17 @@ kernels:
         }
         if (failure == 0 && !is_usable_pivot(pivot)) failure = step + 1;
         if (reports && step < kept) pivots[item, step] = best == step ? pivot : -pivot;
+        #pragma unroll 1
         for (i32 i = step + 1 + lane; i < n; i += lanes)
           factors[i, team] = (i == best ? displaced : w[i, step, team]) / (pivot == 0 ? 1 : pivot);
         barrier();
         if (lane == 0) w[step, step, team] = pivot;
+        #pragma unroll 1
         for (i32 j = step + 1 + lane; j < width; j += lanes) {
           T top = w[best, j, team];
           w[best, j, team] = w[step, j, team];
           w[step, j, team] = top;
+          #pragma unroll 1
           for (i32 i = step + 1; i < n; i++) w[i, j, team] -= factors[i, team] * top;
         }
         barrier();
@@ -96,7 +102,8 @@ kernels:
 
       // The last lane is the likeliest to have no right-hand side.
       bool doubtful = lane == lanes - 1 &&
-                      (failure != 0 || has_doubtful_factor(w[:, :n, team], factors[:, team]));
+                      (failure != 0 || has_doubtful_factor(w[:n, :n, team], factors[:, team]));
+      #pragma unroll 1
       for (i64 j = n + lane; j < width; j += lanes)
         for (i64 i = n - 1; i >= 0; i--) {
           T value = w[i, j, team];
@@ -106,10 +113,14 @@ kernels:
           doubtful |= !isfinite(w[i, j, team]);
         }
       if (reports) info[item] = failure;
-      if (doubtful) atomic_store(doubted[team], 1);
+      if (doubtful && item < batch) raise_doubt(doubted);
       barrier();
-      if (lane == 0 && item < batch) doubts[item, get_group_id(1)] = doubted[team] != 0;
-      store_teams(w[:, n:width], x[:, :, first:first + width - n]);
+      i64 end = first + width - n;
+      store_teams(w[:n, n:width], x[:, :, first:end]);
+      if (uniform(doubted[teams]) == 0) return;
+      i64 own = min(item, batch - 1);
+      look_again_in_teams(a[own], b[own, :, first:end], false, w, x[own, :, first:end], pivots[own],
+                          info[own], reports, doubted[:teams]);
 
   load_system:
     doc: The transpose of [a b], and then the probes, which are noise between -1 and 1.
@@ -331,9 +342,8 @@ pipelines:
       } else {
         i64 lanes = on_cpu() ? 1 : max((n + sides) / 2, 1);
         i32 teams = on_cpu() ? 1 : count_teams(lanes, n * (n + sides + 1) * sizeof(T));
-        auto doubts = empty(bool, batch, max(ceil_div(k, 32), 1));
-        eliminate_in_teams(a, b, x, pivots, info, doubts, (i32)sides, teams, (i32)lanes);
-        eliminate_small_again(doubts, a, b, false, x, pivots, info);
+        eliminate_in_teams(a, b, x, pivots, info, (i32)sides, spare_rows(n, teams, sizeof(T)),
+                           teams, (i32)lanes);
       }
 
   find_pivots:
