@@ -6,6 +6,7 @@ exact fractions.
 
 import sys
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +48,11 @@ def judge(case, rows, expected, scale, roundings, *scalars):
     for x, restore in layouts(rows):
         shape = x.shape if expected.ndim == 2 else x.shape[::2]
         found = restore(exactly(case.run(shape, x, *scalars)))
-        for actual, wanted in ((found.real, expected.real), (found.imag, expected.imag)):
+        for part in (np.real, np.imag) if case.result_type.kind == "c" else (np.real,):
+            actual, wanted = part(found), part(expected)
             right = (abs(actual - wanted) <= bound) | (actual == wanted)
+            if right.all():
+                continue
             right |= np.isinf(actual) & (wanted * np.sign(actual) + bound >= largest)
             right |= np.isnan(actual) & np.isnan(wanted)
             same(np.where(right, wanted, actual), wanted, f"{case}, {x.shape}, {scalars}")
@@ -141,12 +145,31 @@ def test_many_long_columns():
         case.agrees(x)
 
 
+def running_sums(x):
+    """In groups, since a plain loop over a million long doubles drifts by 30 roundings of f64."""
+    groups = [group.cumsum(axis=1) for group in np.split(x, range(1000, x.shape[1], 1000), axis=1)]
+    for earlier, group in pairwise(groups):
+        group += earlier[:, -1:]
+    return np.concatenate(groups, axis=1)
+
+
 def test_running_sums():
     for case in lines.cases("scan", {"cumsum": "f32! f64!", "nancumsum": "c64"}, types=INEXACT):
         for n in LENGTHS:
             rows = terms(n, case.dtype)
             x, _ = numbers_of(case, rows, 0)
-            judge(case, rows, x.cumsum(axis=1), abs(x).cumsum(axis=1), 2 * roundings(case, n))
+            judge(case, rows, running_sums(x), abs(x).cumsum(axis=1), 2 * roundings(case, n))
+
+
+def test_drift_over_many_parts_and_tiles():
+    """Equal terms round the same way each time, so a plain loop over the parts would drift."""
+    (case,) = lines.cases("scan", {"cumsum": "f32!"}, types=["f32"])
+    for shape in lines.sizes([(1, 100000, 64)], gpu_only=[(257, 8000, 64)]):
+        steps = np.linspace(0.1, 0.2, shape[2], dtype="f4")
+        found = case.run(shape, np.broadcast_to(steps, shape).copy())
+        expected = np.arange(1.0, shape[1] + 1)[:, None] * steps
+        for slab in (found[0], found[-1]):
+            np.testing.assert_allclose(slab, expected, 16 * np.finfo("f4").eps)
 
 
 def test_means_of_integers_are_rounded_from_the_exact_sum():
@@ -207,13 +230,20 @@ def test_products():
             judge(case, rows, expected, abs(expected), 0)
 
 
-def test_running_products():
-    usual = {"cumprod": "f32! c128", "nancumprod": "f64!"}
+def judge_running_products(usual):
     for case in lines.cases("scan", usual, types=INEXACT):
         for n in LENGTHS:
             rows = factors(n, case.dtype)
             expected = running_products(numbers_of(case, rows, 1)[0])
             judge(case, rows, expected, abs(expected), 0)
+
+
+def test_running_products():
+    judge_running_products({"cumprod": "f32! c128"})
+
+
+def test_nan_running_products():
+    judge_running_products({"nancumprod": "f64!"})
 
 
 def exact_quantile(row, q, skips_nan):

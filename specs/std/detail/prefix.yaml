@@ -11,6 +11,7 @@ constants:
   SCAN_SHORT_BYTES: 64 # and for each thread otherwise
   SCAN_BLOCKS: 1024 # columns are cut into parts until there are this many blocks
   SCAN_COLUMNS: 1 << 16 # from this many on, each gets one thread
+  SCAN_GROUP: 32 # tiles or parts that are merged among themselves first, lest a float sum drift
 
 functions:
   run_length:
@@ -162,8 +163,9 @@ kernels:
       if (slot >= slots || k >= inner) return;
 
       i64 end = min(n, (part + 1) * span), slab = first + slot / lanes;
-      A carry = part > 0 && slab < outer ? carried[slab, part - 1, k] : identity;
-      i32 own = slot * run * width + t % width;
+      A before_group = part > 0 && slab < outer ? carried[slab, part - 1, k] : identity;
+      A carry = identity;
+      i32 own = slot * run * width + t % width, grouped = 0;
       for (i64 top = part * span; top < end; top += depth) {
         #pragma unroll 1
         for (i32 done = 0; done < run; done += LOADS) {
@@ -191,7 +193,13 @@ kernels:
           barrier();
         }
         total = lane > 0 ? merge(carry, totals[side & 1][t - width]) : carry;
+        total = merge(before_group, total);
         carry = merge(carry, totals[side & 1][t + (lanes - 1 - lane) * width]);
+        if (++grouped == SCAN_GROUP) {
+          before_group = merge(before_group, carry);
+          carry = identity;
+          grouped = 0;
+        }
         for (i32 i = 0; i < run; i++) {
           total = merge(total, lift(staged[own + i * width], 0));
           staged[own + i * width] = finish(total, 0);
@@ -281,17 +289,22 @@ kernels:
     types: [A]
     params:
       merge: fn(A, A) -> A
+      identity: A
       partial: in A[outer, parts, inner]
       carried: out A[outer, earlier, inner]
     requires: [earlier > 0, earlier < parts]
     over: {o: outer, k: inner}
     body: |
-      A total = partial[o, 0, k];
-      carried[o, 0, k] = total;
-      #pragma unroll 16
-      for (i64 part = 1; part < earlier; part++) {
-        total = merge(total, partial[o, part, k]);
-        carried[o, part, k] = total;
+      A before_group = identity;
+      #pragma unroll 1
+      for (i64 first = 0; first < earlier; first += SCAN_GROUP) {
+        A total = identity;
+        #pragma unroll 8
+        for (i64 part = first; part < min(first + SCAN_GROUP, earlier); part++) {
+          total = merge(total, partial[o, part, k]);
+          carried[o, part, k] = merge(before_group, total);
+        }
+        before_group = merge(before_group, total);
       }
 
 pipelines:
@@ -373,7 +386,7 @@ pipelines:
         auto unused = empty(A, outer, inner);
         fold_columns(lift, merge, as_it_is, identity, ordered, lane_bits, width, span, parts, n, x,
                      partial, unused);
-        carry_parts(merge, partial, carried);
+        carry_parts(merge, identity, partial, carried);
       }
       scan_parts(lift, merge, finish, identity, span, x, carried, result);
 
@@ -394,7 +407,7 @@ pipelines:
         else
           fold_columns_serially(lift, merge, as_it_is, identity, ordered, span, parts, x, partial,
                                 unused);
-        carry_parts(merge, partial, carried);
+        carry_parts(merge, identity, partial, carried);
       }
       if (inner == 1)
         scan_rows_serially(lift, merge, finish, identity, x[:, :, 0], carried, result[:, :, 0]);
