@@ -149,6 +149,23 @@ static void build_assertion(Builder *builder, const Expr *expr, Inst *condition)
     build_check(builder, condition, text, 0, NULL);
 }
 
+static Inst *build_fit(Builder *builder, const Expr *expr, Inst *wide) {
+    Body *body = builder->body;
+    Scalar type = lane_type(expr->type);
+    Inst *fits =
+        ir_binary(body, OP_LESS_EQUAL, ir_i64(body, type == SCALAR_I32 ? INT32_MIN : 0), wide);
+    if (type != SCALAR_U64)
+        fits = ir_binary(
+            body, OP_AND, fits,
+            ir_with(body, OP_LESS_EQUAL, wide, type == SCALAR_I32 ? INT32_MAX : UINT32_MAX));
+    build_check(builder, fits,
+                arena_printf(builder->arena, "%s is %s, which does not fit in %s",
+                             quote(builder, expr->span), placeholder(builder->arena, 0, SCALAR_I64),
+                             expr->type->name),
+                1, &wide);
+    return ir_convert(body, type, wide);
+}
+
 Value build_primitive(Builder *builder, const Expr *expr) {
     Body *body = builder->body;
     Primitive which = expr->primitive.which;
@@ -166,6 +183,8 @@ Value build_primitive(Builder *builder, const Expr *expr) {
     locate(builder, expr->span);
     if (which == PRIMITIVE_UNIQUE || which == PRIMITIVE_UNSIGNED_IN_CUDA)
         return scalar_value(mark_value(builder, which, arguments[0].lanes[0]));
+    if (which == PRIMITIVE_FIT)
+        return scalar_value(build_fit(builder, expr, arguments[0].lanes[0]));
     if (which == PRIMITIVE_BITCAST)
         return reinterpret(body, &arguments[0], lane_type(expr->type), lane_count(expr->type));
     if (primitive_is(which, SHUFFLES))

@@ -58,6 +58,7 @@ const PrimitiveInfo primitive_info[PRIMITIVE_COUNT] = {
     [PRIMITIVE_MUL_HI] = {"mul_hi", 1, 0},
     [PRIMITIVE_MUL_MOD] = {"mul_mod", SEVERAL, 0},
     [PRIMITIVE_BITCAST] = {"bitcast", 1, 0},
+    [PRIMITIVE_FIT] = {"fit", 1, 0},
     [PRIMITIVE_UNIQUE] = {"unique", 1, MARKS_VALUE},
     [PRIMITIVE_UNSIGNED_IN_CUDA] = {"unsigned_in_cuda", 1, MARKS_VALUE},
     [PRIMITIVE_GLOBAL_ID] = {"global_id", 1, ASKS_THREAD | MARKS_VALUE},

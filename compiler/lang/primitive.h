@@ -56,6 +56,7 @@ typedef enum Primitive {
     PRIMITIVE_MUL_HI,   // the upper half of the product of two integers
     PRIMITIVE_MUL_MOD,  // (a * b) % m without wrapping, in u32 or u64; faults if m is 0
     PRIMITIVE_BITCAST,  // between scalars or vectors of one size, bool and complex aside
+    PRIMITIVE_FIT,      // an i64 as an i32, a u32 or a u64; faults unless it fits
     // These two give their integer as it is, and tell the search for mistakes something about it.
     PRIMITIVE_UNIQUE,           // no two threads have the same
     PRIMITIVE_UNSIGNED_IN_CUDA, // CUDA C would give another result if it were negative

@@ -9,7 +9,7 @@ import tree
 from collectives import collective, is_collective
 from semantics import Fault, Unspecified
 from tree import FLOATS, INTEGERS, SCALARS, Array, Struct, Vector, bits, innermost, limits
-from widths import typed_operands, widened
+from widths import has_product, is_exact, typed_operands, widened
 
 MAX_PASSES = 30000  # of all loops in a launch
 COORDINATES = ("get_local_id", "get_local_size", "get_group_id", "get_num_groups")
@@ -148,6 +148,9 @@ class Translation:
                 return self.as_type("f64" if part.type in INTEGERS else met, part)
             is_small = other.kind == "literal" and -(2**31) <= other.detail < 2**31
             is_wide = bits(other.type) == 64 and not is_small
+            is_wide |= has_product(part)
+            if part.type == "u32" and tree.crosses_signs(part):
+                is_wide |= node.detail not in ("==", "!=") or bool(tree.may_be_negative(other))
             return self.position(part) if is_wide else self.value(part)
 
         return f"({side(*node.parts)} {node.detail} {side(*node.parts[::-1])})"
@@ -232,6 +235,8 @@ class Translation:
 
     def value(self, node):
         kind, type, detail, parts = node
+        if is_exact(node):
+            return self.as_type(type, node)
         match kind:
             case "named":
                 return f"({semantics.fit(type, detail[1])!r})"

@@ -252,6 +252,12 @@ def have_mixed_signs(left, right):
     return is_unsigned and bool(may_be_negative(left) or may_be_negative(right))
 
 
+def is_increment(product, number):
+    """As in a generator of random numbers, which is meant to wrap."""
+    is_large = number.kind == "literal" and number.detail > 2**28 and number.detail % 2
+    return is_large and bare(product)[:3] == ("binary", number.type, "*")
+
+
 def crosses_signs(node):
     """Whether it is unsigned, but goes by value on its way to a wider type."""
     kind, type, detail, parts = bare(node)
@@ -262,6 +268,8 @@ def crosses_signs(node):
     if type not in UNSIGNED or not (by_value or kind == "choice"):
         return False
     parts = parts[-2:]
+    if detail == "+" and len(parts) == 2 and is_increment(*parts):
+        return False
     if any(map(crosses_signs, parts)):
         return True
     is_hash = detail == "*" and not any(p.type == type and is_unknown(p) for p in parts)
@@ -325,8 +333,21 @@ def binary(operator, left, right):
     return operation("binary", type, operator, left, right)
 
 
+def compared(side, other, operator):
+    """With a cast where it could be C's test of a range, or its width would be in doubt."""
+    if side.type != "u32" or other.type in FLOATS or not crosses_signs(side):
+        return side
+    is_plain = (
+        may_be_negative(other) is not None if operator in ("==", "!=") else bare(side).detail != "-"
+    )
+    return side if is_plain else cast("u32", side)
+
+
 def compare(operator, left, right):
-    return Node("compare", "bool", operator, meeting(left, beside(left, right), "compare"))
+    sides = meeting(left, beside(left, right), "compare")
+    return Node(
+        "compare", "bool", operator, tuple(map(compared, sides, sides[::-1], [operator] * 2))
+    )
 
 
 def logical(operator, left, right):

@@ -48,6 +48,37 @@ def has_integer(node):
     )
 
 
+def products_in(node):
+    """Those that an i32 is made from."""
+    node = bare(node)
+    parts = typed_operands(node) if node.type == "i32" else ()
+    if parts and node.detail in ("*", "multiply", "square", "power"):
+        yield node
+    for part in parts:
+        yield from products_in(part)
+
+
+def has_product(node):
+    return any(products_in(node))
+
+
+def is_hash(node):
+    factors = [bare(part) for product in products_in(node) for part in product.parts]
+    return any(f.kind == "literal" and f.detail > 2**16 and f.detail % 2 for f in factors)
+
+
+def is_exact(node):
+    """Whether a step of 32 bits is done in 64, wherever its result goes."""
+    parts = typed_operands(node)
+    if not parts or node.type not in ("i32", "u32"):
+        return False
+    is_function = node.kind == "builtin" and not node.detail.startswith(("warp_", "block_"))
+    if node.type == "u32":
+        return (is_function or node.detail == "/") and crosses_signs(node)
+    cuts = node.detail in ("%", ">>") and not is_hash(node) and not works_on_bits(node, "i32")
+    return (is_function or node.detail == "/" or cuts) and any(map(has_product, parts))
+
+
 def widened(node, wanted):
     """The same node, with the type that it has on its way to `wanted`.
 
@@ -55,7 +86,7 @@ def widened(node, wanted):
     mistake in those ranges shows.
     """
     node = bare(node)
-    if node[:3] == ("builtin", "u32", "abs") and crosses_signs(node):
+    if is_exact(node):
         return node._replace(type="i64")
     if not typed_operands(node) or not (wanted in FLOATS or bits(wanted) == 64):
         return node

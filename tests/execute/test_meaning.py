@@ -40,6 +40,17 @@ WIDE = {
     "floor(a / (b | 1))": lambda a, b: a // (b | 1),
     "floor(a * b / 7) + floor(-3 / 2)": lambda a, b: a * b // 7 - 2,
     "(i32)floor(a / 2)": lambda a, b: a // 2,
+    "a * b > 100": lambda a, b: int(a * b > 100),
+    "square(a) + b == 0": lambda a, b: int(a * a + b == 0),
+    "(i32)(a * b / 3)": lambda a, b: signed(quotient(a * b, 3)),
+    "(i32)(a * b % 1009)": lambda a, b: rest(a * b, 1009),
+    "(i32)(a * b >> 16)": lambda a, b: signed(a * b >> 16),
+    "(u8)clamp(a * b, 0, 255)": lambda a, b: min(max(a * b, 0), 255),
+    "(i32)(a * 1103515245 >> 16)": lambda a, b: signed(a * 1103515245) >> 16,
+    "(i32)(a * b) > 100": lambda a, b: int(signed(a * b) > 100),
+    "a % 16u": lambda a, b: a % 16,
+    "a % 16ull == 15": lambda a, b: int(a % 16 == 15),
+    "a % 10u": lambda a, b: rest(a, 10),
     "(i64)(a * b)": lambda a, b: a * b,
     "(i32)(a * b)": lambda a, b: signed(a * b),
     "a << 24 >> 24": lambda a, b: (a + 128) % 256 - 128,
@@ -58,6 +69,15 @@ MIXED = {
     "a + b": lambda a, b: a + b,
     "floor(a / b)": lambda a, b: a // b,
     "floor((a - b) / 2)": lambda a, b: (a - b) // 2,
+    "a + b < 0": lambda a, b: int(a + b < 0),
+    "a * b >= b": lambda a, b: int(a * b >= b),
+    "a + b == -4": lambda a, b: int(a + b == -4),
+    "a + b == (u32)0": lambda a, b: int((a + b) % 2**32 == 0),
+    "(i32)((a + b) / 2)": lambda a, b: signed(quotient(a + b, 2)),
+    "(i32)min(a + b, 100)": lambda a, b: min(a + b, 100),
+    "a * b + 12345u": lambda a, b: (a * b + 12345) % 2**32,
+    "a * b + 1013904223": lambda a, b: (a * b + 1013904223) % 2**32,
+    "a * b + 1u": lambda a, b: a * b + 1,
     "(a - b) * 2": lambda a, b: (a - b) * 2,
     "a * b": lambda a, b: a * b,
     "abs(a * b)": lambda a, b: abs(a * b),
@@ -243,6 +263,39 @@ kernels:
     params: {j: i32, y: "out f32[]"}
     over: {i: 1}
     body: y = large(j) + large(j + 1) + large(j + 2);
+  squares:
+    params: {x: u16, y: "out u32[3]"}
+    over: {i: 1}
+    body: y[0] = x * x > 100; y[1] = x * x / 2; u16 high = x * x >> 16; y[2] = high;
+  middle:
+    params: {a: i32, b: u32, y: "out i32[2]"}
+    over: {i: 1}
+    body: y[0] = (a + b) / 2; int gap = b - 5 * b; y[1] = gap;
+  slot:
+    params: {a: i32, b: u32, y: "out u32[2]"}
+    over: {i: 1}
+    body: y[0] = a % 16u; y[1] = a % b;
+  tree:
+    params: {x: "in f32[n]", y: "out zeroed f32[1]"}
+    grid: [2]
+    block: [64]
+    body: |
+      __shared__ float s[64];
+      unsigned int tid = threadIdx.x, i = blockIdx.x * blockDim.x + threadIdx.x;
+      s[tid] = i < n ? x[i] : 0;
+      __syncthreads();
+      for (unsigned int k = 1; k < blockDim.x; k *= 2) {
+        int index = 2 * k * tid;
+        if (index < blockDim.x) s[index] += s[index + k];
+        __syncthreads();
+      }
+      if (tid == 0) atomicAdd(&y[0], s[0]);
+  times:
+    params: {t: i64, start: i64, y: "out f32[5]"}
+    over: {i: 1}
+    body: |
+      y[0] = (t - 1700000000000.0) / 1000; y[1] = fmod(t / 1000.0, 60.0);
+      y[2] = t * 0.001 - start * 0.001; y[3] = sin(t * 0.001); y[4] = t / 1e3 - floor(t / 1e3);
   scatter:
     params: {at: "in i32[n]", y: "inout i32[n]"}
     over: {i: n}
@@ -263,6 +316,14 @@ pipelines:
     body: y = where(x < 0, x, u);
   stamp: {params: {t: "in i64[n]", f: "in f32[n]", y: "out f64[n]"}, body: y = t + f;}
   squares: {params: {x: "in i32[n]", y: "out i64[]"}, body: y = sum(copy(x * x));}
+  elapsed: {params: {t: "in i64[n]", y: "out f32[n]"}, body: y = (t - 1.7e12) / 1000;}
+  totals:
+    params: {x: "in u8[n]", w: "in u16[n]", y: "out f32[5]", z: "out u64[]"}
+    body: |
+      auto first = sum(x[:1]);
+      y[0] = first - sum(x[1:]); y[1] = abs(2 * first - sum(x)); y[2] = -first;
+      y[3] = first - 100 < 0; y[4] = sum(w * w > 100);
+      z = sum(x) - first;
   centre: {params: {x: "in u8[n]", y: "out f32[n]"}, body: y = x * n - sum(x);}
   softmax:
     params: {x: "in f32[n]", s: f32, y: "out f32[n]"}
@@ -364,6 +425,57 @@ def test_requirements_are_exact_in_u64():
 def test_a_copy_is_as_wide_as_its_use():
     pipelines.squares(np.int32([65536, 3]), y := fresh((), "i8"))
     same(y, 2**32 + 9)
+
+
+def test_a_product_is_exact_where_its_size_matters():
+    kernels.squares(50000, y := fresh(3, "u4"))
+    same(y, [1, 50000**2 // 2, 50000**2 >> 16])
+
+
+def test_a_store_across_signs_is_right_or_a_fault():
+    kernels.middle(-7, 3, y := fresh(2, "i4"))
+    same(y, [-2, -12])
+    with faults("is -4294967296, which does not fit in i32"):
+        kernels.middle(0, 2**30, y)
+    kernels.slot(-1, 1, y := fresh(2, "u4"))
+    same(y, [15, 0])
+    with faults("`a % b` is -1, which does not fit in u32"):
+        kernels.slot(-1, 10, y)
+    kernels.tree(np.arange(100, dtype="f4"), y := fresh(1, "f4"))
+    same(y, [4950])
+
+
+def test_a_difference_of_totals_may_be_negative():
+    x, w = np.uint8([1, 2, 3]), np.uint16([50000, 3, 11])
+    pipelines.totals(x, w, y := fresh(5, "f4"), z := fresh((), "u8"))
+    same(y, [-4, 4, -1, 1, 2])
+    same(z, 5)
+
+
+def test_a_large_integer_keeps_its_digits_until_they_cancel():
+    t = 1700000001500
+    kernels.times(t, t - 250, y := fresh(5, "f4"))
+    assert np.allclose(y, [1.5, 21.5, 0.25, math.sin(t / 1000), 0.5], rtol=0, atol=1e-6), y
+    pipelines.elapsed(np.int64([t]), y := fresh(1, "f4"))
+    same(y, [1.5])
+
+
+def test_small_integers_stay_in_f32():
+    module = build(
+        """
+kernels:
+  plain:
+    params: {pixel: "in u8[n]", k: i32, y: "out f32[n, 7]"}
+    over: {i: n}
+    body: |
+      y[i, 0] = pixel[i] / 255.0 - 0.5; y[i, 1] = i * 0.5; y[i, 2] = (i + 0.5) / n;
+      y[i, 3] = i - n * 0.5; y[i, 4] = k * 0.1 - 1.0; y[i, 5] = 2.0 * k / n - 1.0;
+      y[i, 6] = sin(i * 0.1);
+""",
+        "--emit",
+        "ir",
+    )
+    assert "f32" in (text := module.output(".ir")) and "f64" not in text
 
 
 def test_an_index_does_not_wrap():

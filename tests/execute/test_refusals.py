@@ -27,6 +27,7 @@ MATRIX = "auto m = reshape(x, 3, 4); auto z = reshape(y, 3, 4); "
 ALONG = ", axis=1, keepdims=true)"
 M = X.reshape(3, 4)
 TOP = M.max(1, keepdims=True)
+U = "u32 u = (u32)k; "
 G = "i64 g = get_global_id(0); "
 
 
@@ -361,11 +362,47 @@ CASES = [
             ),
         )
     ),
+    *(
+        Case(OVER, U + f"y[i] = {wrong};", words, U + f"y[i] = {right};", result)
+        for wrong, words, right, result in (
+            ("x[i] - 3 < 5u", "(u32)(x[i] - 3)", "(u32)(x[i] - 3) < 5u", (X >= 3) & (X < 8)),
+            ("5u > x[i] - 3", "(i64)(x[i] - 3)", "5u > (i64)(x[i] - 3)", X < 8),
+            ("x[i] - u <= u", "(u32)(x[i] - u)", "(u32)(x[i] - u) <= u", (X >= 2) & (X <= 4)),
+            ("x[i] - 3u < 5", "(u32)(x[i] - 3u)", "(u32)(x[i] - 3u) < 5", (X >= 3) & (X < 8)),
+            ("(u32)-x[i] != -1", "(u32)-1", "(u32)-x[i] != (u32)-1", X != 1),
+            ("-1 == (u8)-x[i]", "(u8)-1", "(u8)-1 == (u8)-x[i]", X == 1),
+            ("(u64)-x[i] == -3", "(u64)-3", "(u64)-x[i] == (u64)-3", X == 3),
+            ("~x[i] == 0xfffffffe", "(i32)0xfffffffe", "~x[i] == (i32)0xfffffffe", X == 1),
+            ("~x[i] == 0xffffffffu", "(i32)0xffffffffu", "~x[i] == (i32)0xffffffffu", X == 0),
+            ("~x[i] >= 0xfffffffc", "(u32)~x[i]", "(u32)~x[i] >= 0xfffffffc", X < 4),
+        )
+    ),
+    Case(
+        BLOCK,
+        T + "y[t] = __ballot_sync(0xffffffff, x[t] > 0) == -1;",
+        "(u32)-1",
+        T + "y[t] = __ballot_sync(0xffffffff, x[t] > 0) == (u32)-1;",
+        0 * X,
+    ),
+    Case(
+        OVER,
+        U + "i32 h = u * 2654435761u; y[i] = h < 0;",
+        "(i32)(u * 2654435761u)",
+        U + "i32 h = (i32)(u * 2654435761u); y[i] = h < 0;",
+        0 * X,
+    ),
     Case("over: {i: 2^3}", "y[i] = 1;", "power(2, 3)", None, None),
     Case("over: {i: 010}", "y[i] = 1;", "write 10", None, None),
 ]
 
 NEIGHBOURS = [
+    (
+        OVER,
+        U
+        + "y[i] = (x[i] < 10u) + (x[i] - k < u) + (x[i] - u < 0) + (x[i] - u < n) + (u - 1 < 10u) "
+        "+ (x[i] + u < u) + (u != ~0) + (u == 0xffffffff) + (u > -1) + (x[i] < 3000000000) "
+        "+ (x[i] * k == 3000000000) + (x[i] + u == -1) + ((x[i] & 0x80000000) == 0x80000000);",
+    ),
     (OVER, "y[i] = (i - 256 / k) * 0.5 + (f32)(1 / k) + floor(i / 2 / n); i32 each = 256 / k;"),
     (
         PIPELINE,

@@ -3,6 +3,7 @@
 #include "check/declarations/declarations.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // The file is read at its first use, and its names stay its own.
 static Symbol *find_pipeline(Checker *checker, const ArrayFunction *row, const char *name,
@@ -225,6 +226,8 @@ static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
     PendingValue *result =
         as_value(checker, make_library_call(checker, &like, instance, arguments.items));
     result->lineage.narrow = narrow_result(row, subject, innermost(result->type));
+    result->lineage.is_total = element == TYPE(U64) && strstr(row->name, "sum") &&
+                               (innermost(subject->type) != element || subject->lineage.is_total);
     if (row->yield != YIELD_VERDICT)
         result->lineage.quotient = subject->lineage.quotient;
     return result;

@@ -235,6 +235,10 @@ Expr *fold_primitive(Checker *checker, const Expr *call, bool approximate) {
             return NULL;
     if (call->primitive.which == PRIMITIVE_BITCAST)
         return fold_bitcast(checker, call, approximate);
+    if (call->primitive.which == PRIMITIVE_FIT)
+        return range_fits(range_of(arguments->items[0], range_of_variable), call->type)
+                   ? fold_convert(checker, arguments->items[0], call->type)
+                   : NULL;
     if (class_of(arguments->items[0]->type) == FLOATS)
         return fold_float_primitive(checker, call, approximate);
     return fold_integer_primitive(checker, call);

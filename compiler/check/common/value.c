@@ -113,7 +113,7 @@ void offer_wider(PendingValue *value, PendingValue *wider) {
     if (is_poisoned(value) || is_poisoned(wider))
         return;
     value->wider = wider;
-    value->overflows = class_of(own) == SIGNED;
+    value->overflows = value->has_product = class_of(own) == SIGNED;
     value->crosses_signs = class_of(own) == UNSIGNED;
     value->has_integer = class_of(own) & INEXACT;
 }

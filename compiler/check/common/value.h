@@ -31,6 +31,7 @@ typedef struct Lineage {
     const PendingValue
         *quotient; // one that it is made from, and whose truncation no float may inherit
     IdUse id_use;
+    bool is_total; // a u64 that adds up narrower numbers, so that an i64 holds it too
 } Lineage;
 
 // A value in a requirement that needs one type or another, as a condition says.
@@ -74,8 +75,12 @@ struct PendingValue {
     // Of an operation; see width.c.
     Range reach;          // of an integer, if its signed arithmetic is done in 64 bits
     bool overflows;       // an i32 with a step that may not fit
+    bool has_product;     // an i32 that is made from one
+    bool has_hash;        // and a factor of that is a large odd number
     bool crosses_signs;   // an unsigned integer with an operand that may be negative
     bool has_integer;     // a float with an operand that is an integer, and no literal
+    double inexact_from;  // see cancellation.c
+    bool cancels;         // likewise
     bool is_data;         // see quotient.c
     bool rounds_down;     // a quotient of integers that `floor` takes
     bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA

@@ -25,12 +25,24 @@ static Expr *compare_across_signs(Checker *checker, BinaryOperator op, Expr *lef
                          make_conditional(checker, is_negative, if_negative, if_not, span), span);
 }
 
+// A sum that wraps may well be a checksum, which is compared with an unsigned one for equality.
+static bool is_compared_exactly(BinaryOperator op, const PendingValue *value,
+                                const PendingValue *other) {
+    if (value->crosses_signs)
+        return !is_equality(op) || may_be_negative(other);
+    return value->has_product;
+}
+
 // An open integer takes the other side's type if it fits, and otherwise keeps its own.
-static Expr *compute_side(Checker *checker, PendingValue *value, const PendingValue *other) {
+static Expr *compute_side(Checker *checker, BinaryOperator op, PendingValue *value,
+                          const PendingValue *other) {
     const Type *type = promoted(other->type);
     Range range = value->is_known && value->kind == VALUE_UNARY ? value->leaves : value->hull;
     if (!value->open || !range_fits(range, type))
-        type = type->size == 8 ? index_type(value) : promoted(value->type);
+        type = type->size == 8 || is_compared_exactly(op, value, other) ? index_type(value)
+                                                                        : promoted(value->type);
+    else if (is_compared_exactly(op, value, other) && value->overflows)
+        type = TYPE(I64);
     else if (other->open)
         type = common_type(type, value->type);
     return compute(checker, value, type);
@@ -39,8 +51,8 @@ static Expr *compute_side(Checker *checker, PendingValue *value, const PendingVa
 static Expr *compare_integers(Checker *checker, BinaryOperator op, PendingValue *left_value,
                               PendingValue *right_value, Span span) {
     suspect_comparison(checker, op, left_value, right_value, span);
-    Expr *left = compute_side(checker, left_value, right_value);
-    Expr *right = compute_side(checker, right_value, left_value);
+    Expr *left = compute_side(checker, op, left_value, right_value);
+    Expr *right = compute_side(checker, op, right_value, left_value);
     if (is_poison(left) || is_poison(right))
         return make_poison(checker, span);
     const Type *type = common_type(left->type, right->type);
@@ -52,15 +64,6 @@ static Expr *compare_integers(Checker *checker, BinaryOperator op, PendingValue 
     }
     return make_binary(checker, op, make_convert(checker, left, type),
                        make_convert(checker, right, type), span);
-}
-
-// An f32 would take 2^24 + 1 for 2^24.
-static bool outgrows_f32(const PendingValue *value) {
-    static const Range exact = {-(1 << 24), 1 << 24};
-    if (!(class_of(value->type) & INTEGERS) || value->open)
-        return false;
-    Range reach = reach_of(value);
-    return reach.low < exact.low || reach.high > exact.high;
 }
 
 // The other side is what it is in f32, and only the comparison is wider.

@@ -102,6 +102,8 @@ PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *oper
     if (op == UNARY_NOT)
         return as_value(checker, make_unary(checker, op, as_condition(checker, operand), span));
     operand = require_number(checker, operand);
+    if (op == UNARY_NEGATE)
+        operand = signed_total(checker, operand, operand);
     if (is_poisoned(operand))
         return operand;
     if (op == UNARY_COMPLEMENT && class_of(operand->type) & INEXACT)
@@ -165,6 +167,16 @@ PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *le
         left = signed_beside(checker, left, right->type);
         right = signed_beside(checker, right, left->type);
     }
+    if (op == BINARY_REMAINDER)
+        left = as_dividend_of(checker, left, right);
+    bool subtracts_total =
+        op == BINARY_SUBTRACT && (left->lineage.is_total || right->lineage.is_total);
+    if (subtracts_total) {
+        left = signed_total(checker, left, right);
+        right = signed_total(checker, right, left);
+    }
+    if (is_poisoned(left) || is_poisoned(right))
+        return poisoned(checker, span);
     left->is_mask = right->is_mask = is_bitwise(op);
     Openness open = CLOSED;
     bool bools = is_bitwise(op) && left->type == TYPE(BOOL) && right->type == TYPE(BOOL);
@@ -178,6 +190,9 @@ PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *le
         work_out(value, left->exact, right->exact);
     if (op == BINARY_DIVIDE || op == BINARY_REMAINDER)
         keep_sign(checker, value);
+    if (subtracts_total && value->type == TYPE(I64))
+        value->lineage.narrow = TYPE(U64);
+    follow_totals(value);
     follow_thread_ids(checker, value);
     return finish(checker, value);
 }

@@ -54,7 +54,29 @@ const Type *index_type(const PendingValue *value);
 // What its own operator works in on the way to a 64-bit type of its sort.
 const Type *widest_type(const PendingValue *value);
 
+// cancellation.c
+// Whether it is an integer that an f32 may not hold.
+bool outgrows_f32(const PendingValue *value);
+// For a new operation on floats.
+void follow_cancellation(Checker *checker, PendingValue *operation);
+
+// tricks.c
+// Whether it is written as `16u` is.
+bool is_unsigned_literal(const PendingValue *value);
+bool is_hash_factor(const PendingValue *value);
+// Whether unsigned arithmetic is meant to wrap, although an operand may be negative.
+bool is_hash_step(const PendingValue *operation);
+// `x % 16u` gives the low bits, in C as in Python. Gives the dividend that makes it so.
+PendingValue *as_dividend_of(Checker *checker, PendingValue *value, const PendingValue *modulus);
+// Refuses what counts on C's conversion of a signed integer. `op` is as if `subject` were on the
+// left.
+void suspect_trick(Checker *checker, BinaryOperator op, const PendingValue *subject,
+                   const PendingValue *other, Span span);
+
 // signs.c
+// For an operand that a minus sign goes with: a total is made signed.
+PendingValue *signed_total(Checker *checker, PendingValue *value, const PendingValue *other);
+void follow_totals(PendingValue *operation);
 // Whether one is unsigned, the other may be negative, and C would convert that one.
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right);
 // For an operand whose sign matters: a u32 that has met a negative number is an i64 beside a u64.

@@ -1,7 +1,7 @@
 // Arithmetic that mixes signs, and the places where CUDA C's signs are not Kiln's.
 #include "check/scalars/scalars.h"
 
-enum { HALF_BITS = 32, LEAST_HASH_FACTOR = 1 << 16 };
+enum { HALF_BITS = 32 };
 
 bool have_mixed_signs(const PendingValue *left, const PendingValue *right) {
     if (class_of(left->type) == UNSIGNED && class_of(right->type) == SIGNED)
@@ -125,8 +125,30 @@ Expr *divide_across_signs(Checker *checker, const PendingValue *operation, const
     return make_sequence(checker, statements, result, operation->span);
 }
 
-static bool is_hash_factor(const PendingValue *value) {
-    return value->is_known && value->exact > LEAST_HASH_FACTOR && value->exact % 2;
+static bool is_below_i64(const PendingValue *value) {
+    return value->lineage.is_total ||
+           (class_of(value->type) & (INTEGERS | BOOLS) && lane_of(value->type) != TYPE(U64));
+}
+
+PendingValue *signed_total(Checker *checker, PendingValue *value, const PendingValue *other) {
+    if (!value->lineage.is_total || !is_below_i64(other))
+        return value;
+    Expr *computed = copy_expr(checker, compute(checker, value, TYPE(I64)), value->span);
+    PendingValue *wide = with_lineage(checker, computed, value);
+    wide->lineage.narrow = TYPE(U64);
+    wide->lineage.is_total = false;
+    return wide;
+}
+
+// The product of two totals may need the last bit.
+void follow_totals(PendingValue *operation) {
+    const PendingValue *left = operation->operands[0];
+    const PendingValue *right = operation->operands[1];
+    bool squares =
+        operation->binary == BINARY_MULTIPLY && left->lineage.is_total && right->lineage.is_total;
+    operation->lineage.is_total = operation->type == TYPE(U64) &&
+                                  operation->binary <= BINARY_DIVIDE && is_below_i64(left) &&
+                                  is_below_i64(right) && !squares;
 }
 
 // The first thread's difference is negative, whatever positive number is taken away.
@@ -195,6 +217,8 @@ static void suspect_side(Checker *checker, BinaryOperator op, PendingValue *subj
         complain(checker, span, "declare it `signed char`, or `i8`",
                  "`%s` is a `char`, which is unsigned in Kiln, so it is never negative",
                  excerpt(checker, subject->span));
+    else
+        suspect_trick(checker, op, subject, other, span);
     subject->must_be_natural |=
         subject->lineage.id_use == ID_DIFFERENCE && op >= BINARY_LESS && bound.high > 0;
 }

@@ -89,6 +89,51 @@ static void refuse_wrapping(Checker *checker, const PendingValue *value, const E
              (long double)integer_of(stored), stored->type->name);
 }
 
+enum { LARGEST_STRIDE = 1 << 16 };
+
+// CUDA C counts in `unsigned`, and keeps what it works out from such counters in an `int`.
+static bool is_made_of_counters(const PendingValue *value) {
+    if (!is_scalar_of(value->type, INTEGERS | BOOLS))
+        return false;
+    Range reach = reach_of(value);
+    if (reach.low == reach.high)
+        return reach.high <= LARGEST_STRIDE && range_fits(reach, TYPE(I32));
+    if (value->kind == VALUE_EXPR)
+        return range_fits(reach, TYPE(I32)) ||
+               (value->type == TYPE(U32) && value->expr->kind == EXPR_VARIABLE);
+    for (int i = 0; i < value->count; i++)
+        if (!is_made_of_counters(value->operands[i]))
+            return false;
+    return true;
+}
+
+// As an i64, in which unsigned sums, differences and products do not wrap.
+static Expr *compute_unwrapped(Checker *checker, PendingValue *value) {
+    PendingValue **sides = value->operands;
+    if (value->type == TYPE(U32) && value->kind == VALUE_UNARY)
+        return make_unary(checker, value->unary, compute_unwrapped(checker, sides[0]), value->span);
+    if (value->type != TYPE(U32) || value->kind != VALUE_BINARY || value->binary > BINARY_DIVIDE ||
+        value->rounds_down)
+        return compute(checker, value, TYPE(I64));
+    Expr *left = compute_unwrapped(checker, sides[0]);
+    return make_binary(checker, value->binary, left, compute_unwrapped(checker, sides[1]),
+                       value->span);
+}
+
+static Expr *convert_or_fault(Checker *checker, Expr *wide, const Type *target, Span span) {
+    if (is_poison(wide) || range_fits(range_of(wide, range_of_variable), target))
+        return make_convert(checker, wide, target);
+    return make_primitive(checker, PRIMITIVE_FIT, target, EXPRS(checker, wide), span);
+}
+
+// C would have converted the negative operand, and given another number than this one's bits.
+static bool may_lose_sign(const PendingValue *value, const Type *target) {
+    return is_scalar_of(target, UNSIGNED) && target->size >= 4 && value->type == TYPE(I64) &&
+           value->lineage.narrow && value->kind == VALUE_BINARY &&
+           (value->binary == BINARY_DIVIDE || value->binary == BINARY_REMAINDER) &&
+           have_mixed_signs(value->operands[0], value->operands[1]);
+}
+
 static Expr *store_number(Checker *checker, PendingValue *value, const Type *target) {
     const Type *lane = lane_of(target);
     if (class_of(lane) & INEXACT && refuse_stored_quotient(checker, value, lane))
@@ -98,6 +143,10 @@ static Expr *store_number(Checker *checker, PendingValue *value, const Type *tar
     if (stored && is_poison(stored))
         return stored;
     const PendingValue *misfit = stored ? find_misfit(value, lane) : value;
+    if (stored && !misfit && may_lose_sign(value, target))
+        return convert_or_fault(checker, compute(checker, value, TYPE(I64)), target, value->span);
+    if (misfit && target == TYPE(I32) && is_made_of_counters(value))
+        return convert_or_fault(checker, compute_unwrapped(checker, value), target, value->span);
     if (stored && !misfit) {
         refuse_wrapping(checker, value, stored);
         return make_convert(checker, stored, target);

@@ -90,22 +90,15 @@ static bool goes_by_value(const PendingValue *value) {
            (value->kind == VALUE_UNARY && value->unary == UNARY_NEGATE);
 }
 
-// `i * 2654435761u` asks for unsigned arithmetic.
-static bool is_hash_product(const PendingValue *value) {
-    if (value->kind != VALUE_BINARY || value->binary != BINARY_MULTIPLY)
-        return false;
-    Range factor = reach_of(value->operands[class_of(value->operands[1]->type) == UNSIGNED]);
-    return factor.low == factor.high;
-}
-
 static bool crosses_signs(const PendingValue *value) {
     if (class_of(value->type) != UNSIGNED || value->open || !goes_by_value(value))
+        return false;
+    if (is_hash_step(value))
         return false;
     for (int i = 0; i < value->count; i++)
         if (value->operands[i]->crosses_signs)
             return true;
-    return value->count == 2 && have_mixed_signs(value->operands[0], value->operands[1]) &&
-           !is_hash_product(value);
+    return value->count == 2 && have_mixed_signs(value->operands[0], value->operands[1]);
 }
 
 static bool can_wrap(const PendingValue *value) {
@@ -133,12 +126,31 @@ static void make_exact(const Instance *instance, PendingValue *value) {
     value->open = CLOSED;
 }
 
+static bool multiplies(const PendingValue *value) {
+    static const char *const names[] = {"multiply", "square", "power"};
+    for (int i = 0; value->kind == VALUE_MATH && i < COUNT_OF(names); i++)
+        if (names_equal(value->builtin->names, names[i]))
+            return true;
+    return value->kind == VALUE_BINARY && value->binary == BINARY_MULTIPLY;
+}
+
+static void follow_products(PendingValue *value) {
+    value->has_product = multiplies(value);
+    for (int i = 0; i < typed_operands(value); i++) {
+        const PendingValue *operand = value->operands[i];
+        value->has_product |= operand->has_product;
+        value->has_hash |= operand->has_hash || (multiplies(value) && is_hash_factor(operand));
+    }
+}
+
 static void measure_integer(Checker *checker, PendingValue *value) {
     value->reach = reach_of_operation(value);
     if (checker->current->exactness)
         make_exact(checker->current, value);
     const Type *type = lane_of(value->type);
     value->crosses_signs = crosses_signs(value);
+    if (type == TYPE(I32) && !value->is_known)
+        follow_products(value);
     if (type == TYPE(I32) && !value->is_known && !extends_sign(value)) {
         value->overflows = !range_fits(value->reach, type);
         for (int i = 0; i < typed_operands(value); i++)
@@ -162,6 +174,7 @@ void measure(Checker *checker, PendingValue *operation) {
         operation->has_integer |=
             operand->has_integer || (class_of(operand->type) & INTEGERS && !operand->open);
     }
+    follow_cancellation(checker, operation);
 }
 
 // Bytes that are put together, on their way to a float, are a number with its sign.
@@ -169,10 +182,22 @@ static bool assembles_bits(const PendingValue *value, const Type *wanted) {
     return class_of(wanted) & INEXACT && shifts_left(value) && is_bitwise(value->binary);
 }
 
-// Nobody takes the magnitude of a number that is meant to wrap, wherever the result goes.
-static bool removes_sign(const PendingValue *value) {
-    return value->crosses_signs && value->kind == VALUE_MATH && value->builtin->direct &&
-           value->builtin->primitive == PRIMITIVE_ABS;
+// Nobody divides a number that is meant to wrap, or takes its magnitude, wherever the result goes.
+// But a hash is cut down by `%` and `>>`.
+static bool needs_exact_operands(const PendingValue *value) {
+    bool cuts = value->kind == VALUE_BINARY &&
+                (value->binary == BINARY_REMAINDER || value->binary == BINARY_SHIFT_RIGHT);
+    bool sees_size = value->kind == VALUE_MATH
+                         ? !(value->builtin->flags & NEEDS_BLOCK)
+                         : value->kind == VALUE_BINARY && value->binary == BINARY_DIVIDE;
+    if (value->crosses_signs)
+        return sees_size && (lane_of(value->type) == TYPE(U32) ||
+                             (value->kind == VALUE_MATH && value->builtin->direct &&
+                              value->builtin->primitive == PRIMITIVE_ABS));
+    bool takes_product = false;
+    for (int i = 0; i < typed_operands(value); i++)
+        takes_product |= value->operands[i]->has_product;
+    return value->overflows && takes_product && (sees_size || (cuts && !value->has_hash));
 }
 
 static const Type *integer_working_type(const PendingValue *value, const Type *wanted) {
@@ -185,7 +210,7 @@ static const Type *integer_working_type(const PendingValue *value, const Type *w
             range.high <= range_of_type(promoted(wanted)).high)
             return promoted(wanted);
     }
-    if (!(class_of(wanted) & INEXACT) && removes_sign(value))
+    if (!(class_of(wanted) & INEXACT) && needs_exact_operands(value))
         return TYPE(I64);
     if (!(class_of(wanted) & INEXACT) && wanted->size < 8)
         return own;
@@ -202,7 +227,7 @@ const Type *working_type(const PendingValue *value, const Type *wanted) {
     if (value->kind == VALUE_LITERAL && to_float)
         return real_part(wanted);
     if (value->open == OPEN_FLOAT && to_float)
-        return promoted(real_part(wanted));
+        return value->cancels ? TYPE(F64) : promoted(real_part(wanted));
     if (is_integer(value))
         return integer_working_type(value, wanted);
     if (value->has_integer && real_part(wanted) == TYPE(F64))

@@ -21,6 +21,12 @@ kernels:
       y[1] = p[0].tag < 0;
       // 14: error: `p[0].tag` is a `char`, which is unsigned in Kiln, so it is never negative
       // fix: declare it `signed char`, or `i8`
+      y[1] = a - '0' < 10u;
+      // 14: error: `a - '0'` may be negative, and C would then take it for a huge number
+      // fix: write (u32)(a - '0') for C's meaning, or (i64)(a - '0') to keep the sign
+      y[1] = a == 0xff800000;
+      // 19: error: `a` is i32, which never holds 0xff800000, and integers compare by value
+      // fix: to compare the bits, write (i32)0xff800000
       y[2] = (blockIdx.x * 73856093 ^ a) % 7;
       // 14: error: `(blockIdx.x * 73856093 ^ a)` wraps to negative numbers here, but not in CUDA C,
       // fix: write u after the large factor, so that the product is a u32

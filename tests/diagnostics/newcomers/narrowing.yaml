@@ -13,8 +13,9 @@ kernels:
       size_t s = blockIdx.x * blockDim.x + threadIdx.x;
       int stride = blockDim.x * gridDim.x;
       for (int j = g; j < n; j += stride) y[j] = x[j];
-      // 20: error: `g` is u32, and may not fit in i32
-      // fix: keep it in u32, or say that the loss is meant: (i32)g
+      int hash = g * 2654435761u;
+      // 18: error: `g` is u32, and may not fit in i32
+      // fix: keep it in u32, or say that the loss is meant: (i32)(g * 2654435761u)
       int bin = x[i] * 10;
       // 17: error: `x[i] * 10` is f32, and would lose its fraction in i32
       // fix: keep it in f32, or say that the loss is meant: (i32)(x[i] * 10)

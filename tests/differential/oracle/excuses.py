@@ -3,7 +3,7 @@
 import enum
 from typing import NamedTuple
 
-from .terms import COMPARISONS, FLOATS, INTEGERS, limits
+from .terms import COMPARISONS, FLOATS, INTEGERS, limits, variables_in
 
 
 class Doubt(enum.IntEnum):
@@ -116,9 +116,46 @@ def precision_of(types, place):
     return place.precision or "f64"
 
 
+def cancels(term):
+    """Whether it takes the upper digits from a large integer, with no float but literals."""
+    types = sources(term)
+    if not types <= {*INTEGERS, "real"} or term.detail not in ("-", "sin", "cos", "floor", "rint"):
+        return False
+    first, *others = term.parts
+    while first.detail in ("*", "/") and first.parts[1].kind == "number" and first.parts[1].detail:
+        first = first.parts[0]
+    is_large = first.kind == "variable" and first.detail.type[1:] in ("32", "64")
+    return is_large and (term.detail != "-" or any(map(variables_in, others)))
+
+
 def has_left_shift(term):
     is_joined = term.detail in JOINERS and any(map(has_left_shift, term.parts))
     return term.detail == "<<" or is_joined
+
+
+def products_in(term):
+    if term.kind in ("operator", "call", "choice") and term.detail not in COMPARISONS:
+        if term.detail in ("*", "multiply", "square", "power") and variables_in(term):
+            yield term
+        is_shift = term.detail in ("<<", ">>")
+        for part in term.parts[:1] if is_shift else term.parts[term.kind == "choice" :]:
+            yield from products_in(part)
+
+
+def is_exact_in(name, term):
+    """Whether an operand of this step or comparison is 64 bits wide, wherever the result goes."""
+    types, products = sources(term), list(products_in(term))
+    sees_size = name in (*COMPARISONS[:4], "/", "min", "max", "minimum", "maximum", "clamp", "abs")
+    if "u32" in types:
+        return sees_size and meets_sign(term)
+    is_hash = any(p.kind == "number" and p.detail > 2**16 for t in products for p in t.parts)
+    return bool(products) and (sees_size or name == "==" or (name in ("%", ">>") and not is_hash))
+
+
+def is_total(term):
+    """Whether it is a sum that an i64 holds, although it may be a u64."""
+    is_sum = term.kind == "whole" and term.detail.function.endswith("sum")
+    return is_sum and "u64" not in sources(term.parts[0])
 
 
 def bit_idiom(term, place):
@@ -182,7 +219,7 @@ def keeps_sign(term, place):
 def allowance(term, place):
     """The range that a step on integers must be right in, and the excuse for what lies outside."""
     types = sources(term)
-    if place.is_size:
+    if place.is_size or (term.detail == "-" and all(map(is_total, term.parts))):
         return *limits("i64"), Doubt.PAST_64_BITS
     if is_unsigned(types) and not meets_sign(term):
         most = limits("u32" if "u64" not in types else "i64" if is_mixed(term) else "u64")[1]

@@ -13,7 +13,7 @@ from .bounds import REAL
 from .excuses import EXCUSES, Doubt, Place, holds, sources
 from .meaning import Meaning
 from .specs import Spec, code_of, outputs
-from .terms import FAR_LENGTH, FLOATS, TABLE_LENGTH, limits, variables_in, walk
+from .terms import COMPARISONS, FAR_LENGTH, FLOATS, TABLE_LENGTH, limits, variables_in, walk
 
 LANES = 32
 LENGTHS = (2, 5, 17, 33, 70, 70, 300, 4500)
@@ -226,7 +226,19 @@ class Judge:
         needs_cast = not holds(type, sources(term)) or (
             type not in FLOATS and any(number > limits(type)[1] for number in numbers)
         )
+        tests = [t for t in walk(term) if t.detail in COMPARISONS]
+        sides = [(t.detail, side) for t in tests for side in t.parts]
         for words, what, is_due in (
+            (
+                "take it for a huge number",
+                "C would test a range",
+                any(side.detail == "-" and "u32" in sources(side) for _, side in sides),
+            ),
+            (
+                "never holds",
+                "a comparison has one outcome",
+                any(sign == "==" and side.kind == "number" for sign, side in sides),
+            ),
             (
                 "divides integers",
                 "a quotient would lose its fraction",

@@ -118,6 +118,10 @@ class Meaning:
         self.may_fault |= bool((value.doubts >= Doubt.FAULTS).any())
         return value
 
+    def operand(self, name, term, place):
+        is_wide = place.is_wide or excuses.is_exact_in(name, term)
+        return self.of(term, place._replace(is_wide=is_wide))
+
     def stored(self, term, type):
         value = self.of(term, excuses.place_of(type))
         if type in FLOATS:
@@ -126,6 +130,9 @@ class Meaning:
             return value
         least, most = limits(type)
         is_outside = (value.low < least) | (value.low > most)
+        # The store is checked where an unsigned number becomes signed, or a quotient unsigned.
+        is_checked = "u32" in sources(term) if type == "i32" else term.detail in ("/", "%")
+        self.may_fault |= bool(is_checked and is_outside.any())
         doubt = Doubt.UNSIGNED if type in ("u32", "u64") else Doubt.STAYS_NARROW
         if not is_outside.any() or (doubt == Doubt.UNSIGNED and sources(term) & {"u32", "u64"}):
             return doubting(value, is_outside, doubt)
@@ -197,7 +204,7 @@ class Meaning:
         relation, types = RELATIONS[term.detail], set().union(*map(sources, term.parts))
         if not is_real(types):
             inner = Place(has_64_bits(types), is_size=place.is_size)
-            left, right = (self.of(part, inner) for part in term.parts)
+            left, right = (self.operand(term.detail, part, inner) for part in term.parts)
             return exact(relation(left.low, right.low).astype(int), doubts_of(left, right))
         type = excuses.precision_of(types, Place())
         sides = [self.of(part, Place(True, True, type, "later")) for part in term.parts]
@@ -212,6 +219,7 @@ class Meaning:
 
     def real_step(self, term, place):
         name, type = term.detail, excuses.precision_of(sources(term), place)
+        type = "f64" if excuses.cancels(term) else type
         inner = Place(True, True, type, "at once" if name in (*OF_FLOATS, "+=") else "later")
         if term.kind == "operator" and len(term.parts) == 1:
             inner = inner._replace(fraction=passed_on(place))
@@ -249,7 +257,8 @@ class Meaning:
         is_hash = name in BIT_OPERATORS and types & {"u32", "u64"}
         if idiom or is_hash:
             place = place._replace(is_wide=False, takes_sign=False)
-        operands = [self.of(part, operands_place(term, place)) for part in term.parts]
+        inner = operands_place(term, place)
+        operands = [self.operand(None if idiom else name, part, inner) for part in term.parts]
         if term.kind == "call" and name in (*DIVISIONS, "gcd", "power") and "u64" in types:
             allowed = excuses.allowance(term, place._replace(takes_sign=False))
             operands = [within(operand, *allowed) for operand in operands]
