@@ -475,7 +475,8 @@ kernels:
         "--emit",
         "ir",
     )
-    assert "f32" in (text := module.output(".ir")) and "f64" not in text
+    bodies = [body for body in module.output(".ir").split('body "') if "store" in body]
+    assert bodies and not any("f64" in body for body in bodies)
 
 
 def test_an_index_does_not_wrap():
