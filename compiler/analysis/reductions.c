@@ -88,7 +88,7 @@ static bool list_reductions(Inst *loop, void *context) {
         Reduction reduction = (*item)->reduction;
         // A least or greatest value is the same in any order.
         reduction.regroups = !scalar_is_float(reduction.reg->type) || body->kernel->fast_math ||
-                             op_info[reduction.op].traits & PICKS;
+                             loop->loop->may_regroup || op_info[reduction.op].traits & PICKS;
         if ((*item)->folds && !(*item)->refused)
             list_push(body->arena, &loop->loop->reductions, reduction);
     }

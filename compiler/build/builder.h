@@ -46,7 +46,7 @@ typedef struct Frame {
     Inst *exit, *break_target, *continue_target;
     Place result;
     const Hooks *hooks; // in a pipeline
-    bool has_inputs;    // in a feed's formula, where `places` lists expressions too
+    bool has_inputs;    // in a formula, where `places` lists expressions too
     const Local *locals;
 } Frame;
 
@@ -86,10 +86,22 @@ Place build_place(Builder *builder, const Expr *expr);
 
 // ---- choice.c
 Place choose_between(Builder *builder, const Expr *choice);
+// What `side`, one of the two regions of the branch just closed, has worked out is needed after it.
+Inst *keep_value(Body *body, Region *side, Region *other, Inst *value);
+void keep_place(Builder *builder, Region *side, Region *other, Place *place);
 // What a place in a choice is, on one of its two sides.
 Place chosen_side(Builder *builder, Place place, int side);
 // Stores at a place in a memory, or in whichever one a choice has picked.
 void store_scalar(Builder *builder, Place place, Inst *value);
+
+// ---- formula.c, order.c
+Value build_array_node(Builder *builder, const Expr *expr);
+// What a view of a formula or of a choice comes to in `inner`, which has the axes of the whole.
+Place seen_through(Builder *builder, Place view, Place inner);
+// Gives an element of a formula a place of its own. Any other place stays as it is.
+Place work_out_element(Builder *builder, Place place);
+// If a function's variable names a formula, faults where the function may write what that reads.
+void check_formula_lasts(Builder *builder, const Variable *variable);
 
 // ---- transfer.c
 Value read_place(Builder *builder, Place place);

@@ -106,6 +106,8 @@ static void inline_function(Builder *builder, const Function *function, const Pl
     }
     name_extents(builder, parameters, actual);
     compare_extents(builder, parameters, actual);
+    LIST_EACH (parameter, parameters)
+        check_formula_lasts(builder, parameter->variable);
     show_parameters(builder, parameters);
     Open block = ir_block(body);
     frame.exit = block.inst;

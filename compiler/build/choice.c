@@ -1,8 +1,7 @@
 // A place that is one of two arrays. Each access to it is a branch, with an access on each side.
-#include "build/builder.h"
+#include "build/formula.h"
 
-// What a side works out inside its branch is needed after it.
-static Inst *kept(Body *body, Region *side, Region *other, Inst *value) {
+Inst *keep_value(Body *body, Region *side, Region *other, Inst *value) {
     if (inst_is_leaf(value))
         return value;
     Region *after = body->region;
@@ -15,21 +14,38 @@ static Inst *kept(Body *body, Region *side, Region *other, Inst *value) {
     return ir_get(body, reg);
 }
 
-static void keep_place(Builder *builder, Region *side, Region *other, Place *place) {
+static void keep_formula(Builder *builder, Region *side, Region *other, Place *place) {
+    Formula *formula = arena_copy(builder->arena, place->memory->formula, sizeof *formula);
+    formula->parts.items = arena_copy(builder->arena, formula->parts.items,
+                                      (size_t)formula->parts.count * sizeof(FormulaPart));
+    LIST_EACH (part, &formula->parts) {
+        keep_place(builder, side, other, &part->place);
+        part->is_found = keep_value(builder->body, side, other, part->is_found);
+    }
+    place->memory = NEW(builder->arena, Memory, .rank = place->memory->rank, .formula = formula);
+}
+
+void keep_place(Builder *builder, Region *side, Region *other, Place *place) {
     Body *body = builder->body;
+    if (place->fixed) {
+        place->fixed = keep_value(body, side, other, place->fixed);
+        return;
+    }
     for (int i = 0; i <= place->memory->rank; i++)
-        place->address[i] = kept(body, side, other, place->address[i]);
+        place->address[i] = keep_value(body, side, other, place->address[i]);
     place->axes = arena_copy(builder->arena, place->axes, (size_t)place->rank * sizeof(Axis));
     for (int axis = 0; axis < place->rank; axis++) {
-        place->axes[axis].extent = kept(body, side, other, place->axes[axis].extent);
-        place->axes[axis].scale = kept(body, side, other, place->axes[axis].scale);
+        place->axes[axis].extent = keep_value(body, side, other, place->axes[axis].extent);
+        place->axes[axis].scale = keep_value(body, side, other, place->axes[axis].scale);
     }
+    if (place->memory->formula)
+        keep_formula(builder, side, other, place);
     if (!place->memory->choices)
         return;
     Memory *inner = place->memory = arena_copy(builder->arena, place->memory, sizeof(Memory));
     Place *sides = arena_copy(builder->arena, inner->choices, 2 * sizeof(Place));
     inner->choices = sides;
-    inner->chooses_first = kept(body, side, other, inner->chooses_first);
+    inner->chooses_first = keep_value(body, side, other, inner->chooses_first);
     for (int i = 0; i < 2; i++)
         keep_place(builder, side, other, &sides[i]);
 }
@@ -61,12 +77,9 @@ Place choose_between(Builder *builder, const Expr *choice) {
 
 Place chosen_side(Builder *builder, Place place, int side) {
     const Memory *choice = place.memory;
-    Place chosen = choice->choices[side];
-    for (int axis = 0; axis < choice->rank; axis++)
-        chosen = step_along(builder, chosen, axis, place.address[axis]);
+    Place chosen = seen_through(builder, place, choice->choices[side]);
     Inst **offset = &chosen.address[chosen.memory->rank];
     *offset = ir_binary(builder->body, OP_ADD, *offset, place.address[choice->rank]);
-    chosen.rank = 0;
     chosen.element = place.element;
     return chosen;
 }

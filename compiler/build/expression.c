@@ -217,8 +217,8 @@ Value build_value(Builder *builder, const Expr *expr) {
     if (input_place(builder, expr))
         return build_read(builder, expr);
     switch (expr->kind) {
-    case EXPR_POISON:
-    case EXPR_ARRAY: break;
+    case EXPR_POISON: break;
+    case EXPR_ARRAY: return build_array_node(builder, expr);
     case EXPR_CONSTANT: return scalar_value(build_constant(builder->body, expr));
     case EXPR_FUNCTION:
         return scalar_value(ir_integer(builder->body, SCALAR_I32, expr->function->candidate));

@@ -106,10 +106,10 @@ void bind_fed_values(Builder *builder) {
 }
 
 const Place *input_place(const Builder *builder, const Expr *expr) {
-    if (expr->kind == EXPR_ARRAY)
-        return bound_place(builder, expr->array.variable);
-    if (!builder->frame->has_inputs)
-        return NULL;
+    const Place *named =
+        expr->kind == EXPR_ARRAY ? bound_place(builder, expr->array.variable) : NULL;
+    if (named || !builder->frame->has_inputs)
+        return named;
     return table_get(&builder->frame->places, (const void *)&expr, sizeof(void *));
 }
 
@@ -128,9 +128,11 @@ Inst *load_scalar(Builder *builder, Place place, Scalar type) {
     const Memory *memory = place.memory;
     if (memory->choices)
         return load_chosen(builder, place, type);
-    if (!memory->feed)
+    if (!memory->feed && !memory->formula)
         return ir_load(builder->body, place.memory, place.address, type, 1);
-    Place element = feed_place(builder, memory->feed, place.address);
+    place.rank = 0;
+    Place element = memory->feed ? feed_place(builder, memory->feed, place.address)
+                                 : work_out_element(builder, place);
     if (!element.memory)
         return read_place(builder, element).lanes[0];
     Inst **offset = &element.address[element.memory->rank];

@@ -103,7 +103,8 @@ static void show(Builder *builder, const Variable *variable, int position) {
         if (!place->reg->home)
             place->reg->home = new_home(builder, scalar_info[place->reg->type].size);
         declare(builder, local, place->reg->home);
-    } else if (place->memory && !place->memory->feed && !place->memory->choices) {
+    } else if (place->memory && !place->memory->feed && !place->memory->formula &&
+               !place->memory->choices) {
         Memory *home = describe_place(builder, place, &local);
         declare(builder, local, home);
     }

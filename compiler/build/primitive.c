@@ -48,7 +48,7 @@ static Inst *build_thread_query(Builder *builder, const Expr *expr) {
 static Inst *atomic_at(Builder *builder, Primitive which, Place place, Inst *const *values,
                        int value_count) {
     Body *body = builder->body;
-    if (place.memory->feed)
+    if (place.memory->feed || place.memory->formula)
         return read_place(builder, place).lanes[0];
     if (place.memory->choices) {
         Register *old = ir_register(body, place.element->scalar);

@@ -187,6 +187,7 @@ void build_statement(Builder *builder, const Stmt *stmt) {
     case STMT_DECLARE:
         bind_place(builder, stmt->declare.variable,
                    declare(builder, stmt->declare.variable, stmt->declare.initial));
+        check_formula_lasts(builder, stmt->declare.variable);
         show_variable(builder, stmt->declare.variable);
         break;
     case STMT_BLOCK: build_statements(builder, &stmt->block); break;

@@ -63,9 +63,10 @@ typedef struct Memory {
     int64_t offset;            // SPACE_SHARED: from the start of the block's shared memory
     const unsigned char *data; // SPACE_CONSTANT
     const Feed *feed;          // while building: each element is worked out, and no access is made
-    const struct Place *choices; // while building: the two places that it is one of, as
-    Inst *chooses_first;         // this says
-    bool holds_scratch;          // it is a Body's `scratch`
+    const struct Place *choices;   // while building: the two places that it is one of, as
+    Inst *chooses_first;           // this says
+    const struct Formula *formula; // while building: an expression of arrays, with no storage
+    bool holds_scratch;            // it is a Body's `scratch`
     bool written;
     struct Memory *alias;     // memories that may be the same one share this; otherwise itself
     bool may_be_another;      // the caller may pass the same view for it and another
@@ -123,6 +124,7 @@ typedef struct Loop {
     bool independent; // no pass touches what another writes, so the CPU may vectorise it
     bool cold;        // it seldom runs long, so it is not worth any more code
     bool stays;       // the simplifier was free to unroll it, and left it a loop
+    bool may_regroup; // it is written as a function, such as `sum`, so its floats have no order
     LIST(Induction) inductions;
     LIST(Reduction) reductions;
 } Loop;

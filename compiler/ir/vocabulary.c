@@ -57,10 +57,9 @@ const Attribute inst_attributes[] = {
 };
 
 const Attribute loop_attributes[] = {
-    ATTRIBUTE(Loop, inclusive),   ATTRIBUTE(Loop, rises),
-    ATTRIBUTE(Loop, passes),      ATTRIBUTE(Loop, unroll),
-    ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
-    ATTRIBUTE(Loop, stays),       {0},
+    ATTRIBUTE(Loop, inclusive), ATTRIBUTE(Loop, rises),       ATTRIBUTE(Loop, passes),
+    ATTRIBUTE(Loop, unroll),    ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
+    ATTRIBUTE(Loop, stays),     ATTRIBUTE(Loop, may_regroup), {0},
 };
 
 const Attribute *detail_attributes(const Inst *inst, void **owner) {

@@ -11,21 +11,21 @@
     .parameters = "f, identity, x", .count = 3, .subject = 2, .shape = SHAPE_##result
 
 const ArrayFunction array_functions[] = {
-    {"sum", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
-    {"prod", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
-    {"min", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
-    {"max", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
-    {"any", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
-    {"all", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
-    {"argmin", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
-    {"argmax", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT},
+    {"sum", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL, .reducer = REDUCER_SUM},
+    {"prod", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL, .reducer = REDUCER_PRODUCT},
+    {"min", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT, .reducer = REDUCER_MIN},
+    {"max", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT, .reducer = REDUCER_MAX},
+    {"any", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT, .reducer = REDUCER_ANY},
+    {"all", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT, .reducer = REDUCER_ALL},
+    {"argmin", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT, .reducer = REDUCER_ARGMIN},
+    {"argmax", "std/reduce", OF_X(REDUCED), .yield = YIELD_VERDICT, .reducer = REDUCER_ARGMAX},
     {"nansum", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
     {"nanprod", "std/reduce", OF_X(REDUCED), .yield = YIELD_TOTAL},
     {"nanmin", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
     {"nanmax", "std/reduce", OF_X(REDUCED), .yield = YIELD_ELEMENT},
     {"reduce", "std/reduce", OF_FUNCTION(REDUCED), .yield = YIELD_FOLD},
-    {"mean", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
-    {"var", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"mean", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC, .reducer = REDUCER_MEAN},
+    {"var", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC, .reducer = REDUCER_VARIANCE},
     {"std", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
     {"median", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
     {"percentile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},
@@ -60,8 +60,17 @@ const ArrayFunction *find_array_function(const char *name) {
 }
 
 const char *const array_forms[] = {
-    [ARRAY_FORM_WHERE] = "where",         [ARRAY_FORM_EMPTY] = "empty",
-    [ARRAY_FORM_RESHAPE] = "reshape",     [ARRAY_FORM_ARANGE] = "arange",
-    [ARRAY_FORM_TRANSPOSE] = "transpose", [ARRAY_FORM_ON_CPU] = "on_cpu",
+    [ARRAY_FORM_WHERE] = "where",
+    [ARRAY_FORM_EMPTY] = "empty",
+    [ARRAY_FORM_RESHAPE] = "reshape",
+    [ARRAY_FORM_ARANGE] = "arange",
+    [ARRAY_FORM_TRANSPOSE] = "transpose",
+    [ARRAY_FORM_ON_CPU] = "on_cpu",
+    [ARRAY_FORM_DOT] = "dot",
+    [ARRAY_FORM_LENGTH] = "length",
 };
 const int array_form_count = COUNT_OF(array_forms);
+
+bool array_form_needs_queue(ArrayForm form) {
+    return form == ARRAY_FORM_EMPTY || form == ARRAY_FORM_RESHAPE || form == ARRAY_FORM_ON_CPU;
+}

@@ -20,12 +20,28 @@ typedef enum ArrayYield {
     YIELD_DIFFERENCE, // the array's type, which may not hold it
 } ArrayYield;
 
+// How a kernel or a function works it out, if they have it.
+typedef enum Reducer {
+    NO_REDUCER,
+    REDUCER_SUM,
+    REDUCER_PRODUCT,
+    REDUCER_MEAN,
+    REDUCER_VARIANCE,
+    REDUCER_MIN,
+    REDUCER_MAX,
+    REDUCER_ARGMIN,
+    REDUCER_ARGMAX,
+    REDUCER_ANY,
+    REDUCER_ALL,
+} Reducer;
+
 typedef struct ArrayFunction {
     const char *name, *file;
     const char *parameters; // as the user gives them; the pipeline has its result after these
     int count, subject;     // how many those are, and which is the array
     ResultShape shape;
     ArrayYield yield;
+    Reducer reducer;
     bool along_last; // with no `axis`; the others then take all the elements as one row
 } ArrayFunction;
 
@@ -38,15 +54,18 @@ bool array_function_widens(const ArrayFunction *function);
 // NULL if there is none of that name.
 const ArrayFunction *find_array_function(const char *name);
 
-// The calls of pipelines that need no library, and their names.
+// The calls on arrays and vectors that need no library, and their names.
 typedef enum ArrayForm {
     ARRAY_FORM_WHERE,
     ARRAY_FORM_EMPTY,
     ARRAY_FORM_RESHAPE,
     ARRAY_FORM_ARANGE,
     ARRAY_FORM_TRANSPOSE,
+    ARRAY_FORM_DOT,
+    ARRAY_FORM_LENGTH,
     ARRAY_FORM_ON_CPU,
 } ArrayForm;
 
 extern const char *const array_forms[];
 extern const int array_form_count;
+bool array_form_needs_queue(ArrayForm form);

@@ -68,7 +68,8 @@ typedef struct PrintPiece {
     Expr *argument;
 } PrintPiece;
 
-// What only a pipeline has, and the operands of each.
+// The nodes of whole arrays, and the operands of each. A kernel or a function has those that need
+// no queue; there an ARRAY_ASSIGN's array is always an ARRAY_COMPUTED.
 typedef enum ArrayOperator {
     // (array): its element at the index that the enclosing ARRAY_COMPUTED is worked out for
     ARRAY_EACH,
@@ -82,6 +83,7 @@ typedef enum ArrayOperator {
     ARRAY_BITCAST,  // (view, the same as an ARRAY_COMPUTED)
     ARRAY_CHOICE,   // (a bool, a view, another): whichever view the bool picks
     ARRAY_FUNCTION, // (a call of the library's pipeline, whose last argument is a stand-in)
+    ARRAY_REDUCED,  // (an ARRAY_COMPUTED): one value, outside a pipeline, as `function` says
     ARRAY_ASSIGN,   // (array, an array or one value of its element)
     ARRAY_SWAP,     // (view, view)
     ARRAY_LAUNCH,   // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)

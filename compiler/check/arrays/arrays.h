@@ -4,11 +4,32 @@
 #include "check/scalars/scalars.h"
 
 // assignment.c
-// For an assignment or an update whose target is an array; NULL for any other.
-Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target);
+// Gives poison for a target that is made of an array's elements, such as x[at].
+Expr *refuse_scatter(Checker *checker, Expr *target);
+// Whether an assignment or an update, whose right side is `value`, goes element by element. In a
+// kernel, a copy of a fixed array does not, and neither does a vector that goes into a slice.
+bool is_array_assignment(Checker *checker, const TermSyntax *term, const Expr *target,
+                         const PendingValue *value);
+Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target,
+                             PendingValue *value);
 Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span span);
 // Refuses elements that no whole-array statement gathers.
 void check_array_uses(Checker *checker, const Stmt *body);
+
+// overlap.c
+// Complains, and returns true, if a kernel cannot read all of the formula before it writes.
+bool refuse_overlap(Checker *checker, const Expr *target, const Expr *formula);
+
+// offsets.c
+// Gives poison for `x + i`, where `x` is a whole parameter or shared array.
+PendingValue *refuse_offset(Checker *checker, PendingValue *value, bool of_local_too);
+// Complains, and returns true, for `a += k` and its kin on a buffer parameter.
+bool refuse_moved_parameter(Checker *checker, const TermSyntax *term, const Expr *target,
+                            const PendingValue *right);
+
+// reductions.c
+// For a row that has a reducer.
+Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, Span span);
 
 // views.c
 PendingValue *as_array_value(Checker *checker, PendingValue *value);
@@ -34,6 +55,9 @@ const Type *check_new_extents(Checker *checker, const Type *element, const TermL
 // names.c
 // As as_expr, but in a pipeline a choice between two views is a view, and not new elements.
 Expr *as_place(Checker *checker, PendingValue *value);
+// What `auto` keeps of an initial value. Outside a pipeline, an expression of arrays becomes a
+// fixed array, or is worked out at each use, or is refused.
+Expr *as_kept_array(Checker *checker, Expr *initial);
 // Makes a variable of `auto` another name for its initial value, unless that is a value.
 void name_array(Checker *checker, LocalSymbol *local, Expr *initial);
 PendingValue *check_swap(Checker *checker, const TermSyntax *call);

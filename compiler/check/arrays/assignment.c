@@ -7,19 +7,9 @@ Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span spa
     const Type *element = innermost(target->type);
     value = rounded_by_library(checker, value, element);
     Expr *stored = store(checker, each_element(checker, value), element);
-    stored = as_array(checker, stored);
-    if (is_poison(stored))
-        return stored;
-    if (rank_of(target->type) > MAX_RANK)
-        return each_element(checker, as_value(checker, target))->expr;
-    unsigned agreed = 0;
-    if (!broadcast(checker, target, EXPRS(checker, copy_expr(checker, stored, value->span)),
-                   &agreed))
+    if (!scale_of(checker)->has_queue && refuse_overlap(checker, target, stored))
         return make_poison(checker, span);
-    Expr *assignment =
-        make_array(checker, ARRAY_ASSIGN, type_void(), EXPRS(checker, target, stored), span);
-    assignment->array.agreed = agreed;
-    return assignment;
+    return make_array_assignment(checker, target, stored, value->span, span);
 }
 
 static bool is_masked(Checker *checker, const Expr *expr) {
@@ -28,29 +18,37 @@ static bool is_masked(Checker *checker, const Expr *expr) {
            has_elements(checker, index);
 }
 
-Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target) {
-    if (!scale_of(checker)->takes_arrays)
-        return NULL;
-    if (has_elements(checker, target))
-        return reject(checker, target->span,
-                      is_masked(checker, target) ? "keep the others, as in x = where(mask, 0, x)"
-                                                 : "write a kernel that stores each element",
-                      "a whole-array statement writes a buffer, a row or a slice, and `%s` is not "
-                      "one",
-                      excerpt(checker, target->span))
-            ->expr;
-    const TermSyntax *right = term->binary.right;
-    if (!is_indexable(target->type) ||
-        (target->type->kind == TYPE_ARRAY && needs_target(checker, right)))
-        return NULL;
+Expr *refuse_scatter(Checker *checker, Expr *target) {
+    if (!has_elements(checker, target))
+        return target;
+    return reject(checker, target->span,
+                  is_masked(checker, target)     ? "keep the others, as in x = where(mask, 0, x)"
+                  : scale_of(checker)->has_queue ? "write a kernel that stores each element"
+                                                 : "write a loop that stores each element",
+                  "a whole-array statement writes a buffer, a row or a slice, and `%s` is not one",
+                  excerpt(checker, target->span))
+        ->expr;
+}
+
+bool is_array_assignment(Checker *checker, const TermSyntax *term, const Expr *target,
+                         const PendingValue *value) {
+    const Type *type = target->type;
+    if (!is_indexable(type) || scale_of(checker)->has_queue)
+        return is_indexable(type);
+    bool is_copy = term->kind == TERM_ASSIGN && type->kind == TYPE_ARRAY && value->type == type;
+    bool takes_lanes = value->type->kind == TYPE_VECTOR && rank_of(type) == 1 &&
+                       is_scalar_of(type->element, REALS);
+    return !is_copy && !takes_lanes;
+}
+
+Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target,
+                             PendingValue *value) {
+    if (!scale_of(checker)->has_queue && refuse_moved_parameter(checker, term, target, value))
+        return make_poison(checker, term->span);
     if (term != checker->current->step)
         return reject(checker, term->span, NULL,
                       "an assignment to a whole array must be a statement of its own")
             ->expr;
-    PendingValue *value =
-        needs_target(checker, right)
-            ? as_value(checker, check_stored(checker, right, innermost(target->type)))
-            : check_value(checker, right);
     if (term->kind != TERM_ASSIGN) {
         value = apply_binary(checker, term->binary.op,
                              each_element(checker, as_value(checker, target)), value, term->span);
@@ -102,8 +100,11 @@ static bool check_use(Visitor *visitor, const Expr *expr) {
     }
     if (expr->array.op == ARRAY_EACH && !gathered && !uses->refused) {
         complain(uses->checker, expr->span,
-                 "reduce the expression, with any, all or sum; pick an element; or assign it to an "
-                 "array",
+                 scale_of(uses->checker)->has_queue
+                     ? "reduce the expression, with any, all or sum; pick an element; or assign it "
+                       "to an "
+                       "array"
+                     : fix_array_use(uses->checker, expr->array.operands.items[0]),
                  "`%s` is an array, but one value is needed here",
                  excerpt(uses->checker, expr->span));
         uses->refused = true;

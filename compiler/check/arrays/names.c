@@ -21,8 +21,78 @@ static Expr *chosen_view(Checker *checker, const PendingValue *value) {
 }
 
 Expr *as_place(Checker *checker, PendingValue *value) {
-    Expr *view = value->kind == VALUE_CHOICE ? chosen_view(checker, value) : NULL;
+    bool chooses = value->kind == VALUE_CHOICE && scale_of(checker)->has_queue;
+    Expr *view = chooses ? chosen_view(checker, value) : NULL;
     return view ? view : as_expr(checker, value);
+}
+
+// Up to so many elements are likely to live in registers.
+enum { SMALL_ARRAY = 64 };
+
+// The fixed array of the same shape; or NULL, if an extent is no constant or it is too large.
+static const Type *fixed_type_of(Checker *checker, const Expr *array) {
+    const Type *type = innermost(array->type);
+    for (int axis = rank_of(array->type) - 1; axis >= 0; axis--) {
+        Extent extent = extent_of(array, axis);
+        if (extent.kind != EXTENT_CONSTANT || extent.offset < 1 ||
+            extent.offset > MAX_LOCAL_BYTES / type->size)
+            return NULL;
+        type = type_array(checker->types, type, extent.offset);
+    }
+    return type;
+}
+
+static Expr *as_fixed_array(Checker *checker, Expr *array, const Type *type) {
+    Expr *elements = is_array_node(array, ARRAY_COMPUTED) ? array->array.operands.items[0] : array;
+    return fill_fixed_array(checker, as_value(checker, copy_expr(checker, elements, array->span)),
+                            type);
+}
+
+typedef struct InputSearch {
+    Checker *checker;
+    const Expr *changeable;
+} InputSearch;
+
+static bool may_change(Checker *checker, const Expr *root) {
+    if (root->kind != EXPR_VARIABLE)
+        return false;
+    const LocalSymbol *local = local_of(root->variable);
+    if (!local->alias)
+        return local->access != ACCESS_IN && !local->is_const && !local->is_formula;
+    ExprList roots = roots_of(checker->arena, local->alias);
+    LIST_EACH (other, &roots)
+        if (may_change(checker, *other))
+            return true;
+    return false;
+}
+
+// Single values are worked out where the name is declared, so only arrays count.
+static bool note_changeable(Visitor *visitor, const Expr *expr) {
+    InputSearch *search = visitor->context;
+    if (!is_indexable(expr->type))
+        return has_elements(search->checker, expr);
+    ExprList roots = roots_of(visitor->arena, expr);
+    LIST_EACH (root, &roots)
+        if (may_change(search->checker, *root))
+            search->changeable = *root;
+    return true;
+}
+
+Expr *as_kept_array(Checker *checker, Expr *initial) {
+    if (scale_of(checker)->has_queue || !is_indexable(initial->type) || !is_new_array(initial))
+        return initial;
+    InputSearch search = {checker};
+    visit_expr(&(Visitor){checker->arena, note_changeable, .context = &search}, initial);
+    const Type *fixed = fixed_type_of(checker, initial);
+    if (fixed && (search.changeable || element_count(initial).offset <= SMALL_ARRAY))
+        return as_fixed_array(checker, initial, fixed);
+    if (!search.changeable)
+        return initial;
+    return reject(checker, initial->span,
+                  "write the expression where it is used, or store it in a buffer",
+                  "a kernel allocates nothing, so it cannot keep this array while `%s` may change",
+                  excerpt(checker, search.changeable->span))
+        ->expr;
 }
 
 // A local array or a field is a value. A row is not, and neither is memory that others can see.
@@ -55,6 +125,7 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     local->variable.kind = VARIABLE_REFERENCE;
     local->origin = origin;
     local->is_scratch = initial->kind == EXPR_ARRAY && !base_of(initial) && !is_choice;
+    local->is_formula = is_new_array(initial) && !scale_of(checker)->has_queue;
     local->is_const |=
         origin ? place_variable(initial)->is_const : !is_new_array(initial) && !is_choice;
     if (!origin && !is_choice)
@@ -151,12 +222,17 @@ PendingValue *check_swap(Checker *checker, const TermSyntax *call) {
 PendingValue *check_copy(Checker *checker, const TermSyntax *call) {
     PendingValue *value = check_value(checker, call->apply.items.items[0]);
     bool is_view = value->type->kind == TYPE_VIEW;
-    if (is_view && !scale_of(checker)->has_queue)
-        return reject(checker, call->span, "copy its elements into a local array, in a loop",
-                      "a kernel allocates nothing, so it cannot copy an array whose size is set at "
-                      "run time");
     Expr *expr =
         as_new_array(checker, as_expr(checker, is_view ? each_element(checker, value) : value));
+    if (expr->type->kind == TYPE_VIEW && !scale_of(checker)->has_queue) {
+        const Type *fixed = scale_of(checker)->takes_arrays ? fixed_type_of(checker, expr) : NULL;
+        if (!fixed)
+            return reject(
+                checker, call->span, "assign it to a local array, or to a buffer",
+                "a kernel allocates nothing, so it cannot copy an array whose size is set at "
+                "run time");
+        expr = as_fixed_array(checker, expr, fixed);
+    }
     StmtList statements = {0};
     if (is_place(expr) && expr->type->kind != TYPE_VIEW)
         expr = snapshot(checker, &statements, expr);

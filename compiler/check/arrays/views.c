@@ -102,7 +102,7 @@ Expr *add_new_axis(Checker *checker, Expr *array, int axis, Span span) {
 Expr *as_bitcast_view(Checker *checker, Expr *bitcast) {
     const Expr *each =
         bitcast->kind == EXPR_PRIMITIVE ? bitcast->primitive.arguments.items[0] : NULL;
-    if (!each || !is_array_node(each, ARRAY_EACH))
+    if (!each || !is_array_node(each, ARRAY_EACH) || !scale_of(checker)->has_queue)
         return bitcast;
     Expr *base = each->array.operands.items[0];
     if (!place_variable(base) || bitcast->type->alignment > each->type->alignment)

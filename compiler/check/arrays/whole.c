@@ -208,13 +208,11 @@ static const Type *narrow_result(const ArrayFunction *row, const PendingValue *s
     return result == element || result == promoted(written) ? written : NULL;
 }
 
-// `values` has the arguments that need no target.
-static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
-                                    const TermSyntax *call, PendingValue **values, int axis,
-                                    bool keeps) {
+static Expr *call_library(Checker *checker, const ArrayFunction *row, const TermSyntax *call,
+                          PendingValue **values, int axis, bool keeps) {
     Instance *instance = choose_instance(checker, row, values, call->span);
     if (!instance)
-        return poisoned(checker, call->span);
+        return make_poison(checker, call->span);
     const PendingValue *subject = values[row->subject];
     const Type *element = result_element(row, instance);
     int rank = result_rank(row, rank_of(subject->type), axis, keeps);
@@ -223,9 +221,27 @@ static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
     ExprList arguments = check_arguments(checker, row, instance, call, values);
     if (array_function_widens(row) && is_narrow(element))
         instance = wide_instance(checker, row, element, promoted(element), call->span);
+    return make_library_call(checker, &like, instance, arguments.items);
+}
+
+// `values` has the arguments that need no target.
+static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
+                                    const TermSyntax *call, PendingValue **values, int axis,
+                                    bool keeps) {
+    bool has_queue = scale_of(checker)->has_queue;
+    if (!has_queue && result_rank(row, rank_of(values[0]->type), axis, keeps))
+        return reject(
+            checker, call->span,
+            phrase(checker, "reduce one row or column at a time, as in %s(m[r])", row->name),
+            "a kernel allocates nothing, so its `%s` gives only one value", row->name);
     PendingValue *result =
-        as_value(checker, make_library_call(checker, &like, instance, arguments.items));
-    result->lineage.narrow = narrow_result(row, subject, innermost(result->type));
+        as_value(checker, has_queue ? call_library(checker, row, call, values, axis, keeps)
+                                    : reduce_in_place(checker, row, values[0]->expr, call->span));
+    if (is_poisoned(result))
+        return result;
+    const PendingValue *subject = values[row->subject];
+    const Type *element = innermost(result->type);
+    result->lineage.narrow = narrow_result(row, subject, element);
     result->lineage.is_total = element == TYPE(U64) && strstr(row->name, "sum") &&
                                (innermost(subject->type) != element || subject->lineage.is_total);
     if (row->yield != YIELD_VERDICT)

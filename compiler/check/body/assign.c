@@ -24,35 +24,34 @@ static const Type *stored_type(Checker *checker, const Expr *target, const Pendi
         if (vector != type)
             return vector;
     }
-    if (type->kind != TYPE_VIEW)
-        return type;
-    const char *text = excerpt(checker, target->span);
-    complain(checker, target->span, fix_array_use(checker, target),
-             "`%s` is %s, and a kernel cannot assign to the whole of one", text,
-             describe_type(checker, type));
-    return type_poison();
+    return type;
 }
 
-static Expr *check_plain(Checker *checker, const TermSyntax *term, Expr *target) {
+// The right side of an assignment or an update.
+static PendingValue *check_source(Checker *checker, const TermSyntax *term, const Type *target) {
     const TermSyntax *right = term->binary.right;
-    if (target->type->kind != TYPE_VIEW &&
-        (needs_target(checker, right) || right->kind == TERM_STRING)) {
-        Expr *value = check_stored(checker, right, target->type);
-        return check_writable(checker, target) ? make_assign(checker, target, value, term->span)
-                                               : make_poison(checker, term->span);
-    }
-    PendingValue *value = rounded_by_library(checker, check_value(checker, right), target->type);
+    if (right->kind == TERM_STRING && term->kind != TERM_ASSIGN)
+        return refuse_text(checker, term->span);
+    bool is_typed_by_target = needs_target(checker, right) || right->kind == TERM_STRING;
+    if (is_typed_by_target && target->kind == TYPE_VIEW)
+        return as_value(checker, check_stored(checker, right, innermost(target)));
+    if (is_typed_by_target && term->kind == TERM_ASSIGN)
+        return as_value(checker, check_stored(checker, right, target));
+    return check_value(checker, right);
+}
+
+static Expr *check_plain(Checker *checker, const TermSyntax *term, Expr *target,
+                         PendingValue *value) {
+    value = rounded_by_library(checker, value, target->type);
     if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     return make_assign(checker, target, store(checker, value, stored_type(checker, target, value)),
                        term->span);
 }
 
-static Expr *check_update(Checker *checker, const TermSyntax *term, Expr *target, bool gives_old) {
+static Expr *check_update(Checker *checker, const TermSyntax *term, Expr *target,
+                          PendingValue *change, bool gives_old) {
     BinaryOperator op = term->binary.op;
-    if (term->binary.right->kind == TERM_STRING)
-        return refuse_text(checker, term->span)->expr;
-    PendingValue *change = check_value(checker, term->binary.right);
     if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     StmtList statements = {0};
@@ -74,11 +73,12 @@ Expr *check_assignment(Checker *checker, const TermSyntax *term, bool discarded)
         return reject(checker, term->span, "to compare, write ==", "%s cannot assign",
                       checker->current->host)
             ->expr;
-    Expr *target = check_target(checker, term->binary.left);
-    Expr *whole = check_array_assignment(checker, term, target);
-    if (whole)
-        return whole;
+    Expr *target = refuse_scatter(checker, check_target(checker, term->binary.left));
+    PendingValue *value = check_source(checker, term, target->type);
+    bool is_list = target->type->kind == TYPE_ARRAY && needs_target(checker, term->binary.right);
+    if (!is_list && is_array_assignment(checker, term, target, value))
+        return check_array_assignment(checker, term, target, value);
     if (term->kind == TERM_ASSIGN)
-        return check_plain(checker, term, target);
-    return check_update(checker, term, target, term->kind == TERM_POST_UPDATE && !discarded);
+        return check_plain(checker, term, target, value);
+    return check_update(checker, term, target, value, term->kind == TERM_POST_UPDATE && !discarded);
 }

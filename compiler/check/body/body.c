@@ -36,7 +36,7 @@ void check_body(Checker *checker, Instance *instance) {
     check_sizing_parameters(checker);
     if (instance->kernel)
         instance->kernel->body = instance->function.body;
-    if (scale_of(checker)->takes_arrays)
+    if (instance->has_arrays)
         check_array_uses(checker, instance->function.body);
     suspect_lost_results(checker);
     refuse_stale_names(checker);

@@ -23,6 +23,10 @@ typedef struct Decision {
     bool is_constant, by_type, holds;
 } Decision;
 Decision check_decision(Checker *checker, const TermSyntax *term);
+// `tests_before` is what checker->type_tests was before the condition was checked.
+Decision decide(const Checker *checker, Expr *condition, int tests_before);
+PendingValue *choose_as_decided(Checker *checker, Decision decision, const TermSyntax *first,
+                                const TermSyntax *second, Span span);
 
 // place.c
 PendingValue *check_index(Checker *checker, const TermSyntax *term);
@@ -36,8 +40,17 @@ PendingValue *check_call(Checker *checker, const TermSyntax *term);
 PendingValue *call_symbol(Checker *checker, Symbol *symbol, const TermSyntax *term);
 
 // launch.c
-// NULL if the name has no meaning of its own in a pipeline.
-PendingValue *call_in_pipeline(Checker *checker, const TermSyntax *call);
+// NULL if the name has no such meaning at this scale.
+PendingValue *call_on_arrays(Checker *checker, const TermSyntax *call);
+
+// lanes.c
+// Gives a vector of u8, with 1 where it holds. One side at least is a vector.
+PendingValue *compare_lanes(Checker *checker, BinaryOperator op, PendingValue *left,
+                            PendingValue *right, Span span);
+// For `where`, whose first argument is the vector `mask`.
+PendingValue *choose_lanes(Checker *checker, PendingValue *mask, const TermSyntax *call);
+PendingValue *check_dot(Checker *checker, const TermSyntax *call);
+PendingValue *check_vector_length(Checker *checker, const TermSyntax *call);
 
 // builtin.c
 PendingValue *call_builtin(Checker *checker, const Builtin *builtin, const TermSyntax *call);

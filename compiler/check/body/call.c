@@ -4,6 +4,8 @@
 // For a parameter that is `in`, `out` or `inout`.
 static Expr *pass_reference(Checker *checker, PendingValue *value, TypeParameter parameter) {
     const Type *type = parameter.type;
+    if (is_indexable(type))
+        value = refuse_offset(checker, value, true);
     if (parameter.access == ACCESS_IN && type->kind != TYPE_VIEW)
         return store(checker, value, type);
     if (parameter.access == ACCESS_IN && value->lineage.narrow == type->element)
@@ -64,7 +66,7 @@ static PendingValue *check_evidence(Checker *checker, Symbol *symbol, int positi
     if (signature_syntax(checker, symbol)->parameters[position].access >= ACCESS_OUT)
         value = as_value(checker, as_place(checker, value));
     if (type->kind == TERM_INDEX && type->apply.items.count)
-        return as_array_value(checker, value);
+        return as_array_value(checker, refuse_offset(checker, value, true));
     return value->type->kind == TYPE_VIEW ? each_element(checker, value) : value;
 }
 
@@ -141,7 +143,7 @@ static PendingValue *call_name(Checker *checker, const TermSyntax *term) {
     if (local &&
         (local->variable.type->kind == TYPE_FUNCTION || local->variable.type == type_poison()))
         return call_value(checker, term);
-    PendingValue *step = call_in_pipeline(checker, term);
+    PendingValue *step = call_on_arrays(checker, term);
     if (step)
         return step;
     if (symbol && symbol->kind == SYMBOL_FUNCTION)

@@ -90,17 +90,24 @@ static PendingValue *check_binary(Checker *checker, const TermSyntax *term) {
     PendingValue *right = check_value(checker, term->binary.right);
     suspect_notation(checker, term);
     suspect_axis(checker, term, left);
+    if (checker->current->in_mask && is_comparison(term->binary.op) &&
+        (left->type->kind == TYPE_VECTOR || right->type->kind == TYPE_VECTOR))
+        return compare_lanes(checker, term->binary.op, left, right, term->span);
     Operation operation = {OPERATION_BINARY, term->span, .binary = term->binary.op};
     return apply_operation(checker, &operation, (PendingValue *[MAX_OPERANDS]){left, right});
 }
 
-Decision check_decision(Checker *checker, const TermSyntax *term) {
-    int tests_before = checker->type_tests;
-    Decision decision = {.condition = check_condition(checker, term)};
+Decision decide(const Checker *checker, Expr *condition, int tests_before) {
+    Decision decision = {condition};
     decision.is_constant = decision.condition->kind == EXPR_CONSTANT;
     decision.holds = decision.is_constant && decision.condition->constant.bits;
     decision.by_type = decision.is_constant && checker->type_tests != tests_before;
     return decision;
+}
+
+Decision check_decision(Checker *checker, const TermSyntax *term) {
+    int tests_before = checker->type_tests;
+    return decide(checker, check_condition(checker, term), tests_before);
 }
 
 // Checks what is evaluated only if the decision goes the given way.
@@ -124,13 +131,13 @@ static PendingValue *check_logical(Checker *checker, const TermSyntax *term) {
                                               goes_on ? early : right, term->span));
 }
 
-static PendingValue *check_choice(Checker *checker, const TermSyntax *term) {
-    Decision decision = check_decision(checker, term->choice.condition);
+PendingValue *choose_as_decided(Checker *checker, Decision decision, const TermSyntax *first,
+                                const TermSyntax *second, Span span) {
     if (decision.by_type)
-        return check_value(checker, decision.holds ? term->choice.then : term->choice.otherwise);
-    PendingValue *then = check_guarded(checker, term->choice.then, decision, true);
-    PendingValue *otherwise = check_guarded(checker, term->choice.otherwise, decision, false);
-    PendingValue *choice = apply_choice(checker, decision.condition, then, otherwise, term->span);
+        return check_value(checker, decision.holds ? first : second);
+    PendingValue *then = check_guarded(checker, first, decision, true);
+    PendingValue *otherwise = check_guarded(checker, second, decision, false);
+    PendingValue *choice = apply_choice(checker, decision.condition, then, otherwise, span);
     bool has_cases = then->cases || otherwise->cases || have_mixed_signs(then, otherwise);
     return checker->current->exactness == EXACT_CONDITION && has_cases
                ? with_cases(checker, choice, decision.condition, then, otherwise)
@@ -206,7 +213,9 @@ static PendingValue *check_by_kind(Checker *checker, const TermSyntax *term) {
     case TERM_AND:
     case TERM_OR: return check_logical(checker, term);
     case TERM_COMMA: return check_comma(checker, term, false);
-    case TERM_CHOICE: return check_choice(checker, term);
+    case TERM_CHOICE:
+        return choose_as_decided(checker, check_decision(checker, term->choice.condition),
+                                 term->choice.then, term->choice.otherwise, term->span);
     case TERM_ASSIGN:
     case TERM_UPDATE:
     case TERM_POST_UPDATE: return as_value(checker, check_assignment(checker, term, false));

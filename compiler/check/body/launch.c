@@ -1,4 +1,4 @@
-// The calls that only a pipeline can make, and launches among them.
+// The calls that are no builtins: functions of arrays, and a pipeline's launches.
 #include "check/body/body.h"
 
 // One size, or a list of up to three. Gives how many there were.
@@ -43,9 +43,19 @@ static PendingValue *check_where(Checker *checker, const TermSyntax *call) {
     if (!check_argument_count(checker, call, 3, "condition, x, y"))
         return check_in_vain(checker, &call->apply.items, call->span);
     TermSyntax *const *items = call->apply.items.items;
-    TermSyntax choice = {TERM_CHOICE, call->span, call->height,
-                         .choice = {items[0], items[1], items[2]}};
-    PendingValue *value = check_value(checker, &choice);
+    Instance *instance = checker->current;
+    int tests_before = checker->type_tests;
+    bool in_mask = instance->in_mask;
+    instance->in_mask = true;
+    suspect_condition(checker, items[0]);
+    PendingValue *mask = check_value(checker, items[0]);
+    instance->in_mask = in_mask;
+    if (mask->type->kind == TYPE_VECTOR)
+        return choose_lanes(checker, mask, call);
+    Decision decision = decide(checker, as_condition(checker, mask), tests_before);
+    PendingValue *value = choose_as_decided(checker, decision, items[1], items[2], call->span);
+    if (!scale_of(checker)->has_queue)
+        value = each_element(checker, value);
     value->is_where = true;
     return value;
 }
@@ -67,6 +77,8 @@ static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSynt
     case ARRAY_FORM_RESHAPE: return check_reshape(checker, call);
     case ARRAY_FORM_ARANGE: return check_arange(checker, call);
     case ARRAY_FORM_TRANSPOSE: return check_transpose(checker, call);
+    case ARRAY_FORM_DOT: return check_dot(checker, call);
+    case ARRAY_FORM_LENGTH: return check_vector_length(checker, call);
     case ARRAY_FORM_ON_CPU: break;
     }
     return check_on_cpu(checker, call);
@@ -74,21 +86,25 @@ static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSynt
 
 // A kernel or a pipeline may share its name with a function: a statement launches, and any other
 // use calls.
-PendingValue *call_in_pipeline(Checker *checker, const TermSyntax *call) {
+PendingValue *call_on_arrays(Checker *checker, const TermSyntax *call) {
     const char *name = call->apply.base->name;
     Symbol *symbol = find_symbol(checker, checker->current->symbol->module, name);
-    if (!scale_of(checker)->has_queue || (symbol && symbol->kind != SYMBOL_KERNEL))
+    bool has_queue = scale_of(checker)->has_queue;
+    if (!scale_of(checker)->takes_arrays || (symbol && symbol->kind != SYMBOL_KERNEL))
+        return NULL;
+    if (!has_queue && call == checker->current->step && symbol)
         return NULL;
     if (symbol && call == checker->current->step)
         return check_launch(checker, symbol, call);
     const Builtin *builtin = find_builtin(checker, name);
     const ArrayFunction *row = find_array_function(name);
-    if (row && (!builtin || positional_count(call) == 1))
+    if (row && (has_queue || row->reducer) && (!builtin || positional_count(call) == 1))
         return call_array_function(checker, row, call);
     for (int i = 0; i < array_form_count; i++)
-        if (names_equal(name, array_forms[i]))
+        if (names_equal(name, array_forms[i]) &&
+            (has_queue || !array_form_needs_queue((ArrayForm)i)))
             return check_form(checker, (ArrayForm)i, call);
-    if (!symbol ||
+    if (!symbol || !has_queue ||
         (builtin && builtin->parameters && builtin_arity(builtin) == call->apply.items.count))
         return NULL;
     return reject(checker, call->span, "pass it a variable for an `out` parameter, and use that",

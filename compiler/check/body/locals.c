@@ -129,15 +129,24 @@ static PendingValue *check_inferred(Checker *checker, const Declarator *declarat
     if (!declarator->initial || declarator->extents.count)
         return reject(checker, declarator->span, "write its type",
                       "`auto` takes the type of an initial value, and makes no array");
-    PendingValue *value = check_value(checker, declarator->initial);
+    PendingValue *value = refuse_offset(checker, check_value(checker, declarator->initial), false);
     // An operation that changes nothing, such as a cast to the same type, still gives a new array.
-    Expr *initial = as_new_array(checker, as_place(checker, value));
+    Expr *initial = as_kept_array(checker, as_new_array(checker, as_place(checker, value)));
     if (initial->type == type_void())
         return reject(checker, initial->span, NULL, "`%s` gives no value",
                       excerpt(checker, initial->span));
     PendingValue *source = with_lineage(checker, initial, value);
     source->is_char = is_char(value);
     return source;
+}
+
+// One value may fill an array here, though not as an argument or a result.
+static Expr *check_initial(Checker *checker, const TermSyntax *term, const Type *type) {
+    if (type->kind != TYPE_ARRAY || needs_target(checker, term) || term->kind == TERM_STRING)
+        return check_stored(checker, term, type);
+    PendingValue *value = check_value(checker, term);
+    return (fills_fixed_array(checker, value, type) ? fill_fixed_array : store)(checker, value,
+                                                                                type);
 }
 
 static bool check_qualifiers(Checker *checker, const Sentence *sentence,
@@ -180,7 +189,7 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
     else if (!declared)
         initial = (source = check_inferred(checker, declarator))->expr;
     else if (declarator->initial)
-        initial = check_stored(checker, declarator->initial, declared->type);
+        initial = check_initial(checker, declarator->initial, declared->type);
     const Type *type = declared ? declared->type : initial->type;
     bool is_const = sentence->declaration.is_const;
     LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,

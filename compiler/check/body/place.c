@@ -68,11 +68,18 @@ static Expr *refuse_index(Checker *checker, const Expr *base, const TermSyntax *
         ->expr;
 }
 
+static bool is_new_axis(Checker *checker, const TermSyntax *term) {
+    return scale_of(checker)->takes_arrays && is_name(term, "None") &&
+           !find_local(checker, term->name) &&
+           !find_symbol(checker, checker->current->symbol->module, term->name);
+}
+
 PendingValue *check_index(Checker *checker, const TermSyntax *term) {
     if (term_is_type(checker, term))
         return reject(checker, term->span, "declare an array as in f32 a[4];",
                       "`%s` is a type, but a value is needed here", excerpt(checker, term->span));
-    PendingValue *base = as_array_value(checker, check_value(checker, term->apply.base));
+    PendingValue *base = as_array_value(
+        checker, refuse_offset(checker, check_value(checker, term->apply.base), true));
     Expr *place = as_expr(checker, base);
     // To NumPy, m[at][j] is one of the gathered rows, and not m[at, j].
     if (term->apply.base->kind == TERM_INDEX)
@@ -81,7 +88,7 @@ PendingValue *check_index(Checker *checker, const TermSyntax *term) {
         return reject(checker, term->span, NULL, "these brackets need an index");
     int axis = 0; // each slice keeps its axis, so later subscripts apply past it
     LIST_EACH (item, &term->apply.items) {
-        if (scale_of(checker)->takes_arrays && is_name(*item, "None")) {
+        if (is_new_axis(checker, *item)) {
             place = add_new_axis(checker, place, axis++, term->span);
             continue;
         }
@@ -114,7 +121,7 @@ static PendingValue *refuse_member(Checker *checker, const Expr *base, const Ter
     const char *name = term->member.name;
     if (is_array_node(base, ARRAY_EACH) && is_scalar_of(base->type, REALS | BOOLS))
         base = base->array.operands.items[0];
-    if (scale_of(checker)->has_queue && is_indexable(base->type) &&
+    if (is_indexable(base->type) &&
         (find_array_function(name) || names_equal(name, "reshape") || names_equal(name, "T")))
         fix = phrase(checker, "call it as a function, as in %s(%s)",
                      names_equal(name, "T") ? "transpose" : name, excerpt(checker, base->span));

@@ -89,6 +89,7 @@ struct LocalSymbol {
     const PendingValue *source;     // what `auto` took its type from
     const TermSyntax *written;      // and the text of that
     bool is_scratch;                // the first name of a pipeline's array
+    bool is_formula;                // a kernel's name for an expression of arrays
     bool copies_memory;             // `auto` made it a copy of a field that others can see
     bool is_char;                   // declared as plain `char`
     bool is_reduction;              // its initial value is made from a whole-array function's
@@ -126,6 +127,7 @@ struct Instance {
     LIST(CallSite) calls;
     BlockUse block_use; // the first
     int slot_count;
+    bool has_arrays;             // it has made an EXPR_ARRAY
     bool tests_types;            // so some of its code may not have been checked
     LIST(LocalSymbol *) aliases; // of the arrays that it may assign whole
 
@@ -136,6 +138,7 @@ struct Instance {
     int unrolled;     // the product of the enclosing loops' counts, or 0
     int dead;         // within a branch that a constant rules out
     const char *host; // "an extent", within an expression that no thread computes
+    bool in_mask;     // the condition of `where`, in which vectors may be compared
     Exactness exactness;
     Table refused;          // names that have had their error
     const TermSyntax *step; // the whole of the current statement, where a pipeline may launch
@@ -185,7 +188,8 @@ typedef struct Scale {
     const char *noun;   // for the routine that has a stub
     bool takes_arrays;  // an array may stand for each of its elements
     bool has_queue;     // it can launch, allocate and call the library's whole-array functions
-    bool follows_numpy; // where NumPy and C differ: it rounds each product, and a mask is no number
+    bool follows_numpy; // even scalars do as arrays: each product is rounded, and a mask is no
+                        // number
 } Scale;
 const Scale *scale_of(const Checker *checker);
 

@@ -215,8 +215,8 @@ Expr *evaluate_now(Checker *checker, Expr *expr) {
 }
 
 static Expr *write_out(Checker *checker, Expr *expr, Span use, int *room) {
-    bool pure =
-        expr->kind != EXPR_ASSIGN && expr->kind != EXPR_SEQUENCE && expr->kind != EXPR_PRINT;
+    bool pure = expr->kind != EXPR_ASSIGN && expr->kind != EXPR_SEQUENCE &&
+                expr->kind != EXPR_PRINT && expr->kind != EXPR_ARRAY;
     if (--*room < 0 || !pure ||
         (expr->kind == EXPR_PRIMITIVE &&
          primitive_is(expr->primitive.which, ASKS_THREAD | ASKS_LAUNCH | ACTS)))

@@ -2,9 +2,13 @@
 #include "check/common/checker.h"
 
 const Scale *scale_of(const Checker *checker) {
-    static const Scale one_index = {.noun = "kernel"};
+    static const Scale declaration = {.noun = "kernel"};
+    static const Scale one_index = {.noun = "kernel", .takes_arrays = true};
     static const Scale pipeline = {
         .noun = "pipeline", .takes_arrays = true, .has_queue = true, .follows_numpy = true};
     const Kernel *kernel = checker->current->kernel;
-    return kernel && kernel->geometry == GEOMETRY_PIPELINE ? &pipeline : &one_index;
+    if (kernel && kernel->geometry == GEOMETRY_PIPELINE)
+        return &pipeline;
+    bool in_body = checker->current->symbol->kind >= SYMBOL_FUNCTION && !checker->current->host;
+    return in_body ? &one_index : &declaration;
 }

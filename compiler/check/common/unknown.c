@@ -134,11 +134,13 @@ static void add_builtins(Checker *checker, bool called, StringList *names) {
         }
 }
 
-static void add_pipeline_functions(Checker *checker, StringList *names) {
+static void add_array_functions(Checker *checker, bool with_queue, StringList *names) {
     for (int i = 0; i < array_form_count; i++)
-        list_push(checker->arena, names, array_forms[i]);
+        if (with_queue || !array_form_needs_queue((ArrayForm)i))
+            list_push(checker->arena, names, array_forms[i]);
     for (int i = 0; i < array_function_count; i++)
-        list_push(checker->arena, names, array_functions[i].name);
+        if (with_queue || array_functions[i].reducer)
+            list_push(checker->arena, names, array_functions[i].name);
 }
 
 static const char *suggest_name(Checker *checker, const char *name, Role role) {
@@ -160,14 +162,14 @@ static const char *suggest_name(Checker *checker, const char *name, Role role) {
         add_symbols(checker, *import, role, &names);
     if (role == ROLE_FUNCTION || role == ROLE_VALUE)
         add_builtins(checker, role == ROLE_FUNCTION, &names);
-    if (role == ROLE_FUNCTION && scale_of(checker)->has_queue)
-        add_pipeline_functions(checker, &names);
+    if (role == ROLE_FUNCTION && scale_of(checker)->takes_arrays)
+        add_array_functions(checker, scale_of(checker)->has_queue, &names);
     return did_you_mean(checker, name, &names);
 }
 
 static bool is_pipeline_function(Checker *checker, const char *name) {
     StringList names = {0};
-    add_pipeline_functions(checker, &names);
+    add_array_functions(checker, true, &names);
     LIST_EACH (other, &names)
         if (names_equal(*other, name))
             return true;
@@ -177,7 +179,9 @@ static bool is_pipeline_function(Checker *checker, const char *name) {
 static const char *fix_unknown(Checker *checker, const char *name, Role role) {
     const Instance *instance = checker->current;
     if (role == ROLE_FUNCTION && is_pipeline_function(checker, name))
-        return "only a pipeline has it: call it there and pass the result on, or write a loop";
+        return scale_of(checker)->takes_arrays
+                   ? "only a pipeline has it: call it there and pass the result on, or write a loop"
+                   : "only a body can call it";
     bool suggests = strlen(name) > 1 && checker->suggestions++ < MOST_SUGGESTIONS;
     const char *likely = suggests ? suggest_name(checker, name, role) : NULL;
     if (likely || role == ROLE_FUNCTION)

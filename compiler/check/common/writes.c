@@ -40,6 +40,9 @@ bool check_writable(Checker *checker, const Expr *place) {
     }
     if (named->is_const || local->is_const)
         return refuse_write(checker, place, named->is_const ? named : local, "const", NULL);
+    if (local->is_formula)
+        return refuse_write(checker, place, local, "worked out at each use",
+                            "give the new value a name of its own, or keep it in a buffer");
     if (local->access == ACCESS_IN)
         return refuse_write(checker, place, local, "an `in` parameter",
                             "declare it `inout`, or `out` if it is never read");

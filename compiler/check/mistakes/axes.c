@@ -18,17 +18,6 @@ static bool same_text(Checker *checker, const TermSyntax *first, const TermSynta
     }
 }
 
-static int rank_of_value(Checker *checker, const PendingValue *value) {
-    int rank = value->kind != VALUE_EXPR   ? 0
-               : is_indexable(value->type) ? rank_of(value->type)
-                                           : element_wise_rank(checker->arena, value->expr);
-    for (int i = 0; i < value->count; i++) {
-        int inner = rank_of_value(checker, value->operands[i]);
-        rank = inner > rank ? inner : rank;
-    }
-    return rank;
-}
-
 // Looks through casts, and through the names that `auto` gave.
 static const TermSyntax *written_out(Checker *checker, const TermSyntax *term) {
     for (int step = 0; step < MAX_STEPS; step++) {

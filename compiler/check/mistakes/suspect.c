@@ -81,7 +81,7 @@ void suspect_discarded(Checker *checker, const TermSyntax *term, const Expr *exp
                    core->kind == EXPR_CALL && core->call.callee->kind == EXPR_FUNCTION &&
                    core->call.callee->function->in_prelude;
     if (is_poison(expr) || (has_effects(expr) && !is_math && !is_array_node(expr, ARRAY_FUNCTION) &&
-                            term->kind != TERM_BINARY))
+                            !is_array_node(expr, ARRAY_REDUCED) && term->kind != TERM_BINARY))
         return;
     bool compares = term->kind == TERM_BINARY && term->binary.op == BINARY_EQUAL;
     if (term->kind == TERM_BINARY || term->kind == TERM_CALL || term->kind == TERM_UNARY)

@@ -43,11 +43,13 @@ static Expr *compute_operand(Checker *checker, const PendingValue *value, int po
     return make_convert(checker, operand, with_lanes_of(checker, type, value->type));
 }
 
-// A pipeline rounds each product, as NumPy does, or `x * s - max(x * s)` would not reach 0.
-static bool fuses(const Checker *checker, const PendingValue *value, const Type *type) {
+// Arrays round each product, as NumPy does, or `x * s - max(x * s)` would not reach 0.
+static bool fuses(Checker *checker, const PendingValue *sum, int side, const Type *type) {
+    const PendingValue *value = sum->operands[side];
+    const Kernel *kernel = checker->current->kernel;
     return value->kind == VALUE_BINARY && value->binary == BINARY_MULTIPLY &&
            class_of(value->type) == FLOATS && working_type(value, type) == type &&
-           (!scale_of(checker)->follows_numpy || checker->current->kernel->fast_math);
+           ((kernel && kernel->fast_math) || !follows_numpy(checker, sum));
 }
 
 static Expr *compute_fused(Checker *checker, const PendingValue *sum, int side, const Type *type) {
@@ -96,7 +98,7 @@ static Expr *compute_binary(Checker *checker, PendingValue *value, const Type *t
     if (divides_across_signs(value, type))
         return divide_across_signs(checker, value, type);
     for (int side = 0; side < 2 && class_of(type) == FLOATS && op <= BINARY_SUBTRACT; side++)
-        if (fuses(checker, value->operands[side], type))
+        if (fuses(checker, value, side, type))
             return compute_fused(checker, value, side, type);
     Expr *left = compute_operand(checker, value, 0, type);
     const Type *right_type = is_shift(op) ? promoted(lane_of(value->operands[1]->type)) : type;

@@ -110,7 +110,7 @@ PendingValue *apply_unary(Checker *checker, UnaryOperator op, PendingValue *oper
         return reject(checker, span, NULL, "`~` takes an integer, but this is %s",
                       operand->type->name);
     // NumPy negates a mask so, but here the result would be -1 or -2, and always true.
-    if (op == UNARY_COMPLEMENT && operand->type == TYPE(BOOL) && scale_of(checker)->follows_numpy)
+    if (op == UNARY_COMPLEMENT && operand->type == TYPE(BOOL) && follows_numpy(checker, operand))
         return reject(checker, span, "write `!` for the opposite of a condition",
                       "`~` of a bool is never false, since it flips the bits of an i32");
     if (op == UNARY_NEGATE && operand->kind == VALUE_LITERAL && !operand->lineage.quotient)
@@ -202,8 +202,8 @@ static Expr *choose_place(Checker *checker, Expr *condition, Expr *then, Expr *o
                           Span span) {
     const Type *type = then->type;
     int rank = rank_of(type);
-    if (!rank || !is_place(then) || !is_place(otherwise) || rank != rank_of(otherwise->type) ||
-        innermost(type) != innermost(otherwise->type))
+    if (!is_place(then) || !is_place(otherwise) || is_new_array(then) || is_new_array(otherwise) ||
+        rank != rank_of(otherwise->type) || innermost(type) != innermost(otherwise->type))
         return NULL;
     if (type != otherwise->type && rank > MAX_RANK)
         return NULL;
@@ -215,9 +215,6 @@ static Expr *choose_place(Checker *checker, Expr *condition, Expr *then, Expr *o
 
 static PendingValue *choose_other(Checker *checker, Expr *condition, PendingValue *then,
                                   PendingValue *otherwise, Span span) {
-    Expr *place = choose_place(checker, condition, then->expr, otherwise->expr, span);
-    if (place)
-        return as_value(checker, place);
     if (then->type != otherwise->type)
         return reject(checker, span, NULL,
                       "the two sides of this choice differ: one is %s, and the "
@@ -231,6 +228,14 @@ PendingValue *apply_choice(Checker *checker, Expr *condition, PendingValue *then
                            PendingValue *otherwise, Span span) {
     if (is_poison(condition) || is_poisoned(then) || is_poisoned(otherwise))
         return poisoned(checker, span);
+    if (!scale_of(checker)->has_queue && is_indexable(then->type) &&
+        is_indexable(otherwise->type) && !has_elements(checker, condition)) {
+        Expr *place = choose_place(checker, condition, then->expr, otherwise->expr, span);
+        if (place)
+            return as_value(checker, place);
+        if (then->type == otherwise->type && then->type->kind == TYPE_ARRAY)
+            return choose_other(checker, condition, then, otherwise, span);
+    }
     then = each_element(checker, load_slice(checker, then, otherwise->type));
     otherwise = each_element(checker, load_slice(checker, otherwise, then->type));
     if (is_poisoned(then) || is_poisoned(otherwise))

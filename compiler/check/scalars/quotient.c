@@ -26,14 +26,14 @@ static bool may_truncate(const PendingValue *quotient) {
 
 static bool note_reduction(Visitor *visitor, const Expr *expr) {
     *(bool *)visitor->context |=
-        is_array_node(expr, ARRAY_FUNCTION) ||
+        is_array_node(expr, ARRAY_FUNCTION) || is_array_node(expr, ARRAY_REDUCED) ||
         (expr->kind == EXPR_VARIABLE && local_of(expr->variable)->is_reduction);
     return expr->kind != EXPR_INDEX && expr->kind != EXPR_EXTENT;
 }
 
 bool has_reduction(Checker *checker, const Expr *expr) {
     bool found = false;
-    if (scale_of(checker)->takes_arrays)
+    if (checker->current->has_arrays)
         visit_expr(&(Visitor){checker->arena, note_reduction, .context = &found}, expr);
     return found;
 }

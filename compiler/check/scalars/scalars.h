@@ -148,6 +148,9 @@ Expr *compute_math(Checker *checker, PendingValue *value, const Type *type);
 // store.c
 // Converts as an assignment does.
 Expr *store(Checker *checker, PendingValue *value, const Type *target);
+// Whether a kernel or a function makes an array of this type element by element from the value.
+bool fills_fixed_array(Checker *checker, const PendingValue *value, const Type *type);
+Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type);
 Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span);
 // A slice as a vector of its own element, with the lanes of `model`; other values as they are.
 PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *model);

@@ -202,7 +202,29 @@ static Expr *refuse_store(Checker *checker, PendingValue *value, const Type *tar
         ->expr;
 }
 
+Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type) {
+    Span span = value->span;
+    LocalSymbol *local = new_unnamed(checker, VARIABLE_LOCAL, type, span);
+    Expr *array = make_variable(checker, local, span);
+    Expr *stored = store(checker, value, innermost(type));
+    Expr *filling = make_array_assignment(checker, array, stored, span, span);
+    if (is_poison(filling))
+        return filling;
+    StmtList statements = {0};
+    list_push(checker->arena, &statements, make_declare(checker, local, NULL));
+    list_push(checker->arena, &statements, make_expression_stmt(checker, filling));
+    return make_sequence(checker, statements, array, span);
+}
+
+bool fills_fixed_array(Checker *checker, const PendingValue *value, const Type *type) {
+    const Scale *scale = scale_of(checker);
+    return type->kind == TYPE_ARRAY && value->type != type && scale->takes_arrays &&
+           !scale->has_queue && !is_poisoned(value);
+}
+
 Expr *store(Checker *checker, PendingValue *value, const Type *target) {
+    if (fills_fixed_array(checker, value, target) && rank_of_value(checker, value))
+        return fill_fixed_array(checker, value, target);
     value = load_slice(checker, value, target);
     if (!is_indexable(target))
         value = each_element(checker, value);

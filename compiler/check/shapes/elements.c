@@ -13,6 +13,7 @@ Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList 
         if (is_poison(*operand))
             return make_poison(checker, span);
     Expr *expr = new_expr(checker, EXPR_ARRAY, type, span);
+    checker->current->has_arrays = true;
     expr->array.op = op;
     expr->array.operands = operands;
     expr->array.variable = stand_in(checker, type, span);
@@ -20,7 +21,24 @@ Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList 
 }
 
 bool has_elements(Checker *checker, const Expr *expr) {
-    return scale_of(checker)->takes_arrays && element_wise_rank(checker->arena, expr);
+    return checker->current->has_arrays && element_wise_rank(checker->arena, expr);
+}
+
+int rank_of_value(Checker *checker, const PendingValue *value) {
+    int rank = value->kind == VALUE_CHOICE ? element_wise_rank(checker->arena, value->condition)
+               : value->kind != VALUE_EXPR ? 0
+               : is_indexable(value->type) ? rank_of(value->type)
+                                           : element_wise_rank(checker->arena, value->expr);
+    for (int i = 0; i < value->count; i++) {
+        int inner = rank_of_value(checker, value->operands[i]);
+        rank = inner > rank ? inner : rank;
+    }
+    return rank;
+}
+
+bool follows_numpy(Checker *checker, const PendingValue *value) {
+    return scale_of(checker)->follows_numpy ||
+           (checker->current->has_arrays && rank_of_value(checker, value));
 }
 
 Expr *refuse_gathered_rows(Checker *checker, Expr *expr) {
@@ -86,4 +104,19 @@ Expr *as_array(Checker *checker, Expr *expr) {
 
 Expr *as_new_array(Checker *checker, Expr *expr) {
     return (is_array_node(expr, ARRAY_EACH) ? gather_elements : as_array)(checker, expr);
+}
+
+Expr *make_array_assignment(Checker *checker, Expr *target, Expr *stored, Span value, Span span) {
+    stored = (scale_of(checker)->has_queue ? as_array : as_new_array)(checker, stored);
+    if (is_poison(stored))
+        return stored;
+    if (rank_of(target->type) > MAX_RANK)
+        return each_element(checker, as_value(checker, target))->expr;
+    unsigned agreed = 0;
+    if (!broadcast(checker, target, EXPRS(checker, copy_expr(checker, stored, value)), &agreed))
+        return make_poison(checker, span);
+    Expr *assignment =
+        make_array(checker, ARRAY_ASSIGN, type_void(), EXPRS(checker, target, stored), span);
+    assignment->array.agreed = agreed;
+    return assignment;
 }

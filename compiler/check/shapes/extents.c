@@ -23,7 +23,7 @@ bool extents_differ(const Checker *checker, Extent first, Extent second) {
            second.offset >= 0;
 }
 
-static Extent sum_of(Extent first, Extent second) {
+Extent sum_of_extents(Extent first, Extent second) {
     Extent sum = first.name ? first : second;
     if (first.kind == EXTENT_UNKNOWN || second.kind == EXTENT_UNKNOWN ||
         (first.name && second.name) ||
@@ -32,7 +32,7 @@ static Extent sum_of(Extent first, Extent second) {
     return sum;
 }
 
-static Extent difference_of(Extent first, Extent second) {
+Extent difference_of_extents(Extent first, Extent second) {
     Extent difference = second.name ? constant_extent(0) : first;
     if (first.kind == EXTENT_UNKNOWN || second.kind == EXTENT_UNKNOWN ||
         (second.name && second.name != first.name) ||
@@ -41,8 +41,7 @@ static Extent difference_of(Extent first, Extent second) {
     return difference;
 }
 
-// Its name may be a variable that changes, so it holds only for this moment.
-static Extent integer_as_extent(const Expr *integer) {
+Extent integer_as_extent(const Expr *integer) {
     if (!is_scalar_of(integer->type, INTEGERS))
         return unknown;
     if (integer->kind == EXPR_CONSTANT)
@@ -58,7 +57,7 @@ static Extent integer_as_extent(const Expr *integer) {
     if (integer->kind != EXPR_BINARY || integer->binary.op > BINARY_SUBTRACT ||
         integer->type != TYPE(I64))
         return unknown;
-    return (integer->binary.op == BINARY_ADD ? sum_of : difference_of)(
+    return (integer->binary.op == BINARY_ADD ? sum_of_extents : difference_of_extents)(
         integer_as_extent(integer->binary.left), integer_as_extent(integer->binary.right));
 }
 
@@ -76,7 +75,7 @@ static Extent length_of_slice(const Expr *slice) {
     const Expr *high = slice->subscript.high;
     Extent end =
         high ? integer_as_extent(high) : extent_of(slice->subscript.base, slice->subscript.axis);
-    return lasting(difference_of(end, low ? integer_as_extent(low) : constant_extent(0)));
+    return lasting(difference_of_extents(end, low ? integer_as_extent(low) : constant_extent(0)));
 }
 
 Extent element_count(const Expr *array) {
@@ -136,6 +135,7 @@ static Extent extent_of_node(const Expr *node, int axis) {
     case ARRAY_CHOICE: return extent_of_either(operands[1], operands[2], axis);
     case ARRAY_FUNCTION: return extent_of_result(node, axis);
     case ARRAY_EACH:
+    case ARRAY_REDUCED:
     case ARRAY_ASSIGN:
     case ARRAY_SWAP:
     case ARRAY_LAUNCH: break;

@@ -20,6 +20,10 @@ typedef struct ArrayShape {
 
 // extents.c
 Extent constant_extent(int64_t length);
+// Its name may be a variable that changes, so it holds only for this moment.
+Extent integer_as_extent(const Expr *integer);
+Extent sum_of_extents(Extent first, Extent second);
+Extent difference_of_extents(Extent first, Extent second);
 // Axes count through a view's and on into nested fixed arrays.
 Extent extent_of(const Expr *array, int axis);
 Extent element_count(const Expr *array);
@@ -43,6 +47,12 @@ bool fit_parameters(Checker *checker, const ParameterList *parameters, const Exp
 // elements.c
 // Whether an array stands for its elements in it.
 bool has_elements(Checker *checker, const Expr *expr);
+// The most axes of an array that it is, or is made of.
+int rank_of_value(Checker *checker, const PendingValue *value);
+// Whether NumPy's rules hold for it, where those differ from C's.
+bool follows_numpy(Checker *checker, const PendingValue *value);
+// `stored` has the type of the target's elements, and is one value or is made of arrays' elements.
+Expr *make_array_assignment(Checker *checker, Expr *target, Expr *stored, Span value, Span span);
 Expr *make_array(Checker *checker, ArrayOperator op, const Type *type, ExprList operands,
                  Span span);
 // Gives poison for the likes of m[at], where `at` is an array and `m` has further axes.

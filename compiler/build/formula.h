@@ -1,0 +1,38 @@
+// Arrays inside a kernel or a function. Nothing is allocated for an expression of arrays: it is a
+// place whose elements are worked out as they are read.
+#pragma once
+
+#include "build/builder.h"
+
+// Something that a formula uses, found once for all of its elements.
+typedef struct FormulaPart {
+    const Expr *expr;
+    Place place;    // of an ARRAY_EACH: its array, with the axes of the whole formula
+    Inst *is_found; // false if a condition ruled it out
+} FormulaPart;
+
+typedef struct Formula {
+    Frame *frame;
+    const Expr *expr; // NULL for `arange`
+    LIST(FormulaPart) parts;
+} Formula;
+
+// A loop for each axis of an array, the last innermost.
+typedef struct LoopNest {
+    int rank;
+    Open loops[MAX_RANK];
+    Inst *index[MAX_RANK];
+} LoopNest;
+
+// ---- formula.c
+LoopNest open_nest(Builder *builder, const Place *array);
+void close_nest(Builder *builder, const LoopNest *nest);
+Place element_at(Builder *builder, Place array, Inst *const *index);
+
+// ---- order.c
+// Faults if no order of the elements reads all of `value` before it is written. Gives whether that
+// order is from the last to the first.
+Inst *must_go_backwards(Builder *builder, Place target, Place value, const Expr *named);
+
+// ---- reduction.c
+Value build_reduction(Builder *builder, const Expr *expr);

@@ -1,0 +1,172 @@
+// Reductions of an array inside a kernel or a function. Each is loops that only fold values into
+// registers, so that the scheduler may share them out.
+#include "build/formula.h"
+
+#include "lang/array_functions.h"
+
+#include <math.h>
+
+static LoopNest open_reduction(Builder *builder, const Place *array, Value *element) {
+    LoopNest nest = open_nest(builder, array);
+    for (int axis = 0; axis < nest.rank; axis++)
+        nest.index[axis]->loop->may_regroup = true;
+    *element = read_place(builder, element_at(builder, *array, nest.index));
+    return nest;
+}
+
+static Inst *number(Body *body, Scalar type, int value) {
+    return scalar_is_float(type) ? ir_real(body, type, value) : ir_integer(body, type, value);
+}
+
+static Register *start_at(Body *body, Inst *first) {
+    Register *reg = ir_register(body, first->type);
+    ir_set(body, reg, first);
+    return reg;
+}
+
+static void fold_into(Body *body, Register *reg, Op op, Inst *value) {
+    Inst *so_far = ir_get(body, reg);
+    bool fuses = op == OP_ADD && value->op == OP_MULTIPLY && scalar_is_float(reg->type);
+    ir_set(body, reg,
+           fuses ? ir_math(body, PRIMITIVE_FMA, reg->type, 3,
+                           (Inst *[]){value->operands[0], value->operands[1], so_far})
+                 : ir_binary(body, op, so_far, value));
+}
+
+// The two parts of complex numbers are folded apart.
+static Value fold_all(Builder *builder, const Place *array, Op op, int identity) {
+    Body *body = builder->body;
+    Value value = {.count = lane_count(array->element)};
+    Register *totals[2];
+    for (int lane = 0; lane < value.count; lane++)
+        totals[lane] = start_at(body, number(body, lane_type(array->element), identity));
+    Value element;
+    LoopNest nest = open_reduction(builder, array, &element);
+    for (int lane = 0; lane < value.count; lane++)
+        fold_into(body, totals[lane], op, element.lanes[lane]);
+    close_nest(builder, &nest);
+    for (int lane = 0; lane < value.count; lane++)
+        value.lanes[lane] = ir_get(body, totals[lane]);
+    return value;
+}
+
+static Inst *count_elements(Body *body, const Place *array) {
+    Inst *count = ir_i64(body, 1);
+    for (int axis = 0; axis < array->rank; axis++)
+        count = ir_binary(body, OP_MULTIPLY, count, array->axes[axis].extent);
+    return count;
+}
+
+static Value find_mean(Builder *builder, const Place *array, Scalar type) {
+    Body *body = builder->body;
+    Value mean = fold_all(builder, array, OP_ADD, 0);
+    Inst *count = ir_convert(body, type, count_elements(body, array));
+    for (int lane = 0; lane < mean.count; lane++)
+        mean.lanes[lane] =
+            ir_binary(body, OP_DIVIDE, ir_convert(body, type, mean.lanes[lane]), count);
+    return mean;
+}
+
+// The deviations add up to n times the error of the mean, so their sum takes that error back out.
+static Inst *find_variance(Builder *builder, const Place *array, Scalar type) {
+    Body *body = builder->body;
+    Value mean = find_mean(builder, array, type);
+    Inst *zero = number(body, type, 0);
+    Register *squares = start_at(body, zero), *drifts[2];
+    for (int lane = 0; lane < mean.count; lane++)
+        drifts[lane] = start_at(body, zero);
+    Value element;
+    LoopNest nest = open_reduction(builder, array, &element);
+    for (int lane = 0; lane < mean.count; lane++) {
+        Inst *deviation = ir_binary(body, OP_SUBTRACT, ir_convert(body, type, element.lanes[lane]),
+                                    mean.lanes[lane]);
+        fold_into(body, drifts[lane], OP_ADD, deviation);
+        fold_into(body, squares, OP_ADD, ir_binary(body, OP_MULTIPLY, deviation, deviation));
+    }
+    close_nest(builder, &nest);
+    Inst *count = ir_convert(body, type, count_elements(body, array));
+    Inst *variance = ir_binary(body, OP_DIVIDE, ir_get(body, squares), count);
+    for (int lane = 0; lane < mean.count; lane++) {
+        Inst *drift = ir_binary(body, OP_DIVIDE, ir_get(body, drifts[lane]), count);
+        variance =
+            ir_binary(body, OP_SUBTRACT, variance, ir_binary(body, OP_MULTIPLY, drift, drift));
+    }
+    return ir_select(body, ir_binary(body, OP_LESS, variance, zero), zero, variance);
+}
+
+static Inst *is_nan(Body *body, Inst *value) {
+    return scalar_is_float(value->type)
+               ? ir_unary(body, OP_NOT, ir_binary(body, OP_EQUAL, value, value))
+               : ir_bool(body, false);
+}
+
+// OP_MIN and OP_MAX pass over a NaN, which here must win.
+static Inst *find_extreme(Builder *builder, const Expr *expr, const Place *array, Op op) {
+    Body *body = builder->body;
+    Scalar type = lane_type(array->element);
+    bool is_float = scalar_is_float(type);
+    for (int axis = 0; axis < array->rank; axis++)
+        build_check(builder, ir_binary(body, OP_LESS, ir_i64(body, 0), array->axes[axis].extent),
+                    arena_printf(builder->arena, "%s has no value, since its array is empty",
+                                 quote(builder, expr->span)),
+                    0, NULL);
+    Register *best =
+        start_at(body, is_float ? ir_real(body, type, op == OP_MIN ? INFINITY : -INFINITY)
+                                : ir_integer(body, type,
+                                             op == OP_MIN ? scalar_range(type).high
+                                                          : scalar_range(type).low));
+    Register *saw_nan = is_float ? start_at(body, ir_bool(body, false)) : NULL;
+    Value element;
+    LoopNest nest = open_reduction(builder, array, &element);
+    fold_into(body, best, op, element.lanes[0]);
+    if (is_float)
+        fold_into(body, saw_nan, OP_OR, is_nan(body, element.lanes[0]));
+    close_nest(builder, &nest);
+    Inst *extreme = ir_get(body, best);
+    return is_float ? ir_select(body, ir_get(body, saw_nan), ir_real(body, type, NAN), extreme)
+                    : extreme;
+}
+
+// The position in row-major order of the first element that is `extreme`, or is a NaN.
+static Inst *find_first(Builder *builder, const Place *array, Inst *extreme) {
+    Body *body = builder->body;
+    Inst *last = ir_with(body, OP_SUBTRACT, count_elements(body, array), 1);
+    Register *first = start_at(body, last);
+    Value element;
+    LoopNest nest = open_reduction(builder, array, &element);
+    Inst *position = ir_i64(body, 0);
+    for (int axis = 0; axis < nest.rank; axis++)
+        position = ir_binary(body, OP_ADD,
+                             ir_binary(body, OP_MULTIPLY, position, array->axes[axis].extent),
+                             nest.index[axis]);
+    Inst *matches = ir_binary(body, OP_OR, ir_binary(body, OP_EQUAL, element.lanes[0], extreme),
+                              is_nan(body, element.lanes[0]));
+    fold_into(body, first, OP_MIN, ir_select(body, matches, position, last));
+    close_nest(builder, &nest);
+    return ir_get(body, first);
+}
+
+Value build_reduction(Builder *builder, const Expr *expr) {
+    Place array = build_place(builder, expr->array.operands.items[0]);
+    Scalar type = lane_type(expr->type);
+    Reducer reducer = expr->array.function->reducer;
+    Op pick = reducer == REDUCER_MIN || reducer == REDUCER_ARGMIN ? OP_MIN : OP_MAX;
+    locate(builder, expr->span);
+    switch (reducer) {
+    case REDUCER_SUM: return fold_all(builder, &array, OP_ADD, 0);
+    case REDUCER_PRODUCT: return fold_all(builder, &array, OP_MULTIPLY, 1);
+    case REDUCER_ANY: return fold_all(builder, &array, OP_OR, 0);
+    case REDUCER_ALL: return fold_all(builder, &array, OP_AND, 1);
+    case REDUCER_MEAN: return find_mean(builder, &array, type);
+    case REDUCER_VARIANCE: return scalar_value(find_variance(builder, &array, type));
+    case REDUCER_MIN:
+    case REDUCER_MAX:
+        return scalar_value(
+            ir_convert(builder->body, type, find_extreme(builder, expr, &array, pick)));
+    case REDUCER_ARGMIN:
+    case REDUCER_ARGMAX:
+        return scalar_value(find_first(builder, &array, find_extreme(builder, expr, &array, pick)));
+    case NO_REDUCER: break;
+    }
+    return (Value){.count = 0};
+}

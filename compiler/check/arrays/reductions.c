@@ -1,0 +1,55 @@
+// The reductions that a kernel or a function works out by itself. They have the types that the
+// library's have.
+#include "check/arrays/arrays.h"
+
+// What the elements are converted to, and the type of the result.
+typedef struct ReductionTypes {
+    const Type *element, *result;
+} ReductionTypes;
+
+static ReductionTypes types_of(Reducer reducer, const Type *given) {
+    bool is_whole = !(class_of(given) & INEXACT);
+    const Type *wide = promoted(given);
+    const Type *total = !is_whole ? wide : class_of(given) == UNSIGNED ? TYPE(U64) : TYPE(I64);
+    const Type *mean = is_whole ? TYPE(F64) : wide;
+    // A sum of 64-bit integers may wrap, though their mean is in range.
+    const Type *term = is_whole && given->size == 8 ? TYPE(F64) : total;
+    switch (reducer) {
+    case REDUCER_SUM:
+    case REDUCER_PRODUCT: return (ReductionTypes){total, total};
+    case REDUCER_MEAN: return (ReductionTypes){term, mean};
+    case REDUCER_VARIANCE: return (ReductionTypes){term, real_part(mean)};
+    case REDUCER_MIN:
+    case REDUCER_MAX: return (ReductionTypes){wide, given};
+    case REDUCER_ARGMIN:
+    case REDUCER_ARGMAX: return (ReductionTypes){wide, TYPE(I64)};
+    case REDUCER_ANY:
+    case REDUCER_ALL:
+    case NO_REDUCER: break;
+    }
+    return (ReductionTypes){TYPE(BOOL), TYPE(BOOL)};
+}
+
+static bool takes_complex(Reducer reducer) {
+    return reducer == REDUCER_SUM || reducer == REDUCER_MEAN || reducer == REDUCER_VARIANCE ||
+           reducer == REDUCER_ANY || reducer == REDUCER_ALL;
+}
+
+Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, Span span) {
+    const Type *given = innermost(array->type);
+    if (type_is_complex(given) && !takes_complex(row->reducer))
+        return reject(checker, span, "write a loop, or take abs(z) first",
+                      "only in a pipeline does `%s` take complex numbers", row->name)
+            ->expr;
+    ReductionTypes types = types_of(row->reducer, given);
+    Expr *element = is_array_node(array, ARRAY_COMPUTED)
+                        ? array->array.operands.items[0]
+                        : each_element(checker, as_value(checker, array))->expr;
+    element = types.element == TYPE(BOOL) ? as_condition(checker, as_value(checker, element))
+                                          : make_convert(checker, element, types.element);
+    Expr *reduced = make_array(checker, ARRAY_REDUCED, types.result,
+                               EXPRS(checker, as_new_array(checker, element)), span);
+    if (!is_poison(reduced))
+        reduced->array.function = row;
+    return reduced;
+}
