@@ -13,6 +13,8 @@ bool is_array_assignment(Checker *checker, const TermSyntax *term, const Expr *t
 Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target,
                              PendingValue *value);
 Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span span);
+// Poisons an array that is to be stored in a scalar, before its element's type can draw an error.
+PendingValue *require_one(Checker *checker, PendingValue *value, const Type *target);
 // Refuses elements that no whole-array statement gathers.
 void check_array_uses(Checker *checker, const Stmt *body);
 

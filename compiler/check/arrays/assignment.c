@@ -64,6 +64,25 @@ Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *tar
     return assign_array(checker, target, value, term->span);
 }
 
+static void refuse_element(Checker *checker, const Expr *each) {
+    const char *fix = scale_of(checker)->has_queue
+                          ? "reduce the expression, with any, all or sum; pick an element; or "
+                            "assign it to an array"
+                          : fix_array_use(checker, each->array.operands.items[0]);
+    complain(checker, each->span, fix, "`%s` is an array, but one value is needed here",
+             excerpt(checker, each->span));
+}
+
+PendingValue *require_one(Checker *checker, PendingValue *value, const Type *target) {
+    if (target->kind != TYPE_SCALAR || !is_indexable(value->type))
+        return value;
+    value = each_element(checker, value);
+    if (is_poisoned(value) || !is_array_node(value->expr, ARRAY_EACH))
+        return value;
+    refuse_element(checker, value->expr);
+    return poisoned(checker, value->span);
+}
+
 typedef struct Uses {
     Checker *checker;
     bool gathered; // within the formula of an array
@@ -99,14 +118,7 @@ static bool check_use(Visitor *visitor, const Expr *expr) {
         return true;
     }
     if (expr->array.op == ARRAY_EACH && !gathered && !uses->refused) {
-        complain(uses->checker, expr->span,
-                 scale_of(uses->checker)->has_queue
-                     ? "reduce the expression, with any, all or sum; pick an element; or assign it "
-                       "to an "
-                       "array"
-                     : fix_array_use(uses->checker, expr->array.operands.items[0]),
-                 "`%s` is an array, but one value is needed here",
-                 excerpt(uses->checker, expr->span));
+        refuse_element(uses->checker, expr);
         uses->refused = true;
     }
     uses->gathered = expr->array.op == ARRAY_COMPUTED;

@@ -37,12 +37,14 @@ PendingValue *refuse_offset(Checker *checker, PendingValue *value, bool of_local
     if (!array || (!of_local_too && whole_variable(array)->variable.kind == VARIABLE_LOCAL))
         return value;
     const char *name = excerpt(checker, array->span);
-    return reject(checker, value->span,
-                  phrase(checker,
-                         "write %s[i:] for the elements from i on, or %s[:] + i to add to each",
-                         name, name),
-                  "`%s` could be a pointer into `%s`, or arithmetic on its elements",
-                  excerpt(checker, value->span), name);
+    return reject(
+        checker, value->span,
+        phrase(
+            checker,
+            "write %s[i] for an element, %s[i:] for those from i on, or %s[:] + i to add to each",
+            name, name, name),
+        "`%s` could be a pointer into `%s`, or arithmetic on its elements",
+        excerpt(checker, value->span), name);
 }
 
 bool refuse_moved_parameter(Checker *checker, const TermSyntax *term, const Expr *target,

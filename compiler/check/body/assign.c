@@ -42,7 +42,7 @@ static PendingValue *check_source(Checker *checker, const TermSyntax *term, cons
 
 static Expr *check_plain(Checker *checker, const TermSyntax *term, Expr *target,
                          PendingValue *value) {
-    value = rounded_by_library(checker, value, target->type);
+    value = rounded_by_library(checker, require_one(checker, value, target->type), target->type);
     if (!check_writable(checker, target))
         return make_poison(checker, term->span);
     return make_assign(checker, target, store(checker, value, stored_type(checker, target, value)),

@@ -163,7 +163,7 @@ static PendingValue *check_atomic(Checker *checker, const Builtin *builtin,
     const TermSyntax *target = items->items[0];
     if (target->kind == TERM_ADDRESS)
         target = target->unary.operand;
-    Expr *place = as_expr(checker, check_value(checker, target));
+    Expr *place = as_expr(checker, refuse_offset(checker, check_value(checker, target), true));
     if (is_poison(place) || !is_atomic_place(checker, builtin, place, call->apply.base->name) ||
         (builtin->primitive != PRIMITIVE_ATOMIC_LOAD && !check_writable(checker, place)))
         place = make_poison(checker, place->span);

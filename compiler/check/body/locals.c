@@ -142,9 +142,9 @@ static PendingValue *check_inferred(Checker *checker, const Declarator *declarat
 
 // One value may fill an array here, though not as an argument or a result.
 static Expr *check_initial(Checker *checker, const TermSyntax *term, const Type *type) {
-    if (type->kind != TYPE_ARRAY || needs_target(checker, term) || term->kind == TERM_STRING)
+    if (needs_target(checker, term) || term->kind == TERM_STRING)
         return check_stored(checker, term, type);
-    PendingValue *value = check_value(checker, term);
+    PendingValue *value = require_one(checker, check_value(checker, term), type);
     return (fills_fixed_array(checker, value, type) ? fill_fixed_array : store)(checker, value,
                                                                                 type);
 }

@@ -86,9 +86,7 @@ const char *fix_array_use(Checker *checker, const Expr *array) {
     const char *name = local->variable.name;
     int rank = rank_of(local->variable.type);
     if (rank == 1)
-        return phrase(checker,
-                      "pick an element, as in %s[i]; an array is not a pointer, and a part of one "
-                      "is a slice: %s[lo:hi]",
+        return phrase(checker, "pick an element, as in %s[i]; or reduce them all, as in sum(%s)",
                       name, name);
     return phrase(
         checker,

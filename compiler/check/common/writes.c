@@ -21,6 +21,12 @@ static bool refuse_write_to_copy(Checker *checker, const Expr *place, const Loca
     return false;
 }
 
+// a.field[i]
+static bool is_member_of_each(const Expr *place) {
+    const Expr *root = root_of(place);
+    return is_array_node(root, ARRAY_COMPUTED) && root->array.operands.items[0]->kind == EXPR_FIELD;
+}
+
 bool check_writable(Checker *checker, const Expr *place) {
     LocalSymbol *named = place_variable(place);
     Expr *sides[2];
@@ -31,8 +37,9 @@ bool check_writable(Checker *checker, const Expr *place) {
     static const char copy_fix[] = "copy it into a variable of your own";
     if (!named || !local) {
         if (!is_poison(place))
-            complain(checker, place->span, NULL, "`%s` is %s, so it cannot be written",
-                     excerpt(checker, place->span),
+            complain(checker, place->span,
+                     is_member_of_each(place) ? "pick an element first, as in a[i].field" : NULL,
+                     "`%s` is %s, so it cannot be written", excerpt(checker, place->span),
                      (is_place(place) && !is_new_array(place)) || is_constant(place)
                          ? "a constant"
                          : "not a variable");

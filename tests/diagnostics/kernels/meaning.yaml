@@ -41,7 +41,7 @@ kernels:
       // fix: swap their elements in a loop; or pick one by turns, as in auto now = step % 2 ? b : a
       auto kept = copy(y);
       // 19: error: a kernel allocates nothing, so it cannot copy an array whose size is set at run
-      // fix: copy its elements into a local array, in a loop
+      // fix: assign it to a local array, or to a buffer
       a;
       // 7: warning: this is computed, and then nothing is done with it
       if (a = p[0].tag) return;

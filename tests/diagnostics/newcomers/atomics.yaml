@@ -16,8 +16,8 @@ kernels:
     over: {i: n}
     body: |
       atomicAdd(counts + x[i], 1);
-      // 17: error: a number is needed here, but `counts` is an array of u32 with 1 axis
-      // fix: pick an element, as in counts[i]; an array is not a pointer, and a part of one is a slice: counts[lo:hi]
+      // 17: error: `counts + x[i]` could be a pointer into `counts`
+      // fix: write counts[i] for an element
       atomic_add(counts, x[i], 1);
       // 7: error: `atomic_add` takes the element itself, and not an array and an index
       // fix: write atomic_add(array[index], ...)

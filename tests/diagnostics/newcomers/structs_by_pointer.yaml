@@ -23,7 +23,7 @@ kernels:
       // 11: error: there are no pointers, so there is no ->
       // fix: reach a member with a dot: p.x
       p.mass[i] = 2;
-      // 9: error: `p` is an array of Body with 1 axis, which has no member `mass`
+      // 7: error: `p.mass[i]` is not a variable, so it cannot be written
       // fix: pick an element first, as in a[i].field
       p[i].Mass = 3;
       // 12: error: the struct Body has no field `Mass`

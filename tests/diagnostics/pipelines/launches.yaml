@@ -8,8 +8,8 @@ kernels:
     body: y[i] = x[i];
   unshaped:
     params: {y: "out f32[n]"}
-    body: y[get_global_id(0)] = mean(y);
-    # 33: error: unknown function `mean`
+    body: y[get_global_id(0)] = median(y);
+    # 33: error: unknown function `median`
     # fix: only a pipeline has it
 pipelines:
   arguments:

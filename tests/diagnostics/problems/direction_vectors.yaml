@@ -16,11 +16,11 @@ kernels:
     over: {i: count}
     body: |
       int row = vectors[i];
-      // 17: error: a number is needed here, but `vectors[i]` is an array of u32 with 1 axis
+      // 17: error: `vectors[i]` is an array, but one value is needed here
       // fix: `vectors` takes 2 indices, one for each axis, as in vectors[i, j]
       int address = &vectors[i][0];
       // 21: error: there are no pointers, so nothing has an address
       // fix: an `out` or `inout` argument needs no &, and part of an array is a slice: x[lo:hi]
       int cast = (int)vectors;
-      // 23: error: a number is needed here, but `vectors` is an array of u32 with 2 axes
+      // 23: error: `vectors` is an array, but one value is needed here
       // fix: `vectors` takes 2 indices, one for each axis, as in vectors[i, j]

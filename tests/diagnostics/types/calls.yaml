@@ -35,8 +35,8 @@ kernels:
       swap(f, s);
       // 15: error: `swap` needs one type as T, but this makes it i32 where an earlier argument made
       // 12: note: this is the earlier one
-      auto c = same(x);
-      // 21: error: `x` is an array of f32 with 1 axis, which `same` cannot take as T
+      auto c = same(assert(true));
+      // 21: error: `assert(true)` is a call that gives no value, which `same` cannot take as T
       auto e = parity(f);
       // 16: note: in `parity`, with T = f32, used here by `k`
       other();

@@ -32,8 +32,8 @@ kernels:
       // 18: error: `v` is f32x4, but f32 is needed here
       Pair pair = 1;
       // 19: error: `1` is a number, but Pair is needed here
-      f32 copy[4] = x;
-      // 21: error: `x` is an array of f32 with 1 axis, but f32[4] is needed here
+      Pair copy = (f32[4]){1, 2};
+      // 19: error: is f32, but Pair is needed here
       f32 three[3];
       f32x4 four = three;
       // 20: error: `three` has 3 elements, but f32x4 has 4 lanes
