@@ -391,6 +391,13 @@ CASES = [
         U + "i32 h = (i32)(u * 2654435761u); y[i] = h < 0;",
         0 * X,
     ),
+    Case(
+        OVER,
+        "y[i] = floor(1 - x[i] / 2);",
+        "(f64)x[i] / 2",
+        "y[i] = (f32)floor(1 - (f64)x[i] / 2);",
+        (2 - X) // 2,
+    ),
     Case("over: {i: 2^3}", "y[i] = 1;", "power(2, 3)", None, None),
     Case("over: {i: 010}", "y[i] = 1;", "write 10", None, None),
 ]
@@ -584,5 +591,6 @@ def test_neighbours_compile():
 
 def test_a_table_has_no_octal_numbers():
     table = 'constants: {{S: {{type: "i32[2]", value: [01, {}]}}}}'
+    assert "write 10" in messages('structs: {S: {a: "i32[010]"}}')
     assert "write 10" in messages(table.format("010"))
     assert not messages(table.format("10") + "\n" + spec_of([(OVER, "y[i] = S[1];")])[len(HEAD) :])

@@ -36,6 +36,7 @@ static const TermSyntax *parse_data_type(Checker *checker, const Snippet *snippe
 
 static const Type *define_struct(Checker *checker, const Symbol *symbol) {
     LIST(Field) fields = {0};
+    checker->current->host = "a field's type";
     LIST_EACH (binding, &symbol->structure->fields) {
         check_name(checker, binding->name.chars, binding->name.span);
         const TermSyntax *type = parse_data_type(checker, &binding->value);

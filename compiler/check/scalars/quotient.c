@@ -209,8 +209,16 @@ static bool has_sign(const PendingValue *value) {
     return found;
 }
 
-PendingValue *rounded_down(Checker *checker, PendingValue *value) {
+static const PendingValue *quotient_within(const PendingValue *value) {
     const PendingValue *quotient = as_quotient(value);
+    bool descends = is_arithmetic(value) && class_of(value->type) & INTEGERS;
+    for (int i = 0; descends && i < value->count && !quotient; i++)
+        quotient = quotient_within(value->operands[i]);
+    return quotient;
+}
+
+PendingValue *rounded_down(Checker *checker, PendingValue *value) {
+    const PendingValue *quotient = quotient_within(value);
     if (!quotient || !has_sign(value))
         return value;
     if (quotient != value || has_lost_fraction(value->operands[0]) ||
