@@ -136,6 +136,7 @@ class Meaning:
         doubt = Doubt.UNSIGNED if type in ("u32", "u64") else Doubt.STAYS_NARROW
         if not is_outside.any() or (doubt == Doubt.UNSIGNED and sources(term) & {"u32", "u64"}):
             return doubting(value, is_outside, doubt)
+        value = doubting(value, is_outside & is_checked, Doubt.FAULTS)
         return doubting(value, is_outside & self.is_made_of(term, type), doubt)
 
     def is_made_of(self, term, type):
