@@ -15,7 +15,7 @@ STATEMENTS = {
     "y[r] = 2; y[r, 1:] -= x[r, :d - 1]": lambda x, w, at, k: 2 - np.append(0, x[:-1]),
     "y[r] = x[r] - max(x[r])": lambda x, w, at, k: x - x.max(),
     "y[r] = x[r] * 0.1 - max(x[r] * 0.1)": lambda x, *_: (s := x * np.float32(0.1)) - s.max(),
-    "y[r] = where(arange(d) < k, x[r], -w)": lambda x, w, at, k: np.where(RANK < k, x, -w),
+    "y[r] = where(arange(d) < k, x[r], -w)": lambda x, w, at, k: np.where(k > RANK, x, -w),
     "y[r] = x[r] > 0 && w > 0": lambda x, w, at, k: (x > 0) & (w > 0),
     "y[r] = (i32)(x[r] / 2) + abs(floor(w))": lambda x, w, at, k: np.trunc(x / 2) + abs(w // 1),
     "y[r] = x[r, at] + w[at[at]]": lambda x, w, at, k: x[at] + w[at[at]],

@@ -3,21 +3,21 @@
 #include "check/arrays/arrays.h"
 
 // What a place takes of one axis of its variable.
-typedef struct Reach {
+typedef struct AxisPart {
     Extent start, length;
     bool is_whole;
     bool is_left; // it is still an axis of the place
-} Reach;
+} AxisPart;
 
 typedef struct Outline {
     const Variable *variable;
     int rank;
-    Reach axes[MAX_RANK];
+    AxisPart axes[MAX_RANK];
     bool is_rearranged; // its elements are not read in the order in which they lie
 } Outline;
 
-static Reach *axis_left(Outline *outline, int axis) {
-    for (Reach *reach = outline->axes;; reach++)
+static AxisPart *axis_left(Outline *outline, int axis) {
+    for (AxisPart *reach = outline->axes;; reach++)
         if (reach->is_left && axis-- == 0)
             return reach;
 }
@@ -27,7 +27,8 @@ static bool find_outline(Checker *checker, const Expr *place, Outline *outline) 
     if (place->kind == EXPR_VARIABLE) {
         *outline = (Outline){place->variable, rank_of(place->type)};
         for (int axis = 0; axis < outline->rank && axis < MAX_RANK; axis++)
-            outline->axes[axis] = (Reach){constant_extent(0), extent_of(place, axis), true, true};
+            outline->axes[axis] =
+                (AxisPart){constant_extent(0), extent_of(place, axis), true, true};
         return outline->rank && outline->rank <= MAX_RANK;
     }
     const Expr *base = base_of(place);
@@ -39,7 +40,7 @@ static bool find_outline(Checker *checker, const Expr *place, Outline *outline) 
     }
     if (root_of(base) != base && outline->is_rearranged && !has_elements(checker, base))
         return false;
-    Reach *reach = axis_left(outline, place->subscript.axis);
+    AxisPart *reach = axis_left(outline, place->subscript.axis);
     const Expr *low = place->subscript.low;
     reach->is_left = place->kind == EXPR_SLICE;
     if (low && has_elements(checker, low)) {
@@ -54,7 +55,7 @@ static bool find_outline(Checker *checker, const Expr *place, Outline *outline) 
 }
 
 // A length that is no constant is taken to be long.
-static bool reaches(const Reach *reach, int64_t distance) {
+static bool reaches(const AxisPart *reach, int64_t distance) {
     return reach->length.kind != EXTENT_CONSTANT || distance < reach->length.offset;
 }
 
@@ -69,7 +70,7 @@ static Need need_of(const Outline *written, const Outline *read) {
     Need need = NEEDS_NOTHING;
     bool in_step = !read->is_rearranged;
     for (int axis = 0; axis < written->rank; axis++) {
-        const Reach *ours = &written->axes[axis], *theirs = &read->axes[axis];
+        const AxisPart *ours = &written->axes[axis], *theirs = &read->axes[axis];
         Extent gap = difference_of_extents(theirs->start, ours->start);
         bool is_known = gap.kind == EXTENT_CONSTANT && gap.offset != INT64_MIN;
         bool meet = is_known ? reaches(ours, gap.offset) && reaches(theirs, -gap.offset)
