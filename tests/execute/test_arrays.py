@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 from harness import build, faults, fresh, same
+from harness.device import Fault
 
 RANDOM = np.random.default_rng(12)
 REDUCTIONS = ("sum", "prod", "mean", "var", "min", "max", "argmin", "argmax", "any", "all")
@@ -65,6 +66,16 @@ functions:
   softmax:
     params: {x: "in f32[n]", y: "out f32[n]"}
     body: auto e = exp(x - max(x)); y = e / sum(e);
+  mix:
+    params: {m: "inout i32[r, c]", a: "in i32[8]", way: i32}
+    body: |
+      auto target = m[a[0]:a[0] + a[6], a[1]:a[1] + a[7]];
+      auto first = m[a[2]:a[2] + a[6], a[3]:a[3] + a[7]];
+      auto second = m[a[4]:a[4] + a[6], a[5]:a[5] + a[7]];
+      if (way == 0) target = first * 100 + second;
+      if (way == 1) target += (a[0] > 1 ? first : second)[:1] * 100;
+      if (way == 2) transpose(target) = transpose(first * 100 + 1);
+      if (way == 3) target = transpose(m)[a[2]:a[2] + a[6], a[3]:a[3] + a[7]];
   smooth:
     params: {x: "in f32[m]", y: "out f32[n]"}
     body: y = x[:n] + x[2:];
@@ -81,10 +92,11 @@ kernels:
     over: {i: 1}
     body: y[0] = sum(x); y[1] = prod(x); y[2] = mean(x); y[3] = any(x); y[4] = all(x);
   wide:
-    params: {x: "in i32[n]", z: "in c64[n]", y: "out i64[3]", c: "out c64[3]"}
+    params: {x: "in i32[n]", z: "in c64[n]", y: "out i64[4]", c: "out c64[3]"}
     over: {i: 1}
     body: |
       y[0] = sum(x * x); y[1] = max(x * x); y[2] = argmax(x * x);
+      y[3] = sum(copy(x[:2] * x[:2]));
       c[0] = sum(z * z); c[1] = mean(z); c[2] = var(z);
   rmsnorm:
     params: {x: "in f16[t, d]", w: "in f16[d]", y: "out f16[t, d]"}
@@ -108,6 +120,14 @@ kernels:
     params: {x: "inout f32[n]", to: i32, from: i32, count: i32}
     over: {i: 1}
     body: x[to:to + count] = x[from:from + count];
+  blocks:
+    params: {m: "inout i32[6, 6]", a: "in i32[8]", way: i32}
+    over: {i: 1}
+    body: |
+      i32 own[6][6] = m;
+      if (way & 4) mix(own, a, way & 3);
+      m = own;
+      if (!(way & 4)) mix(m, a, way & 3);
   smoothed:
     params: {x: "inout f32[n]", to: i32}
     over: {i: 1}
@@ -158,6 +178,7 @@ kernels:
     body: |
       y[0] = where(a > b, a, 0); y[1] = where((a > 0) & (c != 200), 1.0, -1.0);
       y[2] = where(c, b, a * 2);
+      y[2:] = where(y[2:] > 4, 6, y[2:]);
       z[0] = dot(a, b); z[1] = length(a); z[2] = dot(c, c);"""
     + ROWS
     + """
@@ -224,8 +245,8 @@ def test_empty_arrays():
 
 def test_width_and_complex_numbers():
     x, z = np.int32([3, 65536, -70000]), np.complex64([1 + 2j, 3j, 2 - 8j])
-    kernels.wide(x, z, y := fresh(3, "i8"), c := fresh(3, "c8"))
-    same(y, [9 + 2**32 + 70000**2, 70000**2, 2])
+    kernels.wide(x, z, y := fresh(4, "i8"), c := fresh(3, "c8"))
+    same(y, [9 + 2**32 + 70000**2, 70000**2, 2, 9 + 2**32])
     close(c, [(z * z).sum(), z.mean(), z.var()])
 
 
@@ -268,6 +289,32 @@ def test_the_right_side_is_read_first():
         kernels.smoothed(x, 1)
 
 
+def test_any_two_blocks_of_a_matrix_are_right_or_a_fault():
+    outcomes = set()
+    for way in list(range(8)) * 60:
+        a = np.int32([*RANDOM.integers(0, 4, 6), *RANDOM.integers(1, 4, 2)])
+        m = np.arange(36, dtype="i4").reshape(6, 6)
+        target, first, second = (np.s_[r : r + a[6], c : c + a[7]] for r, c in a[:6].reshape(3, 2))
+        wanted = m.copy()
+        wanted[target] = (
+            m[first] * 100 + m[second],
+            m[target] + m[first if a[0] > 1 else second][:1] * 100,
+            m[first] * 100 + 1,
+            m.T[first],
+        )[way % 4]
+        sources = (m.T[first],) if way % 4 == 3 else (m[first], m[second])
+        overlaps = any(np.shares_memory(m[target], source) for source in sources)
+        try:
+            kernels.blocks(m, a, way)
+        except Fault as error:
+            assert overlaps and "overlaps the right side" in str(error), (way, a, error)
+            outcomes.add("fault")
+        else:
+            assert (m == wanted).all(), (way, a)
+            outcomes.add(bool(overlaps))
+    assert outcomes == {"fault", True, False}
+
+
 def test_parts_of_one_matrix():
     matrices = [RANDOM.normal(size=(n, n)) + 9 * np.eye(n) for n in (6, 4)]
     factors = [m.copy() for m in matrices]
@@ -292,7 +339,7 @@ def test_each_thread_works_alone():
 def test_vectors():
     a, b, c = np.float32([1, -2, 2, 4]), np.float32([0, 5, 3, 1]), np.uint8([0, 9, 200, 255])
     kernels.vectors(a, b, c, y := fresh((3, 4), "f4"), z := fresh(3, "f4"))
-    same(y, [[1, 0, 0, 4], [1, -1, -1, 1], [2, 5, 3, 1]])
+    same(y, [[1, 0, 0, 4], [1, -1, -1, 1], [2, 6, 3, 1]])
     same(z, [a @ b, 5, 81 + 200**2 + 255**2])
 
 

@@ -240,6 +240,10 @@ PendingValue *check_copy(Checker *checker, const TermSyntax *call) {
     PendingValue *copy =
         with_lineage(checker, is_poison(expr) ? expr : copy_expr(checker, expr, call->span), value);
     PendingValue *wider = is_indexable(expr->type) ? as_array_value(checker, value)->wider : NULL;
+    if (wider && expr->type->kind == TYPE_ARRAY) {
+        const Type *fixed = fixed_type_of(checker, wider->expr);
+        wider = fixed ? as_value(checker, as_fixed_array(checker, wider->expr, fixed)) : NULL;
+    }
     if (wider)
         offer_wider(copy, wider);
     return copy;

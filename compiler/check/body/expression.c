@@ -91,7 +91,7 @@ static PendingValue *check_binary(Checker *checker, const TermSyntax *term) {
     suspect_notation(checker, term);
     suspect_axis(checker, term, left);
     if (checker->current->in_mask && is_comparison(term->binary.op) &&
-        (left->type->kind == TYPE_VECTOR || right->type->kind == TYPE_VECTOR))
+        (innermost(left->type)->kind == TYPE_VECTOR || innermost(right->type)->kind == TYPE_VECTOR))
         return compare_lanes(checker, term->binary.op, left, right, term->span);
     Operation operation = {OPERATION_BINARY, term->span, .binary = term->binary.op};
     return apply_operation(checker, &operation, (PendingValue *[MAX_OPERANDS]){left, right});

@@ -48,7 +48,7 @@ static PendingValue *check_where(Checker *checker, const TermSyntax *call) {
     bool in_mask = instance->in_mask;
     instance->in_mask = true;
     suspect_condition(checker, items[0]);
-    PendingValue *mask = check_value(checker, items[0]);
+    PendingValue *mask = each_element(checker, check_value(checker, items[0]));
     instance->in_mask = in_mask;
     if (mask->type->kind == TYPE_VECTOR)
         return choose_lanes(checker, mask, call);
