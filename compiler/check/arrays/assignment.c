@@ -61,6 +61,8 @@ Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *tar
         return reject(checker, target->span, "change it in a statement of its own",
                       "the target of a whole-array update cannot change a variable")
             ->expr;
+    if (target->kind == EXPR_VARIABLE && local_of(target->variable)->access >= ACCESS_OUT)
+        checker->current->fills_buffer = term->span;
     return assign_array(checker, target, value, term->span);
 }
 
@@ -127,7 +129,25 @@ static bool check_use(Visitor *visitor, const Expr *expr) {
     return false;
 }
 
+// `y = 2 * x` under `over: {i: n}` would do all of the work n times.
+static void refuse_repeated_work(Checker *checker) {
+    const Instance *instance = checker->current;
+    if (!instance->kernel || !instance->fills_buffer.file || instance->failed)
+        return;
+    const char *name = NULL;
+    LIST_EACH (axis, &instance->kernel->over) {
+        if (local_of(axis->index)->uses)
+            return;
+        name = axis->extent->kind == EXPR_CONSTANT ? name : axis->index->name;
+    }
+    if (name)
+        complain(checker, instance->fills_buffer,
+                 phrase(checker, "index each array, as in y[%s] = x[%s]; or move this to a pipeline", name, name),
+                 "this would assign the whole array again for each `%s`, which the body never uses", name);
+}
+
 void check_array_uses(Checker *checker, const Stmt *body) {
     Uses uses = {.checker = checker};
     visit_stmt(&(Visitor){checker->arena, check_use, begin_statement, &uses}, body);
+    refuse_repeated_work(checker);
 }
