@@ -2,11 +2,11 @@
 // `best = select(best < value, value, best)`, and other registers that the same condition selects.
 #include "analysis/motion.h"
 
-typedef struct Mentions {
+typedef struct Tally {
     Map counts; // uses of each value; reads and writes of each register
-} Mentions;
+} Tally;
 
-static void mention(Mentions *mentions, const void *thing) {
+static void mention(Tally *mentions, const void *thing) {
     map_put_number(&mentions->counts, thing, map_number(&mentions->counts, thing) + 1);
 }
 
@@ -18,13 +18,13 @@ static bool count_mentions(Inst *inst, void *mentions) {
     return false;
 }
 
-static bool is_mentioned(const Mentions *mentions, const void *thing, int times) {
+static bool is_mentioned(const Tally *mentions, const void *thing, int times) {
     return map_number(&mentions->counts, thing) == times;
 }
 
 // The select that a register is set to, if it otherwise keeps its value and nothing else looks at
 // it but so many comparisons.
-static const Inst *replacement(const Mentions *mentions, const Inst *set, int comparisons) {
+static const Inst *replacement(const Tally *mentions, const Inst *set, int comparisons) {
     const Inst *select = set->op == OP_SET ? set->operands[0] : NULL;
     if (!select || select->op != OP_SELECT)
         return NULL;
@@ -36,7 +36,7 @@ static const Inst *replacement(const Mentions *mentions, const Inst *set, int co
                : NULL;
 }
 
-static bool find_pick(const LoopView *view, const Mentions *mentions, const Inst *set, Pick *pick) {
+static bool find_pick(const LoopView *view, const Tally *mentions, const Inst *set, Pick *pick) {
     const Inst *select = replacement(mentions, set, 1);
     Inst *wins = select ? select->operands[0] : NULL;
     if (!wins || !inst_is(wins, ORDERS) || !set_has(&view->contents, select->operands[2]))
@@ -55,7 +55,7 @@ static bool find_pick(const LoopView *view, const Mentions *mentions, const Inst
 }
 
 PickList find_picks(const LoopView *view) {
-    Mentions mentions = {{view->body->arena}};
+    Tally mentions = {{view->body->arena}};
     region_any(&view->loop->body, count_mentions, &mentions);
     PickList picks = {0};
     LIST_EACH (set, &view->loop->body) {

@@ -142,12 +142,16 @@ static void refuse_repeated_work(Checker *checker) {
     }
     if (name)
         complain(checker, instance->fills_buffer,
-                 phrase(checker, "index each array, as in y[%s] = x[%s]; or move this to a pipeline", name, name),
-                 "this would assign the whole array again for each `%s`, which the body never uses", name);
+                 phrase(checker,
+                        "index each array, as in y[%s] = x[%s]; or move this to a pipeline", name,
+                        name),
+                 "this would assign the whole array again for each `%s`, which the body never uses",
+                 name);
 }
 
 void check_array_uses(Checker *checker, const Stmt *body) {
     Uses uses = {.checker = checker};
     visit_stmt(&(Visitor){checker->arena, check_use, begin_statement, &uses}, body);
     refuse_repeated_work(checker);
+    refuse_flat_indices(checker, body);
 }

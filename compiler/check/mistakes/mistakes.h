@@ -28,3 +28,6 @@ void check_unset_reads(Checker *checker);
 // memory.c
 // Likewise.
 void check_unset_memory(Checker *checker);
+
+// flat.c
+void refuse_flat_indices(Checker *checker, const Stmt *body);
