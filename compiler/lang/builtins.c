@@ -8,6 +8,7 @@
 #define MATH(classes) .rule = RULE_MATH, .takes = (classes)
 #define DIRECT(classes, id) .direct = (classes), .primitive = PRIMITIVE_##id
 #define LIBRARY(classes, id) MATH(classes), DIRECT(FLOATS, id), .flags = C_FLOAT
+#define FAST(id) MATH(FLOATS), DIRECT(FLOATS, FAST_##id)
 #define PREDICATE(classes) MATH(classes), .result = RESULT_BOOL
 #define COMPARE(op)                                                                                \
     .rule = RULE_COMPARE, .takes = ALL_SCALARS, .comparison = BINARY_##op, .result = RESULT_BOOL
@@ -72,6 +73,19 @@ static const Builtin powers[] = {
     {"lgamma", "x", "the logarithm of the gamma function's magnitude", LIBRARY(FLOATS, LGAMMA)},
 };
 
+static const Builtin approximations[] = {
+    {"__sinf", "x", "sin, approximately", FAST(SIN)},
+    {"__cosf", "x", "cos, approximately", FAST(COS)},
+    {"__tanf", "x", "tan, approximately", FAST(TAN)},
+    {"__expf", "x", "exp, approximately", FAST(EXP)},
+    {"__exp10f", "x", "exp10, approximately", FAST(EXP10)},
+    {"__logf", "x", "log, approximately", FAST(LOG)},
+    {"__log2f", "x", "log2, approximately", FAST(LOG2)},
+    {"__log10f", "x", "log10, approximately", FAST(LOG10)},
+    {"__powf", "x, y", "pow, approximately", FAST(POW)},
+    {"__fdividef", "x, y", "x / y, approximately", FAST(DIVIDE)},
+};
+
 static const Builtin floating_point[] = {
     {"isfinite", "x", "whether x is neither infinite nor NaN", PREDICATE(INEXACT)},
     {"isinf", "x", "whether x is infinite", PREDICATE(INEXACT)},
@@ -93,7 +107,7 @@ static const Builtin arithmetic[] = {
     {"add", "x, y", "x + y", MATH(ALL_SCALARS), .flags = GROWS},
     {"subtract", "x, y", "x - y", MATH(NUMBERS), .flags = GROWS},
     {"multiply", "x, y", "x * y, never fused", MATH(ALL_SCALARS), .flags = GROWS},
-    {"divide true_divide __fdividef", "x, y", "x / y, always in floating point", MATH(INEXACT)},
+    {"divide true_divide", "x, y", "x / y, always in floating point", MATH(INEXACT)},
     {"floor_divide", "x, y", "x / y, rounded down", MATH(REALS), .flags = GROWS | DIVIDES},
     {"ceil_div", "x, y", "x / y, rounded up", MATH(INTEGERS), .flags = GROWS | DIVIDES},
     {"negative", "x", "-x", MATH(NUMBERS), .keeps = FLOATS, .flags = GROWS},
@@ -269,6 +283,7 @@ static const Builtin constants[] = {
 const BuiltinGroup builtin_groups[] = {
     GROUP("Trigonometry", trigonometry),
     GROUP("Powers and logarithms", powers),
+    GROUP("CUDA's fast functions", approximations),
     GROUP("Floating point", floating_point),
     GROUP("Arithmetic", arithmetic),
     GROUP("Comparison and logic", comparisons),

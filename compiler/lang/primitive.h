@@ -37,6 +37,18 @@ typedef enum Primitive {
     PRIMITIVE_TGAMMA,
     PRIMITIVE_LGAMMA,
 
+    // The GPU's approximations of f32. In f64, and on the CPU, each is the precise operation.
+    PRIMITIVE_FAST_SIN,
+    PRIMITIVE_FAST_COS,
+    PRIMITIVE_FAST_TAN,
+    PRIMITIVE_FAST_EXP,
+    PRIMITIVE_FAST_EXP10,
+    PRIMITIVE_FAST_LOG,
+    PRIMITIVE_FAST_LOG2,
+    PRIMITIVE_FAST_LOG10,
+    PRIMITIVE_FAST_POW,
+    PRIMITIVE_FAST_DIVIDE,
+
     PRIMITIVE_LDEXP, // (float, i32)
     PRIMITIVE_SQRT,
     PRIMITIVE_RSQRT,
@@ -120,8 +132,9 @@ typedef enum PrimitiveTrait {
     ADDS_TO_PLACE = 1 << 13,
     BOUNDS_PLACE = 1 << 14,
     MASKS_PLACE = 1 << 15,
-    MAY_SIGNAL = 1 << 16,  // threads can take turns through it, as under a lock
-    MARKS_VALUE = 1 << 17, // as an OP_MATH, it gives its operand as it is; see Assumptions.marked
+    MAY_SIGNAL = 1 << 16,   // threads can take turns through it, as under a lock
+    MARKS_VALUE = 1 << 17,  // as an OP_MATH, it gives its operand as it is; see Assumptions.marked
+    APPROXIMATES = 1 << 18, // another, whatever `math:` says
     // Updates whose order does not matter, but for rounding.
     COMBINES_PLACE = ADDS_TO_PLACE | BOUNDS_PLACE | MASKS_PLACE,
 } PrimitiveTrait;
@@ -130,10 +143,15 @@ typedef struct PrimitiveInfo {
     const char *name; // in the IR's text; of those IN_LIBRARY, C's too
     int cost;         // about how many instructions a GPU needs for it
     unsigned traits;
+    Primitive precise; // what it APPROXIMATES
 } PrimitiveInfo;
 extern const PrimitiveInfo primitive_info[PRIMITIVE_COUNT];
 
 // Whether it has any of the traits.
 static inline bool primitive_is(Primitive which, unsigned traits) {
     return primitive_info[which].traits & traits;
+}
+
+static inline Primitive precise_form(Primitive which) {
+    return primitive_is(which, APPROXIMATES) ? primitive_info[which].precise : which;
 }

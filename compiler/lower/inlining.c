@@ -20,7 +20,8 @@ typedef struct LongCalls {
 // In f32 the rest are a few instructions with no branch, which is less than a call takes.
 static bool is_long(const Inst *inst, bool fast_math) {
     Primitive which = inst->primitive;
-    if (inst->op != OP_MATH || !primitive_is(which, INEXACT_MATH) || which == PRIMITIVE_RSQRT)
+    if (inst->op != OP_MATH || !primitive_is(which, INEXACT_MATH) || which == PRIMITIVE_RSQRT ||
+        which == PRIMITIVE_FAST_DIVIDE)
         return false;
     bool reduces_angle = which == PRIMITIVE_SIN || which == PRIMITIVE_COS || which == PRIMITIVE_TAN;
     return inst->type == SCALAR_F64 || (reduces_angle && !fast_math) || which == PRIMITIVE_POW ||

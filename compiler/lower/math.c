@@ -18,18 +18,18 @@ static bool needs_more_bits(Primitive which, Scalar type) {
 }
 
 static Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
+    Primitive which = precise_form(inst->primitive);
     LLVMTypeRef type = value_type(unit, inst->type);
     LLVMTypeRef used = type;
     const char *suffix = inst->type == SCALAR_F32 ? "f" : "";
-    if (needs_more_bits(inst->primitive, inst->type)) {
+    if (needs_more_bits(which, inst->type)) {
         used = inst->type == SCALAR_F32 ? value_type(unit, SCALAR_F64)
                : unit->machine->is_x86  ? LLVMX86FP80TypeInContext(unit->context)
                                         : LLVMFP128TypeInContext(unit->context);
         suffix = inst->type == SCALAR_F32 ? "" : "l";
         operands[0] = LLVMBuildFPExt(unit->builder, operands[0], used, "");
     }
-    const char *name =
-        arena_printf(unit->arena, "%s%s", primitive_info[inst->primitive].name, suffix);
+    const char *name = arena_printf(unit->arena, "%s%s", primitive_info[which].name, suffix);
     Ref result = call_named(unit, name, used, inst->count, operands);
     // No kernel can see errno. LLVM's own rewrites of these calls would loosen their bounds.
     Ref function = LLVMGetCalledValue(result);
@@ -42,10 +42,12 @@ static Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
 static Ref call_library(Unit *unit, const Inst *inst, bool is_fast, Ref *operands) {
     LLVMTypeRef type = value_type(unit, inst->type);
     if (unit->on_gpu) {
+        bool is_single = inst->type == SCALAR_F32;
+        bool approximates =
+            primitive_is(inst->primitive, APPROXIMATES | (is_fast ? HAS_FAST_FORM : 0));
         const char *name =
-            arena_printf(unit->arena, "__nv_%s%s%s",
-                         is_fast && primitive_is(inst->primitive, HAS_FAST_FORM) ? "fast_" : "",
-                         primitive_info[inst->primitive].name, inst->type == SCALAR_F32 ? "f" : "");
+            arena_printf(unit->arena, "__nv_%s%s%s", is_single && approximates ? "fast_" : "",
+                         primitive_info[precise_form(inst->primitive)].name, is_single ? "f" : "");
         return call_named(unit, name, type, inst->count, operands);
     }
     if (inst->primitive != PRIMITIVE_RSQRT)
@@ -79,7 +81,11 @@ Ref emit_math(Emitter *emitter, const Inst *inst) {
         return call_intrinsic(unit, "llvm.nvvm.sqrt.approx.ftz.f", NULL, 1, operands);
     if (which == PRIMITIVE_RSQRT && is_fast)
         return call_intrinsic(unit, "llvm.nvvm.rsqrt.approx.ftz.f", NULL, 1, operands);
-    if (primitive_is(which, IN_LIBRARY))
+    if (which == PRIMITIVE_FAST_DIVIDE && unit->on_gpu && inst->type == SCALAR_F32)
+        return call_intrinsic(unit, "llvm.nvvm.div.approx.f", NULL, 2, operands);
+    if (which == PRIMITIVE_FAST_DIVIDE)
+        return LLVMBuildFDiv(unit->builder, operands[0], operands[1], "");
+    if (primitive_is(precise_form(which), IN_LIBRARY))
         return call_library(unit, inst, is_fast, operands);
     int count = inst->count;
     if (which == PRIMITIVE_CLZ || which == PRIMITIVE_CTZ)

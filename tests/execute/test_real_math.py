@@ -243,8 +243,6 @@ C_NAMES = {
     "asinf": "arcsin",
     "radians": "deg2rad",
     "degrees": "rad2deg",
-    "__expf": "exp",
-    "__fdividef": "divide",
 }
 aliases = formulas.define(
     "f32", "f32", [call(name).replace(name, alias, 1) for alias, name in C_NAMES.items()]
@@ -265,3 +263,32 @@ def test_fast_math_is_close():
     expected = [*(reference(name, x, y) for name in FAST), np.log1p(x), x / y]
     for (formula, actual), exact in zip(fast(x, y).items(), expected, strict=True):
         assert np.abs(actual / exact - 1).max() < 1e-5, formula
+
+
+# Each with its precise twin, and the manual's bound on operands from 0.5 to 1.25, as a distance.
+INTRINSICS = {
+    "__expf(x)": ("exp", 3 * 2**-22),
+    "__exp10f(x)": ("exp10", 5 * 2**-19),
+    "__logf(x)": ("log", 2**-21.41),
+    "__log2f(x)": ("log2", 2**-22),
+    "__log10f(x)": ("log10", 2**-24),
+    "__sinf(x)": ("sin", 2**-21.41),
+    "__cosf(x)": ("cos", 2**-21.19),
+    "__tanf(x)": ("tan", 2**-17),
+    "__powf(x, y)": ("pow", 2**-20),
+    "__fdividef(x, y)": ("divide", 2 * 2**-22),
+}
+intrinsics = {kind: formulas.define(kind, kind, list(INTRINSICS)) for kind in ("f32", "f64")}
+
+
+def test_cudas_fast_functions():
+    x, y = np.linspace(0.5, 1.25, 100, dtype="f4"), np.linspace(1.25, 0.5, 100, dtype="f4")
+    wide = x.astype("f8"), y.astype("f8")
+    singles, doubles, exact = (
+        intrinsics["f32"](x, y),
+        intrinsics["f64"](*wide),
+        bounded["f64"](*wide),
+    )
+    for formula, (name, bound) in INTRINSICS.items():
+        same(doubles[formula], exact[call(name)], formula)
+        assert np.abs(singles[formula] - exact[call(name)]).max() <= bound, formula

@@ -180,7 +180,7 @@ static const struct {
 };
 
 static Expr *fold_float_primitive(Checker *checker, const Expr *call, bool approximate) {
-    Primitive which = call->primitive.which;
+    Primitive which = precise_form(call->primitive.which);
     const ExprList *arguments = &call->primitive.arguments;
     if (!primitive_is(which, OF_FLOATS) || (!approximate && primitive_is(which, INEXACT_MATH)))
         return NULL;
@@ -190,6 +190,8 @@ static Expr *fold_float_primitive(Checker *checker, const Expr *call, bool appro
     if (which == PRIMITIVE_FMA) {
         double z = arguments->items[2]->constant.real;
         result = call->type == TYPE(F32) ? fmaf((float)x, (float)y, (float)z) : fma(x, y, z);
+    } else if (which == PRIMITIVE_FAST_DIVIDE) {
+        result = x / y;
     } else if (which == PRIMITIVE_LDEXP) {
         result = ldexp(x, (int)y);
     } else {
