@@ -33,3 +33,13 @@ enum {
     MAX_BLOCK_THREADS = 1024,
     MAX_PRINTED_VALUES = 32, // the GPU prints the rest of a longer format as it stands
 };
+
+// The largest block whose threads can each have so many registers; 0 stands for no demand. Each
+// quarter of a multiprocessor has its own, and gives them to whole warps in eights.
+static inline int threads_with_registers(int registers) {
+    enum { REGISTER_FILE = 65536, THREAD_GRAIN = 128, REGISTER_GRAIN = 8 };
+    int given = (registers + REGISTER_GRAIN - 1) / REGISTER_GRAIN * REGISTER_GRAIN;
+    return given <= REGISTER_FILE / MAX_BLOCK_THREADS
+               ? MAX_BLOCK_THREADS
+               : REGISTER_FILE / given / THREAD_GRAIN * THREAD_GRAIN;
+}

@@ -1,4 +1,5 @@
 // Lowers what only the GPU has: entries, barriers and warp operations.
+#include "lang/limits.h"
 #include "lower/unit.h"
 
 #include <string.h>
@@ -60,12 +61,21 @@ Ref emit_sync(Emitter *emitter, const Inst *inst) {
     return emit_shuffle(emitter, inst);
 }
 
-// A limit on registers replaces the one that the block's size implies, so it must be no looser.
-static int most_registers(int wanted, int threads) {
-    enum { REGISTER_FILE = 65536, THREAD_GRAIN = 128, REGISTER_GRAIN = 8 };
-    int grains = (threads + THREAD_GRAIN - 1) / THREAD_GRAIN;
-    int fitting = REGISTER_FILE / (grains * THREAD_GRAIN) / REGISTER_GRAIN * REGISTER_GRAIN;
-    return wanted < fitting ? wanted : fitting;
+static void add_number_attribute(Unit *unit, Ref function, const char *name, int number) {
+    add_text_attribute(unit, function, name, arena_printf(unit->arena, "%d", number));
+}
+
+// Without a bound, ptxas may take more registers than a block of this size can have. `registers`
+// comes first, and libkiln refuses a block that is too large for those that ptxas then took.
+static void bound_registers(Unit *unit, Ref function, const Variant *variant) {
+    int registers = variant->body->kernel->registers;
+    if (variant->scratch.threads <= threads_with_registers(registers))
+        add_number_attribute(unit, function, "nvvm.maxntid", variant->scratch.threads);
+    if (registers)
+        add_number_attribute(unit, function, "nvvm.maxnreg", registers);
+    int resident_threads = variant->schedule.resident * variant->scratch.threads;
+    if (resident_threads && (!registers || resident_threads <= threads_with_registers(registers)))
+        add_number_attribute(unit, function, "nvvm.minctasm", variant->schedule.resident);
 }
 
 static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *variant) {
@@ -77,16 +87,7 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     LLVMAddAttributeAtIndex(function, 1, LLVMCreateTypeAttribute(unit->context, by_value, block));
     LLVMSetParamAlignment(LLVMGetParam(function, 0), 16);
     add_attribute(unit, function, LLVMAttributeFunctionIndex, "convergent");
-    // Without a bound, ptxas may take more registers than a block of this size can have.
-    add_text_attribute(unit, function, "nvvm.maxntid",
-                       arena_printf(unit->arena, "%d", variant->scratch.threads));
-    if (variant->schedule.resident)
-        add_text_attribute(unit, function, "nvvm.minctasm",
-                           arena_printf(unit->arena, "%d", variant->schedule.resident));
-    int registers = most_registers(variant->body->kernel->registers, variant->scratch.threads);
-    if (registers)
-        add_text_attribute(unit, function, "nvvm.maxnreg",
-                           arena_printf(unit->arena, "%d", registers));
+    bound_registers(unit, function, variant);
     Emitter emitter = emitter_open(unit, kernel, variant, function);
     emitter.block = LLVMGetParam(function, 0);
     emit_body(&emitter);

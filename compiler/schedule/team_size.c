@@ -1,6 +1,7 @@
 // Has the stub choose the size of a team, from how long the loops are and how many the indices.
 #include "analysis/dependence.h"
 #include "build/build.h"
+#include "lang/limits.h"
 #include "schedule/indices.h"
 #include "schedule/team.h"
 #include "transform/guards.h"
@@ -93,6 +94,11 @@ static Inst *clamp(Body *body, Inst *value, Inst *low, Inst *high) {
     return ir_binary(body, OP_MIN, ir_binary(body, OP_MAX, value, low), high);
 }
 
+// Of the largest block that leaves its threads the kernel's `registers`.
+static int log2_of_largest_block(const Body *body) {
+    return 31 - __builtin_clz((unsigned)threads_with_registers(body->kernel->registers));
+}
+
 static Inst *log2_of_ratio(Body *body, Inst *top, Inst *bottom) {
     return floor_log2(body, ir_binary(body, OP_DIVIDE, top, bottom));
 }
@@ -116,7 +122,7 @@ static Inst *log2_of_row_team(Body *body, const Workload *work) {
                                    ir_with(body, OP_MULTIPLY, at_once, work->stride));
     Inst *filling = log2_of_ratio(body, ir_i64(body, work->full), work->indices);
     Inst *most = ir_with(body, OP_MIN, floor_log2(body, ir_with(body, OP_ADD, generous, 1)),
-                         __builtin_ctz(MAX_TEAM));
+                         log2_of_largest_block(body));
     return clamp(body, usual, ir_binary(body, OP_MAX, ir_with(body, OP_MIN, covering, 3), filling),
                  most);
 }
@@ -153,7 +159,7 @@ static Inst *choose_sizes(Team *team, const Workload *work, const Target *target
     Inst *filling =
         ir_with(body, OP_ADD, log2_of_ratio(body, ir_i64(body, work->full), work->indices), 1);
     Inst *useful = log2_of_ratio(body, work->length, ir_i64(body, 2 * LOADS_IN_FLIGHT));
-    Inst *room = ir_binary(body, OP_SUBTRACT, ir_i64(body, __builtin_ctz(MAX_TEAM)), shift);
+    Inst *room = ir_binary(body, OP_SUBTRACT, ir_i64(body, log2_of_largest_block(body)), shift);
     *size =
         power_of_two(body, ir_binary(body, OP_MIN, ir_binary(body, OP_MIN, filling, useful), room));
     Schedule *schedule = team->schedule;
@@ -179,12 +185,13 @@ static Inst *choose_parts(Body *body, const Workload *work, Inst *size, Inst *sl
     return ir_select(body, ir_with(body, OP_LESS, parts, 3), ir_i64(body, 1), parts);
 }
 
-static void describe(Schedule *schedule, const Workload *work, Arena *arena) {
-    schedule->most_threads = MAX_TEAM;
+static void describe(Schedule *schedule, const Workload *work, const Body *body) {
+    Arena *arena = body->arena;
+    schedule->most_threads = 1 << log2_of_largest_block(body);
     schedule->resident = 1;
     schedule->stages = work->at_once > 1;
     schedule->words = arena_printf(
-        arena, "the stub picks from 1 to %d for each index%s", MAX_TEAM,
+        arena, "the stub picks from 1 to %d for each index%s", schedule->most_threads,
         work->at_once > 1
             ? arena_printf(arena, ", and each takes %d passes at once where rows are aligned",
                            work->at_once)
@@ -223,7 +230,7 @@ void form_team(Team *team, const Inst *over, const InstList *loops, const Target
         team->results
             ? derive_within(body, ir_binary(body, OP_MULTIPLY, parts, size), 1, MAX_TEAM * MAX_TEAM)
             : NULL;
-    describe(team->schedule, &work, body->arena);
+    describe(team->schedule, &work, body);
     Inst *low_lanes =
         ir_with(body, OP_SUBTRACT, power_of_two(body, ir_with(body, OP_MIN, size, WARP_SIZE)), 1);
     low_lanes = derive_input(body, ir_convert(body, SCALAR_U32, low_lanes));

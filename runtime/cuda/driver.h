@@ -29,6 +29,7 @@ typedef struct CUmemPoolHandle_st *CudaPool;
     X(DEVICE_HAS_POOLS, 115, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)                           \
     X(FUNCTION_MAX_THREADS, 0, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                            \
     X(FUNCTION_STACK, 3, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)                                       \
+    X(FUNCTION_REGISTERS, 4, CU_FUNC_ATTRIBUTE_NUM_REGS)                                           \
     X(FUNCTION_MAX_SHARED, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)                     \
     X(JIT_ERROR_LOG, 5, CU_JIT_ERROR_LOG_BUFFER)                                                   \
     X(JIT_ERROR_LOG_SIZE, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)                                   \

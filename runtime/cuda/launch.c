@@ -63,8 +63,10 @@ kiln_status kiln_cuda_launch(kiln_queue *base, const kiln_rt_kernel *kernel,
         TRY(kiln_prepare_kernel(gpu, kernel, (int)launch->shared));
     int64_t threads = launch->block[0] * launch->block[1] * launch->block[2];
     if (threads > loaded->max_threads)
-        return REFUSE("%s: a block has %" PRId64 " threads, but this kernel allows %d on %s",
-                      kernel->name, threads, loaded->max_threads, gpu->base.info.id);
+        return REFUSE(
+            "%s: a block has %" PRId64 " threads, but each takes %d registers, so %s has room "
+            "for %d; launch smaller blocks, or lower `registers` in the spec",
+            kernel->name, threads, loaded->registers, gpu->base.info.id, loaded->max_threads);
 
     if (kernel->may_stop && base->is_lent && queue->watches_for_capture)
         TRY(kiln_cuda_notice_capture(queue));

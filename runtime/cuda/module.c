@@ -147,6 +147,7 @@ static kiln_status load_kernel(const Gpu *gpu, const Library *library, const kil
                          kiln_result_text(result).chars);
     int shared_allowed;
     TRY(CUDA(cuFuncGetAttribute, &loaded->max_threads, FUNCTION_MAX_THREADS, loaded->function));
+    TRY(CUDA(cuFuncGetAttribute, &loaded->registers, FUNCTION_REGISTERS, loaded->function));
     TRY(CUDA(cuFuncGetAttribute, &loaded->stack_bytes, FUNCTION_STACK, loaded->function));
     TRY(CUDA(cuFuncGetAttribute, &shared_allowed, FUNCTION_MAX_SHARED, loaded->function));
     loaded->shared_allowed = shared_allowed;

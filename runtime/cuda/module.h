@@ -7,7 +7,7 @@
 typedef struct Loaded {
     _Atomic uint32_t epoch;
     _Atomic int shared_allowed; // bytes of dynamic shared memory that it has opted into
-    int max_threads, stack_bytes;
+    int max_threads, registers, stack_bytes;
     CudaKernel kernel;     // launches in the context of the stream
     CudaFunction function; // launches in the current context, with one look-up fewer
 } Loaded;

@@ -331,6 +331,7 @@ CudaResult cuKernelGetFunction(CudaFunction *function, CudaKernel kernel) {
 CudaResult cuFuncGetAttribute(int *value, unsigned attribute, CudaFunction function) {
     CALL_IN_CONTEXT();
     *value = attribute == FUNCTION_MAX_THREADS ? mock.max_threads
+             : attribute == FUNCTION_REGISTERS ? 65536 / mock.max_threads
              : attribute == FUNCTION_STACK     ? mock.stack_bytes
                                                : function->kernel->shared_allowed;
     return 0;

@@ -224,7 +224,7 @@ Test(cuda, refuses_more_threads_than_a_kernel_has_registers_for) {
     mock.max_threads = 512;
     kiln_queue *queue = open_or_fail("cuda");
     REFUSED(start_with(queue, (kiln_rt_launch){.grid = {1, 1, 1}, .block = {32, 32, 1}}),
-            "1024 threads, but this kernel allows 512");
+            "1024 threads, but each takes 128 registers, so cuda:0 has room for 512");
     OK(kiln_close(queue));
 }
 

@@ -119,7 +119,7 @@ static ExprList check_sizes(Checker *checker, const GeometrySpec *geometry, cons
     return sizes;
 }
 
-static void check_block_size(Checker *checker, const ExprList *block) {
+static void check_block_size(Checker *checker, const ExprList *block, int registers) {
     Wide threads = 1;
     LIST_EACH (size, block) {
         threads *= (*size)->kind == EXPR_CONSTANT ? integer_of(*size) : 1;
@@ -130,6 +130,11 @@ static void check_block_size(Checker *checker, const ExprList *block) {
             return;
         }
     }
+    if (threads > threads_with_registers(registers))
+        complain(checker, span_join(block->items[0]->span, block->items[block->count - 1]->span),
+                 "make the block smaller, or lower `registers`",
+                 "a block of %d threads cannot have %d registers for each; at most %d threads can",
+                 (int)threads, registers, threads_with_registers(registers));
 }
 
 static void check_over(Checker *checker, Kernel *kernel, const RoutineSpec *routine) {
@@ -166,7 +171,7 @@ static int check_registers(Checker *checker, const Snippet *snippet) {
         (count < LEAST || count > MOST))
         complain(checker, snippet->span, NULL, "a thread can be given from %d to %d registers",
                  LEAST, MOST);
-    return (int)count;
+    return count < LEAST || count > MOST ? 0 : (int)count;
 }
 
 static void check_geometry(Checker *checker, Kernel *kernel, const RoutineSpec *routine) {
@@ -175,8 +180,8 @@ static void check_geometry(Checker *checker, Kernel *kernel, const RoutineSpec *
                        ? check_sizes(checker, &routine->threads, "`threads`")
                        : check_sizes(checker, &routine->grid, "`grid`");
     kernel->block = check_sizes(checker, &routine->block, "`block`");
-    check_block_size(checker, &kernel->block);
     kernel->registers = check_registers(checker, &routine->registers);
+    check_block_size(checker, &kernel->block, kernel->registers);
 }
 
 static int find_buffer(Checker *checker, const Snippet *name) {
