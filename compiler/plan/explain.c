@@ -1,13 +1,15 @@
 // Writes the text of `kiln explain`.
 #include "plan/explain.h"
 
+#include "plan/traffic.h"
+
 #include <string.h>
 
 typedef struct Explainer {
     Text text;
     const Variant *variant;
-    int *loads, *stores; // the widest, in bytes, by parameter
-    Table places;        // of the checks that have been listed
+    const char *ptx;
+    Table places; // of the checks that have been listed
 } Explainer;
 
 static void start_line(Text *text, const char *label) {
@@ -75,35 +77,34 @@ static void explain_geometry(Text *text, const Variant *variant) {
     text_add(text, "\n");
 }
 
-static bool note_width(Inst *inst, void *context) {
-    Explainer *explainer = context;
-    if ((inst->op != OP_LOAD && inst->op != OP_STORE) || inst->memory->space != SPACE_GLOBAL ||
-        inst->memory->parameter == PHASES_PARAMETER)
-        return false;
-    int *widest =
-        &(inst->op == OP_LOAD ? explainer->loads : explainer->stores)[inst->memory->parameter];
-    int width = inst->joined ? inst->joined : inst->elements * scalar_info[inst->type].size;
-    *widest = width > *widest ? width : *widest;
-    return false;
+// As in "4- and 16-byte loads from x".
+static void add_widths(Text *list, unsigned widths, const char *what, const char *name) {
+    if (!widths)
+        return;
+    text_add(list, list->length ? "; " : "");
+    for (; widths & (widths - 1); widths &= widths - 1)
+        text_printf(list, "%u-%s", widths & -widths,
+                    __builtin_popcount(widths) > 2 ? ", " : " and ");
+    text_printf(list, "%u-byte %s %s", widths, what, name);
 }
 
 static void explain_accesses(Explainer *explainer) {
     Text *text = &explainer->text;
-    const ParameterList *parameters = &explainer->variant->body->kernel->parameters;
-    explainer->loads = NEW_ARRAY(text->arena, int, parameters->count);
-    explainer->stores = NEW_ARRAY(text->arena, int, parameters->count);
-    region_any(&explainer->variant->body->root, note_width, explainer);
-    const char *separator = "";
+    const Variant *variant = explainer->variant;
+    const ParameterList *parameters = &variant->body->kernel->parameters;
+    Text list = {.arena = text->arena};
+    for (int i = 0; i < parameters->count; i++)
+        LIST_EACH (slot, &variant->slots) {
+            if (!slot->input || slot->input->input.kind != INPUT_ADDRESS ||
+                slot->input->input.parameter != i)
+                continue;
+            AccessWidths traffic =
+                find_traffic(text->arena, explainer->ptx, variant->entry, slot->offset);
+            add_widths(&list, traffic.loads, "loads from", parameters->items[i].variable->name);
+            add_widths(&list, traffic.stores, "stores to", parameters->items[i].variable->name);
+        }
     start_line(text, "accesses");
-    for (int i = 0; i < 2 * parameters->count; i++) {
-        int width = (i % 2 ? explainer->stores : explainer->loads)[i / 2];
-        if (!width)
-            continue;
-        text_printf(text, "%s%d-byte %s %s", separator, width, i % 2 ? "stores to" : "loads from",
-                    parameters->items[i / 2].variable->name);
-        separator = ", ";
-    }
-    text_add(text, *separator ? "\n" : "none\n");
+    text_printf(text, "%s\n", list.length ? list.chars : "none");
 }
 
 static bool list_check(Inst *inst, void *context) {
@@ -175,7 +176,7 @@ static void explain_variant(Explainer *explainer, DescribeEntry *describe, const
         text_printf(text, "%d value%s that every thread shares, such as reciprocals of divisors\n",
                     derived, derived == 1 ? "" : "s");
     }
-    const char *resources = variant->target->is_gpu ? describe(variant->entry, context) : NULL;
+    const char *resources = variant->target->is_gpu ? describe(variant, context) : NULL;
     if (resources)
         text_add(text, resources);
 }
@@ -193,10 +194,10 @@ const char *explained_name(const Plan *plan, const KernelPlan *kernel) {
 }
 
 const char *explain_kernel(Arena *arena, const Plan *shared, const KernelPlan *kernel,
-                           DescribeEntry *describe, const void *context) {
+                           const char *ptx, DescribeEntry *describe, const void *context) {
     Plan plan = *shared;
     plan.arena = arena;
-    Explainer explainer = {.text = {.arena = arena}};
+    Explainer explainer = {.text = {.arena = arena}, .ptx = ptx};
     Span span = kernel->kernel->span;
     text_printf(&explainer.text, "%s (%s:%d)\n", explained_name(&plan, kernel), span.file->name,
                 span_position(span).line);

@@ -44,7 +44,9 @@ static void emit_passes(Body *body, Inst *loop, int factor) {
         ir_set(body, reached, index);
     }
     ir_close(body, open);
-    loop->operands[0] = ir_get(body, reached);
+    // The register hides that the index is a multiple of this, which is what aligns wide accesses.
+    Inst *multiples = ir_with(body, OP_SHIFT_RIGHT, ir_get(body, reached), loop->zero_bits);
+    loop->operands[0] = ir_with(body, OP_MULTIPLY, multiples, (Wide)1 << loop->zero_bits);
 }
 
 static Inst *overlap_in_loop(Body *body, Inst *loop, void *any) {

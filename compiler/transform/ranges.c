@@ -110,13 +110,21 @@ static bool require_check(RangeTest *test, Inst *condition) {
     return true;
 }
 
-// The last index is at most this. With a longer step it may be less, which makes the test strict.
+// With a step that is no constant, the last index may be less than this, which makes the test
+// strict but spares a division.
 static Ends index_ends(Body *body, const Inst *loop) {
     const Inst *first = loop->operands[0];
     const Inst *end = loop->operands[1];
     Inst *last = ir_with(body, OP_SUBTRACT, ir_convert(body, SCALAR_I64, loop->operands[1]),
                          !loop->loop->inclusive);
-    return (Ends){{ir_convert(body, SCALAR_I64, loop->operands[0]), last},
+    Inst *start = ir_convert(body, SCALAR_I64, loop->operands[0]);
+    Wide step;
+    if (inst_constant(loop->operands[2], &step) && step > 1) {
+        Inst *length = ir_convert(body, SCALAR_U64, ir_binary(body, OP_SUBTRACT, last, start));
+        Inst *past = ir_with(body, OP_REMAINDER, length, step);
+        last = ir_binary(body, OP_SUBTRACT, last, ir_convert(body, SCALAR_I64, past));
+    }
+    return (Ends){{start, last},
                   {first->range.low,
                    end->range.high > first->range.low ? end->range.high : first->range.low}};
 }

@@ -62,3 +62,38 @@ def test_a_kernel_gets_its_registers():
 def test_a_block_that_kiln_chooses_leaves_room_for_the_registers():
     assert "from 1 to 256 for each index" in hungry.explained("rows")
     assert ".maxntid 256" in hungry.entry("rows") and ".maxnreg 200" in hungry.entry("rows")
+
+
+slices = Listing("""
+kernels:
+  rows:
+    params: {w: "in bf16[n, k]", y: "out f32[n, 32]"}
+    requires: [k % 8 == 0]
+    grid: n
+    block: 32
+    body: |
+      f32 total = 0;
+      for (i64 j = 8 * threadIdx.x; j < k; j += 256) {
+        bf16x8 a = w[blockIdx.x, j:j + 8];
+        for (i32 c = 0; c < 8; c++) total += a[c];
+      }
+      y[blockIdx.x, threadIdx.x] = total;
+  apart:
+    params: {x: "inout f32[n]", at: "in i32[]"}
+    body: |
+      i64 i = 2 * threadIdx.x;
+      f32 first = x[i];
+      x[at] = 0;
+      x[i] = first + x[i + 1];
+""")
+
+
+def test_a_loop_of_slices_has_only_wide_loads():
+    assert slices.count("rows", r"ld\.global\.nc\.v4") > 2
+    assert not slices.count("rows", r"ld\.global\S*16")
+    assert "accesses  16-byte loads from w; 4-byte stores to y\n" in slices.explained("rows")
+
+
+def test_explain_gives_the_widths_that_the_code_has():
+    assert "accesses  2-byte loads from w;" in slices.explained("rows", "general")
+    assert "accesses  4-byte loads from x; 4-byte stores to x;" in slices.explained("apart")

@@ -3,6 +3,7 @@
 // is freed with its last unit. The order changes no byte, since each result has its own place.
 #include "driver/units/units.h"
 
+#include "lang/limits.h"
 #include "plan/explain.h"
 
 // Planning runs ahead only while the plans whose units wait take less memory than this.
@@ -37,9 +38,13 @@ typedef struct WorkQueue {
 
 // ---- What is done outside the lock.
 
-static void describe_use(Text *text, const Target *architecture, const EntryResources *used) {
+static void describe_use(Text *text, const Target *architecture, const EntryResources *used,
+                         const Variant *variant) {
     text_printf(text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
                 architecture->name, used->registers, used->stack_bytes, used->spill_bytes);
+    if (threads_with_registers(used->registers) < variant->scratch.threads)
+        text_printf(text, "              so a block of more than %d threads is refused\n",
+                    threads_with_registers(used->registers));
     if (used->stack_bytes > DEFAULT_GPU_STACK_BYTES)
         text_printf(text,
                     "              the driver reserves %.1f MB for each multiprocessor: that stack "
@@ -56,17 +61,15 @@ static void describe_inlining(Text *text, const Variant *variant) {
             calls, calls == 1 ? "" : "s", calls == 1 ? "s" : "");
 }
 
-static const char *describe_entry(const char *entry, const void *context) {
+static const char *describe_entry(const Variant *variant, const void *context) {
     KernelWork *kernel = (KernelWork *)context;
     TargetList architectures = kernel->compilation->options->architectures;
     Text text = {.arena = &kernel->arena};
-    LIST_EACH (variant, &kernel->plan->variants)
-        if ((*variant)->entry == entry)
-            describe_inlining(&text, *variant);
+    describe_inlining(&text, variant);
     for (int target = 0; target < architectures.count; target++) {
         EntryResources used =
-            entry_resources(text.arena, &kernel->code->units[target].assembly, entry);
-        describe_use(&text, architectures.items[target], &used);
+            entry_resources(text.arena, &kernel->code->units[target].assembly, variant->entry);
+        describe_use(&text, architectures.items[target], &used, variant);
     }
     return text.chars;
 }
@@ -93,8 +96,11 @@ static void finish_kernel(KernelWork *kernel) {
     if (compilation->outline)
         store_recipe(compilation, &kernel->arena, kernel->plan, kernel->code);
     if (compilation->options->explain) {
-        const char *text =
-            explain_kernel(&kernel->arena, compilation->plan, kernel->plan, describe_entry, kernel);
+        Bytes newest =
+            compilation->host ? kernel->code->units[compilation->host - 1].code : (Bytes){0};
+        const char *ptx = newest.size ? arena_string(&kernel->arena, newest.data, newest.size) : "";
+        const char *text = explain_kernel(&kernel->arena, compilation->plan, kernel->plan, ptx,
+                                          describe_entry, kernel);
         kernel->code->explanation = keep_bytes(compilation, string_bytes(text)).data;
     }
     if (compilation->options->list_ir)
