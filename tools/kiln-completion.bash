@@ -39,7 +39,7 @@ _kiln_options() {
     compiling+=" --dump-after --skip-pass"
     case $1 in
     build) echo "$compiling --host --only -o --emit --depfile --python --loose-defines" ;;
-    check) echo "$reading" ;;
+    check) echo "$reading --advice" ;;
     run) echo "$compiling --device --grid --block --save --json --time" ;;
     explain) echo "$compiling --host --only" ;;
     doctor) echo "--cuda-path" ;;

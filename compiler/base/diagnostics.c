@@ -42,6 +42,14 @@ Diagnostic *report_warning(Diagnostics *diagnostics, Span span, const char *form
     return report(diagnostics, severity, span, message);
 }
 
+Diagnostic *report_advice(Diagnostics *diagnostics, Span span, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = arena_vprintf(diagnostics->arena, format, arguments);
+    va_end(arguments);
+    return report(diagnostics, SEVERITY_ADVICE, span, message);
+}
+
 void add_note(Diagnostics *diagnostics, Diagnostic *diagnostic, Span span, const char *format,
               ...) {
     va_list arguments;

@@ -1,4 +1,4 @@
-// Errors and warnings: collected while compiling, and printed at the end.
+// Errors, warnings and advice: collected while compiling, and printed at the end.
 #pragma once
 
 #include "base/list.h"
@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef enum Severity { SEVERITY_ERROR, SEVERITY_WARNING } Severity;
+typedef enum Severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_ADVICE } Severity;
 
 typedef struct Note {
     Span span; // may be no place
@@ -39,6 +39,9 @@ typedef struct Diagnostics {
 Diagnostic *report_error(Diagnostics *diagnostics, Span span, const char *format, ...)
     PRINTF_LIKE(3);
 Diagnostic *report_warning(Diagnostics *diagnostics, Span span, const char *format, ...)
+    PRINTF_LIKE(3);
+// On speed. It never becomes an error.
+Diagnostic *report_advice(Diagnostics *diagnostics, Span span, const char *format, ...)
     PRINTF_LIKE(3);
 void add_note(Diagnostics *diagnostics, Diagnostic *diagnostic, Span span, const char *format, ...)
     PRINTF_LIKE(4);

@@ -56,9 +56,11 @@ static Ranked *sort_by_place(Arena *arena, const Diagnostics *diagnostics) {
     return ranked;
 }
 
-static const char *severity_name(Severity severity) {
-    return severity == SEVERITY_ERROR ? "error" : "warning";
-}
+static const struct {
+    const char *name, *colour;
+} severities[] = {[SEVERITY_ERROR] = {"error", RED},
+                  [SEVERITY_WARNING] = {"warning", YELLOW},
+                  [SEVERITY_ADVICE] = {"advice", CYAN}};
 
 static void set_colour(DiagnosticPrinter *printer, const char *colour) {
     if (printer->colour)
@@ -165,8 +167,8 @@ static void add_message(DiagnosticPrinter *printer, Span span, const char *colou
 static void add_diagnostic(DiagnosticPrinter *printer, const Diagnostic *diagnostic) {
     if (!diagnostic->span.file)
         text_add(&printer->text, "kiln: ");
-    add_message(printer, diagnostic->span, diagnostic->severity == SEVERITY_ERROR ? RED : YELLOW,
-                severity_name(diagnostic->severity), diagnostic->message);
+    add_message(printer, diagnostic->span, severities[diagnostic->severity].colour,
+                severities[diagnostic->severity].name, diagnostic->message);
     int hidden = diagnostic->notes.count - MAX_PRINTED_NOTES;
     for (int i = 0; i < diagnostic->notes.count; i++) {
         const Note *note = &diagnostic->notes.items[i];
@@ -183,10 +185,10 @@ static void add_diagnostic(DiagnosticPrinter *printer, const Diagnostic *diagnos
 
 // Errors have first call on the room, so that warnings cannot hide why a build failed.
 static void add_for_people(DiagnosticPrinter *printer, const Ranked *ranked, int count) {
-    int room[] = {[SEVERITY_ERROR] = MAX_PRINTED_DIAGNOSTICS,
-                  [SEVERITY_WARNING] = MAX_PRINTED_DIAGNOSTICS};
+    int room[] = {MAX_PRINTED_DIAGNOSTICS, MAX_PRINTED_DIAGNOSTICS, MAX_PRINTED_DIAGNOSTICS};
     for (int i = 0; i < count; i++)
-        room[SEVERITY_WARNING] -= ranked[i].diagnostic->severity == SEVERITY_ERROR;
+        for (int lesser = SEVERITY_ADVICE; lesser > (int)ranked[i].diagnostic->severity; lesser--)
+            room[lesser]--;
     for (int i = 0; i < count; i++)
         if (room[ranked[i].diagnostic->severity]-- > 0)
             add_diagnostic(printer, ranked[i].diagnostic);
@@ -208,7 +210,7 @@ static void add_json_message(Text *text, Span span, const char *message) {
 }
 
 static void add_json_diagnostic(Text *text, const Diagnostic *diagnostic) {
-    text_printf(text, "{\"severity\": \"%s\", ", severity_name(diagnostic->severity));
+    text_printf(text, "{\"severity\": \"%s\", ", severities[diagnostic->severity].name);
     add_json_message(text, diagnostic->span, diagnostic->message);
     text_add(text, ", \"notes\": [");
     LIST_EACH (note, &diagnostic->notes) {

@@ -2,6 +2,7 @@
 #include "driver/commands.h"
 
 #include "emit/schema.h"
+#include "plan/advice.h"
 
 #include <errno.h>
 #include <string.h>
@@ -19,12 +20,31 @@ static void refuse_unused_definitions(Session *session) {
                          (int)strcspn(definitions.items[i], "="), definitions.items[i]);
 }
 
+static void advise(const Session *session, Diagnostics *diagnostics, const Program *program) {
+    TargetList gpus = session_compile_options(session).architectures;
+    if (gpus.count)
+        advise_program(diagnostics, program, common_target(session->arena, gpus));
+}
+
+// It is a part of the explanation, and in JSON of the diagnostics too.
+static void explain_advice(Session *session, const Program *program) {
+    Diagnostics advice = {.arena = session->arena};
+    advise(session, &advice, program);
+    fputs(advice.list.count ? "\n" : "", stdout);
+    diagnostics_print(&advice, STYLE_PLAIN, stdout);
+    for (int i = 0; session->options.style == STYLE_JSON && i < advice.list.count; i++)
+        copy_diagnostic(session->diagnostics, advice.list.items[i]);
+}
+
 // Of several specs, only one need have the constant that a -D names.
 static ExitStatus command_check(Session *session) {
     if (session->options.operands.count > 1)
         loosen_definitions(session);
-    LIST_EACH (path, &session->options.operands)
-        session_verify(session, session_check(session, *path));
+    LIST_EACH (path, &session->options.operands) {
+        const Program *program = session_check(session, *path);
+        if (session_verify(session, program) && session->options.gives_advice)
+            advise(session, session->diagnostics, program);
+    }
     if (session->definitions_used && !session->diagnostics->error_count)
         refuse_unused_definitions(session);
     return session->diagnostics->error_count ? STATUS_FAILED : STATUS_OK;
@@ -48,6 +68,7 @@ static ExitStatus command_explain(Session *session) {
     if (falls_back)
         puts("No CUDA toolkit was found (see `kiln doctor`), so no GPU code was built.\n");
     fputs(compiled.explanation, stdout);
+    explain_advice(session, program);
     return STATUS_OK;
 }
 

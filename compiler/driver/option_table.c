@@ -225,6 +225,8 @@ const OptionInfo option_info[] = {
      "compile N kernels at once (default: the cores that Kiln may use)"},
     {"--no-cache", NULL, COMPILING, store_flag, INTO(no_cache),
      "neither use nor keep compiled kernels in $KILN_CACHE or ~/.cache/kiln"},
+    {"--advice", NULL, 1 << COMMAND_CHECK, store_flag, INTO(gives_advice),
+     "also say where a small change would gain much speed"},
     {"-Werror", NULL, READING, store_flag, INTO(warnings_are_errors), "treat warnings as errors"},
     {"--diagnostics", "STYLE", READING, store_style, 0,
      "plain, colour or json (default: colour on a terminal, unless NO_COLOR is set)"},

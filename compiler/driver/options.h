@@ -34,7 +34,7 @@ typedef struct Options {
     StringList settings; // each option that may shape the code, and then its value
     bool help, version;
     DiagnosticStyle style;
-    bool warnings_are_errors;
+    bool warnings_are_errors, gives_advice;
 
     StringList import_paths, definitions, only;
     bool loose_definitions;

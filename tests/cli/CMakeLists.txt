@@ -2,7 +2,7 @@
 set(python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support"
            "${Python3_EXECUTABLE}")
 
-foreach(topic usage manual build files interrupted units bad_values)
+foreach(topic usage manual advice build files interrupted units bad_values)
   kiln_add_test(cli.${topic} COMMAND ${python} "${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py" -v)
 endforeach()
 
