@@ -65,6 +65,13 @@ typedef struct Assignment {
 } Assignment;
 typedef LIST(Assignment) Assignments;
 
+// A view such as `cache[:, at, :]`, where only the device knows `at`.
+typedef struct Selection {
+    const Operand *whole;             // which still has the axes that those indices are on
+    const Operand *indices[MAX_RANK]; // by its axes: one integer, or NULL if the axis stays
+    Span span;
+} Selection;
+
 // A branch of ?: that an expression is in.
 typedef struct Guard {
     const Expr *condition; // which the host knows
@@ -93,7 +100,8 @@ typedef struct Expander {
     LIST(int) held;   // the scratch that open blocks and statements are to give back
     const char *need; // what the host is working out: "a condition"
     const Site *statement;
-    const Guard *guard; // of the array node that is about to be worked out, or NULL
+    const Guard *guard;       // of the array node that is about to be worked out, or NULL
+    const Selection *updated; // the target of the statement, if it is one
 } Expander;
 
 // ---- residence.c: which values live on the device.
@@ -182,6 +190,13 @@ const Operand *counting(Expander *expander, Inst *count, Span span);
 // As `regrouped`, to the given shape, for a stored or counted operand with any strides.
 const Operand *merged_by_index(Expander *expander, const Operand *source, int rank, const int *ends,
                                Inst *const *shape);
+// The same elements, to be read.
+const Operand *selected_elements(Expander *expander, const Selection *selection);
+
+// ---- selections.c
+// Whether it is a whole-array assignment whose target is a Selection.
+bool assigns_selection(const Expander *expander, const Expr *statement);
+void assign_selection(Expander *expander, const Expr *statement);
 
 // ---- operands.c: from expressions.
 const Operand *bound_operand(const Expander *expander, const Variable *variable);
@@ -191,6 +206,9 @@ Inst *host_integer(Expander *expander, const Expr *expr, const char *need);
 // The same, but arithmetic that overflows is refused.
 Inst *host_size(Expander *expander, const Expr *expr, const char *need);
 const Operand *host_operand(Expander *expander, const Type *type, const Value *value, Span span);
+// Each applies the subscript that ends `expr` to that axis of the view, on the host.
+const Operand *indexed_view(Expander *expander, const Expr *expr, const Operand *view, int axis);
+const Operand *sliced_view(Expander *expander, const Expr *expr, const Operand *view, int axis);
 // For an array or a view.
 const Operand *array_operand(Expander *expander, const Expr *expr);
 // For one value of any type. It is left to be computed if it is not at hand.
@@ -238,6 +256,8 @@ int run_assignments(Expander *expander, Stmt *const *statements, int count);
 
 // ---- kernels.c: the kernels that statements become.
 const Type *array_type(Expander *expander, const Type *element, int rank);
+// The value has the selection's shape, and neither it nor an index overlaps the whole.
+void store_in_selection(Expander *expander, const Selection *selection, const Operand *value);
 Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,
                           unsigned agreed);
 const char *describe_assignment(Expander *expander, const Assignment *assignment);

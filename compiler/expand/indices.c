@@ -99,3 +99,25 @@ const Operand *merged_by_index(Expander *expander, const Operand *source, int ra
     computed->formula = place;
     return computed;
 }
+
+const Operand *selected_elements(Expander *expander, const Selection *selection) {
+    const Operand *whole = selection->whole;
+    Inst *shape[MAX_RANK];
+    int rank = 0;
+    for (int axis = 0; axis < whole->rank; axis++)
+        if (!selection->indices[axis])
+            shape[rank++] = whole->shape[axis];
+    Operand *computed = new_formula(expander, whole->element, rank, shape, selection->span);
+    computed->unchecked = activation(expander)->pipeline->unchecked;
+    Expr *place = add_input(expander, computed, whole, false);
+    place->span = whole->span;
+    for (int axis = 0, kept = 0; axis < whole->rank; axis++) {
+        const Operand *index = selection->indices[axis];
+        place = step_into(expander, computed, whole, axis, place,
+                          index ? add_input(expander, computed, index, false)
+                                : add_counter(expander, computed, kept++));
+        place->span = selection->span;
+    }
+    computed->formula = place;
+    return computed;
+}

@@ -83,18 +83,21 @@ static Expr *element_at_index(Expander *expander, const Kernel *kernel, int posi
     return place;
 }
 
-static void add_axes(Expander *expander, Kernel *kernel, const ExprList *extents, Text *key) {
+static void add_extent_to_key(Text *key, const Expr *extent) {
+    text_printf(key, " %lld",
+                extent->kind == EXPR_CONSTANT ? (long long)extent->constant.bits : -1);
+}
+
+// Gives its index.
+static const Variable *add_axis(Expander *expander, Kernel *kernel, Expr *extent) {
     static const char *const indices[MAX_RANK] = {"i", "j", "k", "l"};
-    for (int axis = 0; axis < extents->count; axis++) {
-        Expr *extent = extents->items[axis];
-        text_printf(key, " %lld",
-                    extent->kind == EXPR_CONSTANT ? (long long)extent->constant.bits : -1);
-        Variable *index = new_variable(expander, indices[axis], VARIABLE_INDEX, extent->type);
-        list_push(expander->arena, &kernel->over, (OverAxis){index, extent});
-        kernel->geometry = GEOMETRY_OVER;
-        kernel->is_serial = false;
-        kernel->grid = kernel->block = (ExprList){0};
-    }
+    Variable *index =
+        new_variable(expander, indices[kernel->over.count], VARIABLE_INDEX, extent->type);
+    list_push(expander->arena, &kernel->over, (OverAxis){index, extent});
+    kernel->geometry = GEOMETRY_OVER;
+    kernel->is_serial = false;
+    kernel->grid = kernel->block = (ExprList){0};
+    return index;
 }
 
 // Its parameters are each target and then its value.
@@ -115,8 +118,10 @@ static const Kernel *copy_kernel(Expander *expander, const Assignments *assignme
         list_push(arena, &kernel->parameters, to);
         list_push(arena, &kernel->parameters, from);
         text_printf(&key, "copy %p %d", (const void *)to.variable->type, to.strided);
-        if (!position)
-            add_axes(expander, kernel, &to.extents, &key);
+        for (int axis = 0; !position && axis < to.extents.count; axis++) {
+            add_extent_to_key(&key, to.extents.items[axis]);
+            add_axis(expander, kernel, to.extents.items[axis]);
+        }
         Variable *value = new_variable(expander, NULL, VARIABLE_LOCAL, target->element);
         list_push(arena, &kernel->body->block,
                   NEW(arena, Stmt, STMT_DECLARE, value->span,
@@ -128,6 +133,62 @@ static const Kernel *copy_kernel(Expander *expander, const Assignments *assignme
     LIST_EACH (store, &stores)
         add_statement(expander, kernel, *store);
     return remembered(expander, &key, kernel);
+}
+
+// Its parameters are the whole, the indices, and then the value.
+static const Kernel *selection_kernel(Expander *expander, const Selection *selection) {
+    Arena *arena = expander->arena;
+    const Operand *whole = selection->whole;
+    Text key = {.arena = arena};
+    Kernel *kernel = new_kernel(expander, &key);
+    Parameter to = new_parameter(expander, span_excerpt(arena, whole->span), ACCESS_INOUT,
+                                 whole->element, whole->rank, whole->shape);
+    to.strided = whole->layout >= LAYOUT_UNSURE;
+    list_push(arena, &kernel->parameters, to);
+    text_printf(&key, "select %p %d", (const void *)to.variable->type, to.strided);
+    Expr *place = use(expander, to.variable);
+    place->span = whole->span;
+    ExprList extents = {0};
+    for (int axis = 0; axis < whole->rank; axis++) {
+        const Operand *given = selection->indices[axis];
+        Expr *extent = to.extents.items[axis];
+        const Variable *index;
+        if (given) {
+            Parameter parameter =
+                new_parameter(expander, "index", ACCESS_VALUE, given->element, 0, NULL);
+            list_push(arena, &kernel->parameters, parameter);
+            text_printf(&key, " at %p", (const void *)given->element);
+            index = parameter.variable;
+        } else {
+            list_push(arena, &extents, extent);
+            index = add_axis(expander, kernel, extent);
+        }
+        add_extent_to_key(&key, extent);
+        place =
+            new_expr(expander, (Expr){EXPR_INDEX,
+                                      array_type(expander, whole->element, whole->rank - axis - 1),
+                                      selection->span, .subscript = {place, use(expander, index)}});
+    }
+    Parameter from =
+        new_parameter(expander, "value", ACCESS_IN, whole->element, extents.count, NULL);
+    from.extents = extents;
+    list_push(arena, &kernel->parameters, from);
+    add_statement(expander, kernel,
+                  assignment(expander, place,
+                             element_at_index(expander, kernel, kernel->parameters.count - 1)));
+    return remembered(expander, &key, kernel);
+}
+
+void store_in_selection(Expander *expander, const Selection *selection, const Operand *value) {
+    Arguments arguments = {0};
+    list_push(expander->arena, &arguments, selection->whole);
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        if (selection->indices[axis])
+            list_push(expander->arena, &arguments, selection->indices[axis]);
+    list_push(expander->arena, &arguments, value);
+    const char *remark = describe_assignment(expander, &(Assignment){selection->whole, value});
+    launch(expander, selection_kernel(expander, selection), arguments, NULL,
+           arena_printf(expander->arena, "%s, to an index that it reads on the device", remark));
 }
 
 Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,

@@ -98,9 +98,10 @@ static Assignment prepare(Expander *expander, const Expr *statement) {
     return new_assignment(expander, target, value, statement->array.agreed);
 }
 
-static bool is_assignment(const Stmt *stmt) {
+static bool is_assignment(const Expander *expander, const Stmt *stmt) {
     return stmt->kind == STMT_EXPRESSION && is_array_node(stmt->expression, ARRAY_ASSIGN) &&
-           !is_array_node(stmt->expression->array.operands.items[1], ARRAY_FUNCTION);
+           !is_array_node(stmt->expression->array.operands.items[1], ARRAY_FUNCTION) &&
+           !assigns_selection(expander, stmt->expression);
 }
 
 static bool note_function(Visitor *visitor, const Expr *expr) {
@@ -111,7 +112,7 @@ static bool note_function(Visitor *visitor, const Expr *expr) {
 static bool may_follow(Expander *expander, const Stmt *stmt) {
     bool has_function = false;
     visit_stmt(&(Visitor){expander->arena, note_function, .context = &has_function}, stmt);
-    return is_assignment(stmt) && !has_function;
+    return is_assignment(expander, stmt) && !has_function;
 }
 
 // A statement's operands are found aside, since the pending kernel goes first if it cannot join.
@@ -145,7 +146,7 @@ static void add_statement(Expander *expander, Pending *pending, const Stmt *stmt
 }
 
 int run_assignments(Expander *expander, Stmt *const *statements, int count) {
-    if (!is_assignment(statements[0]))
+    if (!is_assignment(expander, statements[0]))
         return 0;
     int held = expander->held.count;
     Pending pending = {0};

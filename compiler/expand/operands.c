@@ -1,6 +1,8 @@
 // Finds the operand that an expression of a pipeline stands for.
 #include "expand/expander.h"
 
+#include <string.h>
+
 const Operand *bound_operand(const Expander *expander, const Variable *variable) {
     return table_get(&activation(expander)->operands, (const void *)&variable, sizeof(void *));
 }
@@ -74,34 +76,37 @@ static const char *quote_base(Expander *expander, const Expr *expr) {
     return quote(&expander->builder, base->span);
 }
 
-static const Operand *index_operand(Expander *expander, const Expr *expr) {
+static Inst *checked_index(Expander *expander, const Expr *expr, Inst *extent) {
     Body *body = expander->body;
-    const Operand *base = place_operand(expander, expr->subscript.base);
-    int axis = expr->subscript.axis;
-    bool is_packed = base->rank == 0 && axis == 0;
     Inst *index = host_integer(expander, expr->subscript.low, "an index");
-    const Operand *view = is_packed ? base : unpacked(expander, base);
-    Inst *extent = is_packed ? ir_i64(body, base->element->length) : view->shape[axis];
     locate(&expander->builder, expr->span);
     build_check(&expander->builder, ir_binary(body, OP_BELOW, index, extent),
                 arena_printf(expander->arena,
                              "index %s is out of range for axis %d of %s, whose extent is %s",
-                             placeholder(expander->arena, 0, SCALAR_I64), axis,
+                             placeholder(expander->arena, 0, SCALAR_I64), expr->subscript.axis,
                              quote_base(expander, expr),
                              placeholder(expander->arena, 1, SCALAR_I64)),
                 2, (Inst *[]){index, extent});
-    if (is_packed)
-        return part_of(expander, base, expr->type,
-                       ir_with(body, OP_MULTIPLY, index, expr->type->size));
-    return row_of(expander, view, axis, index);
+    return index;
 }
 
-static const Operand *slice_operand(Expander *expander, const Expr *expr) {
+const Operand *indexed_view(Expander *expander, const Expr *expr, const Operand *view, int axis) {
+    return row_of(expander, view, axis, checked_index(expander, expr, view->shape[axis]));
+}
+
+static const Operand *index_operand(Expander *expander, const Expr *expr) {
+    Body *body = expander->body;
+    const Operand *base = place_operand(expander, expr->subscript.base);
+    if (base->rank || expr->subscript.axis)
+        return indexed_view(expander, expr, unpacked(expander, base), expr->subscript.axis);
+    Inst *index = checked_index(expander, expr, ir_i64(body, base->element->length));
+    return part_of(expander, base, expr->type, ir_with(body, OP_MULTIPLY, index, expr->type->size));
+}
+
+const Operand *sliced_view(Expander *expander, const Expr *expr, const Operand *view, int axis) {
     Body *body = expander->body;
     Arena *arena = expander->arena;
-    const Operand *base = array_operand(expander, expr->subscript.base);
-    int axis = expr->subscript.axis;
-    Inst *extent = base->shape[axis];
+    Inst *extent = view->shape[axis];
     Inst *low = expr->subscript.low ? host_integer(expander, expr->subscript.low, "a slice")
                                     : ir_i64(body, 0);
     Inst *high =
@@ -114,10 +119,11 @@ static const Operand *slice_operand(Expander *expander, const Expr *expr) {
             &expander->builder,
             ir_binary(body, OP_AND, within, ir_binary(body, OP_LESS_EQUAL, low, high)),
             arena_printf(arena, "slice %s:%s is out of range for axis %d of %s, whose extent is %s",
-                         placeholder(arena, 0, SCALAR_I64), placeholder(arena, 1, SCALAR_I64), axis,
-                         quote_base(expander, expr), placeholder(arena, 2, SCALAR_I64)),
+                         placeholder(arena, 0, SCALAR_I64), placeholder(arena, 1, SCALAR_I64),
+                         expr->subscript.axis, quote_base(expander, expr),
+                         placeholder(arena, 2, SCALAR_I64)),
             3, (Inst *[]){low, high, extent});
-    return slice_of(expander, base, axis, low, high);
+    return slice_of(expander, view, axis, low, high);
 }
 
 static void build_extents(Expander *expander, const Expr *expr, int first, Inst **shape) {
@@ -187,10 +193,18 @@ static const Operand *range_operand(Expander *expander, const Expr *expr) {
     return counting(expander, count, expr->span);
 }
 
+// In `target += value` the target is an operand too, with the same place in the text.
+static const Operand *each_operand(Expander *expander, const Expr *array) {
+    const Selection *updated = expander->updated;
+    if (updated && memcmp(&updated->span, &array->span, sizeof(Span)) == 0)
+        return selected_elements(expander, updated);
+    return array_operand(expander, array);
+}
+
 static const Operand *node_operand(Expander *expander, const Expr *expr) {
     const Expr *first = expr->array.operands.items[0];
     switch (expr->array.op) {
-    case ARRAY_EACH: return array_operand(expander, first);
+    case ARRAY_EACH: return each_operand(expander, first);
     case ARRAY_COMPUTED: return formula_operand(expander, first);
     case ARRAY_RANGE: return range_operand(expander, expr);
     case ARRAY_NEW_AXIS:
@@ -215,7 +229,8 @@ static const Operand *find_operand(Expander *expander, const Expr *expr) {
     if (expr->kind == EXPR_INDEX)
         return index_operand(expander, expr);
     if (expr->kind == EXPR_SLICE)
-        return slice_operand(expander, expr);
+        return sliced_view(expander, expr, array_operand(expander, expr->subscript.base),
+                           expr->subscript.axis);
     if (expr->kind == EXPR_FIELD)
         return part_of(expander, place_operand(expander, expr->field.base), expr->type,
                        ir_i64(expander->body, expr->field.field->offset));

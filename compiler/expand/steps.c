@@ -42,6 +42,8 @@ static void run_on_device(Expander *expander, Expr *expr) {
         expand_launch(expander, expr);
     else if (is_array_node(expr, ARRAY_SWAP))
         expand_swap(expander, expr);
+    else if (assigns_selection(expander, expr))
+        assign_selection(expander, expr);
     else if (is_array_node(expr, ARRAY_ASSIGN))
         assign_expression(expander, array_operand(expander, expr->array.operands.items[0]),
                           expr->array.operands.items[1], expr->array.agreed);
