@@ -26,14 +26,14 @@ static bool may_truncate(const PendingValue *quotient) {
 
 static bool note_reduction(Visitor *visitor, const Expr *expr) {
     *(bool *)visitor->context |=
-        is_array_node(expr, ARRAY_FUNCTION) ||
+        is_array_node(expr, ARRAY_FUNCTION) || is_array_node(expr, ARRAY_REDUCED) ||
         (expr->kind == EXPR_VARIABLE && local_of(expr->variable)->is_reduction);
     return expr->kind != EXPR_INDEX && expr->kind != EXPR_EXTENT;
 }
 
 bool has_reduction(Checker *checker, const Expr *expr) {
     bool found = false;
-    if (scale_of(checker)->takes_arrays)
+    if (checker->current->has_arrays)
         visit_expr(&(Visitor){checker->arena, note_reduction, .context = &found}, expr);
     return found;
 }
@@ -209,8 +209,16 @@ static bool has_sign(const PendingValue *value) {
     return found;
 }
 
-PendingValue *rounded_down(Checker *checker, PendingValue *value) {
+static const PendingValue *quotient_within(const PendingValue *value) {
     const PendingValue *quotient = as_quotient(value);
+    bool descends = is_arithmetic(value) && class_of(value->type) & INTEGERS;
+    for (int i = 0; descends && i < value->count && !quotient; i++)
+        quotient = quotient_within(value->operands[i]);
+    return quotient;
+}
+
+PendingValue *rounded_down(Checker *checker, PendingValue *value) {
+    const PendingValue *quotient = quotient_within(value);
     if (!quotient || !has_sign(value))
         return value;
     if (quotient != value || has_lost_fraction(value->operands[0]) ||
