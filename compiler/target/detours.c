@@ -4,8 +4,10 @@
 
 #include "base/table.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST = 96 };
@@ -116,6 +118,46 @@ static bool shifted_product(Rewriter *rewriter, Bytes line) {
     return true;
 }
 
+// LLVM names a register by its width. Anything else gives 0.
+static int register_bits(const char *name) {
+    if (name[0] != '%' || name[1] != 'r')
+        return 0;
+    return name[2] == 'd' ? 64 : name[2] == 's' ? 16 : isdigit((unsigned char)name[2]) ? 32 : 0;
+}
+
+// A store from a wider register should keep the low bits. If float arithmetic set the register, it
+// gets the float's value as an integer instead. A `cvt` between integers keeps them, and is free.
+static bool narrow_store(Rewriter *rewriter, Bytes line) {
+    if (line.size < 4 || memcmp(line.data, "\tst.", 4) != 0)
+        return false;
+    const char *text = arena_string(rewriter->out.arena, line.data, line.size);
+    const char *type = text + strcspn(text, " ");
+    while (*type != '.')
+        type--;
+    int bits = (int)strtol(type + 2, NULL, 10);
+    const char *rest = text + strcspn(text, "]");
+    Text store = {.arena = rewriter->out.arena};
+    text_append(&store, text, (size_t)(rest - text));
+    int count = 0;
+    while (*rest) {
+        int length = *rest == '%' ? (int)strcspn(rest, ",};") : 1;
+        int from = register_bits(rest);
+        if (from > bits) {
+            // No register has just a byte.
+            int to = bits > 8 ? bits : from == 16 ? 32 : 16;
+            text_printf(&rewriter->out, "\t%s.reg .b%d low%d; cvt.u%d.u%d low%d, %.*s;\n",
+                        count ? "" : "{ ", to, count, to, from, count, length, rest);
+            text_printf(&store, "low%d", count++);
+        } else {
+            text_append(&store, rest, (size_t)length);
+        }
+        rest += length;
+    }
+    if (count)
+        text_printf(&rewriter->out, "%s\t}\n", text_string(&store));
+    return count > 0;
+}
+
 static void note(Rewriter *rewriter, Table *table, const char *name) {
     table_put(rewriter->out.arena, table, name, strlen(name), table);
 }
@@ -142,7 +184,7 @@ Bytes take_detours(Arena *arena, Bytes ptx) {
             survey(&rewriter, ptx);
         if (!upper_half(&rewriter, line) && !shift_by_31(&rewriter, line) &&
             !shifted_negation(&rewriter, line) && !short_negation(&rewriter, line) &&
-            !shifted_product(&rewriter, line))
+            !shifted_product(&rewriter, line) && !narrow_store(&rewriter, line))
             text_append(&rewriter.out, line.data, line.size);
     }
     return (Bytes){text_string(&rewriter.out), rewriter.out.length};

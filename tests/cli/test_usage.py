@@ -9,7 +9,7 @@ import unittest
 from command import ADD, ARCH, KILN, CommandTest, needs_toolkit
 
 BROKEN = ADD.replace("a[i];", "b[i];")
-WARNED = ADD.replace("a[i];", "a[i] + c[0];")
+WARNED = ADD.replace("a[i];", "a[i]; a[0];")
 
 
 class Usage(CommandTest):

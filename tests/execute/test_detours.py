@@ -22,6 +22,22 @@ kernels:
     params: {x: "in i64[n]", y: "inout i32[n]"}
     over: {i: n}
     body: y[i] += -(i32)x[i] >> 29;
+  low_bits:
+    params:
+      d: in f64[n]
+      f: in f32[n]
+      h: in f16[n]
+      words: out u32[n]
+      halves: out u16[2, n]
+      bytes: out u8[3, n]
+    over: {i: n}
+    body: |
+      words[i] = (u32)bitcast(u64, d[i] * d[i]);
+      halves[0, i] = (u16)bitcast(u64, d[i] * 3);
+      halves[1, i] = (u16)bitcast(u32, f[i] * f[i]);
+      bytes[0, i] = (u8)bitcast(u64, d[i] * 5);
+      bytes[1, i] = (u8)bitcast(u32, f[i] * 3);
+      bytes[2, i] = (u8)bitcast(u16, (f16)(h[i] * h[i]));
   shorts:
     params: {x: "inout i16[2]", y: "out i32[2]"}
     threads: 1
@@ -71,6 +87,17 @@ def test_a_negation_that_is_shifted_and_added():
     expected = y + (-x.astype("i4") >> 29)
     module.negated(x, y)
     same(y, expected)
+
+
+def test_the_low_bits_of_a_float_are_stored_as_they_are():
+    for count in (1, 37, 4096):
+        d, f, h = (np.linspace(1.1, 9, count).astype(dtype) for dtype in ("f8", "f4", "f2"))
+        words, halves = np.zeros(count, "u4"), np.zeros((2, count), "u2")
+        octets = np.zeros((3, count), "u1")
+        module.low_bits(d, f, h, words, halves, octets)
+        same(words, (d * d).view("u4")[::2])
+        same(halves, [(d * 3).view("u2")[::4], (f * f).view("u2")[::2]])
+        same(octets, [(d * 5).view("u1")[::8], (f * 3).view("u1")[::4], (h * h).view("u1")[::2]])
 
 
 def test_the_least_short_wraps():
