@@ -5,15 +5,18 @@
 typedef kiln_status Start(kiln_queue *queue, const kiln_rt_kernel *kernel,
                           const kiln_rt_launch *launch, kiln_rt_block *block);
 
-// NOLINTBEGIN(misc-use-internal-linkage): trial.py sets the first, and reads the others
+// NOLINTBEGIN(misc-use-internal-linkage): trial.py sets the first; the others are for reading
 Start *witness_start;
-int witness_fast, witness_general;
+int witness_fast, witness_general, witness_phases;
+const char *witness_entry;
 const kiln_rt_kernel *witness_latest;
 // NOLINTEND(misc-use-internal-linkage)
 
 kiln_status kiln_rt_start(kiln_queue *queue, const kiln_rt_kernel *kernel,
                           const kiln_rt_launch *launch, kiln_rt_block *block) {
     witness_latest = kernel;
+    witness_entry = kernel->entry;
+    witness_phases = (int)launch->phases;
     if (kernel->entry)
         ++*(strstr(kernel->entry, "_fast") ? &witness_fast : &witness_general);
     return witness_start(queue, kernel, launch, block);

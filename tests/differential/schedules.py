@@ -1,0 +1,150 @@
+"""Holds the schedules of $KILN against its untuned kernels, with random loops on a GPU.
+
+Each module is tried by a process of its own, because wrong code may crash or hang.
+"""
+
+import argparse
+import collections
+import ctypes
+import json
+import os
+import re
+import resource
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from nests.writer import Nest, spec_of
+
+HERE = Path(__file__).resolve().parent
+SECONDS_FOR_A_STEP = 300
+# By the words of `kiln explain`, or for phases of this file.
+SCHEDULES = {
+    "teams along rows": "neighbouring threads share",
+    "teams along rows, with wide accesses": "passes at once",
+    "teams down columns": "the warps of a block share",
+    "teams in phases": "launched in phases",
+    "staged rows": "stages the rows",
+    "small patches": "4 by 4 indices",
+    "large patches": "8 by 8 indices",
+    "threads alone": "geometry  blocks of",
+}
+
+
+def try_module(seeds, options):
+    """Prints a line once the module is built, and then a line of JSON for each nest."""
+    import harness
+    from harness import device
+    from nests.calls import try_nest
+    from run import preload_sanitizer
+    from trial import Witness
+
+    preload_sanitizer()
+    witness, nests = Witness(), [Nest(seed) for seed in seeds]
+    device.queue()
+    signal.alarm(SECONDS_FOR_A_STEP)
+    tuned = harness.build(spec_of(nests), *options.flags)
+    plain = tuned.with_flags("--untuned")
+    for module in (tuned, plain):
+        module.output(".h")
+    (device.FOLDER / "spec.yaml").write_text(str(tuned))
+    command = [device.COMPILER, "explain", "spec.yaml", "--arch", os.getenv("KILN_ARCH", "sm_90")]
+    said = subprocess.check_output(command + options.flags, cwd=device.FOLDER, text=True)
+    print("built", flush=True)
+    for nest in nests:
+        signal.alarm(SECONDS_FOR_A_STEP)
+        variants = re.split(r"\n  [GC]PU, ", said.split(f"spec_k{nest.seed} (")[1].split("\n\n")[0])
+        counts, launched = collections.Counter(), []
+
+        def watched(*arguments, nest=nest, variants=variants, launched=launched):
+            try:
+                getattr(tuned, f"k{nest.seed}")(*arguments)
+            finally:
+                if entry := witness.take("entry", ctypes.c_char_p):
+                    launched.append(variants[1 + int(re.search(rb"\d+$", entry)[0])])
+                    launched.append("launched in phases" * (witness.take("phases") > 1))
+
+        def untuned(*arguments, nest=nest):
+            try:
+                getattr(plain, f"k{nest.seed}")(*arguments)
+            finally:
+                witness.take("entry", ctypes.c_char_p)
+
+        mismatch = try_nest(nest, (watched, untuned), counts, options.large)
+        for name, words in SCHEDULES.items():
+            counts[f"programs that ran as {name}"] = int(words in "".join(launched))
+        counts["programs with a near miss"] = int(nest.miss is not None)
+        print(json.dumps([mismatch, counts]), flush=True)
+
+
+def attempt(seeds, options):
+    """Gives each seed with its mismatch or None, and its counts."""
+    if not seeds:
+        return []
+    environment = {**os.environ, "KILN_VERIFY_IR": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment["PYTHONPATH"] = os.pathsep.join([str(HERE.parent / "execute"), *sys.path])
+    command = [sys.executable, __file__, "--alone", f"--seed={seeds[0]}", f"--count={len(seeds)}"]
+    command += ["--large" if options.large else "--no-large", "--", *options.flags]
+    process = subprocess.run(command, env=environment, capture_output=True, text=True)
+    lines = process.stdout.splitlines()
+    if not lines and len(seeds) > 1:
+        half = len(seeds) // 2
+        return attempt(seeds[:half], options) + attempt(seeds[half:], options)
+    results = [(seed, *json.loads(line)) for seed, line in zip(seeds, lines[1:], strict=False)]
+    if process.returncode:
+        done = min(len(results), len(seeds) - 1)
+        ending = f"exit status {process.returncode}\n{process.stderr[-1500:]}"
+        return [*results[:done], (seeds[done], ending, {}), *attempt(seeds[done + 1 :], options)]
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0, help="of the first program; the rest follow")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--batch", type=int, default=16, help="programs in a module")
+    parser.add_argument("--seconds", type=float, help="start no module after this long")
+    parser.add_argument(
+        "--large",
+        action=argparse.BooleanOptionalAction,
+        default="KILN_SIMULATED" not in os.environ,
+        help="sizes that fill a GPU too; the default, unless it is simulated",
+    )
+    parser.add_argument("--alone", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("flags", nargs="*", help="for kiln build, after --")
+    options = parser.parse_args()
+    start, seeds = time.monotonic(), range(options.seed, options.seed + options.count)
+    if not os.getenv("KILN_DEVICE", "").startswith("cuda"):
+        sys.exit("these schedules are a GPU's: set KILN_DEVICE=cuda")
+    if options.alone:
+        return try_module(seeds, options)
+
+    def run_batch(first):
+        is_late = options.seconds and time.monotonic() - start > options.seconds
+        return [] if is_late else attempt(seeds[first : first + options.batch], options)
+
+    counts, tried, failures = collections.Counter(), 0, 0
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for batch in pool.map(run_batch, range(0, options.count, options.batch)):
+            for seed, mismatch, counted in batch:
+                tried += 1
+                counts.update(counted)
+                if mismatch:
+                    failures += 1
+                    print(f"\nFAILED --seed {seed} --count 1: {mismatch}", flush=True)
+                    print(spec_of([Nest(seed)]) * (failures <= 3), flush=True)
+    print(*(f"{count:8} {what}" for what, count in sorted(counts.items())), sep="\n")
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    print(f"{failures} of {tried} programs failed, in {time.monotonic() - start:.0f} s", end="")
+    print(f" and {seconds:.0f} s of CPU time")
+    wanted = [name for name in SCHEDULES if options.large or name != "large patches"]
+    missed = [name for name in wanted if not counts[f"programs that ran as {name}"]]
+    sys.exit(bool(failures) or (f"no program ran as {'; '.join(missed)}" if missed else 0))
+
+
+if __name__ == "__main__":
+    main()
