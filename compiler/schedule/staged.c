@@ -140,6 +140,7 @@ typedef struct StagingSurvey {
     Patch *patch;
     Set varying;
     LIST(StagedLoop *) loops;
+    bool has_checked; // so an index that has faulted may have addresses that are out of range
 } StagingSurvey;
 
 static bool list_staged(Inst *loop, void *context) {
@@ -154,7 +155,8 @@ static bool list_staged(Inst *loop, void *context) {
         int side = side_of(patch, view, *access);
         if (side < 0 || !runs_its_course(view) || !may_move(patch, view, (*access)->memory))
             continue;
-        bool is_guarded = !is_at_top(loop, *access) || region_has(&loop->body, OP_CHECK);
+        bool is_guarded =
+            !is_at_top(loop, *access) || region_has(&loop->body, OP_CHECK) || survey->has_checked;
         if (!is_guarded || (*access)->op == OP_LOAD)
             list_push(arena, &staged->accesses,
                       (StagedAccess){*access, side, loop_stride(view, *access) <= SECTOR_BYTES,
@@ -170,6 +172,7 @@ static bool list_staged(Inst *loop, void *context) {
 // Each staged loop must be one that the whole block comes to together.
 static void find_staged(StagingSurvey *survey, const Region *region) {
     LIST_EACH (inst, region) {
+        survey->has_checked |= region_has(&(Region){inst, 1, 1}, OP_CHECK);
         if (set_has(&survey->varying, *inst))
             continue;
         list_staged(*inst, survey);

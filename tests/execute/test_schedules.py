@@ -86,6 +86,13 @@ kernels:
       i32 total = 0;
       for (i32 j = starts[i]; j < starts[i + 1]; j++) { total += x[at[j]]; z[j] = x[at[j]]; }
       y[i] = total;
+  short_rows:
+    params: {x: "in f32[m, c]", y: "inout f32[m, c]", z: "out f32[r]"}
+    over: {i: r}
+    body: |
+      f32 total = x[i, 0];
+      for (i64 j = 0; j < c; j++) { total += x[i, j]; y[i, j] = total; }
+      z[i] = total;
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -270,6 +277,12 @@ def test_a_shared_loop_reports_the_fault_that_comes_first():
         given = sparse_rows(lengths)
         given[0][-1] += 5
         assert fault_of(tuned, "sparse", *given) == fault_of(plain, "sparse", *given)
+
+
+def test_no_thread_moves_the_row_of_an_index_that_has_faulted():
+    x, y = real((20, 40)), fresh((40, 40), "f4")
+    assert "out of range" in fault_of(tuned, "short_rows", x, y[:20], fresh(40, "f4"))
+    same(y[20:], fresh((20, 40), "f4"))
 
 
 def test_sums_down_columns():
