@@ -148,11 +148,17 @@ static bool part_keeps_apart(LoopView *view, const Memory *memory, int part) {
 bool passes_keep_apart(LoopView *view, const Memory *memory) {
     bool stores = false;
     bool only_combines = true;
+    const Inst *first = NULL;
     LIST_EACH (access, &view->accesses) {
         if ((*access)->memory->alias != memory->alias)
             continue;
         stores |= (*access)->op != OP_LOAD;
-        only_combines &= inst_does(*access, OP_ATOMIC, COMBINES_PLACE);
+        // Updates of two kinds do not commute, as a sum and a maximum do not.
+        first = first ? first : *access;
+        only_combines = only_combines && inst_does(*access, OP_ATOMIC, COMBINES_PLACE) &&
+                        ((*access)->primitive == first->primitive ||
+                         (primitive_is(first->primitive, ADDS_TO_PLACE) &&
+                          primitive_is((*access)->primitive, ADDS_TO_PLACE)));
     }
     if (!stores || only_combines)
         return true;

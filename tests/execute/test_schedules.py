@@ -93,6 +93,11 @@ kernels:
       f32 total = x[i, 0];
       for (i64 j = 0; j < c; j++) { total += x[i, j]; y[i, j] = total; }
       z[i] = total;
+  mixed_atomics:
+    params: {x: "in i32[r, c]", y: "inout i32[r]"}
+    over: {i: r}
+    body: |
+      for (i64 j = 0; j < c; j++) { atomic_add(y[i], x[i, j] - 2); atomic_max(y[i], 0); }
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -283,6 +288,10 @@ def test_no_thread_moves_the_row_of_an_index_that_has_faulted():
     x, y = real((20, 40)), fresh((40, 40), "f4")
     assert "out of range" in fault_of(tuned, "short_rows", x, y[:20], fresh(40, "f4"))
     same(y[20:], fresh((20, 40), "f4"))
+
+
+def test_atomics_of_two_kinds_keep_their_order():
+    compare("mixed_atomics", whole((9, 300), "i4"), whole(9, "i4"), layouts=LAYOUTS[:1])
 
 
 def test_sums_down_columns():
