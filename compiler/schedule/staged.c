@@ -391,6 +391,9 @@ static bool stores_locally(Inst *inst, void *context) {
 }
 
 static bool steers(Inst *inst, void *loaded) {
+    // A load may have no check, and what a branch sets may reach one.
+    if (inst->op == OP_LOAD || (inst->op == OP_IF && region_has(&(Region){&inst, 1, 1}, OP_SET)))
+        return uses_any(inst, loaded);
     bool may_stop = inst->op == OP_CHECK || inst->op == OP_FOR ||
                     (inst->op == OP_IF && (region_has_any(&inst->body, HOLDS_CHECKS) ||
                                            region_has_any(&inst->otherwise, HOLDS_CHECKS)));

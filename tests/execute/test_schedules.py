@@ -98,6 +98,24 @@ kernels:
     over: {i: r}
     body: |
       for (i64 j = 0; j < c; j++) { atomic_add(y[i], x[i, j] - 2); atomic_max(y[i], 0); }
+  steered:
+    params: {x: "in f32[r, c]", at: "in i32[r]", y: "inout f32[r]", z: "out f32[r]"}
+    over: {i: r}
+    body: |
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      i32 k = 0;
+      if (y[i] < 0) { k = at[i]; z[i] = 1; }
+      y[i] = -1 - abs(total + x[i, k]);
+  unchecked:
+    params: {x: "in f32[r, c]", at: "inout i32[r]", z: "out f32[r]"}
+    checks: off
+    over: {i: r}
+    body: |
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      z[i] = total + x[i, at[i]];
+      at[i] = 1 << 30;
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -292,6 +310,12 @@ def test_no_thread_moves_the_row_of_an_index_that_has_faulted():
 
 def test_atomics_of_two_kinds_keep_their_order():
     compare("mixed_atomics", whole((9, 300), "i4"), whole(9, "i4"), layouts=LAYOUTS[:1])
+
+
+def test_a_thread_past_the_end_is_not_led_astray_by_the_last_ones_store():
+    x, z = real((17, 40)), fresh(17, "f4")
+    compare("steered", x, np.full(17, 999, "i4"), np.ones(17, "f4"), z, layouts=LAYOUTS[:1])
+    compare("unchecked", x, np.ones(17, "i4"), z, layouts=LAYOUTS[:1])
 
 
 def test_sums_down_columns():
