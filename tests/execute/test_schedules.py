@@ -90,7 +90,8 @@ kernels:
     params: {x: "in f32[m, c]", y: "inout f32[m, c]", z: "out f32[r]"}
     over: {i: r}
     body: |
-      f32 total = x[i, 0];
+      assert(i < m);
+      f32 total = 0;
       for (i64 j = 0; j < c; j++) { total += x[i, j]; y[i, j] = total; }
       z[i] = total;
   mixed_atomics:
@@ -304,7 +305,7 @@ def test_a_shared_loop_reports_the_fault_that_comes_first():
 
 def test_no_thread_moves_the_row_of_an_index_that_has_faulted():
     x, y = real((20, 40)), fresh((40, 40), "f4")
-    assert "out of range" in fault_of(tuned, "short_rows", x, y[:20], fresh(40, "f4"))
+    assert "i < m" in fault_of(tuned, "short_rows", x, y[:20], fresh(40, "f4"))
     same(y[20:], fresh((20, 40), "f4"))
 
 
