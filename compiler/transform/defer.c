@@ -35,7 +35,7 @@ static bool forbids_deferral(Inst *inst, void *context) {
         return true;
     if (inst->op == OP_LOAD) {
         deferral->loads |= inst->memory->space == SPACE_GLOBAL;
-        return inst->memory->space != SPACE_GLOBAL && !inst->memory->size;
+        return inst->elements > 1 || (inst->memory->space != SPACE_GLOBAL && !inst->memory->size);
     }
     if (inst->op == OP_IF)
         return set_has(&deferral->loaded, inst) &&

@@ -117,6 +117,13 @@ kernels:
       for (i64 j = 0; j < c; j++) total += x[i, j];
       z[i] = total + x[i, at[i]];
       at[i] = 1 << 30;
+  gathering_product:
+    params: {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[k]", w: "in f32[e]", c: "out f32[m, n]"}
+    over: {i: m, j: n}
+    body: |
+      f32 total = 0;
+      for (i64 p = 0; p < k; p++) total += a[i, p] * b[p, j] * w[at[p]];
+      c[i, j] = total;
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -317,6 +324,11 @@ def test_a_thread_past_the_end_is_not_led_astray_by_the_last_ones_store():
     x, z = real((17, 40)), fresh(17, "f4")
     compare("steered", x, np.full(17, 999, "i4"), np.ones(17, "f4"), z, layouts=LAYOUTS[:1])
     compare("unchecked", x, np.ones(17, "i4"), z, layouts=LAYOUTS[:1])
+
+
+def test_a_staged_loop_with_a_check_that_cannot_be_tested_first():
+    given = real((17, 20)), real((20, 33), seed=1), whole(20, "i4") + 3, real(11)
+    compare("gathering_product", *given, fresh((17, 33), "f4"), layouts=LAYOUTS[:1])
 
 
 def test_sums_down_columns():
