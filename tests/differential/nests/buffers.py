@@ -45,13 +45,14 @@ class Buffer:
 class Buffers:
     def __init__(self, seed, family):
         self.seed, self.family, self.random = seed, family, random.Random(f"nest {seed}")
+        self.is_plain = self.chance(0.75)
         is_wide = family in ("product", "convolution")
         rank = self.pick(2, 2, 2, 3, 4) if is_wide else self.pick(1, 1, 1, 1, 2, 2, 3, 4)
         self.over = dict(zip("mnpq"[:rank], "ijkl", strict=False))
         self.sides = self.random.sample(list(self.over), 2) if is_wide else []
         self.constants = {}
         for name, share, values in (
-            ("c", 0.2, (15, 16, 17, 33, 40, 64, 127, 128, 200)),
+            ("c", 0.15, (64, 127, 128, 200, *(() if self.is_plain else (15, 16, 17, 33, 40)))),
             ("d", 0.4, (1, 2, 3, 4, 17)),
             (self.pick(*self.over), 0.15, (17, 32) if is_wide else (1, 3, 16, 37)),
         ):
@@ -61,9 +62,14 @@ class Buffers:
         self.is_checked = self.chance(0.4)  # it has indices that the compiler cannot prove
         self.loops = {}  # from extent to counter, for those round this place
         self.buffers, self.names = [], 0
+        self.usual = {}  # the element of each written buffer that a loop touched first
 
     def chance(self, share):
         return self.random.random() < share
+
+    def hindrance(self, share):
+        """The chance of something that rules most schedules out. Too many would hide the rest."""
+        return self.chance(share / 8 if self.is_plain else share)
 
     def pick(self, *choices):
         return self.random.choice(choices)
@@ -87,7 +93,9 @@ class Buffers:
     def new_buffer(self, role, type, alongs):
         inner = [along for along in alongs if along not in self.over]
         alongs = [along for along in alongs if along in self.over]
-        is_first = (self.family == "columns") != self.chance(0.4 if self.sides else 0.06)
+        is_first = (self.family == "columns") != (
+            self.chance(0.4) if self.sides else self.hindrance(0.15)
+        )
         place = self.random.randrange(len(alongs) or 1) if is_first else len(alongs)
         alongs[place:place] = inner[::-1]
         axes = [self.new_axis(along, role in ("read", "own")) for along in alongs]
@@ -139,6 +147,8 @@ class Buffers:
     def scalar(self, buffer, oddness):
         """An element or one of its fields, and the type of that."""
         element = self.element(buffer, oddness)
+        if buffer.role == "own" and self.loops and oddness < 0.5 and not self.hindrance(0.5):
+            element = self.usual.setdefault((buffer.name, *self.loops.values()), element)
         if buffer.type != "Sample":
             return element, buffer.type
         field = self.pick(*FIELDS)
@@ -146,7 +156,9 @@ class Buffers:
 
     def read(self, alongs):
         type = "Sample" if self.chance(0.07) else self.any_type()
-        return self.scalar(self.buffer("read", alongs, type, 0.5), 0.15 * self.is_checked)
+        return self.scalar(
+            self.buffer("read", alongs, type, 0.5), self.is_checked and self.chance(0.15)
+        )
 
     def own(self, oddness=0, reuse=0.6, is_row=True):
         """Under `math: fast` these are integers, so that floats are never far from 0."""

@@ -32,7 +32,7 @@ def choose_sizes(nest, chance, aim, scale):
     lengths = [1, 2, 7, 8, 16, 17, 31, 32, 33, 63, 64, 65, 100, 131, 256, 260, 515, 1100, 2050]
     sizes = {name: chance.choice(counts) for name in nest.over}
     sizes |= {"c": chance.choice(lengths), "d": chance.choice([1, 2, 3, 9, 16, 19, 33])}
-    least = {name: 16 for name in nest.sides} | {"c": 8 if nest.sides else 64}
+    least = dict.fromkeys(nest.sides, 16) | {"c": 8 if nest.sides else 64}
     if aim == "any" and chance.random() < 0.15:
         sizes[chance.choice(list(sizes))], least = 0, {}
     if aim == "long":
@@ -44,11 +44,14 @@ def choose_sizes(nest, chance, aim, scale):
         sizes |= {name: chance.choice([1, 1, 2]) for name in nest.over}
         for name in nest.sides or [chance.choice(list(nest.over))]:
             sizes[name] = count - chance.choice([0, 0, 1, 47])
-        least = {name: 2048 for name in nest.sides} | {"c": 20}
+        least = dict.fromkeys(nest.sides, 2048) | {"c": 20}
     elif nest.sides:
+        scale *= 4
         sizes |= {name: chance.choice([16, 17, 20, 33, 65, 70, 130]) for name in nest.sides}
     elif nest.family == "ordered":
         sizes["m"], least = chance.choice([16, 17, 33, 64, 65, 130]), {"m": 16, "c": 33}
+    elif nest.family == "columns" and least:
+        sizes["c"] = max(sizes["c"], chance.choice([64, 65, 131]))
     sizes |= nest.constants
     # A product's passes are cheap, but no buffer may be large.
     used, work = [*nest.over, *sorted(nest.extents)], scale * (25 if aim == "many" else 1)
@@ -173,8 +176,8 @@ def compare(nest, kernels, arrays, layouts, has_one_culprit=False):
     for buffer, tuned, untuned in zip(nest.buffers, got, wanted, strict=True):
         if len(wrong := np.flatnonzero(differences(tuned, untuned))):
             raise Mismatch(
-                f"{len(wrong)} elements in or around {buffer.name} differ{' after a fault' * bool(fault)}"
-                f"; at {wrong[0]} of its memory is {tuned[wrong[0]]}, not {untuned[wrong[0]]}"
+                f"{len(wrong)} elements in or around {buffer.name} differ, after {fault or 'no fault'}"
+                f"\nAt {wrong[0]} of its memory is {tuned[wrong[0]]}, not {untuned[wrong[0]]}"
             )
     return bool(fault)
 

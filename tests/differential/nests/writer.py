@@ -1,6 +1,6 @@
 """Writes a random `over` kernel with loops, of a kind that a GPU's schedules look for.
 
-Nearly half have a near miss: one statement that a schedule must notice, or give a wrong result.
+Two in five have a near miss: one statement that a schedule must notice, or give a wrong result.
 Under `math: fast` every float is a small whole number, so that each grouping is exact.
 """
 
@@ -20,15 +20,18 @@ class Nest(Buffers):
         self.lines, self.values, self.declarations, self.results = [], [], [], []
         self.miss, self.extents = None, set()  # of its loops
         self.outside = {}, []  # the loops and values round the innermost loop
-        self.is_plain = self.chance(0.5)  # nothing round its loops stands in a schedule's way
         self.loops_left = self.pick(1, 1, 1, 2, 3) if self.sides else self.pick(1, 1, 2, 2, 3)
-        self.missing_loop = self.random.randrange(self.loops_left) if self.chance(0.45) else None
+        self.missing_loop = self.random.randrange(self.loops_left) if self.chance(0.4) else None
         while self.loops_left:
             self.between()
             self.loop()
         self.between()
         for value, type in self.values:
             self.keep(value, type)
+        # This proves later checks, but a thread may stage the row of an index that it has stopped.
+        for axis in (axis for buffer in self.buffers if not buffer.flat for axis in buffer.axes):
+            if axis.name and axis.along in self.over and self.chance(0.5):
+                self.lines.insert(0, f"assert({self.over[axis.along]} < {axis.name});")
         for name in (*self.over, "c", *self.extents - {"c"}):
             if name not in self.constants and not self.has_extent(name):
                 self.new_buffer(name, "i32", [name]).flat = name
@@ -85,8 +88,8 @@ class Nest(Buffers):
                 return f"{operand(0)} * {operand(1)}"
             case 1 | 2:
                 return f"{operand(0)} {self.pick('+', '-')} {known()}"
-            case 3 if not self.is_plain or self.loops:
-                own = self.own(0.1, 0.95, bool(self.loops) or self.chance(0.5))
+            case 3:
+                own = self.own(self.hindrance(0.2), 0.95, bool(self.loops) or self.chance(0.5))
                 return f"{self.small(*own, type)} + {operand(0)}"
         return operand(0)
 
@@ -129,8 +132,11 @@ class Nest(Buffers):
     def sum_type(self):
         if self.family == "ordered" or (self.sides and self.chance(0.6)):
             return self.pick("f32", "f32", "f32", "f64")
-        floats = ("f32", "f32", "f32", "f64") if self.is_fast else FLOATS * self.chance(0.15)
-        return self.any_type(floats)
+        if self.hindrance(0.5):
+            return self.any_type(("f32", "f64") if self.is_fast else FLOATS)
+        return self.pick(
+            "i32", "i32", "u32", "i64", "u64", *("f32", "f32", "f64") * 2 * self.is_fast
+        )
 
     # ---- What passes may do in any order.
 
@@ -141,12 +147,12 @@ class Nest(Buffers):
         type = self.sum_type()
         kind = self.pick("+", "+", "+", "-", "min", "max", "*", "bits", "bool")
         kind = "+" if self.family == "ordered" and not self.results else kind
-        type = self.any_type() if kind in ("min", "max") else type
+        type = self.pick(type, "f32", self.any_type()) if kind in ("min", "max") else type
         term = self.small(*term, type) if term else self.term(type)
         if kind == "bool":
             v, test = self.variable("bool", self.pick("true", "false")), f"({type})({term}) > 1"
             step = self.pick(f"{v} || {test}", f"{v} && !({test})", f"{v} != ({test})")
-            step = self.pick(step, step, f"{v} == ({test})")
+            step = f"{v} == ({test})" if self.hindrance(0.5) else step
         elif kind in ("min", "max"):
             v = self.variable(type)
             step = f"{kind}({v}, ({type})({term}))"
@@ -279,23 +285,23 @@ class Nest(Buffers):
                 first = self.pick("1", "2", "4", f"{end} / 2")
             case 2:
                 last = self.pick(f"{end} - 1", f"{end} / 2", f"min({end}, 70)")
-            case 3:
+            case 3 if self.family == "rows" or self.hindrance(1):
                 last = f"min({self.pick(*self.over.values(), *self.loops.values())} + 1, {end})"
-            case 4 | 5 if not self.sides:
+            case 4 | 5 | 6 if self.family == "rows" or self.hindrance(0.5):
                 first = self.position_from_data(along, list(self.over))
                 last = self.pick(end, self.position_from_data(along, list(self.over)))
-            case 6:
-                type = self.pick("u32", "u64")
+            case 7:
+                type = "u64" if self.hindrance(0.5) else "u32"
         last = f"max({last}, 0)" if type[0] == "u" else last
         first, last = f"({type})({first})", self.pick(last, last, f"({type})({last})")
         match self.random.randrange(14):
             case 0 | 1 if type[0] == "i":
                 return f"for ({type} {t} = ({type})({last} - 1); {t} >= {first}; {t}--) {{"
-            case 2:
+            case 2 | 5 if self.hindrance(1):
                 return f"for ({type} {t} = {first}; {t} < {last}; {t} += 2) {{"
             case 3 if type[0] == "i":
                 return f"for ({type} {t} = {first}; {t} <= {last} - 1; {t}++) {{"
-            case 4 if not self.is_plain:
+            case 4 if self.hindrance(1):
                 self.declarations.append(f"{type} {t} = {first};")
                 self.results.append((t, type))
                 return f"for (; {t} < {last}; {t}++) {{"
@@ -314,16 +320,20 @@ class Nest(Buffers):
                 self.atomic,
             )()
 
+    def may_part(self, share):
+        """Only teams along rows let indices go different ways."""
+        return self.chance(share) if self.family == "rows" else self.hindrance(share)
+
     def loop(self):
         self.loops_left -= 1
         has_miss = self.loops_left == self.missing_loop
-        is_outer = self.loops_left and not self.loops and self.chance(0.4)
+        is_outer = self.loops_left and not self.loops and self.chance(0.3)
         along = "d" if "c" in self.loops or (is_outer and self.chance(0.5)) else "c"
         self.extents.add(along)
         around = self.declarations, self.results, self.outside
         self.declarations, self.results, start = [], [], len(self.lines)
         self.outside = self.loops, self.values
-        opening = [f"if ({self.condition()}) {{"] if not self.is_plain and self.chance(0.2) else []
+        opening = [f"if ({self.condition()}) {{"] if self.may_part(0.2) else []
         t = self.new_name("t")
         self.lines += [*opening, self.header(along, t)]
         self.loops, self.values = {**self.loops, along: t}, list(self.values)
@@ -336,7 +346,7 @@ class Nest(Buffers):
         self.random.shuffle(steps)
         if self.family == "ordered" and not is_outer:
             steps.insert(0, self.fold)
-        if self.chance(0.07):
+        if self.hindrance(0.15):
             self.lines.append(f"if ({self.condition()}) continue;")
         for step in steps:
             step()
@@ -349,9 +359,9 @@ class Nest(Buffers):
             self.pick(self.fold, self.fold, self.store)(result)
 
     def between(self):
-        for _ in range(0 if self.is_plain else self.pick(0, 1, 1, 2)):
+        for _ in range(self.pick(0, 0, 0, 1, 1, 2)):
             match self.random.randrange(7):
-                case 0:
+                case 0 if self.may_part(1):
                     self.lines.append(f"if ({self.condition()} && {self.condition()}) return;")
                 case 1:
                     self.atomic()
