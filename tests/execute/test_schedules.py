@@ -86,6 +86,44 @@ kernels:
       i32 total = 0;
       for (i32 j = starts[i]; j < starts[i + 1]; j++) { total += x[at[j]]; z[j] = x[at[j]]; }
       y[i] = total;
+  short_rows:
+    params: {x: "in f32[m, c]", y: "inout f32[m, c]", z: "out f32[r]"}
+    over: {i: r}
+    body: |
+      assert(i < m);
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) { total += x[i, j]; y[i, j] = total; }
+      z[i] = total;
+  mixed_atomics:
+    params: {x: "in i32[r, c]", y: "inout i32[r]"}
+    over: {i: r}
+    body: |
+      for (i64 j = 0; j < c; j++) { atomic_add(y[i], x[i, j] - 2); atomic_max(y[i], 0); }
+  steered:
+    params: {x: "in f32[r, c]", at: "in i32[r]", y: "inout f32[r]", z: "out f32[r]"}
+    over: {i: r}
+    body: |
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      i32 k = 0;
+      if (y[i] < 0) { k = at[i]; z[i] = 1; }
+      y[i] = -1 - abs(total + x[i, k]);
+  unchecked:
+    params: {x: "in f32[r, c]", at: "inout i32[r]", z: "out f32[r]"}
+    checks: off
+    over: {i: r}
+    body: |
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      z[i] = total + x[i, at[i]];
+      at[i] = 1 << 30;
+  gathering_product:
+    params: {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[k]", w: "in f32[e]", c: "out f32[m, n]"}
+    over: {i: m, j: n}
+    body: |
+      f32 total = 0;
+      for (i64 p = 0; p < k; p++) total += a[i, p] * b[p, j] * w[at[p]];
+      c[i, j] = total;
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -270,6 +308,27 @@ def test_a_shared_loop_reports_the_fault_that_comes_first():
         given = sparse_rows(lengths)
         given[0][-1] += 5
         assert fault_of(tuned, "sparse", *given) == fault_of(plain, "sparse", *given)
+
+
+def test_no_thread_moves_the_row_of_an_index_that_has_faulted():
+    x, y = real((20, 40)), fresh((40, 40), "f4")
+    assert "i < m" in fault_of(tuned, "short_rows", x, y[:20], fresh(40, "f4"))
+    same(y[20:], fresh((20, 40), "f4"))
+
+
+def test_atomics_of_two_kinds_keep_their_order():
+    compare("mixed_atomics", whole((9, 300), "i4"), whole(9, "i4"), layouts=LAYOUTS[:1])
+
+
+def test_a_thread_past_the_end_is_not_led_astray_by_the_last_ones_store():
+    x, z = real((17, 40)), fresh(17, "f4")
+    compare("steered", x, np.full(17, 999, "i4"), np.ones(17, "f4"), z, layouts=LAYOUTS[:1])
+    compare("unchecked", x, np.ones(17, "i4"), z, layouts=LAYOUTS[:1])
+
+
+def test_a_staged_loop_with_a_check_that_cannot_be_tested_first():
+    given = real((17, 20)), real((20, 33), seed=1), whole(20, "i4") + 3, real(11)
+    compare("gathering_product", *given, fresh((17, 33), "f4"), layouts=LAYOUTS[:1])
 
 
 def test_sums_down_columns():
