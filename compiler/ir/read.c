@@ -391,8 +391,8 @@ static void read_parameters(BodyReader *reader, Kernel *kernel, uint32_t from) {
                   (Parameter){NEW(reader->arena, Variable, .name = take_word(reader))});
 }
 
-TitledBody read_body(Arena *arena, Diagnostics *diagnostics, const SourceFile *file,
-                     uint32_t *offset) {
+TitledBody body_from_text(Arena *arena, Diagnostics *diagnostics, const SourceFile *file,
+                          uint32_t *offset) {
     Kernel *kernel = NEW_ARRAY(arena, Kernel, 1);
     Body *body = body_new(arena, kernel);
     BodyReader reader = {arena, diagnostics, body, {file, *offset, *offset}};

@@ -16,5 +16,5 @@ typedef struct TitledBody {
 
 // Reads the body that starts at or after `*offset`, and moves that past it. Each instruction's site
 // is its own place in the file. The body is NULL at the file's end, and after an error.
-TitledBody read_body(Arena *arena, Diagnostics *diagnostics, const SourceFile *file,
-                     uint32_t *offset);
+TitledBody body_from_text(Arena *arena, Diagnostics *diagnostics, const SourceFile *file,
+                          uint32_t *offset);

@@ -79,6 +79,9 @@ static void note_access(Pattern *pattern, const NestAccess *access) {
     pattern->loops_on_buffers |= access->in_loop;
     pattern->loops_on_data |= access->in_loop && all & ON_DATA;
     pattern->loops_along_rows |= access->in_loop && access->rows & fastest;
+    // Atomics are single too, and cost least where a warp's lie side by side.
+    pattern->loose_stores |=
+        inst->op == OP_ATOMIC && access->along & fastest && !(access->along & ON_DATA);
     if (all & ON_DATA || inst->op == OP_ATOMIC)
         return;
     if (inst->op == OP_LOAD)
@@ -228,6 +231,15 @@ Schedule one_index_each(int fastest) {
         schedule.axes[axis] =
             axis == fastest ? (Split){1, WARP_SIZE, BLOCK_WARPS} : (Split){1, 1, 1};
     return schedule;
+}
+
+void loosen_batches(Schedule *schedule, const Nest *nest) {
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        schedule->axes[axis].batch = 1;
+    schedule->fastest = nest->over->count - 1;
+    schedule->widens = schedule->flattens = false;
+    schedule->lead = 0;
+    choose_unaligned_batches(schedule, nest);
 }
 
 Schedule choose_batches(const Nest *nest, const ScheduleRequest *request) {

@@ -45,12 +45,16 @@ Schedule choose_schedule(const Nest *nest, const ScheduleRequest *request) {
     schedule.attempt = request->attempt;
     list_loops(&schedule, nest);
     if (!request->target->is_gpu || request->is_fallback || !request->is_narrow ||
-        request->attempt == LAST_ATTEMPT || !nest->loops.count || !has_plain_extents(nest) ||
+        request->attempt == LAST_ATTEMPT || !has_plain_extents(nest) ||
         region_any(&nest->over->body, resists_sharing, NULL))
         return schedule;
-    if (!choose_product(&schedule, nest) && !choose_row_teams(&schedule, nest) &&
-        !choose_staged_rows(&schedule, nest))
-        choose_column_teams(&schedule, nest);
+    if (choose_product(&schedule, nest) || choose_row_teams(&schedule, nest) ||
+        choose_staged_rows(&schedule, nest) || choose_column_teams(&schedule, nest) ||
+        choose_turned_patches(&schedule, nest))
+        return schedule;
+    // The second attempt at copies is for buffers that are not aligned.
+    if (choose_copies(&schedule, nest) && request->attempt)
+        loosen_batches(&schedule, nest);
     return schedule;
 }
 
@@ -72,6 +76,8 @@ static bool carry_out_shared(Body *body, Schedule *schedule, const Target *targe
     case SCHEDULE_COLUMN_TEAMS: return carry_out_teams(body, schedule, target);
     case SCHEDULE_PRODUCT:
     case SCHEDULE_STAGED_ROWS: return carry_out_staged(body, schedule, target);
+    case SCHEDULE_TURNED_PATCHES: return carry_out_turned(body, schedule);
+    case SCHEDULE_PRIVATE_COPIES: return carry_out_copies(body, schedule, target);
     case SCHEDULE_BATCHES: break;
     }
     return false;
@@ -82,6 +88,8 @@ void carry_out(Body *body, Schedule *schedule, const ScheduleRequest *request) {
         role->use = LOOP_UNROLLED;
     region_any(&find_over(body)->body, note_staying, schedule);
     if (carry_out_shared(body, schedule, request->target)) {
+        if (schedule->kind == SCHEDULE_PRIVATE_COPIES)
+            return;
         schedule->crowd = 0;
         schedule->reason = NULL;
         return;

@@ -149,13 +149,27 @@ static void find_batches(Body *body, const Schedule *schedule, Inst *step, Inst 
     }
 }
 
-// One batch for each thread, with no loop.
+// Where the grid has fewer blocks than there are steps, each takes several.
+static Inst *open_steps(Body *body, const Schedule *schedule, Inst *batches) {
+    Open steps = ir_for(
+        body, block_number(body, schedule, true), divide_up(body, batches, block_threads(schedule)),
+        bounded_coordinate(body, COORDINATE_GROUP_COUNT, 0, 1, schedule->most_blocks));
+    steps.inst->loop->unroll = 1;
+    ir_assume(body,
+              ir_with(body, OP_BELOW, steps.inst, NARROW_LIMIT / block_threads(schedule) + 1));
+    return steps.inst;
+}
+
+// One batch for each thread and step.
 static void map_threads(Body *body, const Schedule *schedule, const Inst *over, bool narrow) {
     Inst *steps[MAX_RANK] = {0};
     Inst *batches[MAX_RANK] = {0};
     Inst *first[MAX_RANK] = {0};
-    count_steps(body, schedule, over->operands, steps);
-    find_batches(body, schedule, block_number(body, schedule, narrow), steps, batches);
+    Inst *total = count_steps(body, schedule, over->operands, steps);
+    find_batches(body, schedule,
+                 schedule->most_blocks ? open_steps(body, schedule, total)
+                                       : block_number(body, schedule, narrow),
+                 steps, batches);
     Inst *crowded = is_crowded(body, schedule, over->operands);
     Share fewer = {.spacing = schedule->spaced ? steps[0] : ir_i64(body, 1)};
     for (int axis = 0; axis < over->count; axis++) {
@@ -170,6 +184,7 @@ static void map_threads(Body *body, const Schedule *schedule, const Inst *over, 
         fewer.count[axis] = by_crowd(body, crowded, batch, ir_i64(body, 1));
     }
     emit_share(body, schedule, over, crowded, first, &fewer);
+    body->region = &body->root;
 }
 
 // Away from a row's ends the edge tests fold, which leaves a loop that vectorises well.
@@ -251,6 +266,7 @@ void over_geometry(Body *stub, const Schedule *schedule, const Target *target, I
         return;
     block[0] = ir_i64(stub, block_threads(schedule));
     Inst *blocks = schedule->packed ? ir_ceil_divide(stub, *items, block[0]) : *items;
-    grid[0] = ir_with(stub, OP_MIN, blocks, INT32_MAX);
+    grid[0] =
+        ir_with(stub, OP_MIN, blocks, schedule->most_blocks ? schedule->most_blocks : INT32_MAX);
     grid[1] = ir_with(stub, OP_MAX, divide_up(stub, blocks, INT32_MAX), 1);
 }

@@ -54,6 +54,10 @@ Inst *floor_log2(Body *body, Inst *value) {
     return ir_binary(body, OP_SUBTRACT, ir_i64(body, 63), ir_convert(body, SCALAR_I64, zeros));
 }
 
+void block_barrier(Body *body) {
+    ir_sync(body, PRIMITIVE_BARRIER, SCALAR_I32, 0, NULL);
+}
+
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes) {
     Memory *memory = ir_memory(body, SPACE_SHARED, bytes, WIDEST_ACCESS);
     memory->name = name;

@@ -3,6 +3,8 @@
 
 #include "ir/ir.h"
 
+enum { STATIC_SHARED_BYTES = 48 << 10 }; // which every GPU gives a block
+
 // A thread's id or its block's, as an i64 within these bounds.
 Inst *bounded_coordinate(Body *body, Coordinate which, int axis, int64_t low, int64_t high);
 // Takes the last digit off a number in a mixed radix. The first digit is all that is left.
@@ -17,6 +19,7 @@ Inst *count_loop_passes(Body *body, const Inst *loop, Inst *first, Inst *end);
 Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass);
 // Of a positive i64.
 Inst *floor_log2(Body *body, Inst *value);
+void block_barrier(Body *body);
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
 // Takes the OP_OVER out of the body, whose end is then where new instructions go.
 Inst *take_over(Body *body);

@@ -29,6 +29,8 @@ typedef enum ScheduleKind {
     SCHEDULE_COLUMN_TEAMS, // threads that are far apart do, since neighbours have the next columns
     SCHEDULE_PRODUCT,      // a block stages in shared memory what two sets of its indices share
     SCHEDULE_STAGED_ROWS,  // a thread has a row, which the block brings it through shared memory
+    SCHEDULE_TURNED_PATCHES, // a block turns what it loads across rows, through shared memory
+    SCHEDULE_PRIVATE_COPIES, // batches, whose atomics go to a block's own copies of small buffers
 } ScheduleKind;
 
 enum { LAST_ATTEMPT = 2 }; // which is always batches
@@ -69,6 +71,7 @@ typedef struct Schedule {
     bool spaced;       // a batch on axis 0 is spread evenly along it
     int lead;          // batches start this far before 0 on the fastest axis, to align their stores
     int64_t crowd;     // with fewer indices than this in all, each thread takes just one
+    int most_blocks;   // or 0; past this, blocks take several steps each
     int margin;        // on the CPU: indices this near a row's ends get a loop of their own
     bool flattens;     // dense buffers are treated as one row
     Inst *extents[MAX_RANK]; // where it flattens: the leaves that replace those of `over`
@@ -88,18 +91,24 @@ void note_loop_use(Schedule *schedule, const Inst *loop, LoopUse use);
 // ---- batches.c
 Schedule choose_batches(const Nest *nest, const ScheduleRequest *request);
 Schedule one_index_each(int fastest);
+// Chooses them afresh, to need no alignment.
+void loosen_batches(Schedule *schedule, const Nest *nest);
 // Makes batches smaller where the body, now that it is unrolled, is too long to repeat.
 void fit_batches(Schedule *schedule, const Body *body, const Target *target);
 
-// ---- team.c, staged.c
+// ---- team.c, staged.c, turned.c, copies.c
 // Each makes the schedule one of its kinds, or returns false.
 bool choose_row_teams(Schedule *schedule, const Nest *nest);
 bool choose_column_teams(Schedule *schedule, const Nest *nest);
 bool choose_product(Schedule *schedule, const Nest *nest);
 bool choose_staged_rows(Schedule *schedule, const Nest *nest);
+bool choose_turned_patches(Schedule *schedule, const Nest *nest); // or else its `next`
+bool choose_copies(Schedule *schedule, const Nest *nest);
 // Each returns false, with the body as it was, if it cannot be done.
 bool carry_out_teams(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_staged(Body *body, Schedule *schedule, const Target *target);
+bool carry_out_turned(Body *body, Schedule *schedule);
+bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
 // ---- words.c
 // On a GPU.

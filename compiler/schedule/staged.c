@@ -12,7 +12,6 @@ enum {
     LEAST_STAGED_PASSES = 16,
     LEAST_SIDE = 16,
     LEAST_DEPTH = 8,
-    SHARED_BYTES = 48 << 10, // which every GPU gives a block
     MAX_AHEAD_WORDS = 64,
     MAX_PATCH_CODE = 8000,
     PRODUCT_THREADS = 16,
@@ -213,7 +212,7 @@ static bool fits(const StagingSurvey *survey, int most_words) {
             return false;
         bytes = its_bytes > bytes ? its_bytes : bytes;
     }
-    return bytes <= SHARED_BYTES;
+    return bytes <= STATIC_SHARED_BYTES;
 }
 
 // Slices are as deep as fits, but every thread must have a part in each.

@@ -227,7 +227,7 @@ static void emit_passes(const Slicer *slicer, Inst *start, Inst *half, Inst *cou
 }
 
 static void barrier(Body *body) {
-    ir_sync(body, PRIMITIVE_BARRIER, SCALAR_I32, 0, NULL);
+    block_barrier(body);
 }
 
 static void emit_slice(const Slicer *slicer, Inst *number, bool stores) {

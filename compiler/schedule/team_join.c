@@ -114,10 +114,6 @@ static void join_lanes(Body *body, const PartialList *partials, Inst *width, Ins
     body->region = outside;
 }
 
-static void block_barrier(Body *body) {
-    ir_sync(body, PRIMITIVE_BARRIER, SCALAR_I32, 0, NULL);
-}
-
 // Shared memory with a row of `places` for each partial.
 typedef struct Board {
     Memory *memory;

@@ -13,11 +13,15 @@ const char *describe_threads(Arena *arena, const Schedule *schedule, const Kerne
         [SCHEDULE_ROW_TEAMS] = "neighbouring threads share an index's loops",
         [SCHEDULE_COLUMN_TEAMS] = "the warps of a block share the loops of its indices",
         [SCHEDULE_PRODUCT] = "a block stages the operands that its indices share",
-        [SCHEDULE_STAGED_ROWS] = "a block stages the rows of its indices"};
-    if (schedule->kind != SCHEDULE_BATCHES)
+        [SCHEDULE_STAGED_ROWS] = "a block stages the rows of its indices",
+        [SCHEDULE_TURNED_PATCHES] = "a block turns a patch through shared memory"};
+    bool has_copies = schedule->kind == SCHEDULE_PRIVATE_COPIES;
+    if (schedule->kind != SCHEDULE_BATCHES && !has_copies)
         return arena_printf(arena, "%s%s%s", kinds[schedule->kind], schedule->words ? ": " : "",
                             schedule->words ? schedule->words : "");
     Text text = {.arena = arena};
+    if (has_copies)
+        text_add(&text, "atomics go to a block's own copies first: ");
     text_printf(&text, "blocks of %d threads; a thread takes", block_threads(schedule));
     for (int axis = 0; axis < kernel->over.count; axis++)
         text_printf(&text, "%s %d of %s", axis ? " by" : "", schedule->axes[axis].batch,

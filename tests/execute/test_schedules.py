@@ -1,7 +1,7 @@
 """Loops that threads share, or that a block stages, against the untuned build.
 
-Where floats may be regrouped, the data are small whole numbers, so every grouping is exact. Elsewhere
-they are arbitrary, and the bits must still agree.
+Where floats may be regrouped, the data are small whole numbers, so every grouping is exact.
+Elsewhere they are arbitrary, and the bits must still agree.
 """
 
 import itertools
@@ -16,6 +16,42 @@ SPEC = """
 structs:
   Sample: {value: f32, weight: i16, tag: u8}
 kernels:
+  turned:
+    types: {T: [u8, f16, f32, f64]}
+    params: {x: "in T[r, c]", y: "out T[c, r]"}
+    over: {i: r, j: c}
+    body: y[j, i] = x[i, j];
+  turned_and_mixed:
+    params: {x: "in i16[b, r, c]", z: "in i32[b, s, c]", shift: i32, y: "inout i32[b, c, r]"}
+    over: {k: b, j: c, i: r}
+    body: |
+      if (i == 3) return;
+      y[k, j, i] += x[k, r - 1 - i, c - 1 - j] + (j > 0 ? z[k, i + shift, j - 1] : 5);
+  counted:
+    params: {x: "in u8[n]", counts: "inout i32[bins]"}
+    over: {i: n}
+    body: atomic_add(counts[x[i]], 1);
+  folded:
+    params:
+      x: in i32[n]
+      at: i64
+      total: inout f32[]
+      least: inout i64[3, 2]
+      most: inout u32[k]
+      bits: inout i32[2]
+    over: {i: n}
+    body: |
+      atomic_add(total, (f32)x[i]);
+      if (x[i] == 2) atomic_sub(total, 0.5);
+      atomic_min(least[i % 3, x[i] & 1], x[i] * i);
+      if (x[i] > 6) atomic_max(most[at], (u32)i);
+      atomic_and(bits[x[i] > 0], x[i] | 16);
+  scattered:
+    params: {labels: "in i32[n]", x: "in f64[n, d]", sums: "inout f64[k, d]", sizes: "inout u64[k]"}
+    over: {i: n, j: d}
+    body: |
+      atomic_add(sums[labels[i], j], x[i, j]);
+      if (j == 0) atomic_add(sizes[labels[i]], 1);
   row_sums:
     params: {x: "in f32[r, c]", y: "inout f32[r]"}
     math: fast
@@ -80,7 +116,8 @@ kernels:
       for (i32 j = 0; j < 40; j++) total += x[i, j].weight * x[i, j].tag;
       y[i] = total;
   sparse:
-    params: {starts: "in i32[r + 1]", at: "in i32[e]", x: "in i32[m]", y: "out i32[r]", z: "out i32[e]"}
+    params:
+      {starts: "in i32[r + 1]", at: "in i32[e]", x: "in i32[m]", y: "out i32[r]", z: "out i32[e]"}
     over: {i: r}
     body: |
       i32 total = 0;
@@ -118,7 +155,8 @@ kernels:
       z[i] = total + x[i, at[i]];
       at[i] = 1 << 30;
   gathering_product:
-    params: {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[k]", w: "in f32[e]", c: "out f32[m, n]"}
+    params:
+      {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[k]", w: "in f32[e]", c: "out f32[m, n]"}
     over: {i: m, j: n}
     body: |
       f32 total = 0;
@@ -244,14 +282,54 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
     command = [COMPILER, "explain", FOLDER / "kinds.yaml", "--arch", "sm_90"]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     for words, names in (
-        ("neighbouring threads", "row_sums many_folds picks three_passes reversed_reuse fields sparse"),
+        ("neighbouring threads", "row_sums many_folds picks three_passes"),
+        ("neighbouring threads", "reversed_reuse fields sparse"),
         ("the warps of a block", "column_sums column_products"),
+        ("turns a patch", "turned_u8 turned_f64 turned_and_mixed"),
+        ("own copies", "counted folded scattered"),
         ("stages the rows", "in_order"),
         ("stages the operands", "product_f32 product_f64 product_f16 flat_product"),
         ("stages the operands", "padded_convolution batched_distances"),
     ):
         for name in names.split():
             assert words in said.split(f"kinds_{name} (")[1].split("\n\n")[0], name
+
+
+def test_transposes_of_any_shape():
+    for r, c in ((8, 9), (64, 64), (65, 131), (17, 300), (259, 15), (33, 127), (3, 70)):
+        for name, dtype in (("u8", "u1"), ("f16", "f2"), ("f32", "f4"), ("f64", "f8")):
+            x = (np.arange(r * c) % 251).reshape(r, c).astype(dtype)
+            same(compare(f"turned_{name}", x, fresh((c, r), dtype))[1], x.T)
+        x, z, y = random((2, r, c), "i2"), random((2, r + 1, c), "i4"), random((2, c, r), "i4")
+        compare("turned_and_mixed", x, z, 1, y)
+        assert "`z`" in fault_of(tuned, "turned_and_mixed", x, z, 2, y)
+
+
+def test_atomics_on_few_addresses():
+    for n, bins in ((100, 256), (4096, 256), (9001, 300), (20003, 5000), (50000, 12289)):
+        x, counts = random(n, "u1"), np.arange(bins, dtype="i4")
+        same(compare("counted", x, counts)[1], counts + np.bincount(x, minlength=bins))
+    assert "index 200" in fault_of(tuned, "counted", np.full(9000, 200, "u1"), counts[:200])
+    rest = np.full(1, 3, "f4").reshape(()), np.full((3, 2), -5), np.full(4, 9, "u4")
+    for n in (50, 4099, 12000):
+        x, results = whole(n, "i4"), []
+        for module in (tuned, plain):
+            results.append([a.copy() for a in (*rest, np.full(2, -1, "i4"))])
+            module.folded(x, 2, *results[-1])
+            module.folded(np.minimum(x, 6), 1 << 20, *results[-1])
+        for got, wanted in zip(*results, strict=True):
+            same(got, wanted)
+    for n, d, k in ((700, 7, 3), (300, 32, 40), (5000, 1, 9), (200, 65, 50)):
+        labels = np.arange(n, dtype="i4") * 7 % k
+        compare("scattered", labels, whole((n, d), "f8"), np.ones((k, d)), np.ones(k, "u8"))
+
+
+def test_blocks_with_copies_take_several_steps():
+    x, counts = np.resize(np.arange(251, dtype="u1"), 5_000_003), np.zeros(256, "i4")
+    if os.environ.get("KILN_SIMULATED"):
+        x = x[1:1_200_000]
+    tuned.counted(x, counts)
+    same(counts, np.bincount(x, minlength=256))
 
 
 def test_sums_along_rows():

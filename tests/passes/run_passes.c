@@ -74,7 +74,7 @@ static void expect_body(Tester *tester, TitledBody given, const char *before) {
     const char *got = print_body(arena, given.body, given.title, false);
     Diagnostics diagnostics = {.arena = arena};
     Body *wanted =
-        before ? NULL : read_body(arena, &diagnostics, tester->file, &tester->offset).body;
+        before ? NULL : body_from_text(arena, &diagnostics, tester->file, &tester->offset).body;
     const char *expected = wanted ? print_body(arena, wanted, given.title, false) : before;
     if (tester->only_prints)
         printf("%s", got);
@@ -89,7 +89,7 @@ static bool run_case(Tester *tester) {
     const char *flaw = directive(tester, "flaw: ");
     const char *error = directive(tester, "error: ");
     Diagnostics diagnostics = {.arena = arena};
-    TitledBody given = read_body(arena, &diagnostics, tester->file, &tester->offset);
+    TitledBody given = body_from_text(arena, &diagnostics, tester->file, &tester->offset);
     if (!given.title)
         return false;
     tester->cases++;
@@ -122,7 +122,8 @@ static bool run_case(Tester *tester) {
 static int read_back(Tester *tester) {
     Diagnostics diagnostics = {.arena = tester->arena};
     for (;;) {
-        TitledBody read = read_body(tester->arena, &diagnostics, tester->file, &tester->offset);
+        TitledBody read =
+            body_from_text(tester->arena, &diagnostics, tester->file, &tester->offset);
         if (!read.title)
             return EXIT_SUCCESS;
         const char *flaw =

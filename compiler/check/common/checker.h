@@ -128,7 +128,7 @@ struct Instance {
     BlockUse block_use; // the first
     int slot_count;
     bool has_arrays;             // it has made an EXPR_ARRAY
-    Span fills_buffer; // a statement that assigns the whole of a buffer parameter
+    Span fills_buffer;           // a statement that assigns the whole of a buffer parameter
     bool tests_types;            // so some of its code may not have been checked
     LIST(LocalSymbol *) aliases; // of the arrays that it may assign whole
 

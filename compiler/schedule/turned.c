@@ -1,0 +1,239 @@
+// Where loads run along one axis of `over` and stores along another, as in a transpose, a block
+// turns a patch of the loads through shared memory. Lanes then lie along the rows of both, whatever
+// their alignment.
+#include "analysis/dependence.h"
+#include "build/build.h"
+#include "schedule/indices.h"
+#include "schedule/schedule.h"
+#include "transform/guards.h"
+#include "transform/transform.h"
+
+enum {
+    TURNING_THREADS_LOG = 8,
+    TURNING_THREADS = 1 << TURNING_THREADS_LOG,
+    PATCH_LOG = 12,
+    TURNS = 1 << (PATCH_LOG - TURNING_THREADS_LOG), // the indices that a thread takes
+    SHORTEST_SIDE_LOG = PATCH_LOG - TURNING_THREADS_LOG,
+    LEAST_EXTENT = 8,
+    BANK_BYTES = 4,
+    MAX_UNROLLED_COST = 60,
+};
+
+enum { LOADED, STORED }; // the two sides of a patch
+
+typedef struct Turner {
+    Body *body;
+    const Inst *over;
+    int axes[2];
+    InstList loads;
+    int64_t bytes;
+    Map patches; // of each load
+    Inst *thread;
+    Inst *logs[2], *first[2]; // of each side: the logarithm of its length, and its first index
+    Inst *places[2];          // within the patch, on this turn
+    Inst *indices[MAX_RANK];
+} Turner;
+
+static int walking_axis(const NestAccess *access) {
+    unsigned axes = access->along & OVER_AXES;
+    return axes && !(access->along & ON_DATA) ? 31 - __builtin_clz(axes) : -1;
+}
+
+// A row is a bank longer than the patch is wide, so that a column lies in different banks.
+static int padding_of(const Inst *load) {
+    int size = scalar_info[load->type].size;
+    return size < BANK_BYTES ? BANK_BYTES / size : 1;
+}
+
+static int64_t patch_bytes(const Inst *load) {
+    return (int64_t)((1 << PATCH_LOG) + TURNING_THREADS * padding_of(load)) *
+           scalar_info[load->type].size;
+}
+
+static bool is_effect(const Inst *inst) {
+    return !inst_is_pure(inst);
+}
+
+// Any thread must be able to make the load, for any index and at any time.
+static bool may_turn(const Set *unsettled, const Inst *load) {
+    return load->op == OP_LOAD && load->type != SCALAR_BOOL && load->elements == 1 &&
+           !load->memory->written && !load->memory->may_be_another && !uses_any(load, unsettled);
+}
+
+static bool find_turned_loads(Turner *turner, const Nest *nest) {
+    turner->axes[LOADED] = turner->axes[STORED] = -1;
+    LIST_EACH (access, &nest->accesses)
+        if (access->inst->op == OP_STORE && turner->axes[STORED] < 0)
+            turner->axes[STORED] = walking_axis(access);
+    if (turner->axes[STORED] < 0 || nest->has_loops)
+        return false;
+    Set unsettled = find_dependents(nest->body->arena, &nest->body->root, is_effect);
+    LIST_EACH (access, &nest->accesses) {
+        int axis = walking_axis(access);
+        if (axis < 0 || access->along & 1U << turner->axes[STORED] ||
+            !(access->rows & 1U << turner->axes[STORED]) ||
+            (turner->loads.count && axis != turner->axes[LOADED]) ||
+            !may_turn(&unsettled, access->inst) ||
+            turner->bytes + patch_bytes(access->inst) > STATIC_SHARED_BYTES)
+            continue;
+        turner->axes[LOADED] = axis;
+        turner->bytes += patch_bytes(access->inst);
+        list_push(nest->body->arena, &turner->loads, access->inst);
+    }
+    return turner->loads.count;
+}
+
+// Where they are aligned, batches turn squares in registers, which is faster.
+bool choose_turned_patches(Schedule *schedule, const Nest *nest) {
+    if (!find_turned_loads(&(Turner){nest->body}, nest))
+        return false;
+    if (schedule->attempt == 0 && !schedule->packed)
+        schedule->next = 1;
+    else
+        schedule->kind = SCHEDULE_TURNED_PATCHES;
+    return true;
+}
+
+static Inst *two_to_the(Body *body, Inst *power) {
+    return ir_binary(body, OP_SHIFT_LEFT, ir_i64(body, 1), power);
+}
+
+// A patch is square, unless one of its sides would reach far past a short axis.
+static void shape_sides(Turner *turner) {
+    Body *body = turner->body;
+    Inst *wanted[2];
+    for (int side = 0; side < 2; side++) {
+        Inst *last = ir_with(body, OP_SUBTRACT, turner->over->operands[turner->axes[side]], 1);
+        Inst *covering = ir_with(body, OP_ADD, floor_log2(body, last), 1);
+        wanted[side] = ir_with(body, OP_MIN, ir_with(body, OP_MAX, covering, SHORTEST_SIDE_LOG),
+                               PATCH_LOG / 2);
+    }
+    Inst *all = ir_i64(body, PATCH_LOG);
+    turner->logs[LOADED] =
+        ir_select(body, ir_binary(body, OP_LESS, wanted[LOADED], wanted[STORED]), wanted[LOADED],
+                  ir_binary(body, OP_SUBTRACT, all, wanted[STORED]));
+    turner->logs[STORED] = ir_binary(body, OP_SUBTRACT, all, turner->logs[LOADED]);
+}
+
+static void place_patch(Turner *turner, Schedule *schedule) {
+    Body *body = turner->body;
+    unsigned others = OVER_AXES & ~(1U << turner->axes[LOADED] | 1U << turner->axes[STORED]);
+    Inst *rest = bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, NARROW_LIMIT);
+    schedule->blocks = count_indices(body, turner->over, others);
+    schedule->condition = ir_bool(body, true);
+    for (int side = STORED; side >= LOADED; side--) {
+        Inst *extent = turner->over->operands[turner->axes[side]];
+        Inst *patches =
+            ir_with(body, OP_ADD,
+                    ir_binary(body, OP_SHIFT_RIGHT, ir_with(body, OP_SUBTRACT, extent, 1),
+                              turner->logs[side]),
+                    1);
+        schedule->blocks = ir_binary(body, OP_MULTIPLY, schedule->blocks, patches);
+        schedule->condition =
+            ir_binary(body, OP_AND, schedule->condition,
+                      ir_binary(body, OP_LESS_EQUAL, ir_i64(body, LEAST_EXTENT), extent));
+        Inst *digit = take_digit(body, &rest, patches, side == LOADED && turner->over->count == 2);
+        turner->first[side] =
+            ir_binary(body, OP_MULTIPLY, digit, two_to_the(body, turner->logs[side]));
+        ir_assume(body, ir_binary(body, OP_BELOW, turner->first[side], extent));
+    }
+    find_indices(body, turner->over, others, rest, turner->indices);
+}
+
+// Finds a thread's indices on one of its turns, with the lanes along one side.
+static void take_turn(Turner *turner, int along, Inst *turn) {
+    Body *body = turner->body;
+    Inst *log = turner->logs[along];
+    Inst *step = ir_binary(body, OP_SHIFT_RIGHT, ir_i64(body, TURNING_THREADS), log);
+    Inst *across = ir_binary(body, OP_SHIFT_RIGHT, turner->thread, log);
+    turner->places[along] = ir_binary(body, OP_AND, turner->thread,
+                                      ir_with(body, OP_SUBTRACT, two_to_the(body, log), 1));
+    turner->places[!along] =
+        ir_binary(body, OP_ADD, across, ir_binary(body, OP_MULTIPLY, turn, step));
+    for (int side = 0; side < 2; side++) {
+        ir_assume(body, ir_with(body, OP_BELOW, turner->places[side], TURNING_THREADS));
+        turner->indices[turner->axes[side]] =
+            ir_binary(body, OP_ADD, turner->first[side], turner->places[side]);
+    }
+}
+
+static Inst *place_in_patch(const Turner *turner, const Inst *load) {
+    Body *body = turner->body;
+    Inst *pitch = ir_with(body, OP_ADD, two_to_the(body, turner->logs[LOADED]), padding_of(load));
+    Inst *element =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, turner->places[STORED], pitch),
+                  turner->places[LOADED]);
+    return ir_with(body, OP_MULTIPLY, element, scalar_info[load->type].size);
+}
+
+static Inst *for_this_turn(Body *body, Inst *inst, void *turner) {
+    (void)body;
+    return inst->op == OP_COORDINATE && inst->coordinate == COORDINATE_INDEX
+               ? ((const Turner *)turner)->indices[inst->axis]
+               : NULL;
+}
+
+// All of a thread's loads are in flight before it stores the first.
+static void bring_in(Turner *turner, Inst *load) {
+    Body *body = turner->body;
+    Memory *patch = new_shared_memory(body, load->memory->name, patch_bytes(load));
+    map_put(&turner->patches, load, patch);
+    Inst *values[TURNS];
+    Inst *places[TURNS];
+    for (int turn = 0; turn < TURNS; turn++) {
+        take_turn(turner, LOADED, ir_i64(body, turn));
+        Inst *address[MAX_RANK + 1];
+        for (int i = 0; i < load->count; i++)
+            address[i] = value_copy(body, load->operands[i], for_this_turn, turner);
+        values[turn] = load_if_present(body, load->memory, address, load->type);
+        places[turn] = place_in_patch(turner, load);
+    }
+    for (int turn = 0; turn < TURNS; turn++)
+        ir_store(body, patch, &places[turn], &values[turn], 1);
+}
+
+static Inst *read_patch(Body *body, Inst *inst, void *context) {
+    const Turner *turner = context;
+    Memory *patch = map_get(&turner->patches, inst);
+    if (!patch)
+        return ir_append(body, inst);
+    return ir_load(body, patch, (Inst *[]){place_in_patch(turner, inst)}, inst->type, 1);
+}
+
+bool carry_out_turned(Body *body, Schedule *schedule) {
+    Nest nest = find_nest(body, (Unrolling){0});
+    Turner turner = {body, nest.over, .patches = {body->arena}};
+    if (!find_turned_loads(&turner, &nest))
+        return false;
+    take_over(body);
+    LIST_EACH (memory, &body->memories)
+        (*memory)->best_alignment = (*memory)->alignment;
+    schedule->most_threads = TURNING_THREADS;
+    schedule->threads = ir_i64(body, TURNING_THREADS);
+    schedule->condition_words = "neither side of a patch is very short";
+    schedule->words = arena_printf(body->arena, "blocks of %d threads; a thread takes %d indices",
+                                   TURNING_THREADS, TURNS);
+    schedule->stages = false;
+    turner.thread = bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, TURNING_THREADS - 1);
+    shape_sides(&turner);
+    place_patch(&turner, schedule);
+    LIST_EACH (load, &turner.loads)
+        bring_in(&turner, *load);
+    block_barrier(body);
+
+    Open turns = ir_for(body, ir_i64(body, 0), ir_i64(body, TURNS), ir_i64(body, 1));
+    turns.inst->loop->unroll = region_cost(&nest.over->body) <= MAX_UNROLLED_COST ? TURNS : 1;
+    take_turn(&turner, STORED, turns.inst);
+    Inst *is_inside = ir_bool(body, true);
+    for (int side = 0; side < 2; side++)
+        is_inside = ir_binary(body, OP_AND, is_inside,
+                              ir_binary(body, OP_LESS, turner.indices[turner.axes[side]],
+                                        nest.over->operands[turner.axes[side]]));
+    ir_if(body, is_inside);
+    Region *inside = body->region;
+    region_rewrite(body, &nest.over->body, read_patch, &turner);
+    body->region = inside;
+    emit_once(body, &nest.over->body, turner.indices);
+    ir_close(body, turns);
+    return true;
+}
