@@ -45,6 +45,7 @@ def try_module(seeds, options):
     preload_sanitizer()
     witness, nests = Witness(), [Nest(seed) for seed in seeds]
     device.queue()
+    os.environ["KILN_CACHE"] = str(device.FOLDER / "cache")
     signal.alarm(SECONDS_FOR_A_STEP)
     tuned = harness.build(spec_of(nests), *options.flags)
     plain = tuned.with_flags("--untuned")
@@ -73,7 +74,8 @@ def try_module(seeds, options):
             finally:
                 witness.take("entry", ctypes.c_char_p)
 
-        mismatch = try_nest(nest, (watched, untuned), counts, options.large)
+        has_teams = "the stub picks" in "".join(variants)
+        mismatch = try_nest(nest, (watched, untuned), counts, has_teams, options.large)
         for name, words in SCHEDULES.items():
             counts[f"programs that ran as {name}"] = int(words in "".join(launched))
         counts["programs with a near miss"] = int(nest.miss is not None)
@@ -86,7 +88,7 @@ def attempt(seeds, options):
         return []
     environment = {**os.environ, "KILN_VERIFY_IR": "1", "OPENBLAS_NUM_THREADS": "1"}
     environment["PYTHONPATH"] = os.pathsep.join([str(HERE.parent / "execute"), *sys.path])
-    command = [sys.executable, __file__, "--alone", f"--seed={seeds[0]}", f"--count={len(seeds)}"]
+    command = [sys.executable, __file__, "--alone", "--count=1", "--seed", *map(str, seeds)]
     command += ["--large" if options.large else "--no-large", "--", *options.flags]
     process = subprocess.run(command, env=environment, capture_output=True, text=True)
     lines = process.stdout.splitlines()
@@ -103,8 +105,8 @@ def attempt(seeds, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="of the first program; the rest follow")
-    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--seed", type=int, nargs="+", default=[0], help="of each run's first")
+    parser.add_argument("--count", type=int, default=100, help="programs in each run")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--batch", type=int, default=16, help="programs in a module")
     parser.add_argument("--seconds", type=float, help="start no module after this long")
@@ -117,7 +119,8 @@ def main():
     parser.add_argument("--alone", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("flags", nargs="*", help="for kiln build, after --")
     options = parser.parse_args()
-    start, seeds = time.monotonic(), range(options.seed, options.seed + options.count)
+    start = time.monotonic()
+    seeds = [first + step for first in options.seed for step in range(options.count)]
     if not os.getenv("KILN_DEVICE", "").startswith("cuda"):
         sys.exit("these schedules are a GPU's: set KILN_DEVICE=cuda")
     if options.alone:
@@ -128,16 +131,20 @@ def main():
         return [] if is_late else attempt(seeds[first : first + options.batch], options)
 
     counts, tried, failures = collections.Counter(), 0, 0
+    examples = collections.defaultdict(list)
     with ThreadPoolExecutor(options.jobs) as pool:
-        for batch in pool.map(run_batch, range(0, options.count, options.batch)):
+        for batch in pool.map(run_batch, range(0, len(seeds), options.batch)):
             for seed, mismatch, counted in batch:
                 tried += 1
                 counts.update(counted)
+                for what in (what for what, count in counted.items() if count and "ran as" in what):
+                    examples[what].append(seed)
                 if mismatch:
                     failures += 1
                     print(f"\nFAILED --seed {seed} --count 1: {mismatch}", flush=True)
                     print(spec_of([Nest(seed)]) * (failures <= 3), flush=True)
-    print(*(f"{count:8} {what}" for what, count in sorted(counts.items())), sep="\n")
+    for what, count in sorted(counts.items()):
+        print(f"{count:8} {what}", examples[what][:6] or "")
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     print(f"{failures} of {tried} programs failed, in {time.monotonic() - start:.0f} s", end="")
     print(f" and {seconds:.0f} s of CPU time")

@@ -48,6 +48,7 @@ class Buffers:
         self.is_plain = self.chance(0.75)
         is_wide = family in ("product", "convolution")
         rank = self.pick(2, 2, 2, 3, 4) if is_wide else self.pick(1, 1, 1, 1, 2, 2, 3, 4)
+        rank = min(rank, 2) if family == "columns" and not self.hindrance(1) else rank
         self.over = dict(zip("mnpq"[:rank], "ijkl", strict=False))
         self.sides = self.random.sample(list(self.over), 2) if is_wide else []
         self.constants = {}
@@ -59,7 +60,8 @@ class Buffers:
             if self.chance(share):
                 self.constants[name] = self.pick(*values)
         self.is_fast = family not in ("ordered", "product") and self.chance(0.4)
-        self.is_checked = self.chance(0.4)  # it has indices that the compiler cannot prove
+        # It has indices that the compiler cannot prove.
+        self.is_checked = self.hindrance(0.4) if family == "columns" else self.chance(0.45)
         self.loops = {}  # from extent to counter, for those round this place
         self.buffers, self.names = [], 0
         self.usual = {}  # the element of each written buffer that a loop touched first

@@ -37,8 +37,8 @@ def choose_sizes(nest, chance, aim, scale):
         sizes[chance.choice(list(sizes))], least = 0, {}
     if aim == "long":
         sizes = {name: chance.choice([1, 1, 2, 3, 9]) for name in sizes}
-        sizes["c"] = chance.choice([50_003, 65_536, 131_072, 200_001])
-        least, scale = {"c": 65_536}, max(scale, 70_000)
+        sizes["c"] = chance.choice([65_536, 100_003, 200_001, 393_216])
+        least, scale = {"c": 100_000}, max(scale, 101_000)
     elif aim == "many":
         count = 2048 if nest.sides else chance.choice([3000, 40_000, 300_000])
         sizes |= {name: chance.choice([1, 1, 2]) for name in nest.over}
@@ -176,14 +176,14 @@ def compare(nest, kernels, arrays, layouts, has_one_culprit=False):
     for buffer, tuned, untuned in zip(nest.buffers, got, wanted, strict=True):
         if len(wrong := np.flatnonzero(differences(tuned, untuned))):
             raise Mismatch(
-                f"{len(wrong)} elements in or around {buffer.name} differ, after {fault or 'no fault'}"
-                f"\nAt {wrong[0]} of its memory is {tuned[wrong[0]]}, not {untuned[wrong[0]]}"
+                f"{len(wrong)} elements in or around {buffer.name} differ: at {wrong[0]} of its "
+                f"memory is {tuned[wrong[0]]}, not {untuned[wrong[0]]}\n{fault or 'No fault'}"
             )
     return bool(fault)
 
 
-def try_nest(nest, kernels, counts, is_large):
-    aims = ["any"] * 3 + ["long"] * (not nest.sides and (is_large or nest.seed % 3 == 0))
+def try_nest(nest, kernels, counts, has_teams, is_large):
+    aims = ["any"] * 3 + ["long"] * has_teams
     for case, aim in enumerate(aims + ["any", "any", "many"] * is_large):
         chance = random.Random(f"call {nest.seed} {case}")
         generator = np.random.default_rng([nest.seed, case])

@@ -132,7 +132,7 @@ class Nest(Buffers):
     def sum_type(self):
         if self.family == "ordered" or (self.sides and self.chance(0.6)):
             return self.pick("f32", "f32", "f32", "f64")
-        if self.hindrance(0.5):
+        if self.hindrance(0.6):
             return self.any_type(("f32", "f64") if self.is_fast else FLOATS)
         return self.pick(
             "i32", "i32", "u32", "i64", "u64", *("f32", "f32", "f64") * 2 * self.is_fast
@@ -141,17 +141,18 @@ class Nest(Buffers):
     # ---- What passes may do in any order.
 
     def guarded(self, statement, share=0.2):
-        self.lines.append(f"if ({self.condition()}) " * self.chance(share) + statement)
+        is_guarded = self.chance(share) if self.loops else self.may_part(share)
+        self.lines.append(f"if ({self.condition()}) " * is_guarded + statement)
 
     def fold(self, term=None):
         type = self.sum_type()
         kind = self.pick("+", "+", "+", "-", "min", "max", "*", "bits", "bool")
         kind = "+" if self.family == "ordered" and not self.results else kind
-        type = self.pick(type, "f32", self.any_type()) if kind in ("min", "max") else type
+        type = self.pick(type, "f32", "f64") if kind in ("min", "max") else type
         term = self.small(*term, type) if term else self.term(type)
         if kind == "bool":
             v, test = self.variable("bool", self.pick("true", "false")), f"({type})({term}) > 1"
-            step = self.pick(f"{v} || {test}", f"{v} && !({test})", f"{v} != ({test})")
+            step = self.pick(f"{v} || {test}", f"{v} & !({test})", f"{v} != ({test})")
             step = f"{v} == ({test})" if self.hindrance(0.5) else step
         elif kind in ("min", "max"):
             v = self.variable(type)
@@ -168,7 +169,8 @@ class Nest(Buffers):
         return v
 
     def best(self, extra=""):
-        type, value = self.any_type(), self.new_name("w")
+        type = self.any_type() if self.hindrance(1) else self.pick("f32", "f64", *INTEGERS[4:])
+        value = self.new_name("w")
         self.lines.append(f"{type} {value} = {self.cast_term(type)};")
         best, at = self.variable(type), self.variable(self.pick("i32", "i64"), "-1")
         sets = f"{at} = (i32){list(self.loops.values())[-1]};"
