@@ -40,11 +40,12 @@ def choose_sizes(nest, chance, aim, scale):
         sizes["c"] = chance.choice([65_536, 100_003, 200_001, 393_216])
         least, scale = {"c": 100_000}, max(scale, 101_000)
     elif aim == "many":
-        count = 2048 if nest.sides else chance.choice([3000, 40_000, 300_000])
         sizes |= {name: chance.choice([1, 1, 2]) for name in nest.over}
-        for name in nest.sides or [chance.choice(list(nest.over))]:
-            sizes[name] = count - chance.choice([0, 0, 1, 47])
-        least = dict.fromkeys(nest.sides, 2048) | {"c": 20}
+        # Large patches are taken from about two million indices.
+        many = dict(zip(nest.sides, chance.sample([1024, 2048], 2), strict=False))
+        many = many or {chance.choice(list(nest.over)): chance.choice([3000, 20_000, 300_000])}
+        sizes |= {name: count - chance.choice([0, 0, 1, 47]) for name, count in many.items()}
+        sizes["c"], least = max(sizes["c"], 9), (many if nest.sides else {}) | {"c": 40}
     elif nest.sides:
         scale *= 4
         sizes |= {name: chance.choice([16, 17, 20, 33, 65, 70, 130]) for name in nest.sides}
@@ -54,13 +55,13 @@ def choose_sizes(nest, chance, aim, scale):
         sizes["c"] = max(sizes["c"], chance.choice([64, 65, 131]))
     sizes |= nest.constants
     # A product's passes are cheap, but no buffer may be large.
-    used, work = [*nest.over, *sorted(nest.extents)], scale * (25 if aim == "many" else 1)
+    used, work = [*nest.over, *sorted(nest.extents)], scale * (50 if aim == "many" else 1)
 
     def is_too_large():
         elements = [math.prod(shape_of(buffer, sizes)) for buffer in nest.buffers]
         has_totals = any(buffer.role == "totals" for buffer in nest.buffers)
         passes = math.prod(sizes[name] for name in used)
-        return passes > (scale if has_totals else work) or max(elements) > 2.1 * scale
+        return passes > (scale if has_totals else work) or sum(elements) > 6 * scale
 
     while is_too_large():
         free = [name for name in sizes if name not in nest.constants and sizes[name] > 1]
@@ -187,7 +188,7 @@ def try_nest(nest, kernels, counts, has_teams, is_large):
     for case, aim in enumerate(aims + ["any", "any", "many"] * is_large):
         chance = random.Random(f"call {nest.seed} {case}")
         generator = np.random.default_rng([nest.seed, case])
-        scale = 4_200_000 if aim == "many" else 400_000 if is_large and case > 2 else 6000
+        scale = 2_200_000 if aim == "many" else 400_000 if is_large and case > 2 else 6000
         sizes = choose_sizes(nest, chance, aim, scale)
         arrays = [contents(nest, buffer, sizes, generator) for buffer in nest.buffers]
         layout = chance.choice(LAYOUTS)
