@@ -382,7 +382,8 @@ static Batch list_members(Patch *patch) {
 }
 
 static bool loads_written(const Inst *inst) {
-    return inst->op == OP_LOAD && inst->memory->space == SPACE_GLOBAL && inst->memory->written;
+    return inst->op == OP_LOAD && inst->memory->space == SPACE_GLOBAL &&
+           (inst->memory->written || inst->memory->may_be_another);
 }
 
 static bool stores_locally(Inst *inst, void *context) {

@@ -124,6 +124,13 @@ kernels:
       f32 total = 0;
       for (i64 p = 0; p < k; p++) total += a[i, p] * b[p, j] * w[at[p]];
       c[i, j] = total;
+  in_place:
+    params: {x: "in f32[r, c]", at: "in i32[r]", z: "out i32[r]"}
+    over: {i: r}
+    body: |
+      f32 total = 0;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      z[i] = 1000 + (i32)abs(total + x[i, at[i]]);
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -329,6 +336,12 @@ def test_a_thread_past_the_end_is_not_led_astray_by_the_last_ones_store():
 def test_a_staged_loop_with_a_check_that_cannot_be_tested_first():
     given = real((17, 20)), real((20, 33), seed=1), whole(20, "i4") + 3, real(11)
     compare("gathering_product", *given, fresh((17, 33), "f4"), layouts=LAYOUTS[:1])
+
+
+def test_nor_by_a_store_to_an_input_that_is_the_output_too():
+    x, z = whole((17, 40), "f4"), np.ones(17, "i4")
+    tuned.in_place(x, z, z)
+    same(z, (1000 + abs(x.sum(1) + x[:, 1])).astype("i4"))
 
 
 def test_sums_down_columns():
