@@ -131,6 +131,30 @@ kernels:
       f32 total = 0;
       for (i64 j = 0; j < c; j++) total += x[i, j];
       z[i] = 1000 + (i32)abs(total + x[i, at[i]]);
+  counted_down:
+    params: {d: i32, x: "in u8[r, c]", y: "inout i32[r]", z: "out u32[r]"}
+    over: {i: r}
+    body: |
+      if (y[i] > 0) y[i] += x[i, 0];
+      u32 left = 100000;
+      if (d != 0) for (i64 j = 0; j < c / d; j++) if (x[i, j] > y[i]) left -= 1;
+      z[i] = left / 3;
+  falling:
+    params: {low: "in i32[r]", high: "in i32[r]", y: "out i64[r, 4]"}
+    over: {i: r}
+    body: |
+      i64 a = 0, b = 0; u8 k = (u8)high[i]; i8 s = (i8)high[i];
+      for (i32 j = high[i]; j > low[i]; j--) a += j;
+      for (; k > (u8)low[i]; k--) a ^= k;
+      for (; s > (i8)low[i]; s -= 1) { if (s % 7 == 0) continue; b += s; if (b > 500) break; }
+      y[i, 0] = a; y[i, 1] = b; y[i, 2] = k; y[i, 3] = s;
+  wrapping:
+    params: {n: i32, s: i32, x: "in i32[r, c]", y: "out i32[r]"}
+    over: {i: r}
+    body: |
+      i32 total = 0;
+      for (i32 j = 0; j < n; j++) { i32 k = j * s; total += x[i, k]; }
+      y[i] = total;
   column_sums:
     params: {x: "in i32[r, c]", y: "out i32[r, c]", z: "inout i32[c]"}
     over: {j: c}
@@ -342,6 +366,25 @@ def test_nor_by_a_store_to_an_input_that_is_the_output_too():
     x, z = whole((17, 40), "f4"), np.ones(17, "i4")
     tuned.in_place(x, z, z)
     same(z, (1000 + abs(x.sum(1) + x[:, 1])).astype("i4"))
+
+
+def test_a_part_of_a_count_may_wrap_and_the_stub_may_divide_by_zero():
+    for d, c in itertools.product((0, -1, 1, 3), (40, 3000)):
+        given = whole((9, c), "u1"), whole(9, "i4"), fresh(9, "u4")
+        compare("counted_down", d, *given, layouts=LAYOUTS[:1])
+
+
+def test_loops_that_fall_to_the_end_of_their_type():
+    for middle in (0, 300 - 2**31, 2**31 - 301):
+        low, high = np.random.default_rng(1).integers(-300, 301, (2, 60)) + middle
+        low[:9], high[5:20] = middle - 300, middle + 300
+        given = low.astype("i4"), high.astype("i4"), fresh((60, 4), "i8")
+        compare("falling", *given, layouts=LAYOUTS[:1])
+
+
+def test_an_index_that_wraps_back_into_range_by_the_last_pass():
+    given = 257, 1 << 24, whole((1, 400), "i4"), fresh(1, "i4")
+    assert fault_of(tuned, "wrapping", *given) == fault_of(plain, "wrapping", *given)
 
 
 def test_sums_down_columns():
