@@ -275,7 +275,10 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
     command = [COMPILER, "explain", FOLDER / "kinds.yaml", "--arch", "sm_90"]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     for words, names in (
-        ("neighbouring threads", "row_sums many_folds picks three_passes reversed_reuse fields sparse"),
+        (
+            "neighbouring threads",
+            "row_sums many_folds picks three_passes reversed_reuse fields sparse",
+        ),
         ("the warps of a block", "column_sums column_products"),
         ("stages the rows", "in_order"),
         ("stages the operands", "product_f32 product_f64 product_f16 flat_product"),
