@@ -118,7 +118,8 @@ kernels:
       z[i] = total + x[i, at[i]];
       at[i] = 1 << 30;
   gathering_product:
-    params: {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[k]", w: "in f32[e]", c: "out f32[m, n]"}
+    params: {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[k]", w: "in f32[e]",
+             c: "out f32[m, n]"}
     over: {i: m, j: n}
     body: |
       f32 total = 0;
