@@ -4,7 +4,7 @@ kiln_add_device_test(differential
                              --count 40 --jobs 2 --reduce 0)
 kiln_add_device_test(differential.schedules DEVICES cuda TIMEOUT 600
                      COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/schedules.py"
-                             --seed 2000 --count 128 --batch 8 --jobs 8)
+                             --seed 2256 --count 128 --batch 8 --jobs 8)
 
 # trial.py builds it; this gives clang-tidy the compile command.
 add_library(differential_witness OBJECT EXCLUDE_FROM_ALL witness.c)
