@@ -38,4 +38,4 @@ const Target *gpu_named(const char *name);
 TargetList gpus_known(Arena *arena);
 // One stub serves all of an object's GPUs, so its variants are planned for what they have in
 // common.
-const Target *common_target(Arena *arena, TargetList gpus);
+const Target *common_target(Arena *arena, TargetList list);

@@ -40,12 +40,27 @@ static bool resists_sharing(Inst *inst, void *context) {
            (inst_is(inst, ACCESSES) && inst->memory->any_overlap);
 }
 
+// In `if (found[0]) return;` before a loop, another index may be storing the flag. Threads that
+// share an index could then read it differently, and wait for each other in vain.
+static bool may_disagree(const Nest *nest) {
+    unsigned every_axis = (1U << nest->over->count) - 1;
+    bool is_unsure = false;
+    LIST_EACH (access, &nest->accesses) {
+        unsigned on = access->rows | access->along;
+        if (on & ON_LOOP && is_unsure)
+            return true;
+        is_unsure |= access->inst->op == OP_LOAD && access->inst->memory->written &&
+                     !(on & ON_LOOP) && (on & ON_DATA || ~on & every_axis);
+    }
+    return false;
+}
+
 Schedule choose_schedule(const Nest *nest, const ScheduleRequest *request) {
     Schedule schedule = choose_batches(nest, request);
     schedule.attempt = request->attempt;
     list_loops(&schedule, nest);
     if (!request->target->is_gpu || request->is_fallback || !request->is_narrow ||
-        request->attempt == LAST_ATTEMPT || !has_plain_extents(nest) ||
+        request->attempt == LAST_ATTEMPT || !has_plain_extents(nest) || may_disagree(nest) ||
         region_any(&nest->over->body, resists_sharing, NULL))
         return schedule;
     if (choose_product(&schedule, nest) || choose_row_teams(&schedule, nest) ||

@@ -169,6 +169,14 @@ kernels:
       f32 total = 0;
       for (i64 j = 0; j < c; j++) total += x[i, j];
       z[i] = 1000 + (i32)abs(total + x[i, at[i]]);
+  first_found:
+    params: {x: "in i32[r, c]", found: "inout i32[1]"}
+    over: {i: r}
+    body: |
+      if (found[0]) return;
+      i32 total = 0;
+      for (i64 j = 0; j < c; j++) total += x[i, j];
+      if (total == 77) atomic_max(found[0], 1);
   counted_down:
     params: {d: i32, x: "in u8[r, c]", y: "inout i32[r]", z: "out u32[r]"}
     over: {i: r}
@@ -318,6 +326,7 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
             "row_sums many_folds picks three_passes reversed_reuse fields sparse",
         ),
         ("the warps of a block", "column_sums column_products"),
+        ("each thread runs it alone", "first_found"),
         ("turns a patch", "turned_u8 turned_f64 turned_and_mixed"),
         ("own copies", "counted folded scattered"),
         ("stages the rows", "in_order"),
@@ -369,6 +378,13 @@ def test_sums_along_rows():
     for r, c in SHAPES:
         x = whole((r, c), "f4")
         same(compare("row_sums", x, np.ones(r, "f4"))[1], x.sum(1) + 4)
+
+
+def test_indices_that_leave_at_a_flag_which_another_sets():
+    for r, c in SHAPES[2:]:
+        x = np.zeros((r, c), "i4")
+        x[r // 2, -1] = 77
+        same(compare("first_found", x, np.zeros(1, "i4"))[1], np.ones(1, "i4"))
 
 
 def test_each_kind_of_fold():

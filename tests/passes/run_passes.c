@@ -139,10 +139,11 @@ static int read_back(Tester *tester) {
 
 static void open_file(Tester *tester, const char *path) {
     Bytes bytes = {"", 0};
-    if (!file_read(tester->arena, path, &bytes))
-        fail(tester, path, "a file", "none");
+    bool is_read = file_read(tester->arena, path, &bytes);
     tester->file = source_new(tester->arena, path, path, bytes.data, (uint32_t)bytes.size);
     tester->offset = 0;
+    if (!is_read)
+        fail(tester, path, "a file", "none");
 }
 
 static int run_files(Tester *tester, int count, char **paths) {

@@ -23,7 +23,9 @@ def call(name, parameters, takes, index):
 def statements(index):
     """Several calls share a statement, since each statement is a kernel to build."""
     for first in range(0, len(ROWS), CALLS_IN_A_ROW):
-        calls = [call(*row, index) for row in ROWS[first : first + CALLS_IN_A_ROW]]
+        # Without weights, `less` and `greater_equal` would add up to a constant.
+        rows = enumerate(ROWS[first : first + CALLS_IN_A_ROW])
+        calls = [f"{2 * at + 1} * {call(*row, index)}" for at, row in rows]
         yield f"digests[{first // CALLS_IN_A_ROW}]{index} = {' + '.join(calls)};"
 
 

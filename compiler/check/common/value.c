@@ -99,9 +99,8 @@ const char *as_operand(Checker *checker, const PendingValue *value) {
     bool bare = value->kind != VALUE_BINARY && value->kind != VALUE_CHOICE;
     int depth = 0;
     const char *at = text;
-    do
+    for (; *at && (depth || at == text); at++)
         depth += (*at == '(') - (*at == ')');
-    while (*at && *++at && depth);
     bare |= text[0] == '(' && !*at;
     return bare ? text : phrase(checker, "(%s)", text);
 }
