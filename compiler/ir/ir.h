@@ -124,6 +124,7 @@ typedef struct Reduction {
 typedef struct Loop {
     int unroll;       // as in the tree
     int passes;       // found by the simplifier: the most that it makes, if constants decide; or 0
+    int lanes;        // on the CPU: it has so many passes, each for a lane of vectors; or 0
     bool is_users;    // it stands in the spec, and not in the prelude or in Kiln's own code
     bool inclusive;   // OP_FOR: it also runs at `end`
     bool rises;       // OP_FOR: its index never falls, so never wraps

@@ -62,7 +62,7 @@ const Attribute loop_attributes[] = {
     ATTRIBUTE(Loop, passes),      ATTRIBUTE(Loop, unroll),
     ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
     ATTRIBUTE(Loop, claimed),     ATTRIBUTE(Loop, stays),
-    ATTRIBUTE(Loop, may_regroup), {0},
+    ATTRIBUTE(Loop, may_regroup), ATTRIBUTE(Loop, lanes), {0},
 };
 
 const Attribute *detail_attributes(const Inst *inst, void **owner) {

@@ -161,7 +161,7 @@ static void describe_access(const Emitter *emitter, const Inst *inst, Ref access
     const Memory *memory = inst->memory;
     LLVMSetAlignment(access, alignment_of(emitter, inst));
     set_alias_class(unit, access, "memory", memory->alias->id);
-    if (emitter->independent && memory->space != SPACE_LOCAL)
+    if (emitter->independent && (memory->space != SPACE_LOCAL || memory->own))
         set_metadata(unit, access, "llvm.access.group", emitter->independent);
     // This becomes a load through the GPU's read-only cache.
     if (unit->on_gpu && memory->space == SPACE_GLOBAL && !memory->written &&

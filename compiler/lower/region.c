@@ -137,16 +137,19 @@ static LLVMMetadataRef hint(const Unit *unit, const char *name, LLVMMetadataRef 
 
 void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRef group) {
     int unroll = loop->cold ? 1 : loop->unroll;
-    LLVMMetadataRef hints[4] = {LLVMTemporaryMDNode(unit->context, NULL, 0)};
+    LLVMMetadataRef hints[5] = {LLVMTemporaryMDNode(unit->context, NULL, 0)};
     int count = 1;
     if (unroll == 1)
         hints[count++] = hint(unit, "llvm.loop.unroll.disable", NULL);
     else if (unroll > 1)
         hints[count++] =
             hint(unit, "llvm.loop.unroll.count", LLVMValueAsMetadata(constant_i32(unit, unroll)));
-    if (loop->cold)
-        hints[count++] =
-            hint(unit, "llvm.loop.vectorize.width", LLVMValueAsMetadata(constant_i32(unit, 1)));
+    if (loop->cold || loop->lanes)
+        hints[count++] = hint(unit, "llvm.loop.vectorize.width",
+                              LLVMValueAsMetadata(constant_i32(unit, loop->cold ? 1 : loop->lanes)));
+    if (loop->lanes)
+        hints[count++] = hint(unit, "llvm.loop.vectorize.enable",
+                              LLVMValueAsMetadata(LLVMConstInt(unit->i1, 1, false)));
     if (loop->independent)
         hints[count++] = hint(unit, "llvm.loop.parallel_accesses", group);
     LLVMMetadataRef node = metadata_list(unit, hints, count);

@@ -50,7 +50,7 @@ static void explain_schedule(Text *text, const Variant *variant) {
     const Kernel *kernel = variant->body->kernel;
     const Schedule *schedule = &variant->schedule;
     if (!variant->target->is_gpu) {
-        text_add(text, "each core takes runs of indices, which LLVM may vectorise\n");
+        text_printf(text, "%s\n", describe_cores(text->arena, schedule, kernel));
         return;
     }
     text_add(text, describe_threads(text->arena, schedule, kernel));
@@ -128,7 +128,7 @@ static void explain_loops(Text *text, const Variant *variant) {
             continue;
         start_line(text, label);
         text_printf(text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
-                    describe_loop(role));
+                    variant->target->is_gpu ? describe_loop(role) : describe_loop_on_cpu(role));
         label = "";
     }
 }

@@ -59,6 +59,9 @@ Schedule choose_schedule(const Nest *nest, const ScheduleRequest *request) {
     Schedule schedule = choose_batches(nest, request);
     schedule.attempt = request->attempt;
     list_loops(&schedule, nest);
+    if (!request->target->is_gpu && !request->is_fallback &&
+        !region_any(&nest->over->body, resists_sharing, NULL) && !choose_panels(&schedule, nest))
+        choose_row_lanes(&schedule, nest);
     if (!request->target->is_gpu || request->is_fallback || !request->is_narrow ||
         request->attempt == LAST_ATTEMPT || !has_plain_extents(nest) || may_disagree(nest) ||
         region_any(&nest->over->body, resists_sharing, NULL))
@@ -93,6 +96,8 @@ static bool carry_out_shared(Body *body, Schedule *schedule, const Target *targe
     case SCHEDULE_STAGED_ROWS: return carry_out_staged(body, schedule, target);
     case SCHEDULE_TURNED_PATCHES: return carry_out_turned(body, schedule);
     case SCHEDULE_PRIVATE_COPIES: return carry_out_copies(body, schedule, target);
+    case SCHEDULE_PANELS: return carry_out_panels(body, schedule, target);
+    case SCHEDULE_LANES:
     case SCHEDULE_BATCHES: break;
     }
     return false;
@@ -109,7 +114,10 @@ void carry_out(Body *body, Schedule *schedule, const ScheduleRequest *request) {
         schedule->reason = NULL;
         return;
     }
-    schedule->kind = SCHEDULE_BATCHES;
+    if (schedule->kind == SCHEDULE_PANELS || schedule->kind == SCHEDULE_LANES)
+        put_in_lanes(body, schedule);
+    else
+        schedule->kind = SCHEDULE_BATCHES;
     fit_batches(schedule, body, request->target);
     distribute(body, schedule, request->target, request->is_narrow);
 }

@@ -187,13 +187,35 @@ static void map_threads(Body *body, const Schedule *schedule, const Inst *over, 
     body->region = &body->root;
 }
 
+// Runs whole groups of indices side by side, and gives the first index that is left.
+static Inst *emit_abreast(Body *body, const Schedule *schedule, const Inst *over,
+                          Inst *const *first, Inst *count) {
+    Inst *indices[MAX_RANK] = {0};
+    Schedule grouped = *schedule;
+    grouped.axes[schedule->fastest].batch = schedule->members;
+    Inst *start = first[schedule->fastest];
+    Inst *end = ir_binary(body, OP_ADD, start, ir_with(body, OP_AND, count, -schedule->members));
+    Open run = ir_for(body, start, end, ir_i64(body, schedule->members));
+    run.inst->loop->unroll = 1;
+    for (int axis = 0; axis < over->count; axis++)
+        indices[axis] = axis == schedule->fastest ? run.inst : first[axis];
+    ir_assume(body, ir_binary(body, OP_BELOW, run.inst, over->operands[schedule->fastest]));
+    Batch batch = list_batch(body, &grouped, indices, ir_i64(body, 1));
+    emit_batch(body, &over->body, &batch);
+    ir_close(body, run);
+    return end;
+}
+
 // Away from a row's ends the edge tests fold, which leaves a loop that vectorises well.
 static void emit_run(Body *body, const Schedule *schedule, const Inst *over, Inst *const *first,
                      Inst *count, bool is_inner) {
     Inst *indices[MAX_RANK] = {0};
     Inst *start = first[schedule->fastest];
-    Open run = ir_for(body, start, ir_binary(body, OP_ADD, start, count), ir_i64(body, 1));
-    run.inst->loop->independent = is_inner;
+    Inst *end = ir_binary(body, OP_ADD, start, count);
+    if (schedule->members > 1)
+        start = emit_abreast(body, schedule, over, first, count);
+    Open run = ir_for(body, start, end, ir_i64(body, 1));
+    run.inst->loop->independent = is_inner && schedule->kind != SCHEDULE_LANES;
     run.inst->loop->cold = !is_inner;
     for (int axis = 0; axis < over->count; axis++)
         indices[axis] = axis == schedule->fastest ? run.inst : first[axis];
@@ -259,7 +281,8 @@ void distribute(Body *body, Schedule *schedule, const Target *target, bool narro
 void over_geometry(Body *stub, const Schedule *schedule, const Target *target, Inst *const *extents,
                    Inst **grid, Inst **block, Inst **items) {
     Inst *steps[MAX_RANK] = {0};
-    *items = count_steps(stub, schedule, extents, steps);
+    *items = schedule->kind == SCHEDULE_PANELS ? count_panel_items(stub, schedule, extents)
+                                               : count_steps(stub, schedule, extents, steps);
     for (int axis = 0; axis < MAX_GRID_RANK; axis++)
         grid[axis] = block[axis] = ir_i64(stub, 1);
     if (!target->is_gpu)

@@ -67,6 +67,19 @@ Memory *new_shared_memory(Body *body, const char *name, int64_t bytes) {
     return memory;
 }
 
+Open open_lanes(Body *body, int count) {
+    Open lanes = ir_for(body, ir_i64(body, 0), ir_i64(body, count), ir_i64(body, 1));
+    *lanes.inst->loop = (Loop){.unroll = 1, .rises = true, .independent = true, .lanes = count};
+    return lanes;
+}
+
+Memory *new_lane_memory(Body *body, Scalar type, int count) {
+    int size = scalar_info[type].size;
+    Memory *memory = ir_memory(body, SPACE_LOCAL, (int64_t)count * size, size);
+    memory->written = memory->own = true;
+    return memory;
+}
+
 Inst *take_over(Body *body) {
     Inst *over = body->root.items[--body->root.count];
     body->region = &body->root;

@@ -21,5 +21,10 @@ Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass);
 Inst *floor_log2(Body *body, Inst *value);
 void block_barrier(Body *body);
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
+// On the CPU: a loop that becomes one step of vector instructions.
+Open open_lanes(Body *body, int count);
+// An array whose elements no two lanes share. If only such loops touch it, at places that are
+// constant but for the lane, it ends up in vector registers.
+Memory *new_lane_memory(Body *body, Scalar type, int count);
 // Takes the OP_OVER out of the body, whose end is then where new instructions go.
 Inst *take_over(Body *body);

@@ -14,7 +14,17 @@ typedef struct Split {
 } Split;
 
 // What becomes of a loop of the body.
-typedef enum LoopUse { LOOP_UNROLLED, LOOP_ALONE, LOOP_SHARED, LOOP_STAGED } LoopUse;
+typedef enum LoopUse {
+    LOOP_UNROLLED,
+    LOOP_ALONE,
+    LOOP_SHARED,
+    LOOP_STAGED,
+    // On the CPU.
+    LOOP_INDEPENDENT,
+    LOOP_IN_LANES,
+    LOOP_SWAPPED,
+    LOOP_PATCHED,
+} LoopUse;
 
 typedef struct LoopRole {
     Span span;
@@ -31,6 +41,8 @@ typedef enum ScheduleKind {
     SCHEDULE_STAGED_ROWS,  // a thread has a row, which the block brings it through shared memory
     SCHEDULE_TURNED_PATCHES, // a block turns what it loads across rows, through shared memory
     SCHEDULE_PRIVATE_COPIES, // batches, whose atomics go to a block's own copies of small buffers
+    SCHEDULE_PANELS, // on the CPU: the lanes of vectors take neighbouring indices through the loops
+    SCHEDULE_LANES,  // on the CPU: they take a loop's passes, and a few indices run side by side
 } ScheduleKind;
 
 enum { LAST_ATTEMPT = 2 }; // which is always batches
@@ -59,6 +71,7 @@ typedef struct Schedule {
     const char *condition_words;
     int next;
     unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
+    int members, lanes; // on the CPU: a core runs so many indices, or vectors of them, side by side
 
     // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be
     // used.
@@ -110,10 +123,23 @@ bool carry_out_staged(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_turned(Body *body, Schedule *schedule);
 bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
+// ---- panel.c, row_lanes.c: the same for the CPU.
+bool choose_panels(Schedule *schedule, const Nest *nest);
+bool choose_row_lanes(Schedule *schedule, const Nest *nest);
+bool carry_out_panels(Body *body, Schedule *schedule, const Target *target);
+Inst *count_panel_items(Body *body, const Schedule *schedule, Inst *const *extents);
+// Rewrites the loops and sets `members`, for `distribute`.
+void put_in_lanes(Body *body, Schedule *schedule);
+
 // ---- words.c
+const char *index_name(Arena *arena, const Kernel *kernel, int axis);
 // On a GPU.
 const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel);
 const char *describe_loop(const LoopRole *role);
+
+// ---- cpu_words.c
+const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel *kernel);
+const char *describe_loop_on_cpu(const LoopRole *role);
 
 // ---- distribute.c
 // Carries out batches. With `narrow`, there are at most

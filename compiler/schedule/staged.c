@@ -47,8 +47,7 @@ static bool may_stage(const Nest *nest, const NestLoop *loop) {
            (!passes || passes >= LEAST_STAGED_PASSES) && !holds_loop(nest, loop->inst);
 }
 
-// Two loads that each leave out some axis of the other's. The later axis is on the second side.
-static bool find_sides(LoopView *view, unsigned *sides) {
+bool find_sides(LoopView *view, unsigned *sides) {
     LIST_EACH (first, &view->accesses) {
         LIST_EACH (second, &view->accesses) {
             unsigned a = address_sources(view, *first) & OVER_AXES;

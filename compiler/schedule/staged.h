@@ -44,6 +44,10 @@ typedef struct StagedLoop {
     LIST(StagedAccess) accesses;
 } StagedLoop;
 
+// ---- staged.c
+// Two loads that each leave out some axis of the other's. The later axis is on the second side.
+bool find_sides(LoopView *view, unsigned *sides);
+
 // ---- staged_loop.c
 int64_t slice_bytes(const Patch *patch, const StagedAccess *staged);
 int elements_for_each_thread(const Patch *patch, const StagedAccess *staged);

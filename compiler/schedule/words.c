@@ -3,7 +3,7 @@
 #include "schedule/schedule.h"
 
 // A body that was read from text has no names for them.
-static const char *index_name(Arena *arena, const Kernel *kernel, int axis) {
+const char *index_name(Arena *arena, const Kernel *kernel, int axis) {
     return kernel->over.items ? kernel->over.items[axis].index->name
                               : arena_printf(arena, "index%d", axis);
 }

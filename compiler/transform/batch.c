@@ -48,6 +48,7 @@ static Memory *memory_for(Spreader *spreader, Memory *memory, int member) {
         Memory *copy = copies[member] =
             ir_memory(spreader->body, SPACE_LOCAL, memory->size, memory->alignment);
         copy->written = true;
+        copy->own = memory->own;
     }
     return copies[member];
 }

@@ -23,6 +23,7 @@ STEPS = {
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
     "peers": "torch.compile's times, after gpu; slow, so not among the defaults",
     "cpu": "kernels against their OpenMP and PoCL twins",
+    "numpy": "plain loops on one thread of the CPU against NumPy; needs NumPy from PyPI",
     "check": "the check device against one thread of the CPU device; not among the defaults",
     "build": "the compiler's time and memory",
     "report": "only the tables and the plot, from the results so far",
@@ -77,6 +78,10 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         results.library = run_contests(build / "bench/bench_library", pattern, patience=40)
     elif step == "cpu":
         results.cpu = run_contests(build / "bench/bench_cpu", pattern, patience=300)
+    elif step == "numpy":
+        from numpy_loops import measure_numpy_loops
+
+        results.numpy = measure_numpy_loops(build / "bin/kiln", pattern)
     elif step == "check":
         subprocess.run(["cmake", "--build", build, "--target", "bench_check"], check=True)
         results.check = run_contests(build / "bench/bench_check", pattern, patience=300)
@@ -128,7 +133,7 @@ def main() -> int:
     if results.gpu and results.gpu.against("nvcc"):
         (folder / "speedup.svg").write_text(plot(results.gpu))
     devices = (results.gpu, results.library, results.fusion, results.cpu, results.check)
-    for device in filter(None, devices):
+    for device in filter(None, (*devices, results.numpy)):
         failures += [f"{c.name} FAILED on {device.device}" for c in device.contests if c.problem]
     if results.loops:
         # A kernel's cases tend to fail alike, and results.json has them all.

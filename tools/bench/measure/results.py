@@ -134,6 +134,7 @@ class Results:
     library: Device | None = None
     fusion: Device | None = None
     cpu: Device | None = None
+    numpy: Device | None = None
     check: Device | None = None
     loops: Loops | None = None
     launch: Launch | None = None
@@ -160,6 +161,7 @@ class Results:
             library=device(saved.get("library")),
             fusion=device(saved.get("fusion")),
             cpu=device(saved["cpu"]),
+            numpy=device(saved.get("numpy")),
             check=device(saved.get("check")),
             loops=loops(saved["loops"]) if saved.get("loops") else None,
             launch=Launch(**saved["launch"]) if saved["launch"] else None,

@@ -1,0 +1,96 @@
+// What the files of the CPU's panels share. A core takes a panel of indices, some rows by some
+// columns, and runs the body for all of them a piece at a time: the code between two loops is swept
+// over the panel, and what each index holds meanwhile is in scratch memory. A loop that only
+// computes runs a slice of its passes at a time, for a patch of the panel that fits the vector
+// registers. Each index makes its own passes in order, so its results have the bits that it would
+// give them alone.
+#pragma once
+
+#include "analysis/motion.h"
+#include "schedule/schedule.h"
+
+enum { ROWS, COLUMNS, MAX_MEMBERS = 8 };
+
+// One axis of `over`, as far as a panel covers it.
+typedef struct Stretch {
+    int axis; // or -1, for a panel of one row
+    int most;
+    Inst *count;
+} Stretch;
+
+typedef struct Panel {
+    Body *body;
+    Schedule *schedule;
+    const Target *target;
+    Stretch sides[2];
+    int lanes;               // neighbouring columns that are worked on at once
+    Inst *indices[MAX_RANK]; // its first
+    Set varying;             // within it
+    Set carried;             // registers that take a value from one piece to another
+    Map homes;               // the memory of each of those
+    Map loops;               // for a loop round this place, its index here
+    Map origins;             // for a value of an earlier piece, where that made it
+} Panel;
+
+// Several members, each of which is `lanes` neighbouring columns of one row.
+typedef struct VectorPatch {
+    int members;
+    Inst *rows[MAX_MEMBERS], *columns[MAX_MEMBERS];
+    Inst *base; // the first column that no earlier patch has had
+    Inst *pass; // of the slice
+    Map homes;
+    Map packs; // a Pack, for a value of the loop
+} VectorPatch;
+
+// The values that one side's indices give something on each pass of a slice, in the order that
+// patches read them.
+typedef struct Pack {
+    Inst *value;
+    int side;
+    Memory *memory;
+    int depth; // passes that it has room for
+} Pack;
+
+// One index of the panel, while code is made for it.
+typedef struct Spot {
+    Panel *panel;
+    Inst *row, *column; // within the panel
+    const VectorPatch *patch; // or NULL; and if not, its place there:
+    int member;
+    Inst *lane;
+    Region *top; // where its code goes
+    Map copies;  // of values and registers
+    LIST(Register *) changed;
+} Spot;
+
+typedef enum LoopManner {
+    KEPT,    // each index runs it in turn
+    SWAPPED, // each of its passes is swept over the panel
+    PATCHED,
+} LoopManner;
+
+// ---- panel.c
+LoopManner manner_of(Panel *panel, Inst *loop);
+// Whether neighbouring columns touch elements that are the same, or close.
+bool suits_vectors(const Panel *panel, LoopView *view, const Inst *access);
+
+// ---- panel_sweep.c
+Set find_carried(Arena *arena, const Region *region);
+Spot new_spot(Panel *panel, Inst *row, Inst *column);
+Spot spot_in_patch(Panel *panel, const VectorPatch *patch, int member, Inst *lane);
+// A value of the body, for that index.
+Inst *value_at(Spot *spot, Inst *value);
+// Where the index keeps a carried register: in its patch, or else in the panel.
+Memory *home_of(const Spot *spot, const Register *reg, Inst **offset);
+// Whether it holds a loop that is not KEPT, which all of the panel comes to.
+bool has_pieces(Panel *panel, const Region *region);
+// Appends a region for every index of the panel, one after the other.
+void sweep_whole(Panel *panel, const Region *region);
+// Appends it a piece at a time, for the patch, or without one for the panel.
+void sweep_pieces(Panel *panel, const VectorPatch *patch, const Region *region);
+
+// ---- panel_patch.c
+// Appends a PATCHED loop that has no checks, for the whole panel. `view` is of the loop that it is
+// a copy of.
+void run_patches(Panel *panel, LoopView *view, Inst *loop);
+Inst *load_packed(const Spot *spot, const Pack *pack);
