@@ -253,34 +253,29 @@ static void pack_rows(Patcher *patcher) {
 
 // ---- The patches.
 
-static void move_register(const Spot *spot, const Register *reg, bool is_back) {
+typedef enum Move { INTO_PATCH, BACK, BACK_IF_NEW } Move;
+
+static void move_register(const Spot *spot, const Register *reg, Move move) {
     Body *body = spot->panel->body;
     Spot in_panel = new_spot(spot->panel, spot->row, spot->column);
-    Inst *near;
-    Inst *far;
-    Memory *ours = home_of(spot, reg, &near);
-    Memory *theirs = home_of(&in_panel, reg, &far);
-    Inst *value = ir_load(body, theirs, &far, reg->type, 1);
-    if (!is_back) {
-        ir_store(body, ours, &near, &value, 1);
-        return;
-    }
-    // Columns that the patch before has had would get this slice twice.
-    Inst *repeated =
-        ir_binary(body, OP_SUBTRACT, spot->patch->base, spot->patch->columns[spot->member]);
-    Inst *is_old = ir_binary(body, OP_LESS, ir_convert(body, SCALAR_I32, spot->lane),
-                             ir_convert(body, SCALAR_I32, repeated));
-    value = ir_select(body, is_old, value, ir_load(body, ours, &near, reg->type, 1));
-    ir_store(body, theirs, &far, &value, 1);
+    Inst *from;
+    Inst *to;
+    Memory *source = home_of(move == INTO_PATCH ? &in_panel : spot, reg, &from);
+    Memory *destination = home_of(move == INTO_PATCH ? spot : &in_panel, reg, &to);
+    Inst *value = ir_load(body, source, &from, reg->type, 1);
+    if (move == BACK_IF_NEW)
+        value = ir_select(body, ir_binary(body, OP_LESS, spot->column, spot->patch->base),
+                          ir_load(body, destination, &to, reg->type, 1), value);
+    ir_store(body, destination, &to, &value, 1);
 }
 
-static void move_state(Patcher *patcher, bool is_back) {
+static void move_state(Patcher *patcher, Move move) {
     Open lanes = open_lanes(patcher->panel->body, patcher->panel->lanes);
     for (int member = 0; member < patcher->patch->members; member++) {
         Spot spot = spot_in_patch(patcher->panel, patcher->patch, member, lanes.inst);
         LIST_EACH (reg, &patcher->state)
-            if (!is_back || set_has(&patcher->view.contents, *reg))
-                move_register(&spot, *reg, is_back);
+            if (move == INTO_PATCH || set_has(&patcher->view.contents, *reg))
+                move_register(&spot, *reg, move);
     }
     ir_close(patcher->panel->body, lanes);
 }
@@ -302,11 +297,15 @@ static void run_slice(Patcher *patcher) {
         pack_rows(patcher);
     }
     open_columns(patcher);
-    move_state(patcher, false);
+    move_state(patcher, INTO_PATCH);
     Open passes = open_passes(patcher);
     sweep_pieces(panel, patch, &patcher->loop->body);
     ir_close(body, passes);
-    move_state(patcher, true);
+    // Columns that the patch before has had would get this slice twice.
+    Open repeats = ir_if(body, ir_binary(body, OP_LESS, patch->columns[0], patch->base));
+    move_state(patcher, BACK_IF_NEW);
+    ir_else(body, repeats);
+    move_state(patcher, BACK);
 }
 
 void run_patches(Panel *panel, LoopView *view, Inst *loop) {

@@ -65,7 +65,7 @@ def product(a: Any, b: Any, c: Any) -> None:
     np.matmul(a, b, out=c)
 
 
-MATRICES: list[tuple[int, ...]] = [(256, 512), (4096, 4096)]
+MATRICES: list[tuple[int, ...]] = [(1024, 2048), (8192, 4096)]
 RIVALS = {
     "products": [
         Rival(
