@@ -343,6 +343,7 @@ bool region_ends(const Region *region); // in a break
 Range scalar_range(Scalar type);
 Range range_union(Range first, Range second);
 Scalar unsigned_of_size(int64_t bytes);
+int square_side(Scalar type); // in elements, of an OP_TURN's memory
 // Works out a pure integer instruction from values for its operands; false if it is not one.
 bool evaluate(const Inst *inst, const Wide *operands, Wide *result);
 Wide wrap(Scalar type, Wide value);

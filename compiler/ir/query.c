@@ -55,6 +55,10 @@ bool inst_constant(const Inst *inst, Wide *value) {
     return true;
 }
 
+int square_side(Scalar type) {
+    return scalar_info[type].size == 8 ? 4 : 8;
+}
+
 bool region_ends(const Region *region) {
     return region->count && region->items[region->count - 1]->op == OP_BREAK;
 }

@@ -50,7 +50,7 @@ static int64_t item_cost(const Variant *variant) {
         region_count(&body->root, OP_LOOP) - (is_over ? 2 + (variant->schedule.margin > 0) : 0);
     int64_t cost = (int64_t)(body->size / 4 + 1) * (own_loops > 0 ? LOOP_COST : 1) *
                    (is_over ? 1 : variant->scratch.threads);
-    for (int axis = 0; variant->schedule.kind == SCHEDULE_PANELS && axis < MAX_RANK; axis++)
+    for (int axis = 0; has_panels(&variant->schedule) && axis < MAX_RANK; axis++)
         cost *= variant->schedule.axes[axis].batch;
     return cost < INT32_MAX ? cost : INT32_MAX;
 }

@@ -121,6 +121,9 @@ void emit_watch(Emitter *emitter, const Inst *inst);
 void finish_faults(Emitter *emitter);
 void emit_print(Emitter *emitter, const Inst *inst);
 
+// ---- turn.c
+void emit_turn(Emitter *emitter, const Inst *inst);
+
 // ---- debug.c
 void debug_open(Unit *unit);
 void debug_close(Unit *unit);

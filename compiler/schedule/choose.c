@@ -96,7 +96,9 @@ static bool carry_out_shared(Body *body, Schedule *schedule, const Target *targe
     case SCHEDULE_STAGED_ROWS: return carry_out_staged(body, schedule, target);
     case SCHEDULE_TURNED_PATCHES: return carry_out_turned(body, schedule);
     case SCHEDULE_PRIVATE_COPIES: return carry_out_copies(body, schedule, target);
-    case SCHEDULE_PANELS: return carry_out_panels(body, schedule, target);
+    case SCHEDULE_PANELS:
+    case SCHEDULE_PANELS_OF_ROWS:
+    case SCHEDULE_CROSSED_PANELS: return carry_out_panels(body, schedule, target);
     case SCHEDULE_LANES:
     case SCHEDULE_BATCHES: break;
     }
@@ -114,7 +116,8 @@ void carry_out(Body *body, Schedule *schedule, const ScheduleRequest *request) {
         schedule->reason = NULL;
         return;
     }
-    if (schedule->kind == SCHEDULE_PANELS || schedule->kind == SCHEDULE_LANES)
+    if (schedule->kind == SCHEDULE_LANES ||
+        (has_panels(schedule) && schedule->kind != SCHEDULE_CROSSED_PANELS))
         put_in_lanes(body, schedule);
     else
         schedule->kind = SCHEDULE_BATCHES;

@@ -1,4 +1,5 @@
 // Puts a schedule of the CPU's into words.
+#include "base/text.h"
 #include "schedule/panel.h"
 
 const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel *kernel) {
@@ -7,21 +8,26 @@ const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel 
                             schedule->members, index_name(arena, kernel, schedule->fastest));
     if (schedule->kind == SCHEDULE_LANES)
         return "each core takes runs of indices, one at a time";
-    if (schedule->kind != SCHEDULE_PANELS)
+    if (!has_panels(schedule))
         return "each core takes runs of indices, which LLVM may vectorise";
     const char *columns = index_name(arena, kernel, __builtin_ctz(schedule->sides[COLUMNS]));
-    if (!schedule->members)
-        return arena_printf(arena, "each core takes panels of indices, along %s", columns);
-    const char *patch =
-        schedule->sides[ROWS]
-            ? arena_printf(arena, "%d of %s by %d", schedule->members,
-                           index_name(arena, kernel, __builtin_ctz(schedule->sides[ROWS])),
-                           schedule->lanes)
-            : arena_printf(arena, "%d", schedule->members * schedule->lanes);
-    return arena_printf(arena,
-                        "each core takes panels of indices; a patch has %s of %s, unless there "
-                        "are fewer than %d of %s",
-                        patch, columns, schedule->lanes, columns);
+    const char *rows = schedule->sides[ROWS]
+                           ? index_name(arena, kernel, __builtin_ctz(schedule->sides[ROWS]))
+                           : NULL;
+    bool is_crossed = schedule->kind == SCHEDULE_CROSSED_PANELS;
+    Text text = {.arena = arena};
+    text_printf(&text, "each core takes panels of %s%s%s", rows ? rows : "", rows ? " by " : "",
+                columns);
+    if (schedule->kind != SCHEDULE_PANELS)
+        text_add(&text, is_crossed ? ", and turns what they load" : ", and turns their rows");
+    if (schedule->members && rows)
+        text_printf(&text, "; a patch has %d by %d indices", schedule->members, schedule->lanes);
+    else if (schedule->members)
+        text_printf(&text, "; a patch has %d indices", schedule->members * schedule->lanes);
+    if (schedule->needs_width)
+        text_printf(&text, "; with fewer than %d of %s, one index at a time", schedule->lanes,
+                    is_crossed ? "either" : columns);
+    return text.chars;
 }
 
 const char *describe_loop_on_cpu(const LoopRole *role) {

@@ -281,7 +281,7 @@ void distribute(Body *body, Schedule *schedule, const Target *target, bool narro
 void over_geometry(Body *stub, const Schedule *schedule, const Target *target, Inst *const *extents,
                    Inst **grid, Inst **block, Inst **items) {
     Inst *steps[MAX_RANK] = {0};
-    *items = schedule->kind == SCHEDULE_PANELS ? count_panel_items(stub, schedule, extents)
+    *items = has_panels(schedule) ? count_panel_items(stub, schedule, extents)
                                                : count_steps(stub, schedule, extents, steps);
     for (int axis = 0; axis < MAX_GRID_RANK; axis++)
         grid[axis] = block[axis] = ir_i64(stub, 1);

@@ -67,6 +67,13 @@ Memory *new_shared_memory(Body *body, const char *name, int64_t bytes) {
     return memory;
 }
 
+Open open_steps_of(Body *body, Inst *first, Inst *end, int step) {
+    Open loop = ir_for(body, first, end, ir_i64(body, step));
+    loop.inst->loop->unroll = 1;
+    loop.inst->loop->rises = true;
+    return loop;
+}
+
 Open open_lanes(Body *body, int count) {
     Open lanes = ir_for(body, ir_i64(body, 0), ir_i64(body, count), ir_i64(body, 1));
     *lanes.inst->loop = (Loop){.unroll = 1, .rises = true, .independent = true, .lanes = count};

@@ -21,6 +21,8 @@ Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass);
 Inst *floor_log2(Body *body, Inst *value);
 void block_barrier(Body *body);
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
+// Of i64, and never unrolled.
+Open open_steps_of(Body *body, Inst *first, Inst *end, int step);
 // On the CPU: a loop that becomes one step of vector instructions.
 Open open_lanes(Body *body, int count);
 // An array whose elements no two lanes share. If only such loops touch it, at places that are

@@ -11,15 +11,22 @@
 enum {
     LEAST_CLAIMED_PASSES = 16,
     LEAST_ROWS = 4,
-    LEAST_COLUMNS = 16,
+    LEAST_COLUMNS = 8,
     MAX_PANEL_CODE = 1500,
     NEAR_BYTES = 16,
+    MAX_ADDRESS_DEPTH = 8,
+    MAX_CROSSED = 4,
     // Cores claim items. One that has neighbouring items joins them, down the rows if there are any.
     ITEM_ROWS = 96,
     ITEM_COLUMNS = 256,
     JOINED_DOWN = 4,
     JOINED_ALONG = 16,
 };
+#include <stdlib.h>
+#define TURNED_COLUMNS atoi(getenv("TC"))
+#define TL atoi(getenv("TL"))
+#define CROSSED_ROWS atoi(getenv("CR"))
+#define CROSSED_COLUMNS atoi(getenv("CW"))
 
 // ---- Choosing.
 
@@ -122,24 +129,96 @@ static bool try_columns(Schedule *schedule, const Nest *nest, int axis) {
     return gains;
 }
 
-bool choose_panels(Schedule *schedule, const Nest *nest) {
-    bool found = false;
-    if (nest->needs_array || nest->size > MAX_PANEL_CODE)
+// Some loop has to go along a row in order, and only such loops that store nothing.
+static bool try_own_rows(Schedule *schedule, const Nest *nest) {
+    schedule->sides[ROWS] = 0;
+    schedule->sides[COLUMNS] = last_long_axis(nest->over, 1U << schedule->fastest, LEAST_COLUMNS);
+    if (!schedule->sides[COLUMNS])
         return false;
+    Panel panel = new_panel(nest->body, schedule);
+    bool gains = false;
+    LIST_EACH (loop, &nest->loops) {
+        if (loop->unrolls || loop->inst->op != OP_FOR)
+            continue;
+        LoopView view = view_loop(nest->body, loop->inst);
+        if (passes_are_independent(&view))
+            continue;
+        LIST_EACH (access, &view.accesses) {
+            if (!walks_own_row(&view, *access, schedule->fastest))
+                continue;
+            if ((*access)->memory->written || manner_of(&panel, loop->inst) != PATCHED)
+                return false;
+            gains = true;
+        }
+    }
+    return gains;
+}
+
+static bool is_computed(const Inst *value, int depth) {
+    for (int i = 0; i < value->count; i++)
+        if (!depth || !is_computed(value->operands[i], depth - 1))
+            return false;
+    return inst_is_pure(value);
+}
+
+// Whether its buffer's rows run along the panel's columns, at a place that the indices alone give.
+static bool is_crossed(const Panel *panel, const Inst *load) {
+    if (load->op != OP_LOAD || load->memory->space != SPACE_GLOBAL || load->memory->written ||
+        load->memory->may_be_another || load->type == SCALAR_BOOL)
+        return false;
+    for (int i = 0; i < load->count; i++)
+        if (!is_computed(load->operands[i], MAX_ADDRESS_DEPTH))
+            return false;
+    LoopView view = {panel->body, .sources = {panel->body->arena}};
+    return axis_stride(&view, load, panel->sides[ROWS].axis) == scalar_info[load->type].size &&
+           !suits_vectors(panel, &view, load);
+}
+
+// There is no loop, and a store runs along one axis while a load runs along another.
+static bool try_crossing(Schedule *schedule, const Nest *nest, const NestAccess *store) {
+    unsigned along = store->along & ~store->rows & OVER_AXES;
+    schedule->sides[COLUMNS] = last_long_axis(nest->over, along, LEAST_COLUMNS);
+    LIST_EACH (access, &nest->accesses) {
+        schedule->sides[ROWS] = last_long_axis(nest->over, access->along & ~along, LEAST_COLUMNS);
+        Panel panel = {nest->body, .sides = {{axis_of(schedule->sides[ROWS])},
+                                             {axis_of(schedule->sides[COLUMNS])}}};
+        if (schedule->sides[ROWS] && schedule->sides[COLUMNS] && is_crossed(&panel, access->inst))
+            return true;
+    }
+    return false;
+}
+
+static ScheduleKind find_kind(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops)
-        found = found || (loop->inst->op == OP_FOR && try_product(schedule, nest, loop));
+        if (loop->inst->op == OP_FOR && try_product(schedule, nest, loop))
+            return SCHEDULE_PANELS;
     for (int axis = schedule->fastest; nest->has_loops && axis >= 0; axis--)
-        found = found || try_columns(schedule, nest, axis);
-    if (found)
-        schedule->kind = SCHEDULE_PANELS;
-    return found;
+        if (try_columns(schedule, nest, axis))
+            return SCHEDULE_PANELS;
+    if (nest->has_loops)
+        return try_own_rows(schedule, nest) ? SCHEDULE_PANELS_OF_ROWS : SCHEDULE_BATCHES;
+    LIST_EACH (access, &nest->accesses)
+        if (access->inst->op == OP_STORE && try_crossing(schedule, nest, access))
+            return SCHEDULE_CROSSED_PANELS;
+    return SCHEDULE_BATCHES;
+}
+
+bool choose_panels(Schedule *schedule, const Nest *nest) {
+    if (!nest->needs_array && nest->size <= MAX_PANEL_CODE)
+        schedule->kind = find_kind(schedule, nest);
+    return has_panels(schedule);
+}
+
+bool has_panels(const Schedule *schedule) {
+    return schedule->kind == SCHEDULE_PANELS || schedule->kind == SCHEDULE_PANELS_OF_ROWS ||
+           schedule->kind == SCHEDULE_CROSSED_PANELS;
 }
 
 // ---- Carrying it out.
 
-// No item has fewer columns than a vector, unless it has them all: the last takes such a rest too.
+// No item is shorter than a vector, unless its axis is: the last takes such a rest too.
 static Inst *count_items_along(Body *body, const Schedule *schedule, Inst *extent, int axis) {
-    int rest = schedule->sides[COLUMNS] >> axis & 1 ? schedule->lanes - 1 : 0;
+    int rest = schedule->axes[axis].batch > 1 ? schedule->lanes - 1 : 0;
     Inst *least = ir_with(body, OP_MIN, extent, 1);
     return ir_ceil_divide(body,
                           ir_binary(body, OP_MAX, ir_with(body, OP_SUBTRACT, extent, rest), least),
@@ -170,8 +249,7 @@ static Inst *place_panel(Panel *panel, const Inst *over, Inst *item, Inst *left)
         Inst *digit = take_digit(body, &item, items, false);
         Inst *end = ir_with(body, OP_ADD, digit, 1);
         if (axis == joined) {
-            int most = axis == panel->sides[ROWS].axis ? JOINED_DOWN : JOINED_ALONG;
-            taken = ir_binary(body, OP_MIN, ir_with(body, OP_MIN, left, most),
+            taken = ir_binary(body, OP_MIN, ir_with(body, OP_MIN, left, panel->joins),
                               ir_binary(body, OP_SUBTRACT, items, digit));
             end = ir_binary(body, OP_ADD, digit, taken);
         }
@@ -201,20 +279,75 @@ static bool note_widths(Inst *inst, void *widest) {
     return inst->op == OP_FOR && region_any(&inst->body, note_width, widest);
 }
 
+static void set_side(Panel *panel, int side, int batch, int items) {
+    panel->schedule->axes[panel->sides[side].axis].batch = batch;
+    panel->sides[side].most = batch * items + panel->lanes;
+}
+
 // A member of a patch has two vectors of the widest thing that a loop carries, or more small ones.
 static void shape_panel(Panel *panel, const Inst *over) {
     Schedule *schedule = panel->schedule;
     int widest = 4;
     region_any(&over->body, note_widths, &widest);
-    schedule->lanes = panel->lanes = panel->target->patch_bytes / widest;
+    panel->lanes = schedule->kind == SCHEDULE_PANELS ? panel->target->patch_bytes / widest : TL;
+    schedule->lanes = panel->lanes;
     for (int axis = 0; axis < MAX_RANK; axis++)
         schedule->axes[axis].batch = 1;
-    bool has_rows = panel->sides[ROWS].axis >= 0;
-    if (has_rows)
-        schedule->axes[panel->sides[ROWS].axis].batch = ITEM_ROWS;
-    schedule->axes[panel->sides[COLUMNS].axis].batch = ITEM_COLUMNS;
-    panel->sides[ROWS].most = has_rows ? ITEM_ROWS * JOINED_DOWN : 1;
-    panel->sides[COLUMNS].most = ITEM_COLUMNS * (has_rows ? 1 : JOINED_ALONG) + panel->lanes;
+    panel->joins = panel->sides[ROWS].most = 1;
+    if (schedule->kind == SCHEDULE_CROSSED_PANELS) {
+        set_side(panel, ROWS, CROSSED_ROWS, 1);
+        set_side(panel, COLUMNS, CROSSED_COLUMNS, 1);
+    } else if (schedule->kind == SCHEDULE_PANELS_OF_ROWS) {
+        set_side(panel, COLUMNS, TURNED_COLUMNS, 1);
+    } else if (panel->sides[ROWS].axis >= 0) {
+        panel->joins = JOINED_DOWN;
+        set_side(panel, ROWS, ITEM_ROWS, JOINED_DOWN);
+        set_side(panel, COLUMNS, ITEM_COLUMNS, 1);
+    } else {
+        panel->joins = JOINED_ALONG;
+        set_side(panel, COLUMNS, ITEM_COLUMNS, JOINED_ALONG);
+    }
+}
+
+typedef struct Crossing {
+    Panel *panel;
+    InstList loads;
+} Crossing;
+
+static bool list_crossed(Inst *inst, void *context) {
+    Crossing *crossing = context;
+    if (is_crossed(crossing->panel, inst))
+        list_push(crossing->panel->body->arena, &crossing->loads, inst);
+    return false;
+}
+
+static bool is_sure(const Region *region, const Inst *load) {
+    LIST_EACH (inst, region)
+        if (*inst == load || inst_is(*inst, HOLDS_CHECKS | HAS_BODY))
+            return *inst == load;
+    return false;
+}
+
+static void run_panel(Panel *panel, const Region *code, const InstList *crossed) {
+    Body *body = panel->body;
+    Region *here = body->region;
+    Region pieces = {0};
+    body->region = &pieces;
+    LIST_EACH (load, crossed)
+        turn_into_panel(panel, *load, is_sure(code, *load));
+    sweep_pieces(panel, NULL, code);
+    body->region = here;
+    Inst *least = panel->sides[COLUMNS].count;
+    if (crossed->count)
+        least = ir_binary(body, OP_MIN, least, panel->sides[ROWS].count);
+    panel->schedule->needs_width = panel->needs_width || crossed->count;
+    Open narrow = ir_if(body, panel->schedule->needs_width
+                                  ? ir_with(body, OP_LESS, least, panel->lanes)
+                                  : ir_bool(body, false));
+    sweep_whole(panel, code);
+    ir_else(body, narrow);
+    ir_append_all(body, &pieces);
+    ir_close(body, narrow);
 }
 
 static bool touches_array(Inst *inst, void *context) {
@@ -225,7 +358,11 @@ static bool touches_array(Inst *inst, void *context) {
 bool carry_out_panels(Body *body, Schedule *schedule, const Target *target) {
     Panel panel = new_panel(body, schedule);
     Inst *over = find_over(body);
-    if (region_any(&over->body, touches_array, NULL) || !has_pieces(&panel, &over->body))
+    Crossing crossing = {&panel};
+    if (schedule->kind == SCHEDULE_CROSSED_PANELS)
+        region_any(&over->body, list_crossed, &crossing);
+    if (region_any(&over->body, touches_array, NULL) || crossing.loads.count > MAX_CROSSED ||
+        (!crossing.loads.count && !has_pieces(&panel, &over->body)))
         return false;
     panel.target = target;
     panel.carried = find_carried(body->arena, &over->body);
@@ -240,11 +377,7 @@ bool carry_out_panels(Body *body, Schedule *schedule, const Target *target) {
     ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, end, next), panels.inst);
     ir_assume(body, ir_with(body, OP_BELOW, next, EXTENT_LIMIT));
     Inst *taken = place_panel(&panel, over, next, ir_binary(body, OP_SUBTRACT, end, next));
-    Open narrow = ir_if(body, ir_with(body, OP_LESS, panel.sides[COLUMNS].count, panel.lanes));
-    sweep_whole(&panel, &over->body);
-    ir_else(body, narrow);
-    sweep_pieces(&panel, NULL, &over->body);
-    ir_close(body, narrow);
+    run_panel(&panel, &over->body, &crossing.loads);
     ir_set(body, done, ir_binary(body, OP_ADD, next, taken));
     ir_close(body, panels);
     return true;

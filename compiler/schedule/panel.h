@@ -9,7 +9,8 @@
 #include "analysis/motion.h"
 #include "schedule/schedule.h"
 
-enum { ROWS, COLUMNS, MAX_MEMBERS = 8 };
+enum { ROWS, COLUMNS };
+enum { MAX_MEMBERS = 8, MAX_SQUARE_SIDE = 8 };
 
 // One axis of `over`, as far as a panel covers it.
 typedef struct Stretch {
@@ -23,11 +24,13 @@ typedef struct Panel {
     Schedule *schedule;
     const Target *target;
     Stretch sides[2];
+    int joins; // the most items that it takes
     int lanes;               // neighbouring columns that are worked on at once
     Inst *indices[MAX_RANK]; // its first
     Set varying;             // within it
     Set carried;             // registers that take a value from one piece to another
-    Map homes;               // the memory of each of those
+    Map homes;               // the memory of each of those, and of each load that was turned
+    bool needs_width;        // some code so far is only for a panel with at least `lanes` columns
     Map loops;               // for a loop round this place, its index here
     Map origins;             // for a value of an earlier piece, where that made it
 } Panel;
@@ -36,7 +39,7 @@ typedef struct Panel {
 typedef struct VectorPatch {
     int members;
     Inst *rows[MAX_MEMBERS], *columns[MAX_MEMBERS];
-    Inst *base; // the first column that no earlier patch has had
+    Inst *bases[MAX_MEMBERS]; // the multiple of `lanes` that each has moved back from, at the edge
     Inst *pass; // of the slice
     Map homes;
     Map packs; // a Pack, for a value of the loop
@@ -47,6 +50,7 @@ typedef struct VectorPatch {
 typedef struct Pack {
     Inst *value;
     int side;
+    bool lies_across; // what it loads is side by side for neighbouring columns
     Memory *memory;
     int depth; // passes that it has room for
 } Pack;
@@ -80,14 +84,35 @@ Spot new_spot(Panel *panel, Inst *row, Inst *column);
 Spot spot_in_patch(Panel *panel, const VectorPatch *patch, int member, Inst *lane);
 // A value of the body, for that index.
 Inst *value_at(Spot *spot, Inst *value);
-// Where the index keeps a carried register: in its patch, or else in the panel.
-Memory *home_of(const Spot *spot, const Register *reg, Inst **offset);
+// Where the index keeps a carried register or a turned load: in its patch, or else in the panel.
+Memory *home_of(const Spot *spot, const void *kept, Scalar type, Inst **offset);
 // Whether it holds a loop that is not KEPT, which all of the panel comes to.
 bool has_pieces(Panel *panel, const Region *region);
 // Appends a region for every index of the panel, one after the other.
 void sweep_whole(Panel *panel, const Region *region);
 // Appends it a piece at a time, for the patch, or without one for the panel.
 void sweep_pieces(Panel *panel, const VectorPatch *patch, const Region *region);
+
+// ---- panel_turn.c
+// It is filled a row at a time, turned, and then read a row at a time.
+typedef struct Square {
+    Body *body;
+    Scalar type;
+    int side;
+    Memory *memory;
+    Open lanes; // over the elements of a row
+} Square;
+
+Square open_square(Body *body, Scalar type);
+void put_in_square(const Square *square, int row, Inst *value);
+void turn_square(Square *square);
+Inst *take_from_square(const Square *square, int row);
+// Opens a loop of squares that cover at least a side's length, and gives where each starts.
+Inst *open_squares(Body *body, Inst *count, Scalar type);
+// What a load would give, if the index comes to it.
+Inst *load_early(Spot *spot, const Inst *load);
+// Gives a load a home, and fills that. `is_sure` if every index comes to it.
+void turn_into_panel(Panel *panel, Inst *load, bool is_sure);
 
 // ---- panel_patch.c
 // Appends a PATCHED loop that has no checks, for the whole panel. `view` is of the loop that it is

@@ -5,19 +5,18 @@
 
 #include "analysis/dependence.h"
 #include "schedule/indices.h"
-#include "transform/guards.h"
 
 enum {
     PACK_BYTES = 256 << 10, // of the columns
     MAX_DEPTH = 256,
-    LEAST_DEPTH = 4,
     // Without packs, so many rows of a buffer are read side by side, which prefetchers can follow.
     STREAMS = 8,
     CACHE_LINE = 64,
     MAX_PATCH_CODE = 600,
     MEMBERS_IN_A_ROW = 4,
-    UNROLLED_CODE = 100,
 };
+#include <stdlib.h>
+#define TURNED_DEPTH atoi(getenv("TD"))
 
 // What a value differs with, beside the two sides.
 enum { ON_BOTH = 1 << ROWS | 1 << COLUMNS, ON_LOAD = 4, ON_PASS = 8, IS_KNOWN = 16 };
@@ -33,6 +32,7 @@ typedef struct Patcher {
     Set seen;
     Set sure; // loads that every pass makes
     Map bearings;
+    bool overhangs; // a patch may have columns that the panel lacks, since it loads nothing for them
     Inst *first, *length; // of the slice: its first index, and its passes
 } Patcher;
 
@@ -60,13 +60,29 @@ static unsigned bearing_of(Patcher *patcher, const Inst *value) {
     return bearing;
 }
 
+// Whether what it loads lies side by side for neighbouring columns.
+static bool lies_across(Patcher *patcher, const Inst *value) {
+    if (!set_has(&patcher->view.contents, value) || value->op == OP_FOR)
+        return true;
+    if (value->op == OP_LOAD && !suits_vectors(patcher->panel, &patcher->view, value))
+        return false;
+    for (int i = 0; i < value->count; i++)
+        if (!lies_across(patcher, value->operands[i]))
+            return false;
+    return true;
+}
+
+// In a panel of one row nothing is read twice, so a pack serves only to bring neighbours together.
 static void consider_packing(Patcher *patcher, Inst *value, unsigned bearing) {
     Arena *arena = patcher->panel->body->arena;
     unsigned sides = bearing & ON_BOTH;
     if (!sides || sides == ON_BOTH || ~bearing & (ON_LOAD | ON_PASS) ||
         map_get(&patcher->patch->packs, value))
         return;
-    Pack *pack = NEW(arena, Pack, value, sides == 1 << ROWS ? ROWS : COLUMNS);
+    Pack *pack = NEW(arena, Pack, value, sides == 1 << ROWS ? ROWS : COLUMNS,
+                     lies_across(patcher, value));
+    if (pack->lies_across && patcher->panel->sides[ROWS].axis < 0)
+        return;
     map_put(&patcher->patch->packs, value, pack);
     list_push(arena, &patcher->packs, pack);
 }
@@ -86,6 +102,14 @@ static bool find_packs(Inst *inst, void *context) {
     return false;
 }
 
+static bool loads_for_column(Inst *inst, void *context) {
+    Patcher *patcher = context;
+    if (inst->op != OP_LOAD || map_get(&patcher->patch->packs, inst))
+        return false;
+    unsigned bearing = bearing_of(patcher, inst);
+    return bearing & 1 << COLUMNS && bearing != (1 << COLUMNS | ON_LOAD | ON_PASS);
+}
+
 static bool list_state(Inst *inst, void *context) {
     Patcher *patcher = context;
     if (op_info[inst->op].detail == DETAIL_REGISTER &&
@@ -100,6 +124,8 @@ static int count_members(const Patcher *patcher) {
     LIST_EACH (reg, &patcher->state)
         changed += set_has(&patcher->view.contents, *reg);
     int members = panel->sides[ROWS].axis < 0 ? MEMBERS_IN_A_ROW : panel->target->patch_rows;
+    if (panel->sides[ROWS].axis < 0 && members >= panel->sides[COLUMNS].most / panel->lanes)
+        members = panel->sides[COLUMNS].most / panel->lanes - 1;
     members = changed > members ? 1 : changed ? members / changed : members;
     while (members > 1 && members * region_cost(&patcher->loop->body) > MAX_PATCH_CODE)
         members--;
@@ -113,7 +139,8 @@ static int choose_depth(const Patcher *patcher, LoopView *view) {
         bytes += (*pack)->side == COLUMNS ? scalar_info[(*pack)->value->type].size : 0;
     if (bytes) {
         int depth = PACK_BYTES / ((panel->sides[COLUMNS].most - panel->lanes) * bytes);
-        return depth > MAX_DEPTH ? MAX_DEPTH : depth < LEAST_DEPTH ? LEAST_DEPTH : depth;
+        int most = panel->sides[ROWS].axis < 0 ? TURNED_DEPTH : MAX_DEPTH;
+        return depth > most ? most : depth < MAX_SQUARE_SIDE ? MAX_SQUARE_SIDE : depth & -MAX_SQUARE_SIDE;
     }
     LIST_EACH (access, &view->accesses)
         if (panel->sides[ROWS].axis < 0 && loop_stride(view, *access) > CACHE_LINE &&
@@ -133,7 +160,7 @@ static Inst *offset_in_pack(const Spot *spot, const Pack *pack) {
     if (pack->side == ROWS) {
         place = ir_with(body, OP_ADD, patch->pass, (Wide)spot->member * (pack->depth + lanes));
     } else {
-        place = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, patch->base, pack->depth + 1),
+        place = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, patch->bases[spot->member], pack->depth + 1),
                           ir_with(body, OP_MULTIPLY, patch->pass, lanes));
         place = ir_binary(body, OP_ADD, place, spot->lane);
     }
@@ -156,98 +183,130 @@ static void make_packs(Patcher *patcher) {
     }
 }
 
-static void fill_pack(Patcher *patcher, const Pack *pack, int member, Inst *lane) {
-    Body *body = patcher->panel->body;
-    Spot place = spot_in_patch(patcher->panel, patcher->patch, member, lane);
-    Spot spot = new_spot(patcher->panel, place.row, place.column);
-    Inst *value = pack->value;
-    if (value->op == OP_LOAD && !set_has(&patcher->sure, value)) {
-        Inst *address[MAX_RANK + 1];
-        for (int i = 0; i < value->count; i++)
-            address[i] = value_at(&spot, value->operands[i]);
-        value = load_if_present(body, value->memory, address, value->type);
-    } else {
-        value = value_at(&spot, value);
-    }
-    Inst *offset = offset_in_pack(&place, pack);
-    ir_store(body, pack->memory, &offset, &value, 1);
+static Inst *work_out(Patcher *patcher, const Pack *pack, Inst *row, Inst *column) {
+    Spot spot = new_spot(patcher->panel, row, column);
+    return pack->value->op == OP_LOAD && !set_has(&patcher->sure, pack->value)
+               ? load_early(&spot, pack->value)
+               : value_at(&spot, pack->value);
+}
+
+static void put_in_pack(Patcher *patcher, const Pack *pack, int member, Inst *lane, Inst *value) {
+    Inst *offset = offset_in_pack(
+        &(Spot){patcher->panel, .patch = patcher->patch, .member = member, .lane = lane}, pack);
+    ir_store(patcher->panel->body, pack->memory, &offset, &value, 1);
 }
 
 static Open open_count(Body *body, Inst *end, int step) {
-    Open loop = ir_for(body, ir_i64(body, 0), end, ir_i64(body, step));
-    loop.inst->loop->unroll = 1;
-    loop.inst->loop->rises = true;
-    return loop;
+    return open_steps_of(body, ir_i64(body, 0), end, step);
+}
+
+static void set_pass(Patcher *patcher, Inst *pass) {
+    patcher->patch->pass = pass;
+    map_put(&patcher->panel->loops, patcher->loop,
+            index_of_pass(patcher->panel->body, patcher->loop, patcher->first, pass));
 }
 
 static Open open_passes(Patcher *patcher) {
-    Body *body = patcher->panel->body;
-    Open passes = open_count(body, patcher->length, 1);
-    patcher->patch->pass = passes.inst;
-    map_put(&patcher->panel->loops, patcher->loop,
-            index_of_pass(body, patcher->loop, patcher->first, passes.inst));
+    Open passes = open_count(patcher->panel->body, patcher->length, 1);
+    set_pass(patcher, passes.inst);
     return passes;
 }
 
 // A member that the panel's edge would cut moves back, and repeats some columns.
-static Open open_columns(Patcher *patcher) {
+static Inst *open_columns(Patcher *patcher, int abreast) {
     const Panel *panel = patcher->panel;
     Body *body = panel->body;
     VectorPatch *patch = patcher->patch;
-    int abreast = panel->sides[ROWS].axis < 0 ? patch->members : 1;
-    Open columns = open_count(body, panel->sides[COLUMNS].count, abreast * panel->lanes);
-    Inst *last = ir_with(body, OP_SUBTRACT, panel->sides[COLUMNS].count, panel->lanes);
-    patch->base = columns.inst;
-    for (int member = 0; member < patch->members; member++)
-        patch->columns[member] =
-            ir_binary(body, OP_MIN, last,
-                      ir_with(body, OP_ADD, patch->base, (Wide)(member % abreast) * panel->lanes));
-    return columns;
+    Inst *count = panel->sides[COLUMNS].count;
+    Inst *base = open_count(body, count, abreast * panel->lanes).inst;
+    Inst *last_base = ir_with(body, OP_AND, ir_with(body, OP_SUBTRACT, count, 1), -panel->lanes);
+    Inst *last = ir_with(body, OP_MAX, ir_with(body, OP_SUBTRACT, count, panel->lanes), 0);
+    for (int member = 0; member < patch->members; member++) {
+        Inst *own = ir_with(body, OP_ADD, base, (Wide)(member % abreast) * panel->lanes);
+        patch->bases[member] = member % abreast ? ir_binary(body, OP_MIN, own, last_base) : base;
+        patch->columns[member] = ir_binary(body, OP_MIN, own, last);
+    }
+    return patch->columns[0];
 }
 
-// Whether what it loads lies side by side for neighbouring columns.
-static bool lies_across(Patcher *patcher, LoopView *view, const Inst *value) {
-    if (!(bearing_of(patcher, value) & (ON_LOAD | 1 << ROWS)))
-        return true;
-    for (int i = 0; i < value->count; i++)
-        if (!lies_across(patcher, view, value->operands[i]))
-            return false;
-    return value->op != OP_LOAD || suits_vectors(patcher->panel, view, value);
-}
-
-// Either way, buffers are read along their rows.
-static void pack_columns(Patcher *patcher, bool across) {
+static void pack_across(Patcher *patcher) {
     Body *body = patcher->panel->body;
     Region *here = body->region;
-    Inst *lane = NULL;
-    LIST_EACH (pack, &patcher->packs) {
-        if ((*pack)->side != COLUMNS ||
-            lies_across(patcher, &patcher->view, (*pack)->value) != across)
-            continue;
-        if (!lane && across) {
-            open_passes(patcher);
-            open_columns(patcher);
-            lane = open_lanes(body, patcher->panel->lanes).inst;
-        } else if (!lane) {
-            open_columns(patcher);
-            lane = open_count(body, ir_i64(body, patcher->panel->lanes), 1).inst;
-            open_passes(patcher).inst->loop->cold = true;
-        }
-        fill_pack(patcher, *pack, 0, lane);
+    open_passes(patcher);
+    Inst *first = open_columns(patcher, 1);
+    Inst *lane = open_lanes(body, patcher->panel->lanes).inst;
+    Inst *column = ir_binary(body, OP_ADD, first, lane);
+    LIST_EACH (pack, &patcher->packs)
+        if ((*pack)->side == COLUMNS && (*pack)->lies_across)
+            put_in_pack(patcher, *pack, 0, lane, work_out(patcher, *pack, ir_i64(body, 0), column));
+    body->region = here;
+}
+
+static void pack_turned(Patcher *patcher, const Pack *pack) {
+    Body *body = patcher->panel->body;
+    Region *here = body->region;
+    Scalar type = pack->value->type;
+    Inst *first = open_columns(patcher, 1);
+    Inst *lane = open_count(body, ir_i64(body, patcher->panel->lanes), square_side(type)).inst;
+    first = ir_binary(body, OP_ADD, first, lane);
+    Inst *pass = open_squares(body, patcher->length, type);
+    Square square = open_square(body, type);
+    set_pass(patcher, ir_binary(body, OP_ADD, pass, square.lanes.inst));
+    for (int i = 0; i < square.side; i++)
+        put_in_square(&square, i,
+                      work_out(patcher, pack, ir_i64(body, 0), ir_with(body, OP_ADD, first, i)));
+    turn_square(&square);
+    lane = ir_binary(body, OP_ADD, lane, square.lanes.inst);
+    for (int i = 0; i < square.side; i++) {
+        set_pass(patcher, ir_with(body, OP_ADD, pass, i));
+        put_in_pack(patcher, pack, 0, lane, take_from_square(&square, i));
     }
     body->region = here;
+}
+
+// Lanes past the panel's last column repeat that.
+static void pack_singly(Patcher *patcher) {
+    const Panel *panel = patcher->panel;
+    Body *body = panel->body;
+    Inst *first = open_columns(patcher, 1);
+    Inst *lane = open_count(body, ir_i64(body, panel->lanes), 1).inst;
+    Inst *column = ir_binary(body, OP_MIN, ir_binary(body, OP_ADD, first, lane),
+                             ir_with(body, OP_SUBTRACT, panel->sides[COLUMNS].count, 1));
+    open_passes(patcher).inst->loop->cold = true;
+    LIST_EACH (pack, &patcher->packs)
+        if ((*pack)->side == COLUMNS)
+            put_in_pack(patcher, *pack, 0, lane, work_out(patcher, *pack, ir_i64(body, 0), column));
+}
+
+static void pack_columns(Patcher *patcher) {
+    const Panel *panel = patcher->panel;
+    Body *body = panel->body;
+    int least_passes = 0;
+    LIST_EACH (pack, &patcher->packs)
+        if ((*pack)->side == COLUMNS && !(*pack)->lies_across)
+            least_passes = MAX_SQUARE_SIDE;
+    Inst *is_narrow =
+        ir_with(body, OP_LESS, panel->sides[COLUMNS].count, patcher->overhangs ? panel->lanes : 0);
+    Open small = ir_if(body, ir_binary(body, OP_OR, is_narrow,
+                                       ir_with(body, OP_LESS, patcher->length, least_passes)));
+    pack_singly(patcher);
+    ir_else(body, small);
+    pack_across(patcher);
+    LIST_EACH (pack, &patcher->packs)
+        if ((*pack)->side == COLUMNS && !(*pack)->lies_across)
+            pack_turned(patcher, *pack);
+    ir_close(body, small);
 }
 
 static void pack_rows(Patcher *patcher) {
     Body *body = patcher->panel->body;
     Open passes = open_passes(patcher);
     passes.inst->loop->independent = true;
-    for (int member = 0; member < patcher->patch->members; member++) {
-        patcher->patch->columns[member] = ir_i64(body, 0);
+    for (int member = 0; member < patcher->patch->members; member++)
         LIST_EACH (pack, &patcher->packs)
             if ((*pack)->side == ROWS)
-                fill_pack(patcher, *pack, member, ir_i64(body, 0));
-    }
+                put_in_pack(patcher, *pack, member, NULL,
+                            work_out(patcher, *pack, patcher->patch->rows[member], ir_i64(body, 0)));
     ir_close(body, passes);
 }
 
@@ -260,11 +319,11 @@ static void move_register(const Spot *spot, const Register *reg, Move move) {
     Spot in_panel = new_spot(spot->panel, spot->row, spot->column);
     Inst *from;
     Inst *to;
-    Memory *source = home_of(move == INTO_PATCH ? &in_panel : spot, reg, &from);
-    Memory *destination = home_of(move == INTO_PATCH ? spot : &in_panel, reg, &to);
+    Memory *source = home_of(move == INTO_PATCH ? &in_panel : spot, reg, reg->type, &from);
+    Memory *destination = home_of(move == INTO_PATCH ? spot : &in_panel, reg, reg->type, &to);
     Inst *value = ir_load(body, source, &from, reg->type, 1);
     if (move == BACK_IF_NEW)
-        value = ir_select(body, ir_binary(body, OP_LESS, spot->column, spot->patch->base),
+        value = ir_select(body, ir_binary(body, OP_LESS, spot->column, spot->patch->bases[0]),
                           ir_load(body, destination, &to, reg->type, 1), value);
     ir_store(body, destination, &to, &value, 1);
 }
@@ -287,8 +346,7 @@ static void run_slice(Patcher *patcher) {
     VectorPatch *patch = patcher->patch;
     for (int member = 0; member < patch->members; member++)
         patch->rows[member] = ir_i64(body, 0);
-    pack_columns(patcher, true);
-    pack_columns(patcher, false);
+    pack_columns(patcher);
     if (panel->sides[ROWS].axis >= 0) {
         Inst *row = open_count(body, panel->sides[ROWS].count, patch->members).inst;
         Inst *last = ir_with(body, OP_SUBTRACT, panel->sides[ROWS].count, 1);
@@ -296,13 +354,13 @@ static void run_slice(Patcher *patcher) {
             patch->rows[member] = ir_binary(body, OP_MIN, ir_with(body, OP_ADD, row, member), last);
         pack_rows(patcher);
     }
-    open_columns(patcher);
+    open_columns(patcher, panel->sides[ROWS].axis < 0 ? patch->members : 1);
     move_state(patcher, INTO_PATCH);
     Open passes = open_passes(patcher);
     sweep_pieces(panel, patch, &patcher->loop->body);
     ir_close(body, passes);
     // Columns that the patch before has had would get this slice twice.
-    Open repeats = ir_if(body, ir_binary(body, OP_LESS, patch->columns[0], patch->base));
+    Open repeats = ir_if(body, ir_binary(body, OP_LESS, patch->columns[0], patch->bases[0]));
     move_state(patcher, BACK_IF_NEW);
     ir_else(body, repeats);
     move_state(patcher, BACK);
@@ -322,8 +380,10 @@ void run_patches(Panel *panel, LoopView *view, Inst *loop) {
     LIST_EACH (inst, &loop->body)
         set_add(&patcher.sure, *inst);
     region_any(&loop->body, list_state, &patcher);
-    if (panel->sides[ROWS].axis >= 0)
-        region_any(&loop->body, find_packs, &patcher);
+    region_any(&loop->body, find_packs, &patcher);
+    patcher.overhangs =
+        panel->sides[ROWS].axis >= 0 && !region_any(&loop->body, loads_for_column, &patcher);
+    panel->needs_width |= !patcher.overhangs;
     patcher.patch->members = count_members(&patcher);
     patcher.depth = choose_depth(&patcher, view);
     make_packs(&patcher);

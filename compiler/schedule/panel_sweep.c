@@ -66,12 +66,18 @@ static Inst *offset_in_home(const Spot *spot, bool of_patch, Scalar type) {
     return ir_with(body, OP_MULTIPLY, place, scalar_info[type].size);
 }
 
-Memory *home_of(const Spot *spot, const Register *reg, Inst **offset) {
+Memory *home_of(const Spot *spot, const void *kept, Scalar type, Inst **offset) {
     Map *homes = spot->patch ? (Map *)&spot->patch->homes : &spot->panel->homes;
-    if (!map_get(homes, reg))
-        map_put(homes, reg, new_home(spot->panel, spot->patch, reg->type));
-    *offset = offset_in_home(spot, spot->patch != NULL, reg->type);
-    return map_get(homes, reg);
+    if (!map_get(homes, kept))
+        map_put(homes, kept, new_home(spot->panel, spot->patch, type));
+    *offset = offset_in_home(spot, spot->patch != NULL, type);
+    return map_get(homes, kept);
+}
+
+static Inst *load_from_home(const Spot *spot, const void *kept, Scalar type) {
+    Inst *offset;
+    Memory *home = home_of(spot, kept, type, &offset);
+    return ir_load(spot->panel->body, home, &offset, type, 1);
 }
 
 static Inst *load_from_origin(const Spot *spot, Origin *origin, Inst *value) {
@@ -128,6 +134,8 @@ static Inst *fetch(Spot *spot, Inst *value) {
     Origin *origin = map_get(&panel->origins, value);
     if (pack)
         return load_packed(spot, pack);
+    if (map_get(&panel->homes, value))
+        return load_from_home(spot, value, value->type);
     if (value->op == OP_COORDINATE)
         return index_at(spot, value->axis);
     if (value->op == OP_FOR)
@@ -163,10 +171,8 @@ static Register *register_at(Spot *spot, const Inst *mention) {
         map_put(&spot->copies, reg, copy);
         Region *here = body->region;
         body->region = spot->top;
-        Inst *offset;
-        Memory *home = is_carried ? home_of(spot, reg, &offset) : NULL;
-        if (home)
-            ir_set(body, copy, ir_load(body, home, &offset, reg->type, 1));
+        if (is_carried)
+            ir_set(body, copy, load_from_home(spot, reg, reg->type));
         body->region = here;
     }
     if (is_carried && mention->op == OP_SET && set_add(&spot->copies, copy))
@@ -180,7 +186,8 @@ static void copy_region(Spot *spot, const Region *region) {
     Region *here = body->region;
     LIST_EACH (item, region) {
         const Inst *inst = *item;
-        if (spot->patch && (inst->op == OP_ASSUME || map_get(&spot->patch->packs, inst)))
+        if (map_get(&spot->panel->homes, inst) ||
+            (spot->patch && (inst->op == OP_ASSUME || map_get(&spot->patch->packs, inst))))
             continue;
         Inst *copy = inst_duplicate(body, inst);
         for (int i = 0; i < copy->count; i++)
@@ -207,7 +214,7 @@ static void run_piece(Spot *spot, const Region *piece) {
     LIST_EACH (reg, &spot->changed) {
         Inst *value = ir_get(body, map_get(&spot->copies, *reg));
         Inst *offset;
-        Memory *home = home_of(spot, *reg, &offset);
+        Memory *home = home_of(spot, *reg, value->type, &offset);
         ir_store(body, home, &offset, &value, 1);
     }
 }
@@ -230,7 +237,7 @@ static Spot open_sweep(Panel *panel, bool is_cold) {
 void sweep_whole(Panel *panel, const Region *region) {
     Region *here = panel->body->region;
     Panel alone = *panel;
-    alone.carried = (Set){0};
+    alone.carried = alone.homes = (Map){0};
     Spot spot = open_sweep(&alone, true);
     copy_region(&spot, region);
     panel->body->region = here;
@@ -339,6 +346,7 @@ static void share_control(Panel *panel, const VectorPatch *patch, Inst *inst) {
     if (inst->op == OP_FOR) {
         *copy->loop = (Loop){1, .inclusive = inst->loop->inclusive, .rises = inst->loop->rises};
         map_put(&panel->loops, inst, copy);
+        panel->needs_width |= !patch;
         note_loop_use(panel->schedule, inst, patch ? LOOP_PATCHED : LOOP_SWAPPED);
     }
     Open open = ir_open(body, copy);

@@ -102,16 +102,9 @@ static void emit_pass(const Lanes *lanes, Inst *pass) {
     region_copy(lanes->body, &lanes->loop->body, &copies);
 }
 
-static Open open_steps(Body *body, Inst *first, Inst *end, int step) {
-    Open loop = ir_for(body, first, end, ir_i64(body, step));
-    loop.inst->loop->unroll = 1;
-    loop.inst->loop->rises = true;
-    return loop;
-}
-
 static void emit_steps(const Lanes *lanes, Inst *first, Inst *end, int width) {
     Body *body = lanes->body;
-    Open steps = open_steps(body, first, end, width);
+    Open steps = open_steps_of(body, first, end, width);
     Inst *lane = open_lanes(body, width).inst;
     set_partials(lanes, load_lane(lanes, lane));
     emit_pass(lanes, ir_binary(body, OP_ADD, steps.inst, lane));
@@ -168,7 +161,7 @@ static void deal_passes(Lanes *lanes) {
     join_lanes(lanes, 0, narrow);
     fold_partials(body, &lanes->partials, before);
     ir_close(body, any);
-    Open rest = open_steps(body, in_narrow, passes, 1);
+    Open rest = open_steps_of(body, in_narrow, passes, 1);
     rest.inst->loop->cold = true;
     emit_pass(lanes, rest.inst);
     ir_close(body, rest);

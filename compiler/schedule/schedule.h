@@ -41,8 +41,11 @@ typedef enum ScheduleKind {
     SCHEDULE_STAGED_ROWS,  // a thread has a row, which the block brings it through shared memory
     SCHEDULE_TURNED_PATCHES, // a block turns what it loads across rows, through shared memory
     SCHEDULE_PRIVATE_COPIES, // batches, whose atomics go to a block's own copies of small buffers
-    SCHEDULE_PANELS, // on the CPU: the lanes of vectors take neighbouring indices through the loops
-    SCHEDULE_LANES,  // on the CPU: they take a loop's passes, and a few indices run side by side
+    // On the CPU.
+    SCHEDULE_PANELS,         // the lanes of vectors take neighbouring indices through the loops
+    SCHEDULE_PANELS_OF_ROWS, // likewise, but each index has a row, and those are turned first
+    SCHEDULE_CROSSED_PANELS, // there is no loop, and what is loaded across rows is turned
+    SCHEDULE_LANES,          // lanes take a loop's passes, and a few indices run side by side
 } ScheduleKind;
 
 enum { LAST_ATTEMPT = 2 }; // which is always batches
@@ -72,6 +75,7 @@ typedef struct Schedule {
     int next;
     unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
     int members, lanes; // on the CPU: a core runs so many indices, or vectors of them, side by side
+    bool needs_width; // panels with fewer columns than `lanes` go one index at a time
 
     // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be
     // used.
@@ -126,6 +130,7 @@ bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 // ---- panel.c, row_lanes.c: the same for the CPU.
 bool choose_panels(Schedule *schedule, const Nest *nest);
 bool choose_row_lanes(Schedule *schedule, const Nest *nest);
+bool has_panels(const Schedule *schedule);
 bool carry_out_panels(Body *body, Schedule *schedule, const Target *target);
 Inst *count_panel_items(Body *body, const Schedule *schedule, Inst *const *extents);
 // Rewrites the loops and sets `members`, for `distribute`.
