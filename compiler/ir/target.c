@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-const Target cpu_target = {"cpu", .unrolled_size = 600, .patch_rows = 6, .patch_bytes = 64};
+const Target cpu_target = {"cpu", .unrolled_size = 600};
 
 #define GPU(capability, ptx_version, resident_threads, multiprocessors, instructions)              \
     {"sm_" #capability, true,    1500,        capability, ptx_version, resident_threads,           \

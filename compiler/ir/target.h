@@ -20,14 +20,13 @@ typedef struct Target {
     const char *name; // "sm_90"
     bool is_gpu;
     int unrolled_size; // the instructions that a loop may become unasked, in the usual variant
-    // The rest is of a GPU, but for the last two.
+    // The rest is of a GPU.
     int capability;       // 90
     int ptx_version;      // the lowest that serves: 78
     int resident_threads; // the most that one multiprocessor holds
     int multiprocessors;  // of the largest such GPU
     int busy_threads;     // about what keeps the largest such GPU busy
     unsigned instructions;
-    int patch_rows, patch_bytes; // what fits a CPU's vector registers, with room for operands
 } Target;
 typedef LIST(const Target *) TargetList;
 

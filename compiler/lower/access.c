@@ -179,6 +179,14 @@ Ref emit_load(Emitter *emitter, const Inst *inst) {
     return inst->type == SCALAR_BOOL ? LLVMBuildIsNotNull(emitter->builder, load, "") : load;
 }
 
+void emit_prefetch(Emitter *emitter, const Inst *inst) {
+    enum { FOR_READING = 0, SECOND_CACHE = 2, OF_DATA = 1 };
+    Unit *unit = emitter->unit;
+    Ref arguments[] = {address_of(emitter, inst), constant_i32(unit, FOR_READING),
+                       constant_i32(unit, SECOND_CACHE), constant_i32(unit, OF_DATA)};
+    call_intrinsic(unit, "llvm.prefetch", unit->pointer, COUNT_OF(arguments), arguments);
+}
+
 void emit_store(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     LLVMTypeRef type = stored_type(unit, inst->type);

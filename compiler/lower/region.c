@@ -216,6 +216,7 @@ static Ref emit_instruction(Emitter *emitter, const Inst *inst) {
     case OP_POINTER:
         return LLVMBuildPtrToInt(emitter->builder, memory_base(emitter, inst->memory),
                                  emitter->unit->i64, "");
+    case OP_PREFETCH: emit_prefetch(emitter, inst); break;
     case OP_TURN: emit_turn(emitter, inst); break;
     case OP_CHECK: emit_check(emitter, inst); break;
     case OP_PROBE: emit_probe(emitter, inst); break;

@@ -112,6 +112,7 @@ Ref address_of(Emitter *emitter, const Inst *access);
 void set_alias_class(const Unit *unit, Ref access, const char *name, int id);
 Ref emit_load(Emitter *emitter, const Inst *inst);
 void emit_store(Emitter *emitter, const Inst *inst);
+void emit_prefetch(Emitter *emitter, const Inst *inst);
 Ref emit_atomic(Emitter *emitter, const Inst *inst);
 void emit_fence(Unit *unit, const char *scope);
 Ref emit_sync(Emitter *emitter, const Inst *inst);

@@ -98,7 +98,7 @@ static bool carry_out_shared(Body *body, Schedule *schedule, const Target *targe
     case SCHEDULE_PRIVATE_COPIES: return carry_out_copies(body, schedule, target);
     case SCHEDULE_PANELS:
     case SCHEDULE_PANELS_OF_ROWS:
-    case SCHEDULE_CROSSED_PANELS: return carry_out_panels(body, schedule, target);
+    case SCHEDULE_CROSSED_PANELS: return carry_out_panels(body, schedule);
     case SCHEDULE_LANES:
     case SCHEDULE_BATCHES: break;
     }

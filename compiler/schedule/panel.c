@@ -21,12 +21,11 @@ enum {
     ITEM_COLUMNS = 256,
     JOINED_DOWN = 4,
     JOINED_ALONG = 16,
+    TURNED_COLUMNS = 16,
+    CROSSED_ROWS = 256,
+    CROSSED_COLUMNS = 128,
+    PATCH_BYTES = 64,
 };
-#include <stdlib.h>
-#define TURNED_COLUMNS atoi(getenv("TC"))
-#define TL atoi(getenv("TL"))
-#define CROSSED_ROWS atoi(getenv("CR"))
-#define CROSSED_COLUMNS atoi(getenv("CW"))
 
 // ---- Choosing.
 
@@ -289,7 +288,7 @@ static void shape_panel(Panel *panel, const Inst *over) {
     Schedule *schedule = panel->schedule;
     int widest = 4;
     region_any(&over->body, note_widths, &widest);
-    panel->lanes = schedule->kind == SCHEDULE_PANELS ? panel->target->patch_bytes / widest : TL;
+    panel->lanes = schedule->kind == SCHEDULE_PANELS ? PATCH_BYTES / widest : MAX_SQUARE_SIDE;
     schedule->lanes = panel->lanes;
     for (int axis = 0; axis < MAX_RANK; axis++)
         schedule->axes[axis].batch = 1;
@@ -355,7 +354,7 @@ static bool touches_array(Inst *inst, void *context) {
     return inst_memory(inst) && inst->memory->space == SPACE_LOCAL;
 }
 
-bool carry_out_panels(Body *body, Schedule *schedule, const Target *target) {
+bool carry_out_panels(Body *body, Schedule *schedule) {
     Panel panel = new_panel(body, schedule);
     Inst *over = find_over(body);
     Crossing crossing = {&panel};
@@ -364,7 +363,6 @@ bool carry_out_panels(Body *body, Schedule *schedule, const Target *target) {
     if (region_any(&over->body, touches_array, NULL) || crossing.loads.count > MAX_CROSSED ||
         (!crossing.loads.count && !has_pieces(&panel, &over->body)))
         return false;
-    panel.target = target;
     panel.carried = find_carried(body->arena, &over->body);
     shape_panel(&panel, over);
     take_over(body);

@@ -22,7 +22,6 @@ typedef struct Stretch {
 typedef struct Panel {
     Body *body;
     Schedule *schedule;
-    const Target *target;
     Stretch sides[2];
     int joins; // the most items that it takes
     int lanes;               // neighbouring columns that are worked on at once

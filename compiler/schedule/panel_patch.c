@@ -5,6 +5,7 @@
 
 #include "analysis/dependence.h"
 #include "schedule/indices.h"
+#include "schedule/team.h"
 
 enum {
     PACK_BYTES = 256 << 10, // of the columns
@@ -14,9 +15,12 @@ enum {
     CACHE_LINE = 64,
     MAX_PATCH_CODE = 600,
     MEMBERS_IN_A_ROW = 4,
+    // Twelve vectors of sums and three of operands fill the 16 registers of x86-64-v3, and twice as
+    // many of half the width fit the 32 of AArch64.
+    PATCH_ROWS = 6,
+    TURNED_DEPTH = 64,
+    PREFETCH_BYTES = 768,
 };
-#include <stdlib.h>
-#define TURNED_DEPTH atoi(getenv("TD"))
 
 // What a value differs with, beside the two sides.
 enum { ON_BOTH = 1 << ROWS | 1 << COLUMNS, ON_LOAD = 4, ON_PASS = 8, IS_KNOWN = 16 };
@@ -123,7 +127,7 @@ static int count_members(const Patcher *patcher) {
     int changed = 0;
     LIST_EACH (reg, &patcher->state)
         changed += set_has(&patcher->view.contents, *reg);
-    int members = panel->sides[ROWS].axis < 0 ? MEMBERS_IN_A_ROW : panel->target->patch_rows;
+    int members = panel->sides[ROWS].axis < 0 ? MEMBERS_IN_A_ROW : PATCH_ROWS;
     if (panel->sides[ROWS].axis < 0 && members >= panel->sides[COLUMNS].most / panel->lanes)
         members = panel->sides[COLUMNS].most / panel->lanes - 1;
     members = changed > members ? 1 : changed ? members / changed : members;
@@ -242,6 +246,24 @@ static void pack_across(Patcher *patcher) {
     body->region = here;
 }
 
+// The processor's own prefetching loses track of many rows that are read in bursts.
+static void prefetch_ahead(Patcher *patcher, Spot *spot, const Inst *value) {
+    Body *body = patcher->panel->body;
+    if (!set_has(&patcher->sure, value))
+        return;
+    if (value->op != OP_LOAD) {
+        for (int i = 0; i < value->count; i++)
+            prefetch_ahead(patcher, spot, value->operands[i]);
+    } else if (value->memory->space == SPACE_GLOBAL && is_stream(&patcher->view, value) &&
+               !suits_vectors(patcher->panel, &patcher->view, value)) {
+        Inst *address[MAX_RANK + 1];
+        for (int i = 0; i < value->count; i++)
+            address[i] = value_at(spot, value->operands[i]);
+        address[value->count - 1] = ir_with(body, OP_ADD, address[value->count - 1], PREFETCH_BYTES);
+        ir_emit(body, OP_PREFETCH, value->type, value->count, address)->memory = value->memory;
+    }
+}
+
 static void pack_turned(Patcher *patcher, const Pack *pack) {
     Body *body = patcher->panel->body;
     Region *here = body->region;
@@ -250,6 +272,15 @@ static void pack_turned(Patcher *patcher, const Pack *pack) {
     Inst *lane = open_count(body, ir_i64(body, patcher->panel->lanes), square_side(type)).inst;
     first = ir_binary(body, OP_ADD, first, lane);
     Inst *pass = open_squares(body, patcher->length, type);
+    set_pass(patcher, pass);
+    // Two squares make a line of the cache, so each asks for half of the rows.
+    int half = square_side(type) / 2;
+    Inst *asked = ir_binary(body, OP_ADD, first,
+                            ir_with(body, OP_AND, ir_with(body, OP_SHIFT_RIGHT, pass, 1), half));
+    for (int i = 0; i < half; i++) {
+        Spot spot = new_spot(patcher->panel, ir_i64(body, 0), ir_with(body, OP_ADD, asked, i));
+        prefetch_ahead(patcher, &spot, pack->value);
+    }
     Square square = open_square(body, type);
     set_pass(patcher, ir_binary(body, OP_ADD, pass, square.lanes.inst));
     for (int i = 0; i < square.side; i++)

@@ -201,7 +201,7 @@ static Inst *rewrite_loop(Body *body, Inst *loop, void *context) {
 typedef struct LaneSurvey {
     Body *body;
     LaneRewriter *rewriter;
-    bool has_own_rows;
+    bool has_own_rows, has_chains;
 } LaneSurvey;
 
 static bool checks_can_go_first(LoopView *view) {
@@ -218,10 +218,14 @@ static bool survey_loop(Inst *loop, void *context) {
     if (loop->op != OP_FOR || region_has_any(&loop->body, REPEATS))
         return false;
     LoopView view = view_loop(survey->body, loop);
+    bool has_own_row = false;
     LIST_EACH (access, &view.accesses)
-        survey->has_own_rows |= walks_own_row(&view, *access, survey->rewriter->schedule->fastest);
+        has_own_row |= walks_own_row(&view, *access, survey->rewriter->schedule->fastest);
+    survey->has_own_rows |= has_own_row;
     if (suits_lanes(&view) && checks_can_go_first(&view))
         map_put(&survey->rewriter->views, loop, arena_copy(survey->body->arena, &view, sizeof view));
+    else
+        survey->has_chains |= has_own_row && !passes_are_independent(&view);
     return false;
 }
 
@@ -245,11 +249,13 @@ void put_in_lanes(Body *body, Schedule *schedule) {
     schedule->members = 1;
     schedule->margin = 0;
     Set varying = find_varying(body, &over->body, 1U << schedule->fastest);
-    if (!survey.has_own_rows || rewriter.leaves_some || schedule->fastest != over->count - 1 ||
+    bool pays = survey.has_chains ||
+                (survey.has_own_rows && rewriter.has_lanes && !rewriter.leaves_some);
+    if (!pays || schedule->fastest != over->count - 1 ||
         region_any(&over->body, is_uneven, &varying) ||
         region_any(&over->body, touches_own_array, NULL))
         return;
-    schedule->members = rewriter.has_lanes ? VECTORS_ABREAST : CHAINS_ABREAST;
+    schedule->members = rewriter.has_lanes || rewriter.leaves_some ? VECTORS_ABREAST : CHAINS_ABREAST;
     while (schedule->members > 1 && schedule->members * region_cost(&over->body) > MAX_ABREAST_CODE)
         schedule->members /= 2;
 }

@@ -131,7 +131,7 @@ bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 bool choose_panels(Schedule *schedule, const Nest *nest);
 bool choose_row_lanes(Schedule *schedule, const Nest *nest);
 bool has_panels(const Schedule *schedule);
-bool carry_out_panels(Body *body, Schedule *schedule, const Target *target);
+bool carry_out_panels(Body *body, Schedule *schedule);
 Inst *count_panel_items(Body *body, const Schedule *schedule, Inst *const *extents);
 // Rewrites the loops and sets `members`, for `distribute`.
 void put_in_lanes(Body *body, Schedule *schedule);
