@@ -358,11 +358,14 @@ bool carry_out_panels(Body *body, Schedule *schedule) {
     Panel panel = new_panel(body, schedule);
     Inst *over = find_over(body);
     Crossing crossing = {&panel};
+    if (schedule->kind == SCHEDULE_CROSSED_PANELS && region_has_any(&over->body, REPEATS))
+        return false;
     if (schedule->kind == SCHEDULE_CROSSED_PANELS)
         region_any(&over->body, list_crossed, &crossing);
     if (region_any(&over->body, touches_array, NULL) || crossing.loads.count > MAX_CROSSED ||
         (!crossing.loads.count && !has_pieces(&panel, &over->body)))
         return false;
+    panel.varying_across = find_varying(body, &over->body, schedule->sides[COLUMNS]);
     panel.carried = find_carried(body->arena, &over->body);
     shape_panel(&panel, over);
     take_over(body);

@@ -27,6 +27,7 @@ typedef struct Panel {
     int lanes;               // neighbouring columns that are worked on at once
     Inst *indices[MAX_RANK]; // its first
     Set varying;             // within it
+    Set varying_across;      // within one of its rows
     Set carried;             // registers that take a value from one piece to another
     Map homes;               // the memory of each of those, and of each load that was turned
     bool needs_width;        // some code so far is only for a panel with at least `lanes` columns

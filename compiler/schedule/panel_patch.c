@@ -111,6 +111,7 @@ static bool loads_for_column(Inst *inst, void *context) {
     if (inst->op != OP_LOAD || map_get(&patcher->patch->packs, inst))
         return false;
     unsigned bearing = bearing_of(patcher, inst);
+    // One that is not sure to be made has both bearings, since a column may be what guards it.
     return bearing & 1 << COLUMNS && bearing != (1 << COLUMNS | ON_LOAD | ON_PASS);
 }
 

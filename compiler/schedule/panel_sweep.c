@@ -93,7 +93,11 @@ static Inst *load_from_origin(const Spot *spot, Origin *origin, Inst *value) {
         }
         body->region = spot->top;
     }
-    Inst *offset = offset_in_home(spot, patch != NULL, value->type);
+    // A patch's lanes may overhang the panel, but its first column is always there.
+    Spot reader = *spot;
+    if (!set_has(&spot->panel->varying_across, value))
+        reader.column = reader.lane = ir_i64(body, 0);
+    Inst *offset = offset_in_home(&reader, patch != NULL, value->type);
     return ir_load(body, origin->home, &offset, value->type, 1);
 }
 

@@ -1,11 +1,10 @@
-"""Holds the schedules of $KILN against its untuned kernels, with random loops on a GPU.
+"""Holds the schedules of $KILN against its untuned kernels, with random loops on $KILN_DEVICE.
 
 Each module is tried by a process of its own, because wrong code may crash or hang.
 """
 
 import argparse
 import collections
-import ctypes
 import json
 import os
 import re
@@ -21,8 +20,9 @@ from nests.writer import Nest, spec_of
 
 HERE = Path(__file__).resolve().parent
 SECONDS_FOR_A_STEP = 300
+ON_GPU = os.getenv("KILN_DEVICE", "").startswith("cuda")
 # By the words of `kiln explain`, or for phases of this file.
-SCHEDULES = {
+GPU_SCHEDULES = {
     "teams along rows": "neighbouring threads share",
     "teams along rows, with wide accesses": "passes at once",
     "teams down columns": "the warps of a block share",
@@ -32,6 +32,16 @@ SCHEDULES = {
     "large patches": "8 by 8 indices",
     "threads alone": "geometry  blocks of",
 }
+CPU_SCHEDULES = {
+    "products in patches": " by 16 indices",
+    "columns in patches": "a patch has 64 indices",
+    "turned rows": "turns their rows",
+    "passes over a panel": "made for a whole panel",
+    "passes in lanes": "shared among the lanes",
+    "independent passes": "its passes are independent",
+    "indices side by side": "side by side",
+}
+SCHEDULES = GPU_SCHEDULES if ON_GPU else CPU_SCHEDULES
 
 
 def try_module(seeds, options):
@@ -52,7 +62,8 @@ def try_module(seeds, options):
     for module in (tuned, plain):
         module.output(".h")
     (device.FOLDER / "spec.yaml").write_text(str(tuned))
-    command = [device.COMPILER, "explain", "spec.yaml", "--arch", os.getenv("KILN_ARCH", "sm_90")]
+    arch = os.getenv("KILN_ARCH", "sm_90") if ON_GPU else "none"
+    command = [device.COMPILER, "explain", "spec.yaml", "--arch", arch]
     said = subprocess.check_output(command + options.flags, cwd=device.FOLDER, text=True)
     print("built", flush=True)
     for nest in nests:
@@ -64,15 +75,15 @@ def try_module(seeds, options):
             try:
                 getattr(tuned, f"k{nest.seed}")(*arguments)
             finally:
-                if entry := witness.take("entry", ctypes.c_char_p):
-                    launched.append(variants[1 + int(re.search(rb"\d+$", entry)[0])])
+                if number := witness.take("variant"):
+                    launched.append(variants[number])
                     launched.append("launched in phases" * (witness.take("phases") > 1))
 
         def untuned(*arguments, nest=nest):
             try:
                 getattr(plain, f"k{nest.seed}")(*arguments)
             finally:
-                witness.take("entry", ctypes.c_char_p)
+                witness.take("variant")
 
         has_teams = "the stub picks" in "".join(variants)
         mismatch = try_nest(nest, (watched, untuned), counts, has_teams, options.large)
@@ -121,8 +132,6 @@ def main():
     options = parser.parse_args()
     start = time.monotonic()
     seeds = [first + step for first in options.seed for step in range(options.count)]
-    if not os.getenv("KILN_DEVICE", "").startswith("cuda"):
-        sys.exit("these schedules are a GPU's: set KILN_DEVICE=cuda")
     if options.alone:
         return try_module(seeds, options)
 

@@ -8,14 +8,14 @@ typedef kiln_status Start(kiln_queue *queue, const kiln_rt_kernel *kernel,
 // NOLINTBEGIN(misc-use-internal-linkage): trial.py sets the first; the others are for reading
 Start *witness_start;
 int witness_fast, witness_general, witness_phases;
-const char *witness_entry;
+int witness_variant; // counted from 1
 const kiln_rt_kernel *witness_latest;
 // NOLINTEND(misc-use-internal-linkage)
 
 kiln_status kiln_rt_start(kiln_queue *queue, const kiln_rt_kernel *kernel,
                           const kiln_rt_launch *launch, kiln_rt_block *block) {
     witness_latest = kernel;
-    witness_entry = kernel->entry;
+    witness_variant = (int)kernel->index + 1;
     witness_phases = (int)launch->phases;
     if (kernel->entry)
         ++*(strstr(kernel->entry, "_fast") ? &witness_fast : &witness_general);
