@@ -308,6 +308,8 @@ static void patch_loop(Panel *panel, Region *before, Inst *loop) {
     }
     if (versions.defers)
         set_add(&panel->carried, versions.failed);
+    LIST_EACH (saved, &versions.saved)
+        set_add(&panel->varying_across, *saved);
     Open cold = open_if_any(panel, before, versions.failed);
     cold.inst->unlikely = loop->loop->cold = true;
     sweep_piece(panel, NULL, &(Region){&loop, 1, 1}, true);
