@@ -97,6 +97,11 @@ static bool merges_axes(const Kernel *kernel) {
     return false;
 }
 
+static bool may_wrap(Inst *inst, void *context) {
+    (void)context;
+    return inst->op == OP_FOR && !inst->loop->rises;
+}
+
 // Host code is slow to make, so the CPU gets a second variant only where assumptions pay.
 static void plan_cpu(const Planner *planner) {
     const PlanOptions *options = &planner->plan->options;
@@ -106,10 +111,13 @@ static void plan_cpu(const Planner *planner) {
                                      (Variant){.target = &cpu_target,
                                                .fallback = may_have_fast && merges_axes(kernel),
                                                .assumptions.debugged = options->debug});
-    if (may_have_fast && !general->is_too_long && (general->fallback || general->checks_left)) {
+    bool may_gain = general->fallback || general->checks_left ||
+                    (kernel->over.count && region_any(&general->body->root, may_wrap, NULL));
+    if (may_have_fast && !general->is_too_long && may_gain) {
         Variant *fast = start_variant(
             planner, kernel, (Variant){.target = &cpu_target, .assumptions = {true, true}});
-        general->fallback |= fast->checks_left < general->checks_left;
+        general->fallback |=
+            fast->checks_left < general->checks_left || fast->schedule.vectorises_loops;
         if (general->fallback)
             add_variant(planner, fast);
     }

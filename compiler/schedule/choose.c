@@ -116,8 +116,7 @@ void carry_out(Body *body, Schedule *schedule, const ScheduleRequest *request) {
         schedule->reason = NULL;
         return;
     }
-    if (schedule->kind == SCHEDULE_LANES ||
-        (has_panels(schedule) && schedule->kind != SCHEDULE_CROSSED_PANELS))
+    if (schedule->kind == SCHEDULE_LANES || schedule->vectorises_loops)
         put_in_lanes(body, schedule);
     else
         schedule->kind = SCHEDULE_BATCHES;

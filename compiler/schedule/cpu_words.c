@@ -24,9 +24,8 @@ const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel 
         text_printf(&text, "; a patch has %d by %d indices", schedule->members, schedule->lanes);
     else if (schedule->members)
         text_printf(&text, "; a patch has %d indices", schedule->members * schedule->lanes);
-    if (schedule->needs_width)
-        text_printf(&text, "; with fewer than %d of %s, one index at a time", schedule->lanes,
-                    is_crossed ? "either" : columns);
+    text_printf(&text, "; fewer than %d%s go one at a time", least_panel(schedule),
+                is_crossed ? " on either side" : "");
     return text.chars;
 }
 

@@ -11,7 +11,8 @@
 enum {
     LEAST_CLAIMED_PASSES = 16,
     LEAST_ROWS = 4,
-    LEAST_COLUMNS = 8,
+    LEAST_COLUMNS = 4,
+    LEAST_PRODUCT = 20,
     MAX_PANEL_CODE = 1500,
     NEAR_BYTES = 16,
     MAX_ADDRESS_DEPTH = 8,
@@ -176,9 +177,9 @@ static bool is_crossed(const Panel *panel, const Inst *load) {
 // There is no loop, and a store runs along one axis while a load runs along another.
 static bool try_crossing(Schedule *schedule, const Nest *nest, const NestAccess *store) {
     unsigned along = store->along & ~store->rows & OVER_AXES;
-    schedule->sides[COLUMNS] = last_long_axis(nest->over, along, LEAST_COLUMNS);
+    schedule->sides[COLUMNS] = last_long_axis(nest->over, along, MAX_SQUARE_SIDE);
     LIST_EACH (access, &nest->accesses) {
-        schedule->sides[ROWS] = last_long_axis(nest->over, access->along & ~along, LEAST_COLUMNS);
+        schedule->sides[ROWS] = last_long_axis(nest->over, access->along & ~along, MAX_SQUARE_SIDE);
         Panel panel = {nest->body, .sides = {{axis_of(schedule->sides[ROWS])},
                                              {axis_of(schedule->sides[COLUMNS])}}};
         if (schedule->sides[ROWS] && schedule->sides[COLUMNS] && is_crossed(&panel, access->inst))
@@ -205,6 +206,7 @@ static ScheduleKind find_kind(Schedule *schedule, const Nest *nest) {
 bool choose_panels(Schedule *schedule, const Nest *nest) {
     if (!nest->needs_array && nest->size <= MAX_PANEL_CODE)
         schedule->kind = find_kind(schedule, nest);
+    schedule->vectorises_loops = has_panels(schedule) && schedule->kind != SCHEDULE_CROSSED_PANELS;
     return has_panels(schedule);
 }
 
@@ -327,26 +329,24 @@ static bool is_sure(const Region *region, const Inst *load) {
     return false;
 }
 
+int least_panel(const Schedule *schedule) {
+    if (schedule->kind != SCHEDULE_PANELS)
+        return MAX_SQUARE_SIDE;
+    return schedule->sides[ROWS] ? LEAST_PRODUCT : LEAST_COLUMNS;
+}
+
 static void run_panel(Panel *panel, const Region *code, const InstList *crossed) {
     Body *body = panel->body;
-    Region *here = body->region;
-    Region pieces = {0};
-    body->region = &pieces;
+    Inst *rows = panel->sides[ROWS].count;
+    Inst *columns = panel->sides[COLUMNS].count;
+    Inst *size = ir_binary(body, crossed->count ? OP_MIN : OP_MULTIPLY, rows, columns);
+    Open small = ir_if(body, ir_with(body, OP_LESS, size, least_panel(panel->schedule)));
+    sweep_whole(panel, code);
+    ir_else(body, small);
     LIST_EACH (load, crossed)
         turn_into_panel(panel, *load, is_sure(code, *load));
     sweep_pieces(panel, NULL, code);
-    body->region = here;
-    Inst *least = panel->sides[COLUMNS].count;
-    if (crossed->count)
-        least = ir_binary(body, OP_MIN, least, panel->sides[ROWS].count);
-    panel->schedule->needs_width = panel->needs_width || crossed->count;
-    Open narrow = ir_if(body, panel->schedule->needs_width
-                                  ? ir_with(body, OP_LESS, least, panel->lanes)
-                                  : ir_bool(body, false));
-    sweep_whole(panel, code);
-    ir_else(body, narrow);
-    ir_append_all(body, &pieces);
-    ir_close(body, narrow);
+    ir_close(body, small);
 }
 
 static bool touches_array(Inst *inst, void *context) {

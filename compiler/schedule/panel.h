@@ -30,7 +30,6 @@ typedef struct Panel {
     Set varying_across;      // within one of its rows
     Set carried;             // registers that take a value from one piece to another
     Map homes;               // the memory of each of those, and of each load that was turned
-    bool needs_width;        // some code so far is only for a panel with at least `lanes` columns
     Map loops;               // for a loop round this place, its index here
     Map origins;             // for a value of an earlier piece, where that made it
 } Panel;
@@ -42,6 +41,7 @@ typedef struct VectorPatch {
     Inst *bases[MAX_MEMBERS]; // the multiple of `lanes` that each has moved back from, at the edge
     Inst *pass; // of the slice
     Map homes;
+    Set masked; // loads that lanes past the panel's last column must not make
     Map packs; // a Pack, for a value of the loop
 } VectorPatch;
 
@@ -75,6 +75,8 @@ typedef enum LoopManner {
 
 // ---- panel.c
 LoopManner manner_of(Panel *panel, Inst *loop);
+// With fewer indices than this, they go one at a time. Of a crossed panel, it is for each side.
+int least_panel(const Schedule *schedule);
 // Whether neighbouring columns touch elements that are the same, or close.
 bool suits_vectors(const Panel *panel, LoopView *view, const Inst *access);
 

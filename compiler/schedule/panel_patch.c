@@ -36,7 +36,8 @@ typedef struct Patcher {
     Set seen;
     Set sure; // loads that every pass makes
     Map bearings;
-    bool overhangs; // a patch may have columns that the panel lacks, since it loads nothing for them
+    bool is_copy; // of a loop of the body, so the panel does not know its instructions
+    Set for_columns; // the loads that a patch makes for each of its columns
     Inst *first, *length; // of the slice: its first index, and its passes
 } Patcher;
 
@@ -106,13 +107,18 @@ static bool find_packs(Inst *inst, void *context) {
     return false;
 }
 
-static bool loads_for_column(Inst *inst, void *context) {
+// One that not every pass makes has both bearings, and rightly: a column may be what guards it.
+static bool list_column_load(Inst *inst, void *context) {
     Patcher *patcher = context;
     if (inst->op != OP_LOAD || map_get(&patcher->patch->packs, inst))
         return false;
     unsigned bearing = bearing_of(patcher, inst);
-    // One that is not sure to be made has both bearings, since a column may be what guards it.
-    return bearing & 1 << COLUMNS && bearing != (1 << COLUMNS | ON_LOAD | ON_PASS);
+    bool feeds_pack = bearing == (1 << COLUMNS | ON_LOAD | ON_PASS) &&
+                      (patcher->panel->sides[ROWS].axis >= 0 || !lies_across(patcher, inst));
+    if (!feeds_pack && (patcher->is_copy ? bearing & 1 << COLUMNS
+                                         : set_has(&patcher->panel->varying_across, inst)))
+        set_add(&patcher->for_columns, inst);
+    return false;
 }
 
 static bool list_state(Inst *inst, void *context) {
@@ -317,8 +323,7 @@ static void pack_columns(Patcher *patcher) {
     LIST_EACH (pack, &patcher->packs)
         if ((*pack)->side == COLUMNS && !(*pack)->lies_across)
             least_passes = MAX_SQUARE_SIDE;
-    Inst *is_narrow =
-        ir_with(body, OP_LESS, panel->sides[COLUMNS].count, patcher->overhangs ? panel->lanes : 0);
+    Inst *is_narrow = ir_with(body, OP_LESS, panel->sides[COLUMNS].count, panel->lanes);
     Open small = ir_if(body, ir_binary(body, OP_OR, is_narrow,
                                        ir_with(body, OP_LESS, patcher->length, least_passes)));
     pack_singly(patcher);
@@ -371,6 +376,34 @@ static void move_state(Patcher *patcher, Move move) {
     ir_close(patcher->panel->body, lanes);
 }
 
+static void run_across(Patcher *patcher) {
+    Panel *panel = patcher->panel;
+    Body *body = panel->body;
+    VectorPatch *patch = patcher->patch;
+    open_columns(patcher, panel->sides[ROWS].axis < 0 ? patch->members : 1);
+    move_state(patcher, INTO_PATCH);
+    Open passes = open_passes(patcher);
+    sweep_pieces(panel, patch, &patcher->loop->body);
+    ir_close(body, passes);
+    // Columns that the patch before has had would get this slice twice.
+    Open repeats = ir_if(body, ir_binary(body, OP_LESS, patch->columns[0], patch->bases[0]));
+    move_state(patcher, BACK_IF_NEW);
+    ir_else(body, repeats);
+    move_state(patcher, BACK);
+}
+
+// A patch overhangs a panel that is narrower. What its spare lanes work out is never used.
+static void run_narrow(const Patcher *patcher) {
+    Arena *arena = patcher->panel->body->arena;
+    Patcher narrow = *patcher;
+    narrow.patch = arena_copy(arena, patcher->patch, sizeof *patcher->patch);
+    narrow.patch->homes = (Map){arena};
+    narrow.patch->masked = patcher->for_columns;
+    if (patcher->panel->sides[ROWS].axis < 0)
+        narrow.patch->members = 1;
+    run_across(&narrow);
+}
+
 // A member past the panel's last row repeats that.
 static void run_slice(Patcher *patcher) {
     Panel *panel = patcher->panel;
@@ -386,16 +419,12 @@ static void run_slice(Patcher *patcher) {
             patch->rows[member] = ir_binary(body, OP_MIN, ir_with(body, OP_ADD, row, member), last);
         pack_rows(patcher);
     }
-    open_columns(patcher, panel->sides[ROWS].axis < 0 ? patch->members : 1);
-    move_state(patcher, INTO_PATCH);
-    Open passes = open_passes(patcher);
-    sweep_pieces(panel, patch, &patcher->loop->body);
-    ir_close(body, passes);
-    // Columns that the patch before has had would get this slice twice.
-    Open repeats = ir_if(body, ir_binary(body, OP_LESS, patch->columns[0], patch->bases[0]));
-    move_state(patcher, BACK_IF_NEW);
-    ir_else(body, repeats);
-    move_state(patcher, BACK);
+    if (patcher->for_columns.count) {
+        Open narrow = ir_if(body, ir_with(body, OP_LESS, panel->sides[COLUMNS].count, panel->lanes));
+        run_narrow(patcher);
+        ir_else(body, narrow);
+    }
+    run_across(patcher);
 }
 
 void run_patches(Panel *panel, LoopView *view, Inst *loop) {
@@ -408,14 +437,14 @@ void run_patches(Panel *panel, LoopView *view, Inst *loop) {
                        NEW(arena, VectorPatch, .homes = {arena}, .packs = {arena}),
                        .seen = {arena},
                        .sure = {arena},
-                       .bearings = {arena}};
+                       .bearings = {arena},
+.is_copy = loop != view->loop,
+.for_columns = {arena}};
     LIST_EACH (inst, &loop->body)
         set_add(&patcher.sure, *inst);
     region_any(&loop->body, list_state, &patcher);
     region_any(&loop->body, find_packs, &patcher);
-    patcher.overhangs =
-        panel->sides[ROWS].axis >= 0 && !region_any(&loop->body, loads_for_column, &patcher);
-    panel->needs_width |= !patcher.overhangs;
+    region_any(&loop->body, list_column_load, &patcher);
     patcher.patch->members = count_members(&patcher);
     patcher.depth = choose_depth(&patcher, view);
     make_packs(&patcher);

@@ -184,6 +184,17 @@ static Register *register_at(Spot *spot, const Inst *mention) {
     return copy;
 }
 
+static Inst *load_if_inside(const Spot *spot, Inst *load) {
+    Body *body = spot->panel->body;
+    Register *value = ir_register(body, load->type);
+    ir_set(body, value, ir_zero(body, load->type));
+    Open inside =
+        ir_if(body, ir_binary(body, OP_LESS, spot->column, spot->panel->sides[COLUMNS].count));
+    ir_set(body, value, ir_append(body, load));
+    ir_close(body, inside);
+    return ir_get(body, value);
+}
+
 // An instruction is appended once its regions are filled, so what they fetch comes before it.
 static void copy_region(Spot *spot, const Region *region) {
     Body *body = spot->panel->body;
@@ -208,7 +219,10 @@ static void copy_region(Spot *spot, const Region *region) {
         body->region = &copy->otherwise;
         copy_region(spot, &inst->otherwise);
         body->region = here;
-        ir_append(body, copy);
+        if (spot->patch && set_has(&spot->patch->masked, inst))
+            map_put(&spot->copies, inst, load_if_inside(spot, copy));
+        else
+            ir_append(body, copy);
     }
 }
 
@@ -352,7 +366,6 @@ static void share_control(Panel *panel, const VectorPatch *patch, Inst *inst) {
     if (inst->op == OP_FOR) {
         *copy->loop = (Loop){1, .inclusive = inst->loop->inclusive, .rises = inst->loop->rises};
         map_put(&panel->loops, inst, copy);
-        panel->needs_width |= !patch;
         note_loop_use(panel->schedule, inst, patch ? LOOP_PATCHED : LOOP_SWAPPED);
     }
     Open open = ir_open(body, copy);

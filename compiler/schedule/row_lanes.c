@@ -37,20 +37,19 @@ static bool suits_lanes(LoopView *view) {
            passes_are_independent(view);
 }
 
-bool choose_row_lanes(Schedule *schedule, const Nest *nest) {
+void choose_row_lanes(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
         if (loop->inst->op != OP_FOR ||
             (loop->unrolls && loop->inst->loop->passes < LEAST_LANE_PASSES))
             continue;
         LoopView view = view_loop(nest->body, loop->inst);
         bool has_lanes = suits_lanes(&view);
-        loop->inst->loop->claimed |=
-            has_lanes && needs_lanes(&view) && !region_has_any(&loop->inst->body, REPEATS);
+        if (has_lanes && needs_lanes(&view) && !region_has_any(&loop->inst->body, REPEATS))
+            schedule->vectorises_loops = loop->inst->loop->claimed = true;
         LIST_EACH (access, &view.accesses)
             if (has_lanes || walks_own_row(&view, *access, schedule->fastest))
                 schedule->kind = SCHEDULE_LANES;
     }
-    return schedule->kind == SCHEDULE_LANES;
 }
 
 typedef struct Lanes {

@@ -75,7 +75,7 @@ typedef struct Schedule {
     int next;
     unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
     int members, lanes; // on the CPU: a core runs so many indices, or vectors of them, side by side
-    bool needs_width; // panels with fewer columns than `lanes` go one index at a time
+    bool vectorises_loops; // on the CPU, as it was chosen
 
     // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be
     // used.
@@ -129,7 +129,7 @@ bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
 // ---- panel.c, row_lanes.c: the same for the CPU.
 bool choose_panels(Schedule *schedule, const Nest *nest);
-bool choose_row_lanes(Schedule *schedule, const Nest *nest);
+void choose_row_lanes(Schedule *schedule, const Nest *nest);
 bool has_panels(const Schedule *schedule);
 bool carry_out_panels(Body *body, Schedule *schedule);
 Inst *count_panel_items(Body *body, const Schedule *schedule, Inst *const *extents);
