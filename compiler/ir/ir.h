@@ -60,6 +60,7 @@ typedef struct Memory {
     int64_t size;              // in bytes; 0 for a buffer, and for shared memory sized at launch
     int64_t alignment;         // of the start, and of each row; tuning may raise it
     int64_t best_alignment;    // the most that it is worth asking the stub for
+    int64_t peeled;            // or 0: a batch stores a run of these bytes, at a multiple of them
     int64_t offset;            // SPACE_SHARED: from the start of the block's shared memory
     const unsigned char *data; // SPACE_CONSTANT
     const Feed *feed;          // while building: each element is worked out, and no access is made

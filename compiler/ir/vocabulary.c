@@ -31,6 +31,7 @@ const Attribute memory_attributes[] = {
     ATTRIBUTE(Memory, offset),
     NAMED(Memory, "alignment", alignment, 1),
     NAMED(Memory, "best_alignment", best_alignment, 1),
+    NAMED(Memory, "peeled", peeled, 0),
     ATTRIBUTE(Memory, strided),
     ATTRIBUTE(Memory, written),
     ATTRIBUTE(Memory, may_be_another),

@@ -153,6 +153,78 @@ static LLVMAtomicRMWBinOp integer_operation(Primitive which, bool is_signed) {
     return operations[which];
 }
 
+static void emit_reduction(Unit *unit, const char *operation, Ref address, Ref bits) {
+    const char *code = arena_printf(unit->arena, "red.relaxed.gpu.global.%s [$0], $1;", operation);
+    const char *constraints = LLVMTypeOf(bits) == unit->i32 ? "l,r,~{memory}" : "l,l,~{memory}";
+    LLVMTypeRef type = LLVMFunctionType(
+        unit->nothing, (LLVMTypeRef[]){LLVMTypeOf(address), LLVMTypeOf(bits)}, 2, false);
+    Ref update = LLVMGetInlineAsm(type, code, strlen(code), constraints, strlen(constraints), true,
+                                  false, LLVMInlineAsmDialectATT, false);
+    LLVMBuildCall2(unit->builder, type, update, (Ref[]){address, bits}, 2, "");
+}
+
+static Ref from_lane(Unit *unit, Ref lanes, Ref value, Ref lane) {
+    return call_intrinsic(unit, "llvm.nvvm.shfl.sync.idx.i32", NULL, 4,
+                          (Ref[]){lanes, value, lane, constant_i32(unit, WARP_SIZE - 1)});
+}
+
+// The GPU adds 16-bit floats only in pairs, and makes a loop of compare-and-swap for one alone. So
+// neighbouring lanes that have the two halves of a word join them. Zero cannot stand for a missing
+// half, since adding it would change a NaN's bits.
+static bool add_in_pairs(const Atomic *atomic) {
+    Emitter *emitter = atomic->emitter;
+    Unit *unit = emitter->unit;
+    LLVMBuilderRef builder = unit->builder;
+    const Inst *inst = atomic->inst;
+    if (!unit->on_gpu || inst->used || inst->memory->space != SPACE_GLOBAL ||
+        !primitive_is(inst->primitive, ADDS_TO_PLACE) ||
+        !(inst->type == SCALAR_F16 ||
+          (inst->type == SCALAR_BF16 &&
+           unit->machine->architecture->instructions & ADDS_BF16_IN_MEMORY)))
+        return false;
+    Ref lanes = call_intrinsic(unit, "llvm.nvvm.activemask", NULL, 0, NULL);
+    Ref address = LLVMBuildPtrToInt(builder, atomic->address, unit->i64, "");
+    Ref low = LLVMBuildTrunc(builder, address, unit->i32, "");
+    Ref high = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, address, constant_i64(unit, 32), ""),
+                              unit->i32, "");
+    Ref half = LLVMBuildAnd(builder, low, constant_i32(unit, 2), "");
+    // A low half looks at the next lane, and a high half at the one before.
+    Ref lane = call_intrinsic(unit, "llvm.nvvm.read.ptx.sreg.laneid", NULL, 0, NULL);
+    Ref step = LLVMBuildSub(builder, constant_i32(unit, 1), half, "");
+    Ref beside = LLVMBuildAnd(builder, LLVMBuildAdd(builder, lane, step, ""),
+                              constant_i32(unit, WARP_SIZE - 1), "");
+    Ref value = LLVMBuildZExt(builder, as_bits(atomic, atomic->operand), unit->i32, "");
+    if (inst->primitive == PRIMITIVE_ATOMIC_SUB)
+        value = LLVMBuildXor(builder, value, constant_i32(unit, 1 << 15), "");
+    Ref other = from_lane(unit, lanes, value, beside);
+    Ref differences = LLVMBuildOr(
+        builder,
+        LLVMBuildXor(builder, LLVMBuildXor(builder, low, constant_i32(unit, 2), ""),
+                     from_lane(unit, lanes, low, beside), ""),
+        LLVMBuildXor(builder, high, from_lane(unit, lanes, high, beside), ""), "");
+    Ref is_there = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, lanes, beside, ""), unit->i1, "");
+    Ref is_paired = LLVMBuildSelect(builder, is_there, LLVMBuildIsNull(builder, differences, ""),
+                                    LLVMConstNull(unit->i1), "");
+    LLVMBasicBlockRef paired = new_block(emitter);
+    LLVMBasicBlockRef adds = new_block(emitter);
+    LLVMBasicBlockRef alone = new_block(emitter);
+    LLVMBasicBlockRef done = new_block(emitter);
+    LLVMBuildCondBr(builder, is_paired, paired, alone);
+    LLVMPositionBuilderAtEnd(builder, paired);
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, half, ""), adds, done);
+    LLVMPositionBuilderAtEnd(builder, adds);
+    emit_reduction(unit, inst->type == SCALAR_F16 ? "add.noftz.f16x2" : "add.noftz.bf16x2",
+                   atomic->address,
+                   LLVMBuildOr(builder, value,
+                               LLVMBuildShl(builder, other, constant_i32(unit, 16), ""), ""));
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, alone);
+    emit_float_update(atomic);
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, done);
+    return true;
+}
+
 // An update whose old value is not needed does not wait for it. ptxas finds those by itself only in
 // a kernel with no fence, and a fault's report has one.
 static bool emit_without_waiting(const Atomic *atomic) {
@@ -177,15 +249,8 @@ static bool emit_without_waiting(const Atomic *atomic) {
                        : primitive_is(which, MASKS_PLACE) ? "b"
                        : is_signed                        ? "s"
                                                           : "u";
-    const char *code = arena_printf(unit->arena, "red.relaxed.gpu.global.%s.%s%d [$0], $1;",
-                                    names[which], kind, bits);
-    const char *constraints = bits == 32 ? "l,r,~{memory}" : "l,l,~{memory}";
-    LLVMTypeRef type = LLVMFunctionType(
-        unit->nothing, (LLVMTypeRef[]){LLVMTypeOf(atomic->address), atomic->bits}, 2, false);
-    Ref update = LLVMGetInlineAsm(type, code, strlen(code), constraints, strlen(constraints), true,
-                                  false, LLVMInlineAsmDialectATT, false);
-    LLVMBuildCall2(unit->builder, type, update, (Ref[]){atomic->address, as_bits(atomic, operand)},
-                   2, "");
+    emit_reduction(unit, arena_printf(unit->arena, "%s.%s%d", names[which], kind, bits),
+                   atomic->address, as_bits(atomic, operand));
     return true;
 }
 
@@ -203,7 +268,7 @@ Ref emit_atomic(Emitter *emitter, const Inst *inst) {
     // On the CPU one core runs the whole block.
     if (space != SPACE_GLOBAL && !(space == SPACE_SHARED && unit->on_gpu))
         return emit_unshared(&atomic);
-    if (emit_without_waiting(&atomic))
+    if (emit_without_waiting(&atomic) || add_in_pairs(&atomic))
         return NULL;
     if (which == PRIMITIVE_ATOMIC_LOAD)
         return from_bits(&atomic, relaxed(&atomic, LLVMBuildLoad2(unit->builder, atomic.bits,

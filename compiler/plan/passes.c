@@ -5,6 +5,7 @@
 #include "build/locals.h"
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "schedule/indices.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +133,15 @@ static bool defer(Variant *variant, const SimplifyOptions *options) {
     return defer_loop_checks(variant->body) && simplify_now(variant, options);
 }
 
+// Otherwise ptxas saves registers by putting each of those loads off until it is needed.
+static bool overlap(Variant *variant, const SimplifyOptions *options) {
+    (void)options;
+    bool any = overlap_loads(variant->body);
+    if (any && !is_in(variant, OVER))
+        variant->schedule.resident = knob("RES",1);
+    return any;
+}
+
 // The CPU wanted to know what is narrow only for its divisions.
 static bool finish(Variant *variant, const SimplifyOptions *options) {
     SimplifyOptions last = *options;
@@ -184,7 +194,7 @@ static const Pass passes[] = {
     {"interior", FAST_GPU, TIDIED, NULL, split},
     {"invariants", FAST_GPU, 0, hoist_invariants},
     {"defer-checks", FAST_GPU, TIDIED, NULL, defer},
-    {"overlap", FAST_GPU, TIDIED, overlap_loads},
+    {"overlap", FAST_GPU, TIDIED, NULL, overlap},
     {"merge-checks", TUNED | ON_GPU, 0, merge_checks},
     // Cheaper arithmetic.
     {"lower-loops", 0, 0, lower_loops},

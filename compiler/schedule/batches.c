@@ -1,5 +1,6 @@
 // Chooses how many indices of an `over` kernel a thread takes, from how it walks its buffers.
 #include "schedule/schedule.h"
+#include "schedule/indices.h"
 
 enum {
     BLOCK_WARPS = 8,
@@ -12,6 +13,7 @@ enum {
     MAX_MARGIN = 32,
     CROSSING_LANES = 8,
     ROWS_AT_ONCE = 4,
+    UNALIGNED_ROWS = 8,
     MAX_UNALIGNED_COST = 140, // past this, arithmetic hides the wait for a single index's loads
 };
 
@@ -222,7 +224,7 @@ static void choose_unaligned_batches(Schedule *schedule, const Nest *nest) {
     }
     schedule->is_unaligned = true;
     schedule->spaced = schedule->fastest == 0;
-    schedule->axes[schedule->spaced ? 0 : schedule->fastest - 1].batch = ROWS_AT_ONCE;
+    schedule->axes[schedule->spaced ? 0 : schedule->fastest - 1].batch = knob("UR",UNALIGNED_ROWS);
 }
 
 Schedule one_index_each(int fastest) {

@@ -65,7 +65,7 @@ Schedule choose_schedule(const Nest *nest, const ScheduleRequest *request) {
         return schedule;
     if (choose_product(&schedule, nest) || choose_row_teams(&schedule, nest) ||
         choose_staged_rows(&schedule, nest) || choose_column_teams(&schedule, nest) ||
-        choose_turned_patches(&schedule, nest))
+        choose_turned_patches(&schedule, nest) || choose_peeled_rows(&schedule, nest))
         return schedule;
     // The second attempt at copies is for buffers that are not aligned.
     if (choose_copies(&schedule, nest) && request->attempt)
@@ -92,6 +92,7 @@ static bool carry_out_shared(Body *body, Schedule *schedule, const Target *targe
     case SCHEDULE_PRODUCT:
     case SCHEDULE_STAGED_ROWS: return carry_out_staged(body, schedule, target);
     case SCHEDULE_TURNED_PATCHES: return carry_out_turned(body, schedule);
+    case SCHEDULE_PEELED_ROWS: return carry_out_peeled(body, schedule, target);
     case SCHEDULE_PRIVATE_COPIES: return carry_out_copies(body, schedule, target);
     case SCHEDULE_BATCHES: break;
     }

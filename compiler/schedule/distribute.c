@@ -248,6 +248,9 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
 
 void distribute(Body *body, Schedule *schedule, const Target *target, bool narrow) {
     Inst *over = take_over(body);
+    // Such batches gain too little from any alignment to turn calls away for it.
+    for (int i = 0; schedule->is_unaligned && i < body->memories.count; i++)
+        body->memories.items[i]->best_alignment = body->memories.items[i]->alignment;
     if (schedule->flattens)
         flatten(body, schedule, over);
     if (!target->is_gpu)

@@ -31,6 +31,7 @@ typedef enum ScheduleKind {
     SCHEDULE_STAGED_ROWS,  // a thread has a row, which the block brings it through shared memory
     SCHEDULE_TURNED_PATCHES, // a block turns what it loads across rows, through shared memory
     SCHEDULE_PRIVATE_COPIES, // batches, whose atomics go to a block's own copies of small buffers
+    SCHEDULE_PEELED_ROWS,    // batches, which start in each row where its stores are aligned
 } ScheduleKind;
 
 enum { LAST_ATTEMPT = 2 }; // which is always batches
@@ -96,18 +97,20 @@ void loosen_batches(Schedule *schedule, const Nest *nest);
 // Makes batches smaller where the body, now that it is unrolled, is too long to repeat.
 void fit_batches(Schedule *schedule, const Body *body, const Target *target);
 
-// ---- team.c, staged.c, turned.c, copies.c
+// ---- team.c, staged.c, turned.c, peeled.c, copies.c
 // Each makes the schedule one of its kinds, or returns false.
 bool choose_row_teams(Schedule *schedule, const Nest *nest);
 bool choose_column_teams(Schedule *schedule, const Nest *nest);
 bool choose_product(Schedule *schedule, const Nest *nest);
 bool choose_staged_rows(Schedule *schedule, const Nest *nest);
 bool choose_turned_patches(Schedule *schedule, const Nest *nest); // or else its `next`
+bool choose_peeled_rows(Schedule *schedule, const Nest *nest);    // likewise
 bool choose_copies(Schedule *schedule, const Nest *nest);
 // Each returns false, with the body as it was, if it cannot be done.
 bool carry_out_teams(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_staged(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_turned(Body *body, Schedule *schedule);
+bool carry_out_peeled(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
 // ---- words.c

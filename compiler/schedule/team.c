@@ -117,18 +117,48 @@ static int count_partials(Body *body, Inst *loop) {
     return count;
 }
 
-// Spread teams meet at the block's barriers, so all must come to the same ones, in step.
-static bool keeps_block_in_step(Body *body, const Region *region) {
+// Whether what an index loads decides how many passes it makes.
+static bool is_ragged(Body *body, Inst *loop, unsigned axes) {
+    LoopView view = view_loop(body, loop);
+    unsigned sources = sources_of(&view, loop->operands[0]) | sources_of(&view, loop->operands[1]);
+    Set varying = find_varying(body, &find_over(body)->body, axes);
+    return sources & BY_STATE &&
+           (set_has(&varying, loop->operands[0]) || set_has(&varying, loop->operands[1]));
+}
+
+// Spread teams can be sorted where a whole row of indices has the same length.
+static bool wants_sorting(Body *body, const InstList *claimed, bool is_spread) {
+    unsigned last = 1U << (find_over(body)->count - 1);
+    return claimed->count && is_ragged(body, claimed->items[0], OVER_AXES) &&
+           !(is_spread && is_ragged(body, claimed->items[0], last));
+}
+
+static bool has_effect(Inst *inst, void *context) {
+    (void)context;
+    return inst_is(inst, ACCESSES) && inst->op != OP_LOAD;
+}
+
+// In a sorted team, a thread that stands in for no index makes the passes of the last.
+static bool suits_spreading(Body *body, Inst *loop, bool is_sorted) {
+    if (count_partials(body, loop) + is_sorted > MAX_SPREAD_PARTIALS)
+        return false;
+    if (is_sorted)
+        return !region_any(&loop->body, has_effect, NULL);
     LaunchValues launch = find_launch_values(body);
+    return !region_has(&loop->body, OP_CHECK) && is_launch_value(&launch, loop->operands[0]) &&
+           is_launch_value(&launch, loop->operands[1]);
+}
+
+// Spread teams meet at the block's barriers, so all must come to the same ones, in step.
+static bool keeps_block_in_step(Body *body, const InstList *claimed) {
+    const Region *region = &find_over(body)->body;
+    bool is_sorted = wants_sorting(body, claimed, true);
     bool before_last = false;
     for (int i = region->count - 1; i >= 0; i--) {
         Inst *inst = region->items[i];
         if (is_claimed(inst, NULL)) {
             before_last = true;
-            if (region_has(&inst->body, OP_CHECK) ||
-                count_partials(body, inst) > MAX_SPREAD_PARTIALS ||
-                !is_launch_value(&launch, inst->operands[0]) ||
-                !is_launch_value(&launch, inst->operands[1]))
+            if (!suits_spreading(body, inst, is_sorted))
                 return false;
         } else if (inst_is(inst, HAS_BODY) &&
                    inst_any(inst, before_last ? needs_own_barrier : is_claimed, NULL)) {
@@ -143,7 +173,7 @@ bool choose_column_teams(Schedule *schedule, const Nest *nest) {
         return false;
     Claimer claimer = {nest, is_long, schedule->fastest};
     claim_loops(&claimer, &nest->over->body);
-    return settle_claims(schedule, &claimer, keeps_block_in_step(nest->body, &nest->over->body),
+    return settle_claims(schedule, &claimer, keeps_block_in_step(nest->body, &claimer.claimed),
                          SCHEDULE_COLUMN_TEAMS);
 }
 
@@ -184,8 +214,9 @@ static void order_traffic(TeamRewriter *rewriter, const Region *next, Inst *lane
 static void rewrite_region(TeamRewriter *rewriter, Region *region, Inst *lanes);
 
 static Open open_for_first_member(Team *team) {
-    return ir_if(team->body, ir_with(team->body, OP_EQUAL,
-                                     ir_binary(team->body, OP_OR, team->member, team->part), 0));
+    Body *body = team->body;
+    Inst *is_first = ir_with(body, OP_EQUAL, ir_binary(body, OP_OR, team->member, team->part), 0);
+    return ir_if(body, ir_binary(body, OP_AND, is_first, team->is_real));
 }
 
 // If a check fails, the members agree on that, and all run the cold version to the same fault.
@@ -200,7 +231,7 @@ static void share_loop(TeamRewriter *rewriter, LoopView *view, Inst *lanes) {
         list_push(body->arena, &partials, (Partial){versions.failed, OP_OR});
     Inst *is_due = open_phase(team, &partials);
     Open hot = ir_if(body, has_cold ? versions.runs_hot : is_due);
-    share_passes(team, view, has_cold ? versions.hot : view->loop);
+    share_passes(team, view, has_cold ? versions.hot : view->loop, &partials);
     ir_close(body, hot);
     join_partials(team, &partials, lanes);
     close_phase(team, &partials);
@@ -260,7 +291,10 @@ static void rewrite_region(TeamRewriter *rewriter, Region *region, Inst *lanes) 
 static bool rewrite_body(TeamRewriter *rewriter, Region *region) {
     Body *body = rewriter->team->body;
     Region *outside = body->region;
-    Inst *every_lane = ir_integer(body, SCALAR_U32, -1);
+    // In a sorted team, a lane that returns early has not left, but waits for its next index.
+    const Team *team = rewriter->team;
+    Inst *every_lane =
+        team->is_sorted && region_has(region, OP_BREAK) ? team->own_lanes : team->busy_lanes;
     int end = region->count;
     while (!inst_any(region->items[end - 1], is_claimed, NULL))
         end--;
@@ -297,22 +331,21 @@ bool carry_out_teams(Body *body, Schedule *schedule, const Target *target) {
     Team team = {body, schedule, schedule->kind == SCHEDULE_COLUMN_TEAMS, .twins = {body->arena}};
     ClaimedLoops claimed = {body, .views = {body->arena}};
     if (region_any(&over->body, has_lost_claim, &claimed) || !claimed.loops.count ||
-        (team.is_spread && !keeps_block_in_step(body, &over->body)))
+        (team.is_spread && !keeps_block_in_step(body, &claimed.loops)))
         return false;
     TeamRewriter rewriter = {&team, claimed.views, find_varying(body, &over->body, OVER_AXES)};
     // Only what is behind the team's own test of alignment may count on any.
     LIST_EACH (memory, &body->memories)
         (*memory)->best_alignment = (*memory)->alignment;
-    form_team(&team, over, &claimed.loops, target);
+    team.is_sorted = wants_sorting(body, &claimed.loops, team.is_spread);
+    Inst *indices[MAX_RANK];
+    form_team(&team, over, &claimed.loops, target, indices);
     team.exit = ir_new(body, OP_BLOCK, SCALAR_BOOL, 0, NULL);
     bool has_rest = rewrite_body(&rewriter, &over->body);
     team.exit->body = over->body;
     if (team.results)
         count_phases(&team, has_rest);
-    Open inside = ir_if(body, ir_binary(body, OP_LESS, team.number, team.indices));
-    Inst *indices[MAX_RANK];
-    find_indices(body, over, OVER_AXES, team.number, indices);
     emit_once(body, &(Region){&team.exit, 1, 1}, indices);
-    ir_close(body, inside);
+    body->region = &body->root;
     return true;
 }

@@ -7,11 +7,25 @@
 #include "schedule/schedule.h"
 
 enum { MAX_TEAM = 1024, SECTOR_BYTES = 32, PARTIAL_BYTES = 8, MAX_SPREAD_PARTIALS = 6 };
+// The steps that a member makes together. Nine, so that one pass over a round number costs no more.
+enum { WIDE_IN_FLIGHT = 4, NARROW_IN_FLIGHT = 9 };
+
+// How the blocks of sorted teams share the work. The values are made only of inputs.
+typedef struct Sorting {
+    int threads; // of a block
+    int at_once; // passes, where rows are aligned
+    Inst *slots_log;
+    Inst *units, *units_in_row; // see team_sorted.c
+    Inst *units_log;            // of those that a block takes
+} Sorting;
 
 typedef struct Team {
     Body *body;
     Schedule *schedule;
     bool is_spread; // the members are a block's slots apart, and not neighbours
+    bool is_sorted; // each index gets a size of its own; see team_sorted.c
+    Sorting sorting;
+    Inst *is_real;  // false where a thread only stands in, to keep its block in step
     Inst *size;     // a power of two
     Inst *slots;    // the teams in a block
     Inst *thread, *member, *slot;
@@ -23,9 +37,11 @@ typedef struct Team {
     Inst *exit;             // the block whose end ends the thread
     Memory *results;        // of earlier phases; NULL if the team is always one block
     int phases, words;      // so far; a word is one partial of every part of every index
+    Inst *busy_lanes;       // the u32 mask of those in this warp that have an index, or have left
     Inst *own_lanes;        // the u32 mask of the members in this warp
     Inst *is_aligned;       // every buffer that a loop could move 16 bytes at a time allows that
     Map twins;              // of those buffers
+    int64_t boards_start;   // in shared memory, of what spread teams join their results in
     int depth;              // of the loops round this place, which are not shared
 } Team;
 
@@ -35,16 +51,16 @@ bool is_stream(LoopView *view, const Inst *access);
 // And whether that row is long, and another than the next index's along the `fastest` axis.
 bool walks_own_row(LoopView *view, const Inst *access, int fastest);
 
-// ---- team_size.c: takes the OP_OVER out of the body, appends what fills in the members of the
-// team from `size` to `is_aligned`, and sets the schedule's launch.
-void form_team(Team *team, const Inst *over, const InstList *loops, const Target *target);
+// ---- team_size.c
+// Takes the OP_OVER out of the body, and sets the schedule's launch. Appends what fills in the
+// members of the team and finds its indices, and leaves open the place for their code.
+void form_team(Team *team, const Inst *over, const InstList *loops, const Target *target,
+               Inst **indices);
+// The u32 mask of a thread's team in its warp, where so many neighbours make one.
+Inst *lanes_of_team(Body *body, Inst *thread, Inst *size_log);
 
-// ---- team_loop.c
-// How many neighbouring passes a member can take at once, to make wide accesses; or 1.
-int passes_at_once(LoopView *view);
-// Appends this member's passes of a loop that has no checks. `view` is of the loop
-// that it is a copy of.
-void share_passes(Team *team, LoopView *view, Inst *loop);
+// ---- team_sorted.c: the rest of form_team.
+void open_sorted_teams(Team *team, const Inst *over, Inst **indices);
 
 // One register of what a member has after its passes.
 typedef struct Partial {
@@ -55,6 +71,13 @@ typedef struct Partial {
 } Partial;
 typedef LIST(Partial) PartialList;
 
+// ---- team_loop.c
+// How many neighbouring passes a member can take at once, to make wide accesses; or 1.
+int passes_at_once(LoopView *view);
+// Appends this member's passes of a loop that has no checks. `view` is of the loop that it is a
+// copy of.
+void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *partials);
+
 // ---- team_join.c. `lanes` is the mask of those in the warp that come here.
 // It has the loop note which pass each pick is from.
 PartialList list_partials(LoopView *view);
@@ -64,6 +87,8 @@ void start_partials(Team *team, const PartialList *partials, Inst *keeps);
 void fold_partials(Body *body, const PartialList *partials, Inst *const *others);
 // Leaves every member in the block with the same results.
 void join_partials(Team *team, const PartialList *partials, Inst *lanes);
+// For a team that takes one index after another. It also orders their uses of shared memory.
+void stop_if_short_handed(Team *team);
 // Afterwards each member sees what the others stored before.
 void team_barrier(Team *team, Inst *lanes);
 

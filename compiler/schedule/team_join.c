@@ -155,14 +155,19 @@ static void take(Body *body, Board board, const PartialList *partials, Inst *pla
 
 // A warp may have stopped, on hearing of a fault. What it left could break the bounds that were
 // proved of the results, so then the others listen too.
+static void stop_if(Body *body, Inst *is_short_handed) {
+    Open stops = ir_if(body, is_short_handed);
+    stops.inst->unlikely = true;
+    ir_emit(body, OP_WATCH, SCALAR_BOOL, 0, NULL)->afresh = true;
+    ir_close(body, stops);
+}
+
 static void meet(Team *team) {
     Body *body = team->body;
     Inst *running =
         ir_convert(body, SCALAR_I64, ir_sync(body, PRIMITIVE_BARRIER_COUNT, SCALAR_I32, 0, NULL));
-    Open short_handed = ir_if(body, ir_binary(body, OP_LESS, running, team->size));
-    short_handed.inst->unlikely = true;
-    ir_emit(body, OP_WATCH, SCALAR_BOOL, 0, NULL)->afresh = true;
-    ir_close(body, short_handed);
+    Inst *all = team->is_sorted ? ir_i64(body, team->sorting.threads) : team->size;
+    stop_if(body, ir_binary(body, OP_LESS, running, all));
 }
 
 static void join_warps(Team *team, const PartialList *partials) {
@@ -186,10 +191,10 @@ static void join_warps(Team *team, const PartialList *partials) {
 static void join_spread(Team *team, const PartialList *partials) {
     Body *body = team->body;
     int64_t before = body->fixed_shared;
-    body->fixed_shared = 0;
-    Board board = new_board(team, partials, MAX_TEAM);
+    body->fixed_shared = team->boards_start;
+    Board board = new_board(team, partials, team->schedule->most_threads);
     body->fixed_shared = before > body->fixed_shared ? before : body->fixed_shared;
-    if (before)
+    if (before > team->boards_start)
         block_barrier(body);
     Register *left = ir_register(body, SCALAR_I64);
     ir_set(body, left, team->size);
@@ -212,24 +217,36 @@ static void join_spread(Team *team, const PartialList *partials) {
 }
 
 static Open open_if_several_warps(Team *team) {
-    return ir_if(team->body,
-                 ir_binary(team->body, OP_LESS, ir_i64(team->body, WARP_SIZE), team->size));
+    Body *body = team->body;
+    if (team->is_spread && !team->is_sorted)
+        return ir_if(body, ir_bool(body, true));
+    return ir_if(
+        body, ir_binary(body, OP_LESS, ir_i64(body, team->is_spread ? 1 : WARP_SIZE), team->size));
 }
 
 void join_partials(Team *team, const PartialList *partials, Inst *lanes) {
-    if (partials->count && team->is_spread)
-        join_spread(team, partials);
-    if (!partials->count || team->is_spread)
+    if (!partials->count)
         return;
-    join_lanes(team->body, partials, team->size, lanes);
+    if (!team->is_spread)
+        join_lanes(team->body, partials, team->size, lanes);
     Open several = open_if_several_warps(team);
-    join_warps(team, partials);
+    (team->is_spread ? join_spread : join_warps)(team, partials);
     ir_close(team->body, several);
+}
+
+void stop_if_short_handed(Team *team) {
+    Body *body = team->body;
+    Open several = open_if_several_warps(team);
+    meet(team);
+    ir_else(body, several);
+    Inst *here = ir_sync(body, PRIMITIVE_BALLOT, SCALAR_U32, 1, (Inst *[]){ir_bool(body, true)});
+    stop_if(body, ir_with(body, OP_LESS, here, UINT32_MAX));
+    ir_close(body, several);
 }
 
 void team_barrier(Team *team, Inst *lanes) {
     Body *body = team->body;
-    Open several = team->is_spread ? ir_if(body, ir_bool(body, true)) : open_if_several_warps(team);
+    Open several = open_if_several_warps(team);
     block_barrier(body);
     ir_else(body, several);
     in_lanes(ir_sync(body, PRIMITIVE_WARP_BARRIER, SCALAR_I32, 0, NULL), lanes);

@@ -3,7 +3,7 @@
 #include "schedule/indices.h"
 #include "schedule/team.h"
 
-enum { MAX_WIDE_CODE = 1500, MAX_NARROW_CODE = 500, WIDE_IN_FLIGHT = 4, NARROW_IN_FLIGHT = 8 };
+enum { MAX_WIDE_CODE = 1500, MAX_NARROW_CODE = 600 };
 
 // Whether every row's first pass is as well aligned as the row.
 static bool starts_aligned(LoopView *view, const Inst *access, int64_t bytes) {
@@ -50,6 +50,7 @@ int passes_at_once(LoopView *view) {
 typedef struct Dealer {
     Team *team;
     const Inst *loop;
+    const PartialList *partials;
     int at_once;
     Inst *steps;
 } Dealer;
@@ -61,7 +62,16 @@ static bool use_twin(Inst *inst, void *twins) {
     return false;
 }
 
-static void emit_step(const Dealer *dealer, Inst *step) {
+static Inst *guard_effect(Body *body, Inst *inst, void *is_due) {
+    if (!inst_is(inst, ACCESSES) || inst->op == OP_LOAD)
+        return ir_append(body, inst);
+    Open guard = ir_if(body, is_due);
+    ir_append(body, inst);
+    ir_close(body, guard);
+    return inst;
+}
+
+static void emit_step(const Dealer *dealer, Inst *step, Inst *is_due) {
     Body *body = dealer->team->body;
     const Inst *loop = dealer->loop;
     Inst *first = ir_with(body, OP_MULTIPLY, step, dealer->at_once);
@@ -80,39 +90,49 @@ static void emit_step(const Dealer *dealer, Inst *step) {
         region_copy(body, &loop->body, &copies);
     }
     ir_close(body, batch);
+    if (is_due)
+        region_rewrite(body, &batch.inst->body, guard_effect, is_due);
     if (dealer->at_once > 1)
         region_any(&batch.inst->body, use_twin, &dealer->team->twins);
 }
 
-// Takes `count` steps at a time, a team's size apart, while that many are left. Gives the next
-// step.
-static Inst *emit_steps(const Dealer *dealer, Inst *first, int count) {
+// A step past the end is made at the last one's place, and then undone. A branch round it would
+// make its loads wait for those of the step before. `most` is how far `first` is from the last.
+static void emit_step_if_due(const Dealer *dealer, Inst *first, Inst *distance, Inst *most) {
     Body *body = dealer->team->body;
+    const PartialList *partials = dealer->partials;
+    Inst *is_due = ir_binary(body, OP_LESS_EQUAL, distance, most);
+    InstList before = {0};
+    LIST_EACH (partial, partials)
+        list_push(body->arena, &before, ir_get(body, partial->reg));
+    emit_step(dealer, ir_binary(body, OP_ADD, first, ir_binary(body, OP_MIN, distance, most)), is_due);
+    for (int i = 0; i < partials->count; i++) {
+        Register *reg = partials->items[i].reg;
+        ir_set(body, reg, ir_select(body, is_due, ir_get(body, reg), before.items[i]));
+    }
+}
+
+// Takes several steps at a time, a team's size apart.
+static void emit_steps(const Dealer *dealer, Inst *first, int in_flight, int64_t room) {
+    Body *body = dealer->team->body;
+    const Region *pass = &dealer->loop->body;
+    while (in_flight > 1 &&
+           (in_flight * dealer->at_once * region_cost(pass) > room || region_has_any(pass, REPEATS)))
+        in_flight = (in_flight + 1) / 2;
     Inst *size = dealer->team->all_members;
-    Register *next = ir_register(body, SCALAR_I64);
-    ir_set(body, next, first);
-    Inst *stride = ir_with(body, OP_MULTIPLY, size, count);
-    Inst *end =
-        ir_binary(body, OP_SUBTRACT, dealer->steps, ir_with(body, OP_MULTIPLY, size, count - 1));
-    Open loop = ir_for(body, first, end, stride);
+    Open loop = ir_for(body, first, dealer->steps, ir_with(body, OP_MULTIPLY, size, in_flight));
     loop.inst->loop->unroll = 1;
     loop.inst->loop->rises = true;
-    for (int i = 0; i < count; i++)
-        emit_step(dealer, ir_binary(body, OP_ADD, loop.inst, ir_with(body, OP_MULTIPLY, size, i)));
-    ir_set(body, next, ir_binary(body, OP_ADD, loop.inst, stride));
+    emit_step(dealer, loop.inst, NULL);
+    Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, loop.inst);
+    Inst *most = ir_with(body, OP_MIN, ir_with(body, OP_SUBTRACT, left, 1), INT32_MAX);
+    ir_assume(body, ir_with(body, OP_BELOW, most, (Wide)INT32_MAX + 1));
+    for (int i = 1; i < in_flight; i++)
+        emit_step_if_due(dealer, loop.inst, ir_with(body, OP_MULTIPLY, size, i), most);
     ir_close(body, loop);
-    return ir_get(body, next);
 }
 
-static void emit_all_steps(const Dealer *dealer, Inst *first, int in_flight, int64_t room) {
-    while (in_flight > 1 && in_flight * dealer->at_once * region_cost(&dealer->loop->body) > room)
-        in_flight /= 2;
-    if (in_flight > 1 && !region_has_any(&dealer->loop->body, REPEATS))
-        first = emit_steps(dealer, first, in_flight);
-    emit_steps(dealer, first, 1);
-}
-
-void share_passes(Team *team, LoopView *view, Inst *loop) {
+void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *partials) {
     Body *body = team->body;
     Inst *passes = count_loop_passes(body, loop, loop->operands[0], loop->operands[1]);
     int at_once = team->is_spread ? 1 : passes_at_once(view);
@@ -122,13 +142,11 @@ void share_passes(Team *team, LoopView *view, Inst *loop) {
     ir_set(body, done, ir_i64(body, 0));
     if (at_once > 1) {
         Open aligned = ir_if(body, team->is_aligned);
-        Dealer wide = {team, loop, at_once, ir_with(body, OP_DIVIDE, passes, at_once)};
-        emit_all_steps(&wide, rank, WIDE_IN_FLIGHT, MAX_WIDE_CODE);
+        Dealer wide = {team, loop, partials, at_once, ir_with(body, OP_DIVIDE, passes, at_once)};
+        emit_steps(&wide, rank, WIDE_IN_FLIGHT, MAX_WIDE_CODE);
         ir_set(body, done, ir_with(body, OP_MULTIPLY, wide.steps, at_once));
         ir_close(body, aligned);
     }
-    bool is_ragged = sources_of(view, view->loop->operands[0]) & BY_STATE;
-    emit_all_steps(&(Dealer){team, loop, 1, passes},
-                   ir_binary(body, OP_ADD, ir_get(body, done), rank),
-                   is_ragged ? WIDE_IN_FLIGHT : NARROW_IN_FLIGHT, MAX_NARROW_CODE);
+    emit_steps(&(Dealer){team, loop, partials, 1, passes},
+               ir_binary(body, OP_ADD, ir_get(body, done), rank), NARROW_IN_FLIGHT, MAX_NARROW_CODE);
 }

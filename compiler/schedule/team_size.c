@@ -9,7 +9,8 @@
 
 enum {
     BLOCK_THREADS = 256,
-    LOADS_IN_FLIGHT = 4,
+    SORTING_THREADS = 512,
+    SORTING_BLOCKS = 16, // for each multiprocessor, so that the last to finish are not long alone
     LEAST_COLUMNS = 8, // side by side, which is a sector of f32
     LEAST_COLUMN_LENGTH = 64,
     LEAST_PART_BYTES = 64 << 10, // of a stream, for a block; less does not repay a second launch
@@ -109,14 +110,15 @@ static Inst *log2_of_ratio(Body *body, Inst *top, Inst *bottom) {
 static Inst *log2_of_row_team(Body *body, const Workload *work) {
     Inst *at_once = ir_select(body, work->is_aligned, ir_i64(body, work->at_once), ir_i64(body, 1));
     Inst *steps = ir_ceil_divide(body, work->length, at_once);
-    Inst *each = work->at_once > 1
-                     ? ir_select(body, work->is_aligned, ir_i64(body, LOADS_IN_FLIGHT),
-                                 ir_i64(body, 2 * LOADS_IN_FLIGHT))
-                     : ir_i64(body, LOADS_IN_FLIGHT);
+    Inst *each = ir_select(body, ir_binary(body, OP_LESS, ir_i64(body, 1), at_once),
+                           ir_i64(body, WIDE_IN_FLIGHT), ir_i64(body, NARROW_IN_FLIGHT));
+    Inst *rounds = ir_ceil_divide(body, steps, each);
+    Inst *in_one_round =
+        floor_log2(body, ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, rounds, 2), 1));
     // A length just short of a round one is treated as that.
     Inst *generous = ir_binary(body, OP_ADD, steps, ir_with(body, OP_SHIFT_RIGHT, steps, 3));
     // Rows that are walked again should still be in the cache, so fewer are begun at once.
-    Inst *usual = ir_with(body, OP_MIN, log2_of_ratio(body, generous, each),
+    Inst *usual = ir_with(body, OP_MIN, in_one_round,
                           __builtin_ctz(BLOCK_THREADS) + (work->loops > 1));
     Inst *covering = log2_of_ratio(body, ir_i64(body, 2 * SECTOR_BYTES),
                                    ir_with(body, OP_MULTIPLY, at_once, work->stride));
@@ -158,7 +160,7 @@ static Inst *choose_sizes(Team *team, const Workload *work, const Target *target
     *slots = power_of_two(body, shift);
     Inst *filling =
         ir_with(body, OP_ADD, log2_of_ratio(body, ir_i64(body, work->full), work->indices), 1);
-    Inst *useful = log2_of_ratio(body, work->length, ir_i64(body, 2 * LOADS_IN_FLIGHT));
+    Inst *useful = log2_of_ratio(body, work->length, ir_i64(body, NARROW_IN_FLIGHT - 1));
     Inst *room = ir_binary(body, OP_SUBTRACT, ir_i64(body, log2_of_largest_block(body)), shift);
     *size =
         power_of_two(body, ir_binary(body, OP_MIN, ir_binary(body, OP_MIN, filling, useful), room));
@@ -198,7 +200,105 @@ static void describe(Schedule *schedule, const Workload *work, const Body *body)
             : "");
 }
 
-void form_team(Team *team, const Inst *over, const InstList *loops, const Target *target) {
+Inst *lanes_of_team(Body *body, Inst *thread, Inst *size_log) {
+    Inst *size = power_of_two(body, ir_with(body, OP_MIN, size_log, __builtin_ctz(WARP_SIZE)));
+    Inst *low_lanes = ir_with(body, OP_SUBTRACT, power_of_two(body, size), 1);
+    Inst *first =
+        ir_binary(body, OP_AND, thread, ir_binary(body, OP_SUBTRACT, ir_i64(body, WARP_SIZE), size));
+    return ir_binary(body, OP_SHIFT_LEFT, ir_convert(body, SCALAR_U32, low_lanes),
+                     ir_convert(body, SCALAR_U32, first));
+}
+
+// A block takes enough units to keep its threads busy, and more where that leaves many blocks.
+static void size_sorting(Team *team, const Inst *over, const Workload *work, const Target *target) {
+    Body *body = team->body;
+    Schedule *schedule = team->schedule;
+    int threads = schedule->most_threads < SORTING_THREADS ? schedule->most_threads : SORTING_THREADS;
+    int threads_log = __builtin_ctz((unsigned)threads);
+    Inst *width = team->is_spread ? over->operands[over->count - 1] : ir_i64(body, 1);
+    Inst *slots_log = ir_i64(body, 0);
+    if (team->is_spread)
+        slots_log = ir_with(
+            body, OP_MIN,
+            floor_log2(body, ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, width, 2), 1)),
+            __builtin_ctz(WARP_SIZE));
+    Inst *slots = power_of_two(body, slots_log);
+    Inst *in_row = ir_ceil_divide(body, width, slots);
+    Inst *units =
+        ir_binary(body, OP_MULTIPLY, ir_binary(body, OP_DIVIDE, work->indices, width), in_row);
+    Inst *busy = team->is_spread ? ir_binary(body, OP_SUBTRACT, ir_i64(body, threads_log), slots_log)
+                                 : log2_of_ratio(body, ir_i64(body, threads * NARROW_IN_FLIGHT),
+                                                 work->length);
+    Inst *many = log2_of_ratio(body, units, ir_i64(body, target->multiprocessors * knob("SB",SORTING_BLOCKS / 2)));
+    Inst *units_log = ir_with(body, OP_MIN, ir_binary(body, OP_MAX, busy, many), threads_log);
+    schedule->most_threads = threads;
+    schedule->resident = knob("SR",2);
+    schedule->threads = ir_i64(body, threads);
+    schedule->blocks = ir_ceil_divide(body, units, power_of_two(body, units_log));
+    schedule->words = arena_printf(
+        body->arena, "a block of %d sorts its indices by length, and gives the longer ones more",
+        threads);
+    team->slots = derive_within(body, slots, 1, WARP_SIZE);
+    team->sorting = (Sorting){threads,
+                              work->at_once,
+                              derive_within(body, slots_log, 0, __builtin_ctz(WARP_SIZE)),
+                              derive_within(body, units, 1, NARROW_LIMIT),
+                              derive_within(body, in_row, 1, NARROW_LIMIT),
+                              derive_within(body, units_log, 0, threads_log)};
+    team->parts = ir_i64(body, 1);
+    team->part = ir_i64(body, 0);
+}
+
+// Gives what choose_sizes does, as an input.
+static Inst *size_evenly(Team *team, const Inst *over, const InstList *loops, const Workload *work,
+                         const Target *target) {
+    Body *body = team->body;
+    Inst *size;
+    Inst *slots;
+    Inst *shift = choose_sizes(team, work, target, &size, &slots);
+    team->schedule->threads = ir_binary(body, OP_MULTIPLY, size, slots);
+    Inst *parts = ir_i64(body, 1);
+    if (can_have_phases(&over->body, loops)) {
+        parts = choose_parts(body, work, size, slots);
+        team->results = ir_memory(body, SPACE_GLOBAL, 0, PARTIAL_BYTES);
+        team->results->name = "results";
+        team->results->parameter = PHASES_PARAMETER;
+        team->results->written = true;
+    }
+    team->schedule->blocks =
+        ir_binary(body, OP_MULTIPLY, ir_ceil_divide(body, work->indices, slots), parts);
+    team->parts = derive_within(body, parts, 1, MAX_TEAM);
+    team->size = derive_within(body, size, 1, MAX_TEAM);
+    team->all_members =
+        team->results
+            ? derive_within(body, ir_binary(body, OP_MULTIPLY, parts, size), 1, MAX_TEAM * MAX_TEAM)
+            : team->size;
+    team->slots = derive_within(body, slots, 1, BLOCK_THREADS);
+    return derive_within(body, shift, 0, __builtin_ctz(MAX_TEAM));
+}
+
+static void open_even_teams(Team *team, const Inst *over, Inst *shift, Inst **indices) {
+    Body *body = team->body;
+    Inst *high = ir_binary(body, OP_SHIFT_RIGHT, team->thread, shift);
+    Inst *low =
+        ir_binary(body, OP_AND, team->thread,
+                  ir_with(body, OP_SUBTRACT, team->is_spread ? team->slots : team->size, 1));
+    team->member = team->is_spread ? high : low;
+    team->slot = team->is_spread ? low : high;
+    team->own_lanes = lanes_of_team(body, team->thread, shift);
+    Inst *block = bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, NARROW_LIMIT);
+    team->part = take_digit(body, &block, team->parts, false);
+    team->number =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, block, team->slots), team->slot);
+    team->indices = count_indices(body, over, OVER_AXES);
+    team->is_real = ir_bool(body, true);
+    team->busy_lanes = ir_integer(body, SCALAR_U32, -1);
+    ir_if(body, ir_binary(body, OP_LESS, team->number, team->indices));
+    find_indices(body, over, OVER_AXES, team->number, indices);
+}
+
+void form_team(Team *team, const Inst *over, const InstList *loops, const Target *target,
+               Inst **indices) {
     Body *body = team->body;
     LaunchValues launch = find_launch_values(body);
     take_over(body);
@@ -211,50 +311,19 @@ void form_team(Team *team, const Inst *over, const InstList *loops, const Target
                      .full = (int64_t)target->multiprocessors * target->resident_threads};
     LIST_EACH (loop, loops)
         add_loop(team, &work, *loop, &launch);
-    Inst *size;
-    Inst *slots;
-    Inst *shift = choose_sizes(team, &work, target, &size, &slots);
-    team->schedule->threads = ir_binary(body, OP_MULTIPLY, size, slots);
-    Inst *parts = ir_i64(body, 1);
-    if (can_have_phases(&over->body, loops)) {
-        parts = choose_parts(body, &work, size, slots);
-        team->results = ir_memory(body, SPACE_GLOBAL, 0, PARTIAL_BYTES);
-        team->results->name = "results";
-        team->results->parameter = PHASES_PARAMETER;
-        team->results->written = true;
-    }
-    team->schedule->blocks =
-        ir_binary(body, OP_MULTIPLY, ir_ceil_divide(body, work.indices, slots), parts);
-    team->parts = derive_within(body, parts, 1, MAX_TEAM);
-    team->all_members =
-        team->results
-            ? derive_within(body, ir_binary(body, OP_MULTIPLY, parts, size), 1, MAX_TEAM * MAX_TEAM)
-            : NULL;
     describe(team->schedule, &work, body);
-    Inst *low_lanes =
-        ir_with(body, OP_SUBTRACT, power_of_two(body, ir_with(body, OP_MIN, size, WARP_SIZE)), 1);
-    low_lanes = derive_input(body, ir_convert(body, SCALAR_U32, low_lanes));
     team->is_aligned = derive_input(body, work.is_aligned);
-    team->size = derive_within(body, size, 1, MAX_TEAM);
-    team->all_members = team->results ? team->all_members : team->size;
-    team->slots = derive_within(body, slots, 1, BLOCK_THREADS);
-    shift = derive_within(body, shift, 0, __builtin_ctz(MAX_TEAM));
-
+    Inst *shift = NULL;
+    if (team->is_sorted)
+        size_sorting(team, over, &work, target);
+    else
+        shift = size_evenly(team, over, loops, &work, target);
     body->region = &body->root;
-    team->thread = bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, MAX_TEAM - 1);
-    Inst *high = ir_binary(body, OP_SHIFT_RIGHT, team->thread, shift);
-    Inst *low =
-        ir_binary(body, OP_AND, team->thread,
-                  ir_with(body, OP_SUBTRACT, team->is_spread ? team->slots : team->size, 1));
-    team->member = team->is_spread ? high : low;
-    team->slot = team->is_spread ? low : high;
-    Inst *first_lane =
-        ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, team->thread, low), WARP_SIZE - 1);
-    team->own_lanes =
-        ir_binary(body, OP_SHIFT_LEFT, low_lanes, ir_convert(body, SCALAR_U32, first_lane));
-    Inst *block = bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, NARROW_LIMIT);
-    team->part = take_digit(body, &block, team->parts, false);
-    team->number =
-        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, block, team->slots), team->slot);
-    team->indices = count_indices(body, over, OVER_AXES);
+    team->thread =
+        bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, team->schedule->most_threads - 1);
+    if (team->is_sorted)
+        open_sorted_teams(team, over, indices);
+    else
+        open_even_teams(team, over, shift, indices);
+    team->boards_start = body->fixed_shared;
 }

@@ -15,8 +15,9 @@ const char *describe_threads(Arena *arena, const Schedule *schedule, const Kerne
         [SCHEDULE_PRODUCT] = "a block stages the operands that its indices share",
         [SCHEDULE_STAGED_ROWS] = "a block stages the rows of its indices",
         [SCHEDULE_TURNED_PATCHES] = "a block turns a patch through shared memory"};
+    bool is_peeled = schedule->kind == SCHEDULE_PEELED_ROWS;
     bool has_copies = schedule->kind == SCHEDULE_PRIVATE_COPIES;
-    if (schedule->kind != SCHEDULE_BATCHES && !has_copies)
+    if (schedule->kind != SCHEDULE_BATCHES && !has_copies && !is_peeled)
         return arena_printf(arena, "%s%s%s", kinds[schedule->kind], schedule->words ? ": " : "",
                             schedule->words ? schedule->words : "");
     Text text = {.arena = arena};
@@ -26,6 +27,8 @@ const char *describe_threads(Arena *arena, const Schedule *schedule, const Kerne
     for (int axis = 0; axis < kernel->over.count; axis++)
         text_printf(&text, "%s %d of %s", axis ? " by" : "", schedule->axes[axis].batch,
                     index_name(arena, kernel, axis));
+    if (is_peeled)
+        text_add(&text, ", from where a row's stores are aligned");
     if (schedule->spaced)
         text_add(&text, ", far apart");
     if (schedule->crowd)

@@ -41,10 +41,18 @@ static void cut(Body *body, Cell **cells, int count, int64_t width, bool stores,
 static ChunkList chunks_of(Body *body, const Strip *strip, bool stores) {
     LIST(Cell *) cells = {0};
     LIST_EACH (cell, &strip->cells)
-        if (stores ? (*cell)->stored : (*cell)->loaded)
+        if (stores ? (*cell)->stored : (*cell)->loaded && !(*cell)->chunk)
             list_push(body->arena, &cells, *cell);
     ChunkList chunks = {0};
     Memory *memory = strip->memory;
+    // With fewer cells than that, the first of them may not be the one that is aligned.
+    if (stores && cells.count && cells.count * size_of(cells.items[0]->type) == memory->peeled) {
+        Chunk *chunk =
+            NEW(body->arena, Chunk, cells.items[0]->offset, memory->peeled, cells.items, cells.count);
+        chunk->word = word_for(chunk);
+        list_push(body->arena, &chunks, chunk);
+        return chunks;
+    }
     cut(body, cells.items, cells.count, form_alignment(&strip->position, memory->best_alignment),
         stores, &chunks);
     LIST_EACH (chunk, &chunks)
@@ -53,7 +61,7 @@ static ChunkList chunks_of(Body *body, const Strip *strip, bool stores) {
     return chunks;
 }
 
-static void address_of(Body *body, const Strip *strip, int64_t offset, Inst **address) {
+void address_in_strip(Body *body, const Strip *strip, int64_t offset, Inst **address) {
     int rank = strip->memory->rank;
     for (int i = 0; i <= rank; i++)
         address[i] = strip->leader->operands[i];
@@ -94,9 +102,19 @@ static Inst *load_cell(Body *body, const Strip *strip, const Cell *cell) {
     return load_if_present(body, strip->memory, cell->access->operands, cell->type);
 }
 
+void load_cells_at_edge(Body *body, const Strip *strip, Chunk *chunk) {
+    for (int i = 0; i < chunk->count; i++) {
+        Cell *cell = chunk->cells[i];
+        Register *word = chunk->words[word_of(chunk, cell)];
+        Inst *value = load_at_edge(body, strip->memory, cell->access->operands, cell->type);
+        ir_set(body, word, pack(body, chunk, cell, ir_get(body, word), value));
+        cell->chunk = chunk;
+    }
+}
+
 static void load_chunk(Body *body, const Strip *strip, Chunk *chunk) {
     Inst *address[MAX_RANK + 1];
-    address_of(body, strip, chunk->offset, address);
+    address_in_strip(body, strip, chunk->offset, address);
     for (int i = 0; i < word_count(chunk); i++) {
         chunk->words[i] = ir_register(body, chunk->word);
         ir_set(body, chunk->words[i], ir_zero(body, chunk->word));
@@ -107,17 +125,12 @@ static void load_chunk(Body *body, const Strip *strip, Chunk *chunk) {
     for (int i = 0; i < word_count(chunk); i++)
         ir_set(body, chunk->words[i], ir_extract(body, load, i));
     ir_else(body, whole);
-    for (int i = 0; i < chunk->count; i++) {
-        Cell *cell = chunk->cells[i];
-        Register *word = chunk->words[word_of(chunk, cell)];
-        Inst *value = load_at_edge(body, strip->memory, cell->access->operands, cell->type);
-        ir_set(body, word, pack(body, chunk, cell, ir_get(body, word), value));
-        cell->chunk = chunk;
-    }
+    load_cells_at_edge(body, strip, chunk);
     ir_close(body, row);
 }
 
 void load_strip(Body *body, Strip *strip) {
+    load_shifted_runs(body, strip);
     ChunkList chunks = chunks_of(body, strip, false);
     LIST_EACH (chunk, &chunks) {
         body->site = (*chunk)->cells[0]->access->site;
@@ -184,7 +197,7 @@ static void store_part(Body *body, const Strip *strip, const Chunk *chunk, Inst 
 
 static void store_chunk(Body *body, const Strip *strip, const Chunk *chunk) {
     Inst *address[MAX_RANK + 1];
-    address_of(body, strip, chunk->offset, address);
+    address_in_strip(body, strip, chunk->offset, address);
     Inst *all = ir_bool(body, true);
     Inst *any = ir_bool(body, false);
     for (int i = 0; i < chunk->count; i++) {
@@ -230,7 +243,7 @@ static void try_exchanging(Body *body, const Strip *strip, const ChunkList *chun
     Inst *address[MAX_RANK + 1];
     Inst *words[MAX_EXCHANGED][CHUNK_WORDS];
     body->site = strip->leader->site;
-    address_of(body, strip, chunks->items[0]->offset, address);
+    address_in_strip(body, strip, chunks->items[0]->offset, address);
     Inst *all = ir_bool(body, true);
     LIST_EACH (cell, &strip->cells)
         if ((*cell)->stored)

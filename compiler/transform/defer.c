@@ -180,8 +180,11 @@ static Inst *defer_in_loop(Body *body, Inst *inst, void *any) {
         return ir_append(body, inst);
     LoopView view = view_loop(body, inst);
     LoopVersions versions;
-    if (!open_versions(&view, false, &versions))
+    int before = body->region->count;
+    if (!open_versions(&view, false, &versions)) {
+        body->region->count = before;
         return ir_append(body, inst);
+    }
     *(bool *)any = true;
     Open hot = ir_if(body, versions.runs_hot);
     ir_append(body, versions.hot);

@@ -5,6 +5,8 @@
 typedef struct Watcher {
     Set loaded; // whatever depends on memory that a launch may have written
     bool heard; // by this place, the thread may have had a value from another of its launch
+    // Its barriers and its shared memory are a schedule's, which sees to threads that have stopped.
+    bool is_scheduled;
 } Watcher;
 
 static bool reads_changeable_memory(const Inst *inst) {
@@ -43,7 +45,8 @@ static bool is_barrier(Inst *inst, void *context) {
 static bool may_wait(Watcher *watcher, Inst *loop) {
     if (region_any(&loop->body, observes_others, NULL))
         return !ends_by_itself(watcher, loop);
-    return region_any(&loop->body, is_barrier, NULL) && runs_on_data(loop, watcher);
+    return region_any(&loop->body, is_barrier, NULL) && runs_on_data(loop, watcher) &&
+           (loop->loop->is_users || !watcher->is_scheduled);
 }
 
 // Every warp reading the fault word afresh would queue at one place, so most reads are cached.
@@ -62,8 +65,9 @@ static Inst *watch_loop(Body *body, Inst *inst, void *context) {
     return inst;
 }
 
-static bool hears_others(Inst *inst, void *context) {
-    (void)context;
+static bool hears_others(Inst *inst, void *watcher) {
+    if (((const Watcher *)watcher)->is_scheduled)
+        return observes_others(inst, NULL) && !inst_touches(inst, SPACE_SHARED);
     return inst->op == OP_ATOMIC || inst->op == OP_SYNC;
 }
 
@@ -82,14 +86,14 @@ static void watch_before_loops(Body *body, Region *region, Watcher *watcher) {
             emit_watch(body, watcher->heard);
             watched = true;
         }
-        watcher->heard |= inst_any(inst, hears_others, NULL);
+        watcher->heard |= inst_any(inst, hears_others, watcher);
         ir_append(body, inst);
     }
 }
 
 void watch_for_faults(Body *body, bool on_gpu) {
     bool has_loops = region_has(&body->root, OP_LOOP);
-    Watcher watcher = {0};
+    Watcher watcher = {.is_scheduled = body->kernel->over.count};
     if (has_loops) {
         watcher.loaded = find_dependents(body->arena, &body->root, reads_changeable_memory);
         region_rewrite(body, &body->root, watch_loop, &watcher);

@@ -247,7 +247,10 @@ Inst *simplify_value(Simplifier *simplifier, Inst *inst) {
         return settle(simplifier, simpler);
     const Memory *memory = inst->op == OP_LOAD ? inst->memory : NULL;
     ValueKey key = key_of_operands(inst);
-    if (!memory || !(memory->written || memory->any_overlap || memory->space == SPACE_SHARED))
+    bool may_change = memory && (memory->written || memory->any_overlap);
+    if (may_change)
+        key.words[key.count++] = simplifier->changes;
+    if (!memory || memory->space == SPACE_GLOBAL || !(may_change || memory->space == SPACE_SHARED))
         simpler = share(simplifier, &key, inst);
     if (simpler)
         return settle(simplifier, simpler);

@@ -2,6 +2,7 @@
 #include "transform/guards.h"
 
 #include "analysis/accesses.h"
+#include "transform/transform.h"
 
 Inst *rows_exist(Body *body, const Memory *memory, Inst *const *address) {
     Inst *inside = ir_bool(body, true);
@@ -74,4 +75,21 @@ Inst *rows_are_aligned(Body *body, const Memory *memory, Inst *const *extents, i
                                   is_multiple(body, pitch, bytes)));
     }
     return all;
+}
+
+Inst *bytes_past_alignment(Body *body, const Memory *memory, Inst *const *address, int64_t bytes) {
+    Inst *base = ir_input(body, SCALAR_U64, INPUT_ADDRESS, memory->parameter, 0);
+    Inst *elements = ir_zero(body, SCALAR_U32);
+    for (int axis = 0; axis < memory->rank; axis++) {
+        Inst *step = axis < row_axes(memory)
+                         ? ir_input(body, SCALAR_I64, INPUT_STRIDE, memory->parameter, axis)
+                         : ir_i64(body, 1);
+        elements = ir_binary(body, OP_ADD, elements,
+                             ir_binary(body, OP_MULTIPLY, ir_convert(body, SCALAR_U32, address[axis]),
+                                       ir_convert(body, SCALAR_U32, step)));
+    }
+    Inst *low = ir_binary(body, OP_ADD, derive_input(body, ir_convert(body, SCALAR_U32, base)),
+                          ir_convert(body, SCALAR_U32, address[memory->rank]));
+    low = ir_binary(body, OP_ADD, low, ir_with(body, OP_MULTIPLY, elements, memory->element_size));
+    return ir_convert(body, SCALAR_I64, ir_with(body, OP_AND, low, bytes - 1));
 }

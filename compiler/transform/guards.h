@@ -14,3 +14,5 @@ Inst *rows_are_aligned(Body *body, const Memory *memory, Inst *const *extents, i
 Inst *load_if_present(Body *body, Memory *memory, Inst *const *address, Scalar type);
 // The same where a wide load would not fit, so that LLVM must not widen this one either.
 Inst *load_at_edge(Body *body, Memory *memory, Inst *const *address, Scalar type);
+// An i64 below `bytes`, which is a power of two.
+Inst *bytes_past_alignment(Body *body, const Memory *memory, Inst *const *address, int64_t bytes);

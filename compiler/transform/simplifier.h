@@ -24,6 +24,7 @@ typedef struct Simplifier {
     InstList made_visible;
     Holding *holdings;   // by the register's id
     HoldingList history; // what registers held before each change
+    uint64_t changes;    // how many places so far might have changed a buffer
     bool speculating;    // in a branch that is becoming selects, so sets are held back
     bool unrolled;       // some loop
 } Simplifier;

@@ -41,6 +41,11 @@ void load_strip(Body *body, Strip *strip);
 // The value that a cell had when the batch began.
 Inst *loaded_value(Body *body, const Cell *cell);
 void store_strip(Body *body, Strip *strip);
+void address_in_strip(Body *body, const Strip *strip, int64_t offset, Inst **address);
+// Fills in a chunk's words, which hold zeros, from those of its cells that exist.
+void load_cells_at_edge(Body *body, const Strip *strip, Chunk *chunk);
+// Loads the cells that it is of use for, and gives them their chunks.
+void load_shifted_runs(Body *body, const Strip *strip);
 
 // For a thread that stores `count` of the widest chunks in a row, from `address` on: whether every
 // thread of its warp stores them all, just after the thread before it. If so, store_by_warp may.

@@ -167,7 +167,7 @@ def test_a_loop_along_a_row_loads_16_bytes_or_is_staged():
 
 def test_an_unused_atomic_does_not_wait():
     assert others.count("count", r"red\.")
-    assert not others.count("count", r"atom\.\S*add")
+    assert not others.count("count", r"atom\.\S*global\S*add")
 
 
 def test_inputs_that_are_never_outputs_use_the_read_only_cache():

@@ -197,6 +197,14 @@ def test_through_a_linked_lib(scratch):
     expect(project.modules_built(), ["first", "later"])
 
 
+def machine_code(cubin):
+    """Its sections of instructions. The object has a cubin for each kernel, so only those match."""
+    executable = 4
+    table, size, count = struct.unpack_from("<Q10xHH", cubin, 40)
+    sections = (struct.unpack_from("<8xQ8xQQ", cubin, table + i * size) for i in range(count))
+    return [cubin[start : start + length] for flags, start, length in sections if flags & executable]
+
+
 def test_cuda_architectures(scratch):
     if os.environ["KILN_ARCH"] == "none":
         skip("there is no CUDA toolkit")
@@ -214,7 +222,8 @@ def test_cuda_architectures(scratch):
         expect(struct.unpack_from("<H", cubin, 18)[0], CUDA_MACHINE)
         # The ELF flags hold the capability, in a byte that depends on the toolkit's version.
         assert capability in cubin[48:50], f"sm_{capability}'s cubin is for another GPU"
-        assert cubin in embedded, f"sm_{capability}'s cubin is not in the object"
+        code = machine_code(cubin)
+        assert code and all(part in embedded for part in code), f"no code for sm_{capability}"
     expect(run(project.folder / "app"), "446\n")
 
 

@@ -109,7 +109,7 @@ class Compiling(Example):
     def test_storing_a_row_in_an_integer(self):
         self.copy("sobol_states")
         place = self.edit("sobol_states.yaml", "states[d] = state;", "int row = directions[d];")
-        self.kiln_says(place, "a number is needed", "an array is not a pointer")
+        self.kiln_says(place, "one value is needed", "an array is not a pointer")
 
     def test_storing_an_address_in_an_integer(self):
         self.copy("sobol_states")

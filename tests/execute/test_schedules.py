@@ -123,6 +123,45 @@ kernels:
       i32 total = 0;
       for (i32 j = starts[i]; j < starts[i + 1]; j++) { total += x[at[j]]; z[j] = x[at[j]]; }
       y[i] = total;
+  sparse_dense:
+    params: {starts: "in i32[r + 1]", at: "in i32[e]", x: "in i32[m, d]", y: "inout i32[r, d]"}
+    over: {i: r, k: d}
+    body: |
+      i32 total = y[i, k], most = 0;
+      for (i32 j = starts[i]; j < starts[i + 1]; j++) total += x[at[j], k];
+      for (i32 j = starts[i]; j < starts[i + 1]; j++) most = max(most, x[at[j], k] ^ total);
+      y[i, k] = total - most;
+  padded_rows:
+    params: {lengths: "in i32[r]", x: "inout i32[r, c]", z: "out i64[r]"}
+    over: {i: r}
+    body: |
+      z[i] = -1;
+      if (lengths[i] == 2) return;
+      i32 most = -9; i64 at = 0;
+      for (i64 j = 0; j < lengths[i]; j++) if (x[i, j] >= most) { most = x[i, j]; at = j; }
+      for (i64 j = 0; j < lengths[i]; j++) x[i, j] -= most;
+      z[i] += at;
+  peeled:
+    types: {T: [u8, i16]}
+    params: {x: "in T[r + 1, c + 2]", w: "in u8[c]", y: "inout T[r, m]", skipped: i32}
+    over: {i: r, j: c}
+    body: |
+      if (j % 37 != skipped) y[i, j + 1] = (T)(y[i, j + 1] + x[i, j] - x[i + 1, j + 2] * w[j]);
+  peeled_flat:
+    params: {x: "in f16[r, c]", k: "in u8[r, c]", y: "out f16[r, c]"}
+    over: {i: r, j: c}
+    body: y[i, j] = (f16)(x[i, j] + k[i, j]);
+  peeled_ends:
+    params: {x: "in u8[n]", y: "inout u8[n]"}
+    over: {i: n}
+    body: if (i > n - 16) y[i] = x[i];
+  paired:
+    types: {T: [f16, bf16]}
+    params: {at: "in i32[n]", x: "in T[n, d]", y: "inout T[k, d]"}
+    over: {i: n, j: d}
+    body: |
+      if (x[i, j] < 6) atomic_add(y[at[i], j], x[i, j]);
+      atomic_sub(y[at[i], d - 1 - j], (T)1);
   short_rows:
     params: {x: "in f32[m, c]", y: "inout f32[m, c]", z: "out f32[r]"}
     over: {i: r}
@@ -327,6 +366,8 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
         ),
         ("the warps of a block", "column_sums column_products"),
         ("each thread runs it alone", "first_found"),
+        ("sorts its indices", "sparse sparse_dense padded_rows"),
+        ("stores are aligned", "peeled_u8 peeled_i16 peeled_flat peeled_ends"),
         ("turns a patch", "turned_u8 turned_f64 turned_and_mixed"),
         ("own copies", "counted folded scattered"),
         ("stages the rows", "in_order"),
@@ -345,6 +386,29 @@ def test_transposes_of_any_shape():
         x, z, y = random((2, r, c), "i2"), random((2, r + 1, c), "i4"), random((2, c, r), "i4")
         compare("turned_and_mixed", x, z, 1, y)
         assert "`z`" in fault_of(tuned, "turned_and_mixed", x, z, 2, y)
+
+
+def test_narrow_elements_at_any_alignment():
+    layouts = ((0, 1), (1, 1), (7, 1), (14, 16))
+    for r, c in ((1, 1024), (3, 1027), (5, 1054), (2, 90)):
+        for name, dtype in (("u8", "u1"), ("i16", "i2")):
+            x, y = random((r + 1, c + 2), dtype), random((r, c + 4), dtype)
+            for skipped in (-1, 5):
+                compare(f"peeled_{name}", x, random(c, "u1"), y, skipped, layouts=layouts)
+        x, k = real((r, c), "f2"), random((r, c), "u1")
+        compare("peeled_flat", x, k, fresh((r, c), "f2"), layouts=layouts)
+        compare("peeled_ends", random(c, "u1"), fresh(c, "u1"), layouts=layouts)
+
+
+def test_atomics_on_16_bit_floats():
+    for n, d in ((30, 1), (20, 33), (9, 64)):
+        at, x = np.arange(n, dtype="i4") % 4 * 2, whole((n, d), "f4")
+        wanted = np.full((8, d), np.nan, "f4")
+        wanted[::2] = 0
+        start = wanted.copy()
+        np.add.at(wanted, at, np.where(x < 6, x, 0) - 1)
+        for name, narrow in (("f16", np.float16), ("bf16", to_bf16)):
+            same(compare(f"paired_{name}", at, narrow(x), narrow(start))[2], narrow(wanted))
 
 
 def test_atomics_on_few_addresses():
@@ -421,9 +485,31 @@ def sparse_rows(lengths):
     return [starts, at, random(50, "i4"), fresh(len(lengths), "i4"), fresh(len(at), "i4")]
 
 
+def power_law(count):
+    return (2 * np.random.default_rng(count).random(count) ** -0.9).clip(0, 9000).astype("i4") - 2
+
+
+UNEVEN = ([0], [3, 0, 1, 700, 2, 0, 33] * 9, [2500, 1, 3000], power_law(700 if IS_SMALL else 10**6))
+
+
 def test_rows_of_uneven_length():
-    for lengths in ([0], [3, 0, 1, 700, 2, 0, 33] * 9, [2500, 1, 3000]):
+    for lengths in UNEVEN:
         compare("sparse", *sparse_rows(lengths), layouts=LAYOUTS[:1])
+
+
+def test_rows_of_uneven_length_that_several_columns_share():
+    for lengths, d in zip(UNEVEN, (1, 37, 32, 3), strict=True):
+        starts, at = sparse_rows(lengths)[:2]
+        given = starts, at, random((50, d), "i4"), random((len(lengths), d), "i4")
+        compare("sparse_dense", *given, layouts=LAYOUTS[:1])
+        at[-1:] = 50
+        assert not len(at) or "index 50 " in fault_of(tuned, "sparse_dense", *given)
+
+
+def test_rows_that_are_padded_to_one_length():
+    for lengths in (*UNEVEN[:3], [5000, 2, 4609, 17]):
+        x = whole((len(lengths), max(lengths)), "i4")
+        compare("padded_rows", np.array(lengths, "i4"), x, fresh(len(lengths), "i8"))
 
 
 def test_a_shared_loop_reports_the_fault_that_comes_first():

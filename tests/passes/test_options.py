@@ -64,7 +64,7 @@ class Options(CommandTest):
             fast = re.search(
                 r'; after schedule: (.*)\nbody "m_rows, GPU, fast"(?s:.*?)\n}', run.stderr
             )
-            self.assertIn("a thread takes 1 of r", fast[1])
+            self.assertIn("share an index's loops", fast[1])
             self.assertEqual(len(re.findall(r"= for .* regroups \$total by add", fast[0])), 2)
 
     def test_a_file_of_the_users_is_not_replaced(self):

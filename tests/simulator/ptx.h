@@ -14,7 +14,7 @@
     X(popc) X(clz) X(brev) X(bfind) X(dp2a) X(dp4a) X(szext)                               \
     X(sqrt) X(rsqrt) X(rcp) X(ex2) X(lg2) X(sin) X(cos) X(tanh) X(copysign)                        \
     X(bra) X(brx) X(call) X(ret) X(exit) X(trap) X(fence) X(membar) X(nanosleep)                   \
-    X(bar) X(barrier) X(shfl) X(vote) X(copy) X(vprintf)
+    X(bar) X(barrier) X(shfl) X(vote) X(activemask) X(copy) X(vprintf)
 
 // IDLE_MODIFIERS change nothing here.
 #define MODIFIERS(X)                                                                               \

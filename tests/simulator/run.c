@@ -219,6 +219,7 @@ static bool step(Block *block, Thread *thread, const Instruction *instruction) {
     case OP_barrier:
         thread->state = HAS(instruction, warp) ? IN_WARP_OPERATION : AT_BARRIER;
         return false;
+    case OP_activemask:
     case OP_shfl:
     case OP_vote: thread->state = IN_WARP_OPERATION; return false;
     default: operate(block, thread, instruction); return true;
@@ -260,8 +261,14 @@ static uint64_t shuffled(const Thread *lanes, uint32_t members, int lane) {
 // the lanes of the mask that have not exited, or 0 if one of them has yet to come.
 static uint32_t members_with(const Thread *lanes, int count, const Thread *first) {
     const Instruction *operation = first->next - 1;
-    uint32_t mask = mask_of(first);
     uint32_t members = 0;
+    if (operation->opcode == OP_activemask) {
+        for (int lane = 0; lane < count; lane++)
+            if (lanes[lane].state == IN_WARP_OPERATION && lanes[lane].next == first->next)
+                members |= 1U << lane;
+        return members;
+    }
+    uint32_t mask = mask_of(first);
     for (int lane = 0; lane < count; lane++) {
         const Thread *other = &lanes[lane];
         if (!(mask >> lane & 1) || other->state == EXITED)
@@ -283,7 +290,7 @@ static void finish_warp_operation(Thread *lanes, int count, uint32_t members) {
         if (is_member && operation->opcode == OP_vote)
             ballot |= (uint32_t)(read_operand(&lanes[lane], operation->operands[1]) & 1) << lane;
         results[lane] =
-            is_member && operation->opcode == OP_shfl ? shuffled(lanes, members, lane) : 0;
+            is_member && operation->opcode == OP_shfl ? shuffled(lanes, members, lane) : members;
     }
     for (int lane = 0; lane < count; lane++) {
         if (!(members >> lane & 1))
@@ -303,7 +310,7 @@ static void finish_warp_operations(const Block *block, Thread *lanes, int count)
     for (int lane = 0; lane < count; lane++) {
         if (lanes[lane].state != IN_WARP_OPERATION)
             continue;
-        if (!(mask_of(&lanes[lane]) >> lane & 1))
+        if (lanes[lane].next[-1].opcode != OP_activemask && !(mask_of(&lanes[lane]) >> lane & 1))
             stop(block, &lanes[lane], "is not in the mask of its own warp operation");
         uint32_t members = members_with(lanes, count, &lanes[lane]);
         if (members)
