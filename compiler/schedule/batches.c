@@ -13,7 +13,8 @@ enum {
     MAX_MARGIN = 32,
     CROSSING_LANES = 8,
     ROWS_AT_ONCE = 4,
-    UNALIGNED_ROWS = 8,
+    MAX_UNALIGNED_ROWS = 8,
+    BYTES_IN_FLIGHT = 32,
     MAX_UNALIGNED_COST = 140, // past this, arithmetic hides the wait for a single index's loads
 };
 
@@ -23,7 +24,9 @@ typedef struct Pattern {
     int fastest;
     int smallest, largest; // bytes that an index adds, among buffers that are walked along rows
     int largest_stored;
+    int64_t largest_stored_size;
     int64_t store_offset; // in indices, as in `y[i + 1]`
+    bool loads_large;     // a struct that wide loads would not fit, and that keeps the cache busy
     bool loose_stores;    // some have an offset that is not known to be aligned
     unsigned crosses;     // the axes along which a buffer is walked while the fastest picks its row
     unsigned reuses;      // the axes on which one buffer is read at several rows
@@ -99,6 +102,9 @@ static void note_access(Pattern *pattern, const NestAccess *access) {
     int step = (int)((size | WIDEST_ACCESS) & -(size | WIDEST_ACCESS));
     pattern->smallest = step < pattern->smallest ? step : pattern->smallest;
     pattern->largest = step > pattern->largest ? step : pattern->largest;
+    pattern->loads_large |= inst->op == OP_LOAD && !inst->memory->written && size > WIDEST_ACCESS && size % WIDEST_ACCESS && knob("LL",1);
+    if (inst->op == OP_STORE && size > pattern->largest_stored_size)
+        pattern->largest_stored_size = size;
     if (inst->op == OP_STORE)
         note_store(pattern, inst, step);
 }
@@ -186,7 +192,7 @@ static const char *reason_against_batches(const Pattern *pattern) {
         return "the body prints";
     if (!pattern->largest)
         return "no buffer is walked along its rows by the fastest index";
-    return pattern->smallest == WIDEST_ACCESS ? "one index already moves 16 bytes" : NULL;
+    return pattern->smallest == WIDEST_ACCESS || (pattern->loads_large && pattern->largest_stored_size <= WIDEST_ACCESS) ? "one index already moves 16 bytes" : NULL;
 }
 
 static void choose_wide_batches(Schedule *schedule, const Pattern *pattern) {
@@ -222,9 +228,19 @@ static void choose_unaligned_batches(Schedule *schedule, const Nest *nest) {
         schedule->reason = long_and_unaligned;
         return;
     }
+    Set loaded = {nest->body->arena};
+    int64_t bytes = 0;
+    LIST_EACH (access, &nest->accesses)
+        if (access->inst->op == OP_LOAD && (access->rows | access->along) & 1U << schedule->fastest &&
+            set_add(&loaded, access->inst->memory))
+            bytes += access->inst->memory->element_size * access->inst->memory->merged;
+    int rows = knob("UR",MAX_UNALIGNED_ROWS);
+    while (rows > 1 && rows * bytes > BYTES_IN_FLIGHT*knob("UR",8)/8)
+        rows /= 2;
     schedule->is_unaligned = true;
+    schedule->resident = knob("URES",0);
     schedule->spaced = schedule->fastest == 0;
-    schedule->axes[schedule->spaced ? 0 : schedule->fastest - 1].batch = knob("UR",UNALIGNED_ROWS);
+    schedule->axes[schedule->spaced ? 0 : schedule->fastest - 1].batch = rows;
 }
 
 Schedule one_index_each(int fastest) {
@@ -236,6 +252,11 @@ Schedule one_index_each(int fastest) {
 }
 
 void loosen_batches(Schedule *schedule, const Nest *nest) {
+    // Runs of narrow elements can be shifted into place.
+    Pattern pattern = find_pattern(nest, schedule->fastest);
+    schedule->is_unaligned = schedule->widens && pattern.largest < 4 && !pattern.largest_stored;
+    if (schedule->is_unaligned)
+        return;
     for (int axis = 0; axis < MAX_RANK; axis++)
         schedule->axes[axis].batch = 1;
     schedule->fastest = nest->over->count - 1;

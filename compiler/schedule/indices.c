@@ -54,6 +54,10 @@ Inst *floor_log2(Body *body, Inst *value) {
     return ir_binary(body, OP_SUBTRACT, ir_i64(body, 63), ir_convert(body, SCALAR_I64, zeros));
 }
 
+Inst *ceil_log2(Body *body, Inst *value) {
+    return floor_log2(body, ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, value, 2), 1));
+}
+
 void block_barrier(Body *body) {
     ir_sync(body, PRIMITIVE_BARRIER, SCALAR_I32, 0, NULL);
 }

@@ -19,6 +19,7 @@ Inst *count_loop_passes(Body *body, const Inst *loop, Inst *first, Inst *end);
 Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass);
 // Of a positive i64.
 Inst *floor_log2(Body *body, Inst *value);
+Inst *ceil_log2(Body *body, Inst *value);
 void block_barrier(Body *body);
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
 // Takes the OP_OVER out of the body, whose end is then where new instructions go.

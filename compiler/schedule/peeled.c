@@ -3,9 +3,9 @@
 // then shifted into place (transform/shifted.c).
 #include "analysis/dependence.h"
 #include "build/build.h"
+#include "schedule/anchors.h"
 #include "schedule/indices.h"
 #include "schedule/schedule.h"
-#include "transform/guards.h"
 #include "transform/transform.h"
 
 #include <string.h>
@@ -14,20 +14,6 @@ enum { NARROW_BYTES = 2, LEAST_BATCHES = 64 };
 
 static bool has_effect(const Inst *inst) {
     return !inst_is_pure(inst);
-}
-
-static bool moves_with(const Nest *nest, const Inst *store, int axis) {
-    Form position;
-    int64_t factor = 0;
-    if (!position_in_row(store, &position))
-        return false;
-    for (int i = 0; i < position.count; i++) {
-        if (is_over_index(position.terms[i].atom, axis))
-            factor = position.terms[i].factor;
-        else if (nest_dependence(nest, position.terms[i].atom) & 1U << axis)
-            return false;
-    }
-    return factor == scalar_info[store->type].size;
 }
 
 // A store that all the others are alike to, and that walks along a row; or NULL.
@@ -39,7 +25,7 @@ static Inst *find_anchor(const Nest *nest) {
         Inst *inst = access->inst;
         size_t address = (size_t)inst->memory->rank + 1;
         if (inst->op == OP_ATOMIC || access->rows & 1U << last ||
-            (access->along & 1U << last && inst->memory->element_size > knob("PB",NARROW_BYTES)))
+            (access->along & 1U << last && inst->memory->element_size > NARROW_BYTES))
             return NULL;
         if (inst->op != OP_STORE)
             continue;
@@ -48,11 +34,8 @@ static Inst *find_anchor(const Nest *nest) {
             memcmp((const void *)inst->operands, (const void *)anchor->operands,
                    address * sizeof(Inst *)) != 0)
             return NULL;
-        for (size_t i = 0; i < address; i++)
-            if (set_has(&unsettled, inst->operands[i]))
-                return NULL;
     }
-    return anchor && !nest->has_loops && moves_with(nest, anchor, last) ? anchor : NULL;
+    return anchor && !nest->has_loops && has_settled_address(&unsettled, anchor) && walks_densely(nest, anchor, last) ? anchor : NULL;
 }
 
 bool choose_peeled_rows(Schedule *schedule, const Nest *nest) {
@@ -65,24 +48,10 @@ bool choose_peeled_rows(Schedule *schedule, const Nest *nest) {
     return true;
 }
 
-static Inst *at_indices(Body *body, Inst *inst, void *indices) {
-    (void)body;
-    return inst->op == OP_COORDINATE && inst->coordinate == COORDINATE_INDEX
-               ? ((Inst **)indices)[inst->axis]
-               : NULL;
-}
-
 // How many indices of the row come before its first whole batch.
 static Inst *count_peeled(Body *body, const Inst *anchor, Inst **indices, int batch) {
-    Inst *address[MAX_RANK + 1];
-    for (int i = 0; i <= anchor->memory->rank; i++)
-        address[i] = value_copy(body, anchor->operands[i], at_indices, (void *)indices);
-    int size = scalar_info[anchor->type].size;
-    Inst *past = bytes_past_alignment(body, anchor->memory, address, (int64_t)batch * size);
-    return ir_with(
-        body, OP_AND,
-        ir_binary(body, OP_SUBTRACT, ir_i64(body, batch), ir_with(body, OP_DIVIDE, past, size)),
-        batch - 1);
+    Inst *past = indices_past_alignment(body, anchor, indices, anchor->memory->peeled);
+    return ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, ir_i64(body, batch), past), batch - 1);
 }
 
 static void emit_whole_batch(Body *body, const Inst *over, Inst **indices, Inst *first, int count) {

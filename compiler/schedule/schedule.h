@@ -34,6 +34,7 @@ typedef enum ScheduleKind {
     SCHEDULE_PEELED_ROWS,    // batches, which start in each row where its stores are aligned
 } ScheduleKind;
 
+enum { SECTOR_BYTES = 32 }; // the least that moves between a GPU's caches
 enum { LAST_ATTEMPT = 2 }; // which is always batches
 
 // What a schedule is chosen for.

@@ -6,7 +6,7 @@
 #include "analysis/motion.h"
 #include "schedule/schedule.h"
 
-enum { MAX_TEAM = 1024, SECTOR_BYTES = 32, PARTIAL_BYTES = 8, MAX_SPREAD_PARTIALS = 6 };
+enum { MAX_TEAM = 1024, PARTIAL_BYTES = 8, MAX_SPREAD_PARTIALS = 6 };
 // The steps that a member makes together. Nine, so that one pass over a round number costs no more.
 enum { WIDE_IN_FLIGHT = 4, NARROW_IN_FLIGHT = 9 };
 
@@ -36,6 +36,7 @@ typedef struct Team {
     Inst *all_members;      // in all its blocks
     Inst *exit;             // the block whose end ends the thread
     Memory *results;        // of earlier phases; NULL if the team is always one block
+    int loops;              // that are shared
     int phases, words;      // so far; a word is one partial of every part of every index
     Inst *busy_lanes;       // the u32 mask of those in this warp that have an index, or have left
     Inst *own_lanes;        // the u32 mask of the members in this warp

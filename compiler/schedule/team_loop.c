@@ -105,30 +105,59 @@ static void emit_step_if_due(const Dealer *dealer, Inst *first, Inst *distance, 
     InstList before = {0};
     LIST_EACH (partial, partials)
         list_push(body->arena, &before, ir_get(body, partial->reg));
-    emit_step(dealer, ir_binary(body, OP_ADD, first, ir_binary(body, OP_MIN, distance, most)), is_due);
+    Inst *taken = ir_convert(body, SCALAR_I64, ir_binary(body, OP_MIN, distance, most));
+    emit_step(dealer, ir_binary(body, OP_ADD, first, taken), is_due);
     for (int i = 0; i < partials->count; i++) {
         Register *reg = partials->items[i].reg;
         ir_set(body, reg, ir_select(body, is_due, ir_get(body, reg), before.items[i]));
     }
 }
 
-// Takes several steps at a time, a team's size apart.
-static void emit_steps(const Dealer *dealer, Inst *first, int in_flight, int64_t room) {
+static void emit_last_steps(const Dealer *dealer, Inst *first, Inst *gap, int count) {
     Body *body = dealer->team->body;
+    Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, first);
+    Inst *most = ir_convert(body, SCALAR_I32,
+                            ir_with(body, OP_MIN, ir_with(body, OP_SUBTRACT, left, 1), INT32_MAX));
+    ir_assume(body, ir_binary(body, OP_LESS_EQUAL, ir_zero(body, SCALAR_I32), most));
+    emit_step(dealer, first, NULL);
+    for (int i = 1; i < count; i++)
+        emit_step_if_due(dealer, first,
+                         ir_with(body, OP_MULTIPLY, ir_convert(body, SCALAR_I32, gap), i), most);
+}
+
+// A member takes several steps at a time. Single passes are cheap beside the test of whether each is
+// due, so they get a version without that; and a warp's lie side by side, where their addresses
+// differ by constants.
+static void emit_steps(const Dealer *dealer, Inst *start, int in_flight, int64_t room) {
+    Team *team = dealer->team;
+    Body *body = team->body;
     const Region *pass = &dealer->loop->body;
     while (in_flight > 1 &&
            (in_flight * dealer->at_once * region_cost(pass) > room || region_has_any(pass, REPEATS)))
         in_flight = (in_flight + 1) / 2;
-    Inst *size = dealer->team->all_members;
-    Open loop = ir_for(body, first, dealer->steps, ir_with(body, OP_MULTIPLY, size, in_flight));
+    bool is_by_warps = dealer->at_once == 1 && !team->is_spread;
+    Inst *rank =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, team->part, team->size), team->member);
+    Inst *gap = is_by_warps ? ir_with(body, OP_MIN, team->all_members, WARP_SIZE) : team->all_members;
+    Inst *lane = is_by_warps ? ir_with(body, OP_AND, rank, WARP_SIZE - 1) : rank;
+    Inst *before =
+        ir_with(body, OP_MULTIPLY, ir_binary(body, OP_SUBTRACT, rank, lane), in_flight);
+    Open loop = ir_for(body, ir_binary(body, OP_ADD, start, ir_binary(body, OP_ADD, before, lane)),
+                       dealer->steps, ir_with(body, OP_MULTIPLY, team->all_members, in_flight));
     loop.inst->loop->unroll = 1;
     loop.inst->loop->rises = true;
-    emit_step(dealer, loop.inst, NULL);
-    Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, loop.inst);
-    Inst *most = ir_with(body, OP_MIN, ir_with(body, OP_SUBTRACT, left, 1), INT32_MAX);
-    ir_assume(body, ir_with(body, OP_BELOW, most, (Wide)INT32_MAX + 1));
-    for (int i = 1; i < in_flight; i++)
-        emit_step_if_due(dealer, loop.inst, ir_with(body, OP_MULTIPLY, size, i), most);
+    if (dealer->at_once == 1 && in_flight > 1) {
+        Inst *usual = is_by_warps ? ir_i64(body, WARP_SIZE) : gap;
+        Inst *end = ir_binary(body, OP_ADD, ir_binary(body, OP_SUBTRACT, loop.inst, lane),
+                              ir_with(body, OP_MULTIPLY, usual, in_flight));
+        Open whole = ir_if(body, ir_binary(body, OP_AND, ir_binary(body, OP_EQUAL, gap, usual),
+                                           ir_binary(body, OP_LESS_EQUAL, end, dealer->steps)));
+        for (int i = 0; i < in_flight; i++)
+            emit_step(dealer, ir_binary(body, OP_ADD, loop.inst, ir_with(body, OP_MULTIPLY, usual, i)),
+                      NULL);
+        ir_else(body, whole);
+    }
+    emit_last_steps(dealer, loop.inst, gap, in_flight);
     ir_close(body, loop);
 }
 
@@ -136,17 +165,15 @@ void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *par
     Body *body = team->body;
     Inst *passes = count_loop_passes(body, loop, loop->operands[0], loop->operands[1]);
     int at_once = team->is_spread ? 1 : passes_at_once(view);
-    Inst *rank =
-        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, team->part, team->size), team->member);
     Register *done = ir_register(body, SCALAR_I64);
     ir_set(body, done, ir_i64(body, 0));
     if (at_once > 1) {
         Open aligned = ir_if(body, team->is_aligned);
         Dealer wide = {team, loop, partials, at_once, ir_with(body, OP_DIVIDE, passes, at_once)};
-        emit_steps(&wide, rank, WIDE_IN_FLIGHT, MAX_WIDE_CODE);
+        emit_steps(&wide, ir_i64(body, 0), WIDE_IN_FLIGHT, MAX_WIDE_CODE);
         ir_set(body, done, ir_with(body, OP_MULTIPLY, wide.steps, at_once));
         ir_close(body, aligned);
     }
     emit_steps(&(Dealer){team, loop, partials, 1, passes},
-               ir_binary(body, OP_ADD, ir_get(body, done), rank), NARROW_IN_FLIGHT, MAX_NARROW_CODE);
+               ir_get(body, done), NARROW_IN_FLIGHT, MAX_NARROW_CODE);
 }

@@ -33,14 +33,17 @@ static Inst *has_parts(Team *team) {
 
 static Inst *result_offset(Team *team, int word, Inst *part) {
     Body *body = team->body;
-    Inst *row = ir_binary(
-        body, OP_ADD, ir_with(body, OP_MULTIPLY, team->indices, team->words + word), team->number);
-    return ir_with(body, OP_MULTIPLY,
-                   ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, row, team->parts), part),
-                   PARTIAL_BYTES);
+    // Neighbouring threads have neighbouring indices if the team is spread, and else parts.
+    Inst *place = team->is_spread
+                      ? ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, part, team->indices),
+                                  team->number)
+                      : ir_binary(body, OP_ADD,
+                                  ir_binary(body, OP_MULTIPLY, team->number, team->parts), part);
+    Inst *before = ir_with(body, OP_MULTIPLY, ir_binary(body, OP_MULTIPLY, team->indices, team->parts),
+                           team->words + word);
+    return ir_with(body, OP_MULTIPLY, ir_binary(body, OP_ADD, before, place), PARTIAL_BYTES);
 }
 
-// A team has no more blocks than a block has members.
 Inst *open_phase(Team *team, const PartialList *partials) {
     Body *body = team->body;
     Inst *is_first = ir_with(body, OP_EQUAL, ir_binary(body, OP_OR, team->member, team->part), 0);
@@ -50,15 +53,23 @@ Inst *open_phase(Team *team, const PartialList *partials) {
     }
     Inst *is_over = ir_binary(body, OP_LESS, ir_i64(body, team->phases), phase(body));
     Inst *is_due = ir_unary(body, OP_NOT, is_over);
+    // What follows the last loop is for the first block alone.
+    if (team->phases == team->loops - 1)
+        ir_break_if(body,
+                    ir_binary(body, OP_AND, is_over,
+                              ir_binary(body, OP_LESS, ir_i64(body, 0), team->part)),
+                    team->exit);
     start_partials(team, partials, ir_binary(body, OP_AND, is_due, is_first));
-    Open has_result = ir_if(body, ir_binary(body, OP_AND, is_over,
-                                            ir_binary(body, OP_LESS, team->member, team->parts)));
+    Open has_results = ir_if(body, is_over);
+    Inst *part = ir_for(body, team->member, team->parts, team->size).inst;
+    part->loop->unroll = 1;
+    Inst **results = (Inst **)NEW_ARRAY(body->arena, Inst *, partials->count);
     for (int i = 0; i < partials->count; i++) {
-        Register *reg = partials->items[i].reg;
-        Inst *offset = result_offset(team, i, team->member);
-        ir_set(body, reg, ir_load(body, team->results, &offset, reg->type, 1));
+        Inst *offset = result_offset(team, i, part);
+        results[i] = ir_load(body, team->results, &offset, partials->items[i].reg->type, 1);
     }
-    ir_close(body, has_result);
+    fold_partials(body, partials, results);
+    ir_close(body, has_results);
     return is_due;
 }
 

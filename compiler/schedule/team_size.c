@@ -13,6 +13,7 @@ enum {
     SORTING_BLOCKS = 16, // for each multiprocessor, so that the last to finish are not long alone
     LEAST_COLUMNS = 8, // side by side, which is a sector of f32
     LEAST_COLUMN_LENGTH = 64,
+    LEAST_PHASED_BYTES = 8 << 20,
     LEAST_PART_BYTES = 64 << 10, // of a stream, for a block; less does not repay a second launch
 };
 
@@ -23,6 +24,7 @@ typedef struct Workload {
     int at_once;    // passes, if it is aligned
     int64_t stride; // of the narrowest stream, in bytes
     int loops;
+    bool may_have_phases;
     int64_t full; // threads that fill the GPU
 } Workload;
 
@@ -113,12 +115,10 @@ static Inst *log2_of_row_team(Body *body, const Workload *work) {
     Inst *each = ir_select(body, ir_binary(body, OP_LESS, ir_i64(body, 1), at_once),
                            ir_i64(body, WIDE_IN_FLIGHT), ir_i64(body, NARROW_IN_FLIGHT));
     Inst *rounds = ir_ceil_divide(body, steps, each);
-    Inst *in_one_round =
-        floor_log2(body, ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, rounds, 2), 1));
     // A length just short of a round one is treated as that.
     Inst *generous = ir_binary(body, OP_ADD, steps, ir_with(body, OP_SHIFT_RIGHT, steps, 3));
     // Rows that are walked again should still be in the cache, so fewer are begun at once.
-    Inst *usual = ir_with(body, OP_MIN, in_one_round,
+    Inst *usual = ir_with(body, OP_MIN, ceil_log2(body, rounds),
                           __builtin_ctz(BLOCK_THREADS) + (work->loops > 1));
     Inst *covering = log2_of_ratio(body, ir_i64(body, 2 * SECTOR_BYTES),
                                    ir_with(body, OP_MULTIPLY, at_once, work->stride));
@@ -157,6 +157,14 @@ static Inst *choose_sizes(Team *team, const Workload *work, const Target *target
     Inst *shift = clamp(
         body, log2_of_ratio(body, work->indices, ir_i64(body, target->multiprocessors * 7 / 8)),
         ir_i64(body, __builtin_ctz(LEAST_COLUMNS)), ir_i64(body, __builtin_ctz(2 * WARP_SIZE)));
+    // Where phases can make up the blocks, a warp reads a whole line of the cache.
+    if (work->may_have_phases) {
+        Inst *is_large = ir_binary(body, OP_LESS,
+                                   ir_binary(body, OP_DIVIDE, ir_i64(body, LEAST_PHASED_BYTES / work->stride), work->indices),
+                                   work->length);
+        shift = ir_select(body, is_large, ir_with(body, OP_MAX, shift, __builtin_ctz(WARP_SIZE)), shift);
+    }
+    shift = ir_binary(body, OP_MIN, shift, ceil_log2(body, work->indices));
     *slots = power_of_two(body, shift);
     Inst *filling =
         ir_with(body, OP_ADD, log2_of_ratio(body, ir_i64(body, work->full), work->indices), 1);
@@ -173,7 +181,7 @@ static Inst *choose_sizes(Team *team, const Workload *work, const Target *target
     return shift;
 }
 
-// Enough to fill the GPU once, and no more than a block has members.
+// Enough to fill the GPU once.
 static Inst *choose_parts(Body *body, const Workload *work, Inst *size, Inst *slots) {
     Inst *threads = ir_binary(body, OP_MULTIPLY, work->indices, size);
     Inst *filling = ir_binary(body, OP_DIVIDE, ir_i64(body, work->full), threads);
@@ -181,7 +189,7 @@ static Inst *choose_parts(Body *body, const Workload *work, Inst *size, Inst *sl
         body, OP_MULTIPLY,
         ir_with(body, OP_MULTIPLY, ir_with(body, OP_MIN, work->length, NARROW_LIMIT), work->stride),
         ir_binary(body, OP_MIN, slots, work->indices));
-    Inst *parts = ir_binary(body, OP_MIN, ir_binary(body, OP_MIN, filling, size),
+    Inst *parts = ir_binary(body, OP_MIN, ir_with(body, OP_MIN, filling, MAX_TEAM),
                             ir_with(body, OP_DIVIDE, bytes, LEAST_PART_BYTES));
     // Two blocks for one would gain less than the launches cost.
     return ir_select(body, ir_with(body, OP_LESS, parts, 3), ir_i64(body, 1), parts);
@@ -213,14 +221,14 @@ Inst *lanes_of_team(Body *body, Inst *thread, Inst *size_log) {
 static void size_sorting(Team *team, const Inst *over, const Workload *work, const Target *target) {
     Body *body = team->body;
     Schedule *schedule = team->schedule;
-    int threads = schedule->most_threads < SORTING_THREADS ? schedule->most_threads : SORTING_THREADS;
+    int threads = schedule->most_threads < knob("ST",SORTING_THREADS) ? schedule->most_threads : knob("ST",SORTING_THREADS);
     int threads_log = __builtin_ctz((unsigned)threads);
     Inst *width = team->is_spread ? over->operands[over->count - 1] : ir_i64(body, 1);
     Inst *slots_log = ir_i64(body, 0);
     if (team->is_spread)
         slots_log = ir_with(
             body, OP_MIN,
-            floor_log2(body, ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, width, 2), 1)),
+            ceil_log2(body, width),
             __builtin_ctz(WARP_SIZE));
     Inst *slots = power_of_two(body, slots_log);
     Inst *in_row = ir_ceil_divide(body, width, slots);
@@ -232,7 +240,7 @@ static void size_sorting(Team *team, const Inst *over, const Workload *work, con
     Inst *many = log2_of_ratio(body, units, ir_i64(body, target->multiprocessors * knob("SB",SORTING_BLOCKS / 2)));
     Inst *units_log = ir_with(body, OP_MIN, ir_binary(body, OP_MAX, busy, many), threads_log);
     schedule->most_threads = threads;
-    schedule->resident = knob("SR",2);
+    schedule->resident = MAX_TEAM / threads;
     schedule->threads = ir_i64(body, threads);
     schedule->blocks = ir_ceil_divide(body, units, power_of_two(body, units_log));
     schedule->words = arena_printf(
@@ -250,15 +258,14 @@ static void size_sorting(Team *team, const Inst *over, const Workload *work, con
 }
 
 // Gives what choose_sizes does, as an input.
-static Inst *size_evenly(Team *team, const Inst *over, const InstList *loops, const Workload *work,
-                         const Target *target) {
+static Inst *size_evenly(Team *team, const Workload *work, const Target *target) {
     Body *body = team->body;
     Inst *size;
     Inst *slots;
     Inst *shift = choose_sizes(team, work, target, &size, &slots);
     team->schedule->threads = ir_binary(body, OP_MULTIPLY, size, slots);
     Inst *parts = ir_i64(body, 1);
-    if (can_have_phases(&over->body, loops)) {
+    if (work->may_have_phases) {
         parts = choose_parts(body, work, size, slots);
         team->results = ir_memory(body, SPACE_GLOBAL, 0, PARTIAL_BYTES);
         team->results->name = "results";
@@ -308,16 +315,18 @@ void form_team(Team *team, const Inst *over, const InstList *loops, const Target
                      ir_bool(body, true),
                      1,
                      SECTOR_BYTES,
+                     .may_have_phases = can_have_phases(&over->body, loops),
                      .full = (int64_t)target->multiprocessors * target->resident_threads};
     LIST_EACH (loop, loops)
         add_loop(team, &work, *loop, &launch);
     describe(team->schedule, &work, body);
+    team->loops = loops->count;
     team->is_aligned = derive_input(body, work.is_aligned);
     Inst *shift = NULL;
     if (team->is_sorted)
         size_sorting(team, over, &work, target);
     else
-        shift = size_evenly(team, over, loops, &work, target);
+        shift = size_evenly(team, &work, target);
     body->region = &body->root;
     team->thread =
         bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, team->schedule->most_threads - 1);

@@ -107,8 +107,7 @@ static Inst *class_of(const Sorter *sorter, Inst *passes) {
             body, team->is_aligned,
             ir_ceil_divide(body, passes, ir_i64(body, WIDE_IN_FLIGHT * sorter->sorting->at_once)),
             steps);
-    Inst *rounded_up = ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, steps, 2), 1);
-    return ir_with(body, OP_MIN, floor_log2(body, rounded_up), sorter->last_class);
+    return ir_with(body, OP_MIN, ceil_log2(body, steps), sorter->last_class);
 }
 
 static void file_unit(Sorter *sorter, Inst *unit) {

@@ -134,7 +134,7 @@ static void make_hot(Deferral *deferral) {
     LIST_EACH (inst, &loop->body)
         if (set_has(&deferral->covered, *inst))
             set_add(&deferral->covered, map_get(&copies, *inst));
-    Inst *hot = deferral->versions->hot = aside.items[0];
+    Inst *hot = deferral->versions->hot = map_get(&copies, loop);
     hot->loop->rises = true;
     // What was proved of its other counters may have rested on the checks.
     if (deferral->versions->defers)

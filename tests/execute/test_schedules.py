@@ -379,7 +379,7 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
 
 
 def test_transposes_of_any_shape():
-    for r, c in ((8, 9), (64, 64), (65, 131), (17, 300), (259, 15), (33, 127), (3, 70)):
+    for r, c in ((8, 9), (64, 64), (65, 131), (17, 300), (259, 15), (33, 127), (3, 70), (573, 131)):
         for name, dtype in (("u8", "u1"), ("f16", "f2"), ("f32", "f4"), ("f64", "f8")):
             x = (np.arange(r * c) % 251).reshape(r, c).astype(dtype)
             same(compare(f"turned_{name}", x, fresh((c, r), dtype))[1], x.T)
