@@ -5,7 +5,6 @@
 #include "build/locals.h"
 #include "ir/text.h"
 #include "ir/verify.h"
-#include "schedule/indices.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -138,7 +137,7 @@ static bool overlap(Variant *variant, const SimplifyOptions *options) {
     (void)options;
     bool any = overlap_loads(variant->body);
     if (any && !is_in(variant, OVER))
-        variant->schedule.resident = knob("RES",1);
+        variant->schedule.resident = 1;
     return any;
 }
 

@@ -1,6 +1,5 @@
 // Chooses how many indices of an `over` kernel a thread takes, from how it walks its buffers.
 #include "schedule/schedule.h"
-#include "schedule/indices.h"
 
 enum {
     BLOCK_WARPS = 8,
@@ -102,7 +101,7 @@ static void note_access(Pattern *pattern, const NestAccess *access) {
     int step = (int)((size | WIDEST_ACCESS) & -(size | WIDEST_ACCESS));
     pattern->smallest = step < pattern->smallest ? step : pattern->smallest;
     pattern->largest = step > pattern->largest ? step : pattern->largest;
-    pattern->loads_large |= inst->op == OP_LOAD && !inst->memory->written && size > WIDEST_ACCESS && size % WIDEST_ACCESS && knob("LL",1);
+    pattern->loads_large |= inst->op == OP_LOAD && !inst->memory->written && size > WIDEST_ACCESS && size % WIDEST_ACCESS;
     if (inst->op == OP_STORE && size > pattern->largest_stored_size)
         pattern->largest_stored_size = size;
     if (inst->op == OP_STORE)
@@ -234,11 +233,10 @@ static void choose_unaligned_batches(Schedule *schedule, const Nest *nest) {
         if (access->inst->op == OP_LOAD && (access->rows | access->along) & 1U << schedule->fastest &&
             set_add(&loaded, access->inst->memory))
             bytes += access->inst->memory->element_size * access->inst->memory->merged;
-    int rows = knob("UR",MAX_UNALIGNED_ROWS);
-    while (rows > 1 && rows * bytes > BYTES_IN_FLIGHT*knob("UR",8)/8)
+    int rows = MAX_UNALIGNED_ROWS;
+    while (rows > 1 && rows * bytes > BYTES_IN_FLIGHT)
         rows /= 2;
     schedule->is_unaligned = true;
-    schedule->resident = knob("URES",0);
     schedule->spaced = schedule->fastest == 0;
     schedule->axes[schedule->spaced ? 0 : schedule->fastest - 1].batch = rows;
 }

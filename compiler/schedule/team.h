@@ -14,6 +14,7 @@ enum { WIDE_IN_FLIGHT = 4, NARROW_IN_FLIGHT = 9 };
 typedef struct Sorting {
     int threads; // of a block
     int at_once; // passes, where rows are aligned
+    int singles; // passes in a round, where they are not
     Inst *slots_log;
     Inst *units, *units_in_row; // see team_sorted.c
     Inst *units_log;            // of those that a block takes
@@ -75,6 +76,8 @@ typedef LIST(Partial) PartialList;
 // ---- team_loop.c
 // How many neighbouring passes a member can take at once, to make wide accesses; or 1.
 int passes_at_once(LoopView *view);
+// How many a member takes in a round otherwise.
+int single_passes_in_flight(LoopView *view);
 // Appends this member's passes of a loop that has no checks. `view` is of the loop that it is a
 // copy of.
 void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *partials);

@@ -3,7 +3,7 @@
 #include "schedule/indices.h"
 #include "schedule/team.h"
 
-enum { MAX_WIDE_CODE = 1500, MAX_NARROW_CODE = 600 };
+enum { MAX_WIDE_CODE = 1500, MAX_NARROW_CODE = 450, SMALL_PASS_BYTES = 4 };
 
 // Whether every row's first pass is as well aligned as the row.
 static bool starts_aligned(LoopView *view, const Inst *access, int64_t bytes) {
@@ -53,6 +53,7 @@ typedef struct Dealer {
     const PartialList *partials;
     int at_once;
     Inst *steps;
+    bool is_by_warps; // a warp's steps lie side by side, so that their addresses differ by constants
 } Dealer;
 
 static bool use_twin(Inst *inst, void *twins) {
@@ -97,68 +98,110 @@ static void emit_step(const Dealer *dealer, Inst *step, Inst *is_due) {
 }
 
 // A step past the end is made at the last one's place, and then undone. A branch round it would
-// make its loads wait for those of the step before. `most` is how far `first` is from the last.
-static void emit_step_if_due(const Dealer *dealer, Inst *first, Inst *distance, Inst *most) {
+// make its loads wait for those of the step before.
+static void emit_step_if_due(const Dealer *dealer, Inst *step, Inst *is_due) {
     Body *body = dealer->team->body;
     const PartialList *partials = dealer->partials;
-    Inst *is_due = ir_binary(body, OP_LESS_EQUAL, distance, most);
     InstList before = {0};
     LIST_EACH (partial, partials)
         list_push(body->arena, &before, ir_get(body, partial->reg));
-    Inst *taken = ir_convert(body, SCALAR_I64, ir_binary(body, OP_MIN, distance, most));
-    emit_step(dealer, ir_binary(body, OP_ADD, first, taken), is_due);
+    emit_step(dealer, step, is_due);
     for (int i = 0; i < partials->count; i++) {
         Register *reg = partials->items[i].reg;
         ir_set(body, reg, ir_select(body, is_due, ir_get(body, reg), before.items[i]));
     }
 }
 
+// Each place is found from the one before. Multiples of the gap would be kept from round to round,
+// in registers that ptxas would then deny to the loads.
 static void emit_last_steps(const Dealer *dealer, Inst *first, Inst *gap, int count) {
     Body *body = dealer->team->body;
     Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, first);
     Inst *most = ir_convert(body, SCALAR_I32,
-                            ir_with(body, OP_MIN, ir_with(body, OP_SUBTRACT, left, 1), INT32_MAX));
+                            ir_with(body, OP_MIN, ir_with(body, OP_SUBTRACT, left, 1), 1 << 30));
     ir_assume(body, ir_binary(body, OP_LESS_EQUAL, ir_zero(body, SCALAR_I32), most));
+    gap = ir_convert(body, SCALAR_I32, gap);
+    // Within a warp, the gap is a power of two.
+    Inst *gaps = dealer->is_by_warps ? ir_binary(body, OP_SHIFT_RIGHT, most, ir_math(body, PRIMITIVE_CTZ, SCALAR_I32, 1, &gap)) : NULL;
+    Inst *distance = ir_zero(body, SCALAR_I32);
     emit_step(dealer, first, NULL);
-    for (int i = 1; i < count; i++)
-        emit_step_if_due(dealer, first,
-                         ir_with(body, OP_MULTIPLY, ir_convert(body, SCALAR_I32, gap), i), most);
+    for (int i = 1; i < count; i++) {
+        Inst *further = ir_binary(body, OP_ADD, distance, gap);
+        Inst *is_due = gaps ? ir_binary(body, OP_LESS_EQUAL, ir_integer(body, SCALAR_I32, i), gaps)
+                            : ir_binary(body, OP_LESS_EQUAL, further, most);
+        distance = ir_binary(body, OP_MIN, further, most);
+        emit_step_if_due(dealer, ir_binary(body, OP_ADD, first, ir_convert(body, SCALAR_I64, distance)),
+                         is_due);
+    }
 }
 
-// A member takes several steps at a time. Single passes are cheap beside the test of whether each is
-// due, so they get a version without that; and a warp's lie side by side, where their addresses
-// differ by constants.
-static void emit_steps(const Dealer *dealer, Inst *start, int in_flight, int64_t room) {
+static int steps_that_fit(const Inst *loop, int at_once, int wanted, int64_t room) {
+    while (wanted > 1 && (wanted * at_once * region_cost(&loop->body) > room ||
+                          region_has_any(&loop->body, REPEATS)))
+        wanted = (wanted + 1) / 2;
+    return wanted;
+}
+
+int single_passes_in_flight(LoopView *view) {
+    int bytes = 0;
+    LIST_EACH (access, &view->accesses)
+        bytes += (*access)->op == OP_LOAD ? scalar_info[(*access)->type].size : 0;
+    return steps_that_fit(view->loop, 1, NARROW_IN_FLIGHT * (bytes <= SMALL_PASS_BYTES ? 2 : 1),
+                          MAX_NARROW_CODE);
+}
+
+// Single passes are cheap beside the test of whether each is due, so they get a version without it.
+static void open_unless_whole(const Dealer *dealer, Inst *first, Inst *lane, Inst *gap, int count) {
+    Body *body = dealer->team->body;
+    Inst *usual = dealer->is_by_warps ? ir_i64(body, WARP_SIZE) : gap;
+    Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, ir_binary(body, OP_SUBTRACT, first, lane));
+    Inst *is_whole = ir_binary(body, OP_LESS_EQUAL, ir_with(body, OP_MULTIPLY, usual, count), left);
+    Open whole = ir_if(body, ir_binary(body, OP_AND, ir_binary(body, OP_EQUAL, gap, usual), is_whole));
+    for (int i = 0; i < count; i++)
+        emit_step(dealer, ir_binary(body, OP_ADD, first, ir_with(body, OP_MULTIPLY, usual, i)), NULL);
+    ir_else(body, whole);
+}
+
+// A member takes `count` steps in each round.
+static void emit_steps(const Dealer *dealer, Inst *start, int count) {
     Team *team = dealer->team;
     Body *body = team->body;
-    const Region *pass = &dealer->loop->body;
-    while (in_flight > 1 &&
-           (in_flight * dealer->at_once * region_cost(pass) > room || region_has_any(pass, REPEATS)))
-        in_flight = (in_flight + 1) / 2;
-    bool is_by_warps = dealer->at_once == 1 && !team->is_spread;
+    Region *outside = body->region;
+    bool is_by_warps = dealer->is_by_warps;
     Inst *rank =
         ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, team->part, team->size), team->member);
     Inst *gap = is_by_warps ? ir_with(body, OP_MIN, team->all_members, WARP_SIZE) : team->all_members;
     Inst *lane = is_by_warps ? ir_with(body, OP_AND, rank, WARP_SIZE - 1) : rank;
-    Inst *before =
-        ir_with(body, OP_MULTIPLY, ir_binary(body, OP_SUBTRACT, rank, lane), in_flight);
-    Open loop = ir_for(body, ir_binary(body, OP_ADD, start, ir_binary(body, OP_ADD, before, lane)),
-                       dealer->steps, ir_with(body, OP_MULTIPLY, team->all_members, in_flight));
-    loop.inst->loop->unroll = 1;
-    loop.inst->loop->rises = true;
-    if (dealer->at_once == 1 && in_flight > 1) {
-        Inst *usual = is_by_warps ? ir_i64(body, WARP_SIZE) : gap;
-        Inst *end = ir_binary(body, OP_ADD, ir_binary(body, OP_SUBTRACT, loop.inst, lane),
-                              ir_with(body, OP_MULTIPLY, usual, in_flight));
-        Open whole = ir_if(body, ir_binary(body, OP_AND, ir_binary(body, OP_EQUAL, gap, usual),
-                                           ir_binary(body, OP_LESS_EQUAL, end, dealer->steps)));
-        for (int i = 0; i < in_flight; i++)
-            emit_step(dealer, ir_binary(body, OP_ADD, loop.inst, ir_with(body, OP_MULTIPLY, usual, i)),
-                      NULL);
-        ir_else(body, whole);
+    Inst *skipped = ir_with(body, OP_MULTIPLY, ir_binary(body, OP_SUBTRACT, rank, lane), count);
+    start = ir_binary(body, OP_ADD, start, ir_binary(body, OP_ADD, skipped, lane));
+    ir_if(body, ir_binary(body, OP_LESS, start, dealer->steps));
+    // It never goes past the last step, so it is as narrow as their count.
+    Register *next = ir_register(body, SCALAR_I64);
+    ir_set(body, next, start);
+    Open rounds = ir_loop(body);
+    rounds.inst->loop->unroll = 1;
+    Inst *first = ir_get(body, next);
+    ir_assume(body, ir_binary(body, OP_BELOW, first, dealer->steps));
+    Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, first);
+    if (dealer->at_once == 1 && count > 1)
+        open_unless_whole(dealer, first, lane, gap, count);
+    // Only a sorted team is sure to have work for most of a long round.
+    int part = count > NARROW_IN_FLIGHT && !team->is_sorted ? count / 2 : count;
+    Inst *reach = ir_with(body, OP_MULTIPLY, gap, part);
+    if (part < count) {
+        Inst *end = ir_binary(body, OP_MIN, left, ir_with(body, OP_MULTIPLY, reach, 2));
+        Inst *half = ir_for(body, ir_i64(body, 0), end, reach).inst;
+        half->loop->unroll = 1;
+        half->loop->rises = true;
+        emit_last_steps(dealer, ir_binary(body, OP_ADD, first, half), gap, part);
+    } else {
+        emit_last_steps(dealer, first, gap, count);
     }
-    emit_last_steps(dealer, loop.inst, gap, in_flight);
-    ir_close(body, loop);
+    body->region = &rounds.inst->body;
+    Inst *stride = ir_with(body, OP_MULTIPLY, team->all_members, count);
+    ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, left, stride), rounds.inst);
+    ir_set(body, next, ir_binary(body, OP_ADD, first, stride));
+    body->region = outside;
 }
 
 void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *partials) {
@@ -170,10 +213,10 @@ void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *par
     if (at_once > 1) {
         Open aligned = ir_if(body, team->is_aligned);
         Dealer wide = {team, loop, partials, at_once, ir_with(body, OP_DIVIDE, passes, at_once)};
-        emit_steps(&wide, ir_i64(body, 0), WIDE_IN_FLIGHT, MAX_WIDE_CODE);
+        emit_steps(&wide, ir_i64(body, 0), steps_that_fit(loop, at_once, WIDE_IN_FLIGHT, MAX_WIDE_CODE));
         ir_set(body, done, ir_with(body, OP_MULTIPLY, wide.steps, at_once));
         ir_close(body, aligned);
     }
-    emit_steps(&(Dealer){team, loop, partials, 1, passes},
-               ir_get(body, done), NARROW_IN_FLIGHT, MAX_NARROW_CODE);
+    emit_steps(&(Dealer){team, loop, partials, 1, passes, !team->is_spread},
+               ir_get(body, done), single_passes_in_flight(view));
 }

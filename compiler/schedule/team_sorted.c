@@ -101,7 +101,7 @@ static Inst *class_of(const Sorter *sorter, Inst *passes) {
     Team *team = sorter->team;
     Body *body = team->body;
     passes = ir_with(body, OP_MIN, ir_with(body, OP_MAX, passes, 1), NARROW_LIMIT);
-    Inst *steps = ir_ceil_divide(body, passes, ir_i64(body, NARROW_IN_FLIGHT));
+    Inst *steps = ir_ceil_divide(body, passes, ir_i64(body, sorter->sorting->singles));
     if (sorter->sorting->at_once > 1)
         steps = ir_select(
             body, team->is_aligned,

@@ -81,9 +81,9 @@ static bool find_turned_loads(Turner *turner, const Nest *nest) {
     if (turner->axes[STORED] < 0 || nest->has_loops)
         return false;
     Set unsettled = find_dependents(nest->body->arena, &nest->body->root, is_effect);
-    if (has_settled_address(&unsettled, store) && walks_densely(nest, store, turner->axes[STORED]) && knob("SK",1)) {
+    if (has_settled_address(&unsettled, store) && walks_densely(nest, store, turner->axes[STORED])) {
         turner->store = store;
-        turner->most_margin = SECTOR_BYTES*knob("SK",1) / scalar_info[store->type].size;
+        turner->most_margin = SECTOR_BYTES / scalar_info[store->type].size;
     }
     LIST_EACH (access, &nest->accesses) {
         int axis = walking_axis(access);
@@ -186,7 +186,7 @@ static void take_turn(Turner *turner, int along, Inst *turn) {
         ir_binary(body, OP_ADD, turner->first[LOADED], turner->places[LOADED]);
     if (along == STORED && turner->store) {
         *stored = ir_i64(body, 0);
-        Inst *early = indices_past_alignment(body, turner->store, turner->indices, SECTOR_BYTES*knob("SK",1));
+        Inst *early = indices_past_alignment(body, turner->store, turner->indices, SECTOR_BYTES);
         early = ir_binary(body, OP_MIN, early, turner->margin);
         turner->places[STORED] = ir_binary(body, OP_ADD, turner->places[STORED],
                                            ir_binary(body, OP_SUBTRACT, turner->margin, early));
@@ -214,7 +214,7 @@ static Inst *has_index(const Turner *turner) {
 
 // All of a thread's loads are in flight before it stores the first.
 static void bring_in(Turner *turner, Inst *load) {
-    enum { MOST_TURNS = TURNS + 2*SECTOR_BYTES * SQUARE_SIDE / TURNING_THREADS };
+    enum { MOST_TURNS = TURNS + SECTOR_BYTES * SQUARE_SIDE / TURNING_THREADS };
     Body *body = turner->body;
     Memory *patch = map_get(&turner->patches, load);
     Register *values[MOST_TURNS];
@@ -301,7 +301,6 @@ bool carry_out_turned(Body *body, Schedule *schedule) {
     schedule->words = arena_printf(body->arena, "blocks of %d threads; a thread takes %d indices",
                                    TURNING_THREADS, TURNS);
     schedule->stages = false;
-    schedule->resident = knob("TR",0);
     turner.thread = bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, TURNING_THREADS - 1);
     shape_sides(&turner);
     place_patch(&turner, schedule);

@@ -1,6 +1,5 @@
 // Runs several passes of a counted loop at a time, so that their loads are in flight together.
 #include "transform/transform.h"
-#include "schedule/indices.h"
 
 enum { UNROLL_FACTOR = 4, LONG_UNROLL_FACTOR = 8, MAX_UNROLLED_BODY = 75 };
 
@@ -64,7 +63,7 @@ static Inst *overlap_in_loop(Body *body, Inst *loop, void *any) {
     *(bool *)any = true;
     // Longer runs pay where no load waits on a test, and cost where one does.
     if (!region_has(&loop->body, OP_IF) && !region_has(&loop->body, OP_CHECK))
-        emit_passes(body, loop, knob("LU",LONG_UNROLL_FACTOR));
+        emit_passes(body, loop, LONG_UNROLL_FACTOR);
     emit_passes(body, loop, UNROLL_FACTOR);
     return ir_append(body, loop);
 }

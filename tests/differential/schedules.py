@@ -26,6 +26,7 @@ SCHEDULES = {
     "teams along rows": "neighbouring threads share",
     "teams along rows, with wide accesses": "passes at once",
     "teams down columns": "the warps of a block share",
+    "sorted teams": "sorts its indices",
     "teams in phases": "launched in phases",
     "staged rows": "stages the rows",
     "small patches": "4 by 4 indices",
