@@ -197,11 +197,11 @@ static bool add_in_pairs(const Atomic *atomic) {
     if (inst->primitive == PRIMITIVE_ATOMIC_SUB)
         value = LLVMBuildXor(builder, value, constant_i32(unit, 1 << 15), "");
     Ref other = from_lane(unit, lanes, value, beside);
-    Ref differences = LLVMBuildOr(
-        builder,
-        LLVMBuildXor(builder, LLVMBuildXor(builder, low, constant_i32(unit, 2), ""),
-                     from_lane(unit, lanes, low, beside), ""),
-        LLVMBuildXor(builder, high, from_lane(unit, lanes, high, beside), ""), "");
+    Ref differences =
+        LLVMBuildOr(builder,
+                    LLVMBuildXor(builder, LLVMBuildXor(builder, low, constant_i32(unit, 2), ""),
+                                 from_lane(unit, lanes, low, beside), ""),
+                    LLVMBuildXor(builder, high, from_lane(unit, lanes, high, beside), ""), "");
     Ref is_there = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, lanes, beside, ""), unit->i1, "");
     Ref is_paired = LLVMBuildSelect(builder, is_there, LLVMBuildIsNull(builder, differences, ""),
                                     LLVMConstNull(unit->i1), "");
@@ -213,10 +213,9 @@ static bool add_in_pairs(const Atomic *atomic) {
     LLVMPositionBuilderAtEnd(builder, paired);
     LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, half, ""), adds, done);
     LLVMPositionBuilderAtEnd(builder, adds);
-    emit_reduction(unit, inst->type == SCALAR_F16 ? "add.noftz.f16x2" : "add.noftz.bf16x2",
-                   atomic->address,
-                   LLVMBuildOr(builder, value,
-                               LLVMBuildShl(builder, other, constant_i32(unit, 16), ""), ""));
+    emit_reduction(
+        unit, inst->type == SCALAR_F16 ? "add.noftz.f16x2" : "add.noftz.bf16x2", atomic->address,
+        LLVMBuildOr(builder, value, LLVMBuildShl(builder, other, constant_i32(unit, 16), ""), ""));
     LLVMBuildBr(builder, done);
     LLVMPositionBuilderAtEnd(builder, alone);
     emit_float_update(atomic);

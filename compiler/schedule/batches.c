@@ -101,7 +101,8 @@ static void note_access(Pattern *pattern, const NestAccess *access) {
     int step = (int)((size | WIDEST_ACCESS) & -(size | WIDEST_ACCESS));
     pattern->smallest = step < pattern->smallest ? step : pattern->smallest;
     pattern->largest = step > pattern->largest ? step : pattern->largest;
-    pattern->loads_large |= inst->op == OP_LOAD && !inst->memory->written && size > WIDEST_ACCESS && size % WIDEST_ACCESS;
+    pattern->loads_large |= inst->op == OP_LOAD && !inst->memory->written && size > WIDEST_ACCESS &&
+                            size % WIDEST_ACCESS;
     if (inst->op == OP_STORE && size > pattern->largest_stored_size)
         pattern->largest_stored_size = size;
     if (inst->op == OP_STORE)
@@ -191,7 +192,10 @@ static const char *reason_against_batches(const Pattern *pattern) {
         return "the body prints";
     if (!pattern->largest)
         return "no buffer is walked along its rows by the fastest index";
-    return pattern->smallest == WIDEST_ACCESS || (pattern->loads_large && pattern->largest_stored_size <= WIDEST_ACCESS) ? "one index already moves 16 bytes" : NULL;
+    return pattern->smallest == WIDEST_ACCESS ||
+                   (pattern->loads_large && pattern->largest_stored_size <= WIDEST_ACCESS)
+               ? "one index already moves 16 bytes"
+               : NULL;
 }
 
 static void choose_wide_batches(Schedule *schedule, const Pattern *pattern) {
@@ -230,7 +234,8 @@ static void choose_unaligned_batches(Schedule *schedule, const Nest *nest) {
     Set loaded = {nest->body->arena};
     int64_t bytes = 0;
     LIST_EACH (access, &nest->accesses)
-        if (access->inst->op == OP_LOAD && (access->rows | access->along) & 1U << schedule->fastest &&
+        if (access->inst->op == OP_LOAD &&
+            (access->rows | access->along) & 1U << schedule->fastest &&
             set_add(&loaded, access->inst->memory))
             bytes += access->inst->memory->element_size * access->inst->memory->merged;
     int rows = MAX_UNALIGNED_ROWS;

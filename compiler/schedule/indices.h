@@ -24,6 +24,3 @@ void block_barrier(Body *body);
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
 // Takes the OP_OVER out of the body, whose end is then where new instructions go.
 Inst *take_over(Body *body);
-#include <stdlib.h>
-#include <stdio.h>
-static inline int knob(const char *name, int usual) { char b[40]; sprintf(b,"K_%s",name); return getenv(b) ? atoi(getenv(b)) : usual; }

@@ -1,6 +1,6 @@
-// Keeps wide accesses for narrow elements whose rows are not aligned. Each row's batches start where
-// its stores are aligned, and the few indices before and after those get a thread each. Loads are
-// then shifted into place (transform/shifted.c).
+// Keeps wide accesses for narrow elements whose rows are not aligned. Each row's batches start
+// where its stores are aligned, and the few indices before and after those get a thread each. Loads
+// are then shifted into place (transform/shifted.c).
 #include "analysis/dependence.h"
 #include "build/build.h"
 #include "schedule/anchors.h"
@@ -35,7 +35,10 @@ static Inst *find_anchor(const Nest *nest) {
                    address * sizeof(Inst *)) != 0)
             return NULL;
     }
-    return anchor && !nest->has_loops && has_settled_address(&unsettled, anchor) && walks_densely(nest, anchor, last) ? anchor : NULL;
+    return anchor && !nest->has_loops && has_settled_address(&unsettled, anchor) &&
+                   walks_densely(nest, anchor, last)
+               ? anchor
+               : NULL;
 }
 
 bool choose_peeled_rows(Schedule *schedule, const Nest *nest) {
@@ -51,7 +54,8 @@ bool choose_peeled_rows(Schedule *schedule, const Nest *nest) {
 // How many indices of the row come before its first whole batch.
 static Inst *count_peeled(Body *body, const Inst *anchor, Inst **indices, int batch) {
     Inst *past = indices_past_alignment(body, anchor, indices, anchor->memory->peeled);
-    return ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, ir_i64(body, batch), past), batch - 1);
+    return ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, ir_i64(body, batch), past),
+                   batch - 1);
 }
 
 static void emit_whole_batch(Body *body, const Inst *over, Inst **indices, Inst *first, int count) {
@@ -94,11 +98,11 @@ bool carry_out_peeled(Body *body, Schedule *schedule, const Target *target) {
     schedule->lead = 0;
     ir_assume(body, schedule->condition);
 
-    Inst *block = bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0,
-                                     NARROW_LIMIT / block_threads(schedule));
-    Inst *row = ir_binary(
-        body, OP_ADD, ir_binary(body, OP_MULTIPLY, block, schedule->threads),
-        bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, block_threads(schedule) - 1));
+    Inst *block =
+        bounded_coordinate(body, COORDINATE_GROUP_ID, 0, 0, NARROW_LIMIT / block_threads(schedule));
+    Inst *row =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, block, schedule->threads),
+                  bounded_coordinate(body, COORDINATE_LOCAL_ID, 0, 0, block_threads(schedule) - 1));
     Inst *thread = take_digit(body, &row, threads_in_row, last == 0);
     row = last ? row : ir_i64(body, 0);
     ir_if(body, ir_binary(body, OP_LESS, row, rows));

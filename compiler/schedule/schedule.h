@@ -35,7 +35,7 @@ typedef enum ScheduleKind {
 } ScheduleKind;
 
 enum { SECTOR_BYTES = 32 }; // the least that moves between a GPU's caches
-enum { LAST_ATTEMPT = 2 }; // which is always batches
+enum { LAST_ATTEMPT = 2 };  // which is always batches
 
 // What a schedule is chosen for.
 typedef struct ScheduleRequest {

@@ -63,8 +63,8 @@ static void claim_loops(Claimer *claimer, const Region *region) {
 static bool has_own_row(LoopView *view, int fastest) {
     Wide extent;
     int passes = view->loop->loop->passes;
-    bool is_alone = inst_constant(find_over(view->body)->operands[fastest], &extent) && extent == 1 &&
-                    (!passes || passes >= LEAST_SHARED_PASSES);
+    bool is_alone = inst_constant(find_over(view->body)->operands[fastest], &extent) &&
+                    extent == 1 && (!passes || passes >= LEAST_SHARED_PASSES);
     LIST_EACH (access, &view->accesses)
         if (is_alone ? is_stream(view, *access) : walks_own_row(view, *access, fastest))
             return true;

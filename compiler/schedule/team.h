@@ -26,9 +26,9 @@ typedef struct Team {
     bool is_spread; // the members are a block's slots apart, and not neighbours
     bool is_sorted; // each index gets a size of its own; see team_sorted.c
     Sorting sorting;
-    Inst *is_real;  // false where a thread only stands in, to keep its block in step
-    Inst *size;     // a power of two
-    Inst *slots;    // the teams in a block
+    Inst *is_real; // false where a thread only stands in, to keep its block in step
+    Inst *size;    // a power of two
+    Inst *slots;   // the teams in a block
     Inst *thread, *member, *slot;
     // A team may have several blocks. Blocks cannot wait for each other, so the kernel is then
     // launched once for each shared loop, and once for what follows; each launch is a phase.

@@ -53,7 +53,8 @@ typedef struct Dealer {
     const PartialList *partials;
     int at_once;
     Inst *steps;
-    bool is_by_warps; // a warp's steps lie side by side, so that their addresses differ by constants
+    bool
+        is_by_warps; // a warp's steps lie side by side, so that their addresses differ by constants
 } Dealer;
 
 static bool use_twin(Inst *inst, void *twins) {
@@ -122,7 +123,9 @@ static void emit_last_steps(const Dealer *dealer, Inst *first, Inst *gap, int co
     ir_assume(body, ir_binary(body, OP_LESS_EQUAL, ir_zero(body, SCALAR_I32), most));
     gap = ir_convert(body, SCALAR_I32, gap);
     // Within a warp, the gap is a power of two.
-    Inst *gaps = dealer->is_by_warps ? ir_binary(body, OP_SHIFT_RIGHT, most, ir_math(body, PRIMITIVE_CTZ, SCALAR_I32, 1, &gap)) : NULL;
+    Inst *gaps = dealer->is_by_warps ? ir_binary(body, OP_SHIFT_RIGHT, most,
+                                                 ir_math(body, PRIMITIVE_CTZ, SCALAR_I32, 1, &gap))
+                                     : NULL;
     Inst *distance = ir_zero(body, SCALAR_I32);
     emit_step(dealer, first, NULL);
     for (int i = 1; i < count; i++) {
@@ -130,8 +133,8 @@ static void emit_last_steps(const Dealer *dealer, Inst *first, Inst *gap, int co
         Inst *is_due = gaps ? ir_binary(body, OP_LESS_EQUAL, ir_integer(body, SCALAR_I32, i), gaps)
                             : ir_binary(body, OP_LESS_EQUAL, further, most);
         distance = ir_binary(body, OP_MIN, further, most);
-        emit_step_if_due(dealer, ir_binary(body, OP_ADD, first, ir_convert(body, SCALAR_I64, distance)),
-                         is_due);
+        emit_step_if_due(
+            dealer, ir_binary(body, OP_ADD, first, ir_convert(body, SCALAR_I64, distance)), is_due);
     }
 }
 
@@ -154,11 +157,14 @@ int single_passes_in_flight(LoopView *view) {
 static void open_unless_whole(const Dealer *dealer, Inst *first, Inst *lane, Inst *gap, int count) {
     Body *body = dealer->team->body;
     Inst *usual = dealer->is_by_warps ? ir_i64(body, WARP_SIZE) : gap;
-    Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, ir_binary(body, OP_SUBTRACT, first, lane));
+    Inst *left =
+        ir_binary(body, OP_SUBTRACT, dealer->steps, ir_binary(body, OP_SUBTRACT, first, lane));
     Inst *is_whole = ir_binary(body, OP_LESS_EQUAL, ir_with(body, OP_MULTIPLY, usual, count), left);
-    Open whole = ir_if(body, ir_binary(body, OP_AND, ir_binary(body, OP_EQUAL, gap, usual), is_whole));
+    Open whole =
+        ir_if(body, ir_binary(body, OP_AND, ir_binary(body, OP_EQUAL, gap, usual), is_whole));
     for (int i = 0; i < count; i++)
-        emit_step(dealer, ir_binary(body, OP_ADD, first, ir_with(body, OP_MULTIPLY, usual, i)), NULL);
+        emit_step(dealer, ir_binary(body, OP_ADD, first, ir_with(body, OP_MULTIPLY, usual, i)),
+                  NULL);
     ir_else(body, whole);
 }
 
@@ -170,7 +176,8 @@ static void emit_steps(const Dealer *dealer, Inst *start, int count) {
     bool is_by_warps = dealer->is_by_warps;
     Inst *rank =
         ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, team->part, team->size), team->member);
-    Inst *gap = is_by_warps ? ir_with(body, OP_MIN, team->all_members, WARP_SIZE) : team->all_members;
+    Inst *gap =
+        is_by_warps ? ir_with(body, OP_MIN, team->all_members, WARP_SIZE) : team->all_members;
     Inst *lane = is_by_warps ? ir_with(body, OP_AND, rank, WARP_SIZE - 1) : rank;
     Inst *skipped = ir_with(body, OP_MULTIPLY, ir_binary(body, OP_SUBTRACT, rank, lane), count);
     start = ir_binary(body, OP_ADD, start, ir_binary(body, OP_ADD, skipped, lane));
@@ -213,10 +220,11 @@ void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *par
     if (at_once > 1) {
         Open aligned = ir_if(body, team->is_aligned);
         Dealer wide = {team, loop, partials, at_once, ir_with(body, OP_DIVIDE, passes, at_once)};
-        emit_steps(&wide, ir_i64(body, 0), steps_that_fit(loop, at_once, WIDE_IN_FLIGHT, MAX_WIDE_CODE));
+        emit_steps(&wide, ir_i64(body, 0),
+                   steps_that_fit(loop, at_once, WIDE_IN_FLIGHT, MAX_WIDE_CODE));
         ir_set(body, done, ir_with(body, OP_MULTIPLY, wide.steps, at_once));
         ir_close(body, aligned);
     }
-    emit_steps(&(Dealer){team, loop, partials, 1, passes, !team->is_spread},
-               ir_get(body, done), single_passes_in_flight(view));
+    emit_steps(&(Dealer){team, loop, partials, 1, passes, !team->is_spread}, ir_get(body, done),
+               single_passes_in_flight(view));
 }

@@ -39,8 +39,9 @@ static Inst *result_offset(Team *team, int word, Inst *part) {
                                   team->number)
                       : ir_binary(body, OP_ADD,
                                   ir_binary(body, OP_MULTIPLY, team->number, team->parts), part);
-    Inst *before = ir_with(body, OP_MULTIPLY, ir_binary(body, OP_MULTIPLY, team->indices, team->parts),
-                           team->words + word);
+    Inst *before =
+        ir_with(body, OP_MULTIPLY, ir_binary(body, OP_MULTIPLY, team->indices, team->parts),
+                team->words + word);
     return ir_with(body, OP_MULTIPLY, ir_binary(body, OP_ADD, before, place), PARTIAL_BYTES);
 }
 
@@ -55,10 +56,10 @@ Inst *open_phase(Team *team, const PartialList *partials) {
     Inst *is_due = ir_unary(body, OP_NOT, is_over);
     // What follows the last loop is for the first block alone.
     if (team->phases == team->loops - 1)
-        ir_break_if(body,
-                    ir_binary(body, OP_AND, is_over,
-                              ir_binary(body, OP_LESS, ir_i64(body, 0), team->part)),
-                    team->exit);
+        ir_break_if(
+            body,
+            ir_binary(body, OP_AND, is_over, ir_binary(body, OP_LESS, ir_i64(body, 0), team->part)),
+            team->exit);
     start_partials(team, partials, ir_binary(body, OP_AND, is_due, is_first));
     Open has_results = ir_if(body, is_over);
     Inst *part = ir_for(body, team->member, team->parts, team->size).inst;

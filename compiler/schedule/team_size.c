@@ -10,7 +10,8 @@
 enum {
     BLOCK_THREADS = 256,
     SORTING_THREADS = 512,
-    SORTING_BLOCKS = 8, // at least, for each multiprocessor, so that the last to finish are not long alone
+    SORTING_BLOCKS =
+        8, // at least, for each multiprocessor, so that the last to finish are not long alone
     LEAST_COLUMNS = 8, // side by side, which is a sector of f32
     LEAST_COLUMN_LENGTH = 64,
     LEAST_PHASED_BYTES = 8 << 20,
@@ -23,7 +24,7 @@ typedef struct Workload {
     Inst *is_aligned;
     int at_once;    // passes, if it is aligned
     int64_t stride; // of the narrowest stream, in bytes
-    int singles; // passes in a round, if it is not
+    int singles;    // passes in a round, if it is not
     int loops;
     bool may_have_phases;
     int64_t full; // threads that fill the GPU
@@ -116,17 +117,17 @@ static Inst *log2_of_row_team(Body *body, const Workload *work) {
     Inst *at_once = ir_select(body, work->is_aligned, ir_i64(body, work->at_once), ir_i64(body, 1));
     Inst *steps = ir_ceil_divide(body, work->length, at_once);
     Inst *is_wide = ir_binary(body, OP_LESS, ir_i64(body, 1), at_once);
-    Inst *each = ir_select(body, is_wide, ir_i64(body, WIDE_IN_FLIGHT), ir_i64(body, NARROW_IN_FLIGHT));
+    Inst *each =
+        ir_select(body, is_wide, ir_i64(body, WIDE_IN_FLIGHT), ir_i64(body, NARROW_IN_FLIGHT));
     Inst *wanted = ceil_log2(body, ir_ceil_divide(body, steps, each));
     // A round of single passes is too little work to repay joining the results of several warps.
     Inst *fewer = ir_binary(body, OP_MAX, ir_with(body, OP_MIN, wanted, __builtin_ctz(WARP_SIZE)),
-                            ir_with(body, OP_SUBTRACT, wanted, knob("FW",2)));
+                            ir_with(body, OP_SUBTRACT, wanted, 2));
     wanted = ir_select(body, is_wide, wanted, fewer);
     // A length just short of a round one is treated as that.
     Inst *generous = ir_binary(body, OP_ADD, steps, ir_with(body, OP_SHIFT_RIGHT, steps, 3));
     // Rows that are walked again should still be in the cache, so fewer are begun at once.
-    Inst *usual = ir_with(body, OP_MIN, wanted,
-                          __builtin_ctz(BLOCK_THREADS) + (work->loops > 1));
+    Inst *usual = ir_with(body, OP_MIN, wanted, __builtin_ctz(BLOCK_THREADS) + (work->loops > 1));
     Inst *covering = log2_of_ratio(body, ir_i64(body, 2 * SECTOR_BYTES),
                                    ir_with(body, OP_MULTIPLY, at_once, work->stride));
     Inst *filling = log2_of_ratio(body, ir_i64(body, work->full), work->indices);
@@ -166,10 +167,13 @@ static Inst *choose_sizes(Team *team, const Workload *work, const Target *target
         ir_i64(body, __builtin_ctz(LEAST_COLUMNS)), ir_i64(body, __builtin_ctz(2 * WARP_SIZE)));
     // Where phases can make up the blocks, a warp reads a whole line of the cache.
     if (work->may_have_phases) {
-        Inst *is_large = ir_binary(body, OP_LESS,
-                                   ir_binary(body, OP_DIVIDE, ir_i64(body, LEAST_PHASED_BYTES / work->stride), work->indices),
-                                   work->length);
-        shift = ir_select(body, is_large, ir_with(body, OP_MAX, shift, __builtin_ctz(WARP_SIZE)), shift);
+        Inst *is_large =
+            ir_binary(body, OP_LESS,
+                      ir_binary(body, OP_DIVIDE, ir_i64(body, LEAST_PHASED_BYTES / work->stride),
+                                work->indices),
+                      work->length);
+        shift = ir_select(body, is_large, ir_with(body, OP_MAX, shift, __builtin_ctz(WARP_SIZE)),
+                          shift);
     }
     shift = ir_binary(body, OP_MIN, shift, ceil_log2(body, work->indices));
     *slots = power_of_two(body, shift);
@@ -218,8 +222,8 @@ static void describe(Schedule *schedule, const Workload *work, const Body *body)
 Inst *lanes_of_team(Body *body, Inst *thread, Inst *size_log) {
     Inst *size = power_of_two(body, ir_with(body, OP_MIN, size_log, __builtin_ctz(WARP_SIZE)));
     Inst *low_lanes = ir_with(body, OP_SUBTRACT, power_of_two(body, size), 1);
-    Inst *first =
-        ir_binary(body, OP_AND, thread, ir_binary(body, OP_SUBTRACT, ir_i64(body, WARP_SIZE), size));
+    Inst *first = ir_binary(body, OP_AND, thread,
+                            ir_binary(body, OP_SUBTRACT, ir_i64(body, WARP_SIZE), size));
     return ir_binary(body, OP_SHIFT_LEFT, ir_convert(body, SCALAR_U32, low_lanes),
                      ir_convert(body, SCALAR_U32, first));
 }
@@ -228,22 +232,21 @@ Inst *lanes_of_team(Body *body, Inst *thread, Inst *size_log) {
 static void size_sorting(Team *team, const Inst *over, const Workload *work, const Target *target) {
     Body *body = team->body;
     Schedule *schedule = team->schedule;
-    int threads = schedule->most_threads < SORTING_THREADS ? schedule->most_threads : SORTING_THREADS;
+    int threads =
+        schedule->most_threads < SORTING_THREADS ? schedule->most_threads : SORTING_THREADS;
     int threads_log = __builtin_ctz((unsigned)threads);
     Inst *width = team->is_spread ? over->operands[over->count - 1] : ir_i64(body, 1);
     Inst *slots_log = ir_i64(body, 0);
     if (team->is_spread)
-        slots_log = ir_with(
-            body, OP_MIN,
-            ceil_log2(body, width),
-            __builtin_ctz(WARP_SIZE));
+        slots_log = ir_with(body, OP_MIN, ceil_log2(body, width), __builtin_ctz(WARP_SIZE));
     Inst *slots = power_of_two(body, slots_log);
     Inst *in_row = ir_ceil_divide(body, width, slots);
     Inst *units =
         ir_binary(body, OP_MULTIPLY, ir_binary(body, OP_DIVIDE, work->indices, width), in_row);
-    Inst *busy = team->is_spread ? ir_binary(body, OP_SUBTRACT, ir_i64(body, threads_log), slots_log)
-                                 : log2_of_ratio(body, ir_i64(body, (int64_t)threads * work->singles),
-                                                 work->length);
+    Inst *busy =
+        team->is_spread
+            ? ir_binary(body, OP_SUBTRACT, ir_i64(body, threads_log), slots_log)
+            : log2_of_ratio(body, ir_i64(body, (int64_t)threads * work->singles), work->length);
     Inst *many = log2_of_ratio(body, units, ir_i64(body, target->multiprocessors * SORTING_BLOCKS));
     Inst *units_log = ir_with(body, OP_MIN, ir_binary(body, OP_MAX, busy, many), threads_log);
     schedule->most_threads = threads;
@@ -255,7 +258,8 @@ static void size_sorting(Team *team, const Inst *over, const Workload *work, con
         threads);
     team->slots = derive_within(body, slots, 1, WARP_SIZE);
     team->sorting = (Sorting){threads,
-                              work->at_once, work->singles,
+                              work->at_once,
+                              work->singles,
                               derive_within(body, slots_log, 0, __builtin_ctz(WARP_SIZE)),
                               derive_within(body, units, 1, NARROW_LIMIT),
                               derive_within(body, in_row, 1, NARROW_LIMIT),

@@ -60,7 +60,8 @@ static Inst *find_unit_indices(const Sorter *sorter, Inst *unit, Inst *slot, Ins
     int last = over->count - 1;
     Inst *width = over->operands[last];
     Inst *piece = take_digit(body, &unit, sorter->sorting->units_in_row, false);
-    Inst *column = ir_binary(body, OP_ADD, shift_left(body, piece, sorter->sorting->slots_log), slot);
+    Inst *column =
+        ir_binary(body, OP_ADD, shift_left(body, piece, sorter->sorting->slots_log), slot);
     find_indices(body, over, (1U << last) - 1, unit, indices);
     indices[last] = ir_binary(body, OP_MIN, column, ir_with(body, OP_SUBTRACT, width, 1));
     ir_assume(body, ir_binary(body, OP_BELOW, indices[last], width));
@@ -198,15 +199,16 @@ void open_sorted_teams(Team *team, const Inst *over, Inst **indices) {
         ir_for(body, ir_i64(body, 0), ir_i64(body, sorter.last_class + 1), ir_i64(body, 1)).inst;
     turn->loop->unroll = 1;
     Inst *class = ir_binary(body, OP_SUBTRACT, ir_i64(body, sorter.last_class), turn);
-    Inst *count = ir_load(body, sorter.counts, (Inst *[]){count_offset(body, class)}, SCALAR_I32, 1);
+    Inst *count =
+        ir_load(body, sorter.counts, (Inst *[]){count_offset(body, class)}, SCALAR_I32, 1);
     count = within(body, ir_convert(body, SCALAR_I64, count), 0, sorting->threads + 1);
     Inst *threads_log = threads_log_of(&sorter, class);
     Inst *position =
         ir_with(body, OP_AND, ir_binary(body, OP_SUBTRACT, team->thread, ir_get(body, dealt)),
                 sorting->threads - 1);
     Inst *wanted = within(body, shift_left(body, count, threads_log), 0, MAX_TEAM * MAX_TEAM + 1);
-    Inst *whole_warps =
-        ir_with(body, OP_MULTIPLY, ir_ceil_divide(body, wanted, ir_i64(body, WARP_SIZE)), WARP_SIZE);
+    Inst *whole_warps = ir_with(body, OP_MULTIPLY,
+                                ir_ceil_divide(body, wanted, ir_i64(body, WARP_SIZE)), WARP_SIZE);
     ir_set(body, dealt,
            ir_with(body, OP_AND, ir_binary(body, OP_ADD, ir_get(body, dealt), whole_warps),
                    sorting->threads - 1));

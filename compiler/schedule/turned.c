@@ -81,7 +81,8 @@ static bool find_turned_loads(Turner *turner, const Nest *nest) {
     if (turner->axes[STORED] < 0 || nest->has_loops)
         return false;
     Set unsettled = find_dependents(nest->body->arena, &nest->body->root, is_effect);
-    if (has_settled_address(&unsettled, store) && walks_densely(nest, store, turner->axes[STORED])) {
+    if (has_settled_address(&unsettled, store) &&
+        walks_densely(nest, store, turner->axes[STORED])) {
         turner->store = store;
         turner->most_margin = SECTOR_BYTES / scalar_info[store->type].size;
     }
@@ -137,9 +138,11 @@ static void shape_sides(Turner *turner) {
     Inst *is_long = ir_binary(body, OP_LESS_EQUAL, ir_i64(body, 8 * SQUARE_SIDE),
                               turner->over->operands[turner->axes[STORED]]);
     Inst *is_square = ir_with(body, OP_EQUAL, turner->logs[LOADED], PATCH_LOG / 2);
-    Inst *is_skewed = ir_unary(body, OP_NOT, rows_are_aligned(body, memory, memory->extents, SECTOR_BYTES));
+    Inst *is_skewed =
+        ir_unary(body, OP_NOT, rows_are_aligned(body, memory, memory->extents, SECTOR_BYTES));
     is_skewed = ir_binary(body, OP_AND, is_skewed, ir_binary(body, OP_AND, is_long, is_square));
-    turner->margin = derive_input(body, ir_select(body, is_skewed, ir_i64(body, turner->most_margin), turner->margin));
+    turner->margin = derive_input(
+        body, ir_select(body, is_skewed, ir_i64(body, turner->most_margin), turner->margin));
     turner->margin->range = (Range){0, turner->most_margin};
 }
 
@@ -191,8 +194,9 @@ static void take_turn(Turner *turner, int along, Inst *turn) {
         turner->places[STORED] = ir_binary(body, OP_ADD, turner->places[STORED],
                                            ir_binary(body, OP_SUBTRACT, turner->margin, early));
     }
-    *stored = ir_binary(body, OP_ADD, ir_binary(body, OP_SUBTRACT, turner->first[STORED], turner->margin),
-                        turner->places[STORED]);
+    *stored =
+        ir_binary(body, OP_ADD, ir_binary(body, OP_SUBTRACT, turner->first[STORED], turner->margin),
+                  turner->places[STORED]);
 }
 
 static Inst *place_in_patch(const Turner *turner, const Inst *load) {
@@ -277,8 +281,9 @@ static void turn_patch(Turner turner) {
 
 static Inst *is_inner(const Turner *turner) {
     Body *body = turner->body;
-    Inst *all = ir_binary(body, OP_AND, ir_with(body, OP_EQUAL, turner->logs[LOADED], PATCH_LOG / 2),
-                          ir_binary(body, OP_LESS_EQUAL, turner->margin, turner->first[STORED]));
+    Inst *all =
+        ir_binary(body, OP_AND, ir_with(body, OP_EQUAL, turner->logs[LOADED], PATCH_LOG / 2),
+                  ir_binary(body, OP_LESS_EQUAL, turner->margin, turner->first[STORED]));
     for (int side = 0; side < 2; side++)
         all = ir_binary(body, OP_AND, all,
                         ir_binary(body, OP_LESS_EQUAL,

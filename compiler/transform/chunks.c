@@ -47,8 +47,8 @@ static ChunkList chunks_of(Body *body, const Strip *strip, bool stores) {
     Memory *memory = strip->memory;
     // With fewer cells than that, the first of them may not be the one that is aligned.
     if (stores && cells.count && cells.count * size_of(cells.items[0]->type) == memory->peeled) {
-        Chunk *chunk =
-            NEW(body->arena, Chunk, cells.items[0]->offset, memory->peeled, cells.items, cells.count);
+        Chunk *chunk = NEW(body->arena, Chunk, cells.items[0]->offset, memory->peeled, cells.items,
+                           cells.count);
         chunk->word = word_for(chunk);
         list_push(body->arena, &chunks, chunk);
         return chunks;

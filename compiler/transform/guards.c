@@ -84,9 +84,10 @@ Inst *bytes_past_alignment(Body *body, const Memory *memory, Inst *const *addres
         Inst *step = axis < row_axes(memory)
                          ? ir_input(body, SCALAR_I64, INPUT_STRIDE, memory->parameter, axis)
                          : ir_i64(body, 1);
-        elements = ir_binary(body, OP_ADD, elements,
-                             ir_binary(body, OP_MULTIPLY, ir_convert(body, SCALAR_U32, address[axis]),
-                                       ir_convert(body, SCALAR_U32, step)));
+        elements =
+            ir_binary(body, OP_ADD, elements,
+                      ir_binary(body, OP_MULTIPLY, ir_convert(body, SCALAR_U32, address[axis]),
+                                ir_convert(body, SCALAR_U32, step)));
     }
     Inst *low = ir_binary(body, OP_ADD, derive_input(body, ir_convert(body, SCALAR_U32, base)),
                           ir_convert(body, SCALAR_U32, address[memory->rank]));

@@ -1,5 +1,5 @@
-// Loads a run of narrow cells whose alignment is unknown: as the aligned words that it lies in, each
-// pair of which is then shifted into place.
+// Loads a run of narrow cells whose alignment is unknown: as the aligned words that it lies in,
+// each pair of which is then shifted into place.
 #include "transform/guards.h"
 #include "transform/strips.h"
 
@@ -12,7 +12,8 @@ static int measure_run(Cell *const *cells, int count) {
     while (length < count && cells[length]->loaded && cells[length]->type == cells[0]->type &&
            cells[length]->offset == cells[length - 1]->offset + size)
         length++;
-    return cells[0]->loaded && size < WORD_BYTES && length * size >= LEAST_SHIFTED_BYTES ? length : 0;
+    return cells[0]->loaded && size < WORD_BYTES && length * size >= LEAST_SHIFTED_BYTES ? length
+                                                                                         : 0;
 }
 
 static Inst *shifted_word(Body *body, Inst *low, Inst *high, Inst *bits) {
@@ -30,8 +31,9 @@ static void load_run(Body *body, const Strip *strip, Cell **cells, int count) {
     for (int i = 0; i < count; i++) {
         Chunk *chunk = cells[i]->chunk = &chunks[i * size / WORD_BYTES];
         if (!chunk->count++) {
-            *chunk = (Chunk){cells[i]->offset, WORD_BYTES, cells + i, 1, SCALAR_U32,
-                             {ir_register(body, SCALAR_U32)}};
+            *chunk = (Chunk){cells[i]->offset, WORD_BYTES,
+                             cells + i,        1,
+                             SCALAR_U32,       {ir_register(body, SCALAR_U32)}};
             ir_set(body, chunk->words[0], ir_zero(body, SCALAR_U32));
         }
     }
@@ -39,8 +41,8 @@ static void load_run(Body *body, const Strip *strip, Cell **cells, int count) {
     int slack = WORD_BYTES - size;
     address_in_strip(body, strip, cells[0]->offset - slack, address);
     Open row = ir_if(body, rows_exist(body, memory, address));
-    Open whole =
-        ir_if(body, bytes_exist(body, memory, address, slack + (int64_t)(word_count + 1) * WORD_BYTES));
+    Open whole = ir_if(
+        body, bytes_exist(body, memory, address, slack + (int64_t)(word_count + 1) * WORD_BYTES));
     address_in_strip(body, strip, cells[0]->offset, address);
     Inst *past = bytes_past_alignment(body, memory, address, WORD_BYTES);
     Inst *start = ir_binary(body, OP_SUBTRACT, address[memory->rank], past);

@@ -202,7 +202,9 @@ def machine_code(cubin):
     executable = 4
     table, size, count = struct.unpack_from("<Q10xHH", cubin, 40)
     sections = (struct.unpack_from("<8xQ8xQQ", cubin, table + i * size) for i in range(count))
-    return [cubin[start : start + length] for flags, start, length in sections if flags & executable]
+    return [
+        cubin[start : start + length] for flags, start, length in sections if flags & executable
+    ]
 
 
 def test_cuda_architectures(scratch):

@@ -17,7 +17,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from nests.writer import Nest, spec_of
+from nests.kinds import nest_of
+from nests.writer import spec_of
 
 HERE = Path(__file__).resolve().parent
 SECONDS_FOR_A_STEP = 300
@@ -31,6 +32,9 @@ SCHEDULES = {
     "staged rows": "stages the rows",
     "small patches": "4 by 4 indices",
     "large patches": "8 by 8 indices",
+    "turned patches": "turns a patch",
+    "peeled rows": "stores are aligned",
+    "private copies": "own copies",
     "threads alone": "geometry  blocks of",
 }
 
@@ -44,7 +48,7 @@ def try_module(seeds, options):
     from trial import Witness
 
     preload_sanitizer()
-    witness, nests = Witness(), [Nest(seed) for seed in seeds]
+    witness, nests = Witness(), [nest_of(seed) for seed in seeds]
     device.queue()
     os.environ["KILN_CACHE"] = str(device.FOLDER / "cache")
     signal.alarm(SECONDS_FOR_A_STEP)
@@ -75,7 +79,7 @@ def try_module(seeds, options):
             finally:
                 witness.take("entry", ctypes.c_char_p)
 
-        has_teams = "the stub picks" in "".join(variants)
+        has_teams = "neighbouring threads" in (text := "".join(variants)) or "the warps of" in text
         mismatch = try_nest(nest, (watched, untuned), counts, has_teams, options.large)
         for name, words in SCHEDULES.items():
             counts[f"programs that ran as {name}"] = int(words in "".join(launched))
@@ -143,7 +147,7 @@ def main():
                 if mismatch:
                     failures += 1
                     print(f"\nFAILED --seed {seed} --count 1: {mismatch}", flush=True)
-                    print(spec_of([Nest(seed)]) * (failures <= 3), flush=True)
+                    print(spec_of([nest_of(seed)]) * (failures <= 3), flush=True)
     for what, count in sorted(counts.items()):
         print(f"{count:8} {what}", examples[what][:6] or "")
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

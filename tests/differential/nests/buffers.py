@@ -43,13 +43,13 @@ class Buffer:
 
 
 class Buffers:
-    def __init__(self, seed, family):
+    def __init__(self, seed, family, given_rank):
         self.seed, self.family, self.random = seed, family, random.Random(f"nest {seed}")
         self.is_plain = self.chance(0.75)
         is_wide = family in ("product", "convolution")
         rank = self.pick(2, 2, 2, 3, 4) if is_wide else self.pick(1, 1, 1, 1, 2, 2, 3, 4)
         rank = min(rank, 2) if family == "columns" and not self.hindrance(1) else rank
-        self.over = dict(zip("mnpq"[:rank], "ijkl", strict=False))
+        self.over = dict(zip("mnpq"[: given_rank or rank], "ijkl", strict=False))
         self.sides = self.random.sample(list(self.over), 2) if is_wide else []
         self.constants = {}
         for name, share, values in (

@@ -49,6 +49,10 @@ def choose_sizes(nest, chance, aim, scale):
     elif nest.sides:
         scale *= 4
         sizes |= {name: chance.choice([16, 17, 20, 33, 65, 70, 130]) for name in nest.sides}
+    elif nest.family == "sweep":
+        longest = chance.choice([*nest.over, *[list(nest.over)[-1]] * 2])
+        sizes[longest], sizes["c"] = chance.choice([515, 1024, 1100, 2050, 4099]), 1
+        least, scale = dict.fromkeys(nest.over, 9) | {longest: 1024}, 4 * scale
     elif nest.family == "ordered":
         sizes["m"], least = chance.choice([16, 17, 33, 64, 65, 130]), {"m": 16, "c": 33}
     elif nest.family == "columns" and least:

@@ -15,11 +15,21 @@ def spec_of(nests):
 
 
 class Nest(Buffers):
-    def __init__(self, seed):
-        super().__init__(seed, FAMILIES[seed % len(FAMILIES)])
+    def __init__(self, seed, family=None, rank=None):
+        super().__init__(seed, family or FAMILIES[seed % len(FAMILIES)], rank)
         self.lines, self.values, self.declarations, self.results = [], [], [], []
         self.miss, self.extents = None, set()  # of its loops
         self.outside = {}, []  # the loops and values round the innermost loop
+        self.write()
+        # This proves later checks, but a thread may stage the row of an index that it has stopped.
+        for axis in (axis for buffer in self.buffers if not buffer.flat for axis in buffer.axes):
+            if axis.name and axis.along in self.over and self.chance(0.5):
+                self.lines.insert(0, f"assert({self.over[axis.along]} < {axis.name});")
+        for name in (*self.over, "c", *self.extents - {"c"}):
+            if name not in self.constants and not self.has_extent(name):
+                self.new_buffer(name, "i32", [name]).flat = name
+
+    def write(self):
         self.loops_left = self.pick(1, 1, 1, 2, 3) if self.sides else self.pick(1, 1, 2, 2, 3)
         self.missing_loop = self.random.randrange(self.loops_left) if self.chance(0.4) else None
         while self.loops_left:
@@ -28,13 +38,6 @@ class Nest(Buffers):
         self.between()
         for value, type in self.values:
             self.keep(value, type)
-        # This proves later checks, but a thread may stage the row of an index that it has stopped.
-        for axis in (axis for buffer in self.buffers if not buffer.flat for axis in buffer.axes):
-            if axis.name and axis.along in self.over and self.chance(0.5):
-                self.lines.insert(0, f"assert({self.over[axis.along]} < {axis.name});")
-        for name in (*self.over, "c", *self.extents - {"c"}):
-            if name not in self.constants and not self.has_extent(name):
-                self.new_buffer(name, "i32", [name]).flat = name
 
     def has_extent(self, name):
         plain = [axis for buffer in self.buffers if not buffer.flat for axis in buffer.axes]
