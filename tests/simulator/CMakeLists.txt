@@ -24,6 +24,6 @@ simulated_test(execute.strided_loops execute/run.py
                "${PROJECT_SOURCE_DIR}/tests/execute/test_strided_loops.py")
 simulated_test(execute.branching_warps execute/run.py
                "${PROJECT_SOURCE_DIR}/tests/execute/test_branching_warps.py")
-# The first five reach each schedule between them. The rest are near misses.
+# The first nine reach each schedule between them. The rest are near misses.
 simulated_test(differential.schedules differential/schedules.py --count 1
-               --seed 2001 2006 2007 2011 2056 3086 3146 3175 3298 3316)
+               --seed 15 32 48 64 2001 2006 2007 2011 2056 3086 3146 3175 3298 3316)
