@@ -41,6 +41,7 @@ typedef enum ScheduleKind {
     SCHEDULE_STAGED_ROWS,  // a thread has a row, which the block brings it through shared memory
     SCHEDULE_TURNED_PATCHES, // a block turns what it loads across rows, through shared memory
     SCHEDULE_PRIVATE_COPIES, // batches, whose atomics go to a block's own copies of small buffers
+    SCHEDULE_PEELED_ROWS,    // batches, which start in each row where its stores are aligned
     // On the CPU.
     SCHEDULE_PANELS,         // the lanes of vectors take neighbouring indices through the loops
     SCHEDULE_PANELS_OF_ROWS, // likewise, but each index has a row, and those are turned first
@@ -48,7 +49,8 @@ typedef enum ScheduleKind {
     SCHEDULE_LANES,          // lanes take a loop's passes, and a few indices run side by side
 } ScheduleKind;
 
-enum { LAST_ATTEMPT = 2 }; // which is always batches
+enum { SECTOR_BYTES = 32 }; // the least that moves between a GPU's caches
+enum { LAST_ATTEMPT = 2 };  // which is always batches
 
 // What a schedule is chosen for.
 typedef struct ScheduleRequest {
@@ -113,18 +115,20 @@ void loosen_batches(Schedule *schedule, const Nest *nest);
 // Makes batches smaller where the body, now that it is unrolled, is too long to repeat.
 void fit_batches(Schedule *schedule, const Body *body, const Target *target);
 
-// ---- team.c, staged.c, turned.c, copies.c
+// ---- team.c, staged.c, turned.c, peeled.c, copies.c
 // Each makes the schedule one of its kinds, or returns false.
 bool choose_row_teams(Schedule *schedule, const Nest *nest);
 bool choose_column_teams(Schedule *schedule, const Nest *nest);
 bool choose_product(Schedule *schedule, const Nest *nest);
 bool choose_staged_rows(Schedule *schedule, const Nest *nest);
 bool choose_turned_patches(Schedule *schedule, const Nest *nest); // or else its `next`
+bool choose_peeled_rows(Schedule *schedule, const Nest *nest);    // likewise
 bool choose_copies(Schedule *schedule, const Nest *nest);
 // Each returns false, with the body as it was, if it cannot be done.
 bool carry_out_teams(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_staged(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_turned(Body *body, Schedule *schedule);
+bool carry_out_peeled(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
 // ---- panel.c, row_lanes.c: the same for the CPU.
