@@ -37,18 +37,26 @@ static bool suits_lanes(LoopView *view) {
            passes_are_independent(view);
 }
 
+static bool walks_a_row(LoopView *view, int fastest) {
+    LIST_EACH (access, &view->accesses)
+        if (walks_own_row(view, *access, fastest))
+            return true;
+    return false;
+}
+
+// A filter with few enough taps is best unrolled, since LLVM then vectorises across its indices.
 void choose_row_lanes(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
-        if (loop->inst->op != OP_FOR ||
-            (loop->unrolls && loop->inst->loop->passes < LEAST_LANE_PASSES))
+        Inst *inst = loop->inst;
+        if (inst->op != OP_FOR || (loop->unrolls && inst->loop->passes < LEAST_LANE_PASSES))
             continue;
-        LoopView view = view_loop(nest->body, loop->inst);
-        bool has_lanes = suits_lanes(&view);
-        if (has_lanes && needs_lanes(&view) && !region_has_any(&loop->inst->body, REPEATS))
-            schedule->vectorises_loops = loop->inst->loop->claimed = true;
-        LIST_EACH (access, &view.accesses)
-            if (has_lanes || walks_own_row(&view, *access, schedule->fastest))
-                schedule->kind = SCHEDULE_LANES;
+        LoopView view = view_loop(nest->body, inst);
+        bool has_row = walks_a_row(&view, schedule->fastest);
+        bool suits = (has_row || !loop->unrolls) && suits_lanes(&view);
+        if (suits && needs_lanes(&view) && !region_has_any(&inst->body, REPEATS))
+            schedule->vectorises_loops = inst->loop->claimed = true;
+        if (inst->loop->claimed || (!loop->unrolls && (suits || has_row)))
+            schedule->kind = SCHEDULE_LANES;
     }
 }
 
@@ -217,9 +225,7 @@ static bool survey_loop(Inst *loop, void *context) {
     if (loop->op != OP_FOR || region_has_any(&loop->body, REPEATS))
         return false;
     LoopView view = view_loop(survey->body, loop);
-    bool has_own_row = false;
-    LIST_EACH (access, &view.accesses)
-        has_own_row |= walks_own_row(&view, *access, survey->rewriter->schedule->fastest);
+    bool has_own_row = walks_a_row(&view, survey->rewriter->schedule->fastest);
     survey->has_own_rows |= has_own_row;
     if (suits_lanes(&view) && checks_can_go_first(&view))
         map_put(&survey->rewriter->views, loop, arena_copy(survey->body->arena, &view, sizeof view));

@@ -41,6 +41,7 @@ CPU_SCHEDULES = {
     "products in patches": " by 16 indices",
     "columns in patches": "a patch has 64 indices",
     "turned rows": "turns their rows",
+    "crossed panels": "turns what they load",
     "passes over a panel": "made for a whole panel",
     "passes in lanes": "shared among the lanes",
     "independent passes": "its passes are independent",

@@ -25,10 +25,15 @@ kernels:
     over: {i: m, j: n}
     body: |
       f64 total = 0;
-      for (i32 p = k - 1; p >= 0; p--) total += a[p, i] * (b[j, p] * scale[j]);
+      for (i64 p = k - 1; p >= 0; p--) total += a[p, i] * (b[j, p] * scale[j]);
       c[i, j] = total;
   picked_rows:
-    params: {a: "in f32[m, k]", b: "in f32[k, n]", at: "in i32[m]", w: "in f32[e, k]", c: "out f32[m, n]"}
+    params:
+      a: in f32[m, k]
+      b: in f32[k, n]
+      at: in i32[m]
+      w: in f32[e, k]
+      c: out f32[m, n]
     over: {i: m, j: n}
     body: |
       i32 row = 0;

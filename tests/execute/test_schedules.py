@@ -383,10 +383,10 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for_on_the_cpu():
         raise Skip("these schedules are the CPU's")
     said = tuned.explanation
     for words, names in (
-        ("6 by 16 indices", "product_f32 product_f16 flat_product gathering_product"),
+        ("6 by 16 indices", "product_f32 product_f16 flat_product"),
         ("6 by 8 indices", "product_f64"),
         ("panels of k by s", "padded_convolution"),
-        ("panels of i by j", "batched_distances"),
+        ("panels of i by j", "batched_distances gathering_product"),
         ("a patch has 64 indices", "column_products"),
         ("made for a whole panel", "column_sums"),
         ("turns their rows", "steered unchecked"),
