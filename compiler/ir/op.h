@@ -93,10 +93,10 @@ enum { ANY_COUNT = -1 };
     /* `text` is C's format; the operands are i32, 64-bit integers or f64. */                      \
     X(PRINT, "print", EFFECT, ANY_COUNT, TEXT, HOLDS_CHECKS)                                       \
     X(POINTER, "pointer", EFFECT, 0, MEMORY, GIVES) /* a local memory's address, for printing */   \
-    /* On the CPU: asks the caches for an address, which need not exist. */ \
-    X(PREFETCH, "prefetch", EFFECT, ANY_COUNT, MEMORY, ACCESSES) \
-    /* On the CPU: transposes a local memory that is a square of its type; see square_side. */ \
-    X(TURN, "turn", EFFECT, 0, MEMORY, 0) \
+    /* On the CPU: asks the caches for an address, which need not exist. */                        \
+    X(PREFETCH, "prefetch", EFFECT, ANY_COUNT, MEMORY, ACCESSES)                                   \
+    /* On the CPU: transposes a local memory that is a square of its type; see square_side. */     \
+    X(TURN, "turn", EFFECT, 0, MEMORY, 0)                                                          \
     /* A condition, and then the values for `text`. */                                             \
     X(CHECK, "check", EFFECT, ANY_COUNT, TEXT, HOLDS_CHECKS | TESTS)                               \
     /* Tells the check device. It is added to a body that is never simplified. */                  \

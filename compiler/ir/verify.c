@@ -37,7 +37,7 @@ static bool owns_register(const Body *body, const Register *reg) {
 
 static const char *access_flaw(const Inst *inst) {
     int address = inst->memory->rank + 1;
-    int values = inst->op == OP_STORE  ? inst->elements
+    int values = inst->op == OP_STORE    ? inst->elements
                  : inst->op != OP_ATOMIC ? 0
                  : inst->primitive == PRIMITIVE_ATOMIC_CAS
                      ? 2

@@ -59,11 +59,17 @@ const Attribute inst_attributes[] = {
 };
 
 const Attribute loop_attributes[] = {
-    ATTRIBUTE(Loop, inclusive),   ATTRIBUTE(Loop, rises),
-    ATTRIBUTE(Loop, passes),      ATTRIBUTE(Loop, unroll),
-    ATTRIBUTE(Loop, independent), ATTRIBUTE(Loop, cold),
-    ATTRIBUTE(Loop, claimed),     ATTRIBUTE(Loop, stays),
-    ATTRIBUTE(Loop, may_regroup), ATTRIBUTE(Loop, lanes), {0},
+    ATTRIBUTE(Loop, inclusive),
+    ATTRIBUTE(Loop, rises),
+    ATTRIBUTE(Loop, passes),
+    ATTRIBUTE(Loop, unroll),
+    ATTRIBUTE(Loop, independent),
+    ATTRIBUTE(Loop, cold),
+    ATTRIBUTE(Loop, claimed),
+    ATTRIBUTE(Loop, stays),
+    ATTRIBUTE(Loop, may_regroup),
+    ATTRIBUTE(Loop, lanes),
+    {0},
 };
 
 const Attribute *detail_attributes(const Inst *inst, void **owner) {

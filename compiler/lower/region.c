@@ -145,8 +145,9 @@ void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRe
         hints[count++] =
             hint(unit, "llvm.loop.unroll.count", LLVMValueAsMetadata(constant_i32(unit, unroll)));
     if (loop->cold || loop->lanes)
-        hints[count++] = hint(unit, "llvm.loop.vectorize.width",
-                              LLVMValueAsMetadata(constant_i32(unit, loop->cold ? 1 : loop->lanes)));
+        hints[count++] =
+            hint(unit, "llvm.loop.vectorize.width",
+                 LLVMValueAsMetadata(constant_i32(unit, loop->cold ? 1 : loop->lanes)));
     if (loop->lanes)
         hints[count++] = hint(unit, "llvm.loop.vectorize.enable",
                               LLVMValueAsMetadata(LLVMConstInt(unit->i1, 1, false)));

@@ -40,7 +40,8 @@ void emit_turn(Emitter *emitter, const Inst *inst) {
         for (int i = 0; i < side; i++)
             places[i] = i / part * side + row / part * part + i % part;
         if (part < side)
-            turned = shuffle(unit, rows[now][row % part], rows[now][row % part + part], places, side);
+            turned =
+                shuffle(unit, rows[now][row % part], rows[now][row % part + part], places, side);
         LLVMSetAlignment(store_at(unit, turned, base, (int64_t)row * side * size), (unsigned)size);
     }
 }

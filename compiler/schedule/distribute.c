@@ -285,7 +285,7 @@ void over_geometry(Body *stub, const Schedule *schedule, const Target *target, I
                    Inst **grid, Inst **block, Inst **items) {
     Inst *steps[MAX_RANK] = {0};
     *items = has_panels(schedule) ? count_panel_items(stub, schedule, extents)
-                                               : count_steps(stub, schedule, extents, steps);
+                                  : count_steps(stub, schedule, extents, steps);
     for (int axis = 0; axis < MAX_GRID_RANK; axis++)
         grid[axis] = block[axis] = ir_i64(stub, 1);
     if (!target->is_gpu)

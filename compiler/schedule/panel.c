@@ -17,7 +17,8 @@ enum {
     NEAR_BYTES = 16,
     MAX_ADDRESS_DEPTH = 8,
     MAX_CROSSED = 4,
-    // Cores claim items. One that has neighbouring items joins them, down the rows if there are any.
+    // Cores claim items. One that has neighbouring items joins them, down the rows if there are
+    // any.
     ITEM_ROWS = 96,
     ITEM_COLUMNS = 256,
     JOINED_DOWN = 4,
@@ -36,15 +37,14 @@ static int axis_of(unsigned side) {
 
 static Panel new_panel(Body *body, Schedule *schedule) {
     Arena *arena = body->arena;
-    return (Panel){
-        body,
-        schedule,
-        .sides = {{axis_of(schedule->sides[ROWS])}, {axis_of(schedule->sides[COLUMNS])}},
-        .varying = find_varying(body, &find_over(body)->body,
-                                schedule->sides[ROWS] | schedule->sides[COLUMNS]),
-        .homes = {arena},
-        .loops = {arena},
-        .origins = {arena}};
+    return (Panel){body,
+                   schedule,
+                   .sides = {{axis_of(schedule->sides[ROWS])}, {axis_of(schedule->sides[COLUMNS])}},
+                   .varying = find_varying(body, &find_over(body)->body,
+                                           schedule->sides[ROWS] | schedule->sides[COLUMNS]),
+                   .homes = {arena},
+                   .loops = {arena},
+                   .origins = {arena}};
 }
 
 bool suits_vectors(const Panel *panel, LoopView *view, const Inst *access) {

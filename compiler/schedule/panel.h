@@ -23,7 +23,7 @@ typedef struct Panel {
     Body *body;
     Schedule *schedule;
     Stretch sides[2];
-    int joins; // the most items that it takes
+    int joins;               // the most items that it takes
     int lanes;               // neighbouring columns that are worked on at once
     Inst *indices[MAX_RANK]; // its first
     Set varying;             // within it
@@ -39,10 +39,10 @@ typedef struct VectorPatch {
     int members;
     Inst *rows[MAX_MEMBERS], *columns[MAX_MEMBERS];
     Inst *bases[MAX_MEMBERS]; // the multiple of `lanes` that each has moved back from, at the edge
-    Inst *pass; // of the slice
+    Inst *pass;               // of the slice
     Map homes;
     Set masked; // loads that lanes past the panel's last column must not make
-    Map packs; // a Pack, for a value of the loop
+    Map packs;  // a Pack, for a value of the loop
 } VectorPatch;
 
 // The values that one side's indices give something on each pass of a slice, in the order that
@@ -58,7 +58,7 @@ typedef struct Pack {
 // One index of the panel, while code is made for it.
 typedef struct Spot {
     Panel *panel;
-    Inst *row, *column; // within the panel
+    Inst *row, *column;       // within the panel
     const VectorPatch *patch; // or NULL; and if not, its place there:
     int member;
     Inst *lane;

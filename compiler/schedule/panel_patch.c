@@ -36,8 +36,8 @@ typedef struct Patcher {
     Set seen;
     Set sure; // loads that every pass makes
     Map bearings;
-    bool is_copy; // of a loop of the body, so the panel does not know its instructions
-    Set for_columns; // the loads that a patch makes for each of its columns
+    bool is_copy;         // of a loop of the body, so the panel does not know its instructions
+    Set for_columns;      // the loads that a patch makes for each of its columns
     Inst *first, *length; // of the slice: its first index, and its passes
 } Patcher;
 
@@ -84,8 +84,8 @@ static void consider_packing(Patcher *patcher, Inst *value, unsigned bearing) {
     if (!sides || sides == ON_BOTH || ~bearing & (ON_LOAD | ON_PASS) ||
         map_get(&patcher->patch->packs, value))
         return;
-    Pack *pack = NEW(arena, Pack, value, sides == 1 << ROWS ? ROWS : COLUMNS,
-                     lies_across(patcher, value));
+    Pack *pack =
+        NEW(arena, Pack, value, sides == 1 << ROWS ? ROWS : COLUMNS, lies_across(patcher, value));
     if (pack->lies_across && patcher->panel->sides[ROWS].axis < 0)
         return;
     map_put(&patcher->patch->packs, value, pack);
@@ -151,7 +151,9 @@ static int choose_depth(const Patcher *patcher, LoopView *view) {
     if (bytes) {
         int depth = PACK_BYTES / ((panel->sides[COLUMNS].most - panel->lanes) * bytes);
         int most = panel->sides[ROWS].axis < 0 ? TURNED_DEPTH : MAX_DEPTH;
-        return depth > most ? most : depth < MAX_SQUARE_SIDE ? MAX_SQUARE_SIDE : depth & -MAX_SQUARE_SIDE;
+        return depth > most              ? most
+               : depth < MAX_SQUARE_SIDE ? MAX_SQUARE_SIDE
+                                         : depth & -MAX_SQUARE_SIDE;
     }
     LIST_EACH (access, &view->accesses)
         if (panel->sides[ROWS].axis < 0 && loop_stride(view, *access) > CACHE_LINE &&
@@ -171,7 +173,8 @@ static Inst *offset_in_pack(const Spot *spot, const Pack *pack) {
     if (pack->side == ROWS) {
         place = ir_with(body, OP_ADD, patch->pass, (Wide)spot->member * (pack->depth + lanes));
     } else {
-        place = ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, patch->bases[spot->member], pack->depth + 1),
+        place = ir_binary(body, OP_ADD,
+                          ir_with(body, OP_MULTIPLY, patch->bases[spot->member], pack->depth + 1),
                           ir_with(body, OP_MULTIPLY, patch->pass, lanes));
         place = ir_binary(body, OP_ADD, place, spot->lane);
     }
@@ -266,7 +269,8 @@ static void prefetch_ahead(Patcher *patcher, Spot *spot, const Inst *value) {
         Inst *address[MAX_RANK + 1];
         for (int i = 0; i < value->count; i++)
             address[i] = value_at(spot, value->operands[i]);
-        address[value->count - 1] = ir_with(body, OP_ADD, address[value->count - 1], PREFETCH_BYTES);
+        address[value->count - 1] =
+            ir_with(body, OP_ADD, address[value->count - 1], PREFETCH_BYTES);
         ir_emit(body, OP_PREFETCH, value->type, value->count, address)->memory = value->memory;
     }
 }
@@ -342,8 +346,9 @@ static void pack_rows(Patcher *patcher) {
     for (int member = 0; member < patcher->patch->members; member++)
         LIST_EACH (pack, &patcher->packs)
             if ((*pack)->side == ROWS)
-                put_in_pack(patcher, *pack, member, NULL,
-                            work_out(patcher, *pack, patcher->patch->rows[member], ir_i64(body, 0)));
+                put_in_pack(
+                    patcher, *pack, member, NULL,
+                    work_out(patcher, *pack, patcher->patch->rows[member], ir_i64(body, 0)));
     ir_close(body, passes);
 }
 
@@ -420,7 +425,8 @@ static void run_slice(Patcher *patcher) {
         pack_rows(patcher);
     }
     if (patcher->for_columns.count) {
-        Open narrow = ir_if(body, ir_with(body, OP_LESS, panel->sides[COLUMNS].count, panel->lanes));
+        Open narrow =
+            ir_if(body, ir_with(body, OP_LESS, panel->sides[COLUMNS].count, panel->lanes));
         run_narrow(patcher);
         ir_else(body, narrow);
     }
@@ -438,8 +444,8 @@ void run_patches(Panel *panel, LoopView *view, Inst *loop) {
                        .seen = {arena},
                        .sure = {arena},
                        .bearings = {arena},
-.is_copy = loop != view->loop,
-.for_columns = {arena}};
+                       .is_copy = loop != view->loop,
+                       .for_columns = {arena}};
     LIST_EACH (inst, &loop->body)
         set_add(&patcher.sure, *inst);
     region_any(&loop->body, list_state, &patcher);

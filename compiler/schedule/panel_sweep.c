@@ -244,7 +244,8 @@ static Spot open_sweep(Panel *panel, bool is_cold) {
     Body *body = panel->body;
     Inst *places[2];
     for (int side = ROWS; side <= COLUMNS; side++) {
-        places[side] = ir_for(body, ir_i64(body, 0), panel->sides[side].count, ir_i64(body, 1)).inst;
+        places[side] =
+            ir_for(body, ir_i64(body, 0), panel->sides[side].count, ir_i64(body, 1)).inst;
         places[side]->loop->unroll = panel->sides[side].axis >= 0;
     }
     places[COLUMNS]->loop->cold = is_cold;

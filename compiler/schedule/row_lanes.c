@@ -1,5 +1,5 @@
-// On the CPU, for loops that walk a row of their index's own. Where the order is free, the passes go
-// to the lanes of vectors, each with its own partial results; the grouping depends only on the
+// On the CPU, for loops that walk a row of their index's own. Where the order is free, the passes
+// go to the lanes of vectors, each with its own partial results; the grouping depends only on the
 // number of passes. Several indices then run side by side, so that no one chain holds up the core.
 #include "analysis/uniformity.h"
 #include "schedule/indices.h"
@@ -228,7 +228,8 @@ static bool survey_loop(Inst *loop, void *context) {
     bool has_own_row = walks_a_row(&view, survey->rewriter->schedule->fastest);
     survey->has_own_rows |= has_own_row;
     if (suits_lanes(&view) && checks_can_go_first(&view))
-        map_put(&survey->rewriter->views, loop, arena_copy(survey->body->arena, &view, sizeof view));
+        map_put(&survey->rewriter->views, loop,
+                arena_copy(survey->body->arena, &view, sizeof view));
     else
         survey->has_chains |= has_own_row && !passes_are_independent(&view);
     return false;
@@ -254,13 +255,14 @@ void put_in_lanes(Body *body, Schedule *schedule) {
     schedule->members = 1;
     schedule->margin = 0;
     Set varying = find_varying(body, &over->body, 1U << schedule->fastest);
-    bool pays = survey.has_chains ||
-                (survey.has_own_rows && rewriter.has_lanes && !rewriter.leaves_some);
+    bool pays =
+        survey.has_chains || (survey.has_own_rows && rewriter.has_lanes && !rewriter.leaves_some);
     if (!pays || schedule->fastest != over->count - 1 ||
         region_any(&over->body, is_uneven, &varying) ||
         region_any(&over->body, touches_own_array, NULL))
         return;
-    schedule->members = rewriter.has_lanes || rewriter.leaves_some ? VECTORS_ABREAST : CHAINS_ABREAST;
+    schedule->members =
+        rewriter.has_lanes || rewriter.leaves_some ? VECTORS_ABREAST : CHAINS_ABREAST;
     while (schedule->members > 1 && schedule->members * region_cost(&over->body) > MAX_ABREAST_CODE)
         schedule->members /= 2;
 }

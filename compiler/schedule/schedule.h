@@ -75,7 +75,7 @@ typedef struct Schedule {
     Inst *condition; // or NULL, if it suits every call
     const char *condition_words;
     int next;
-    unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
+    unsigned sides[2];  // SCHEDULE_PRODUCT: the two sets of axes, as bits
     int members, lanes; // on the CPU: a core runs so many indices, or vectors of them, side by side
     bool vectorises_loops; // on the CPU, as it was chosen
 

@@ -113,7 +113,8 @@ static bool run_case(Tester *tester) {
         expect_words(tester, given.title, schedule,
                      variant.schedule.reason
                          ? variant.schedule.reason
-                         : (variant.target->is_gpu ? describe_threads : describe_cores)(arena, &variant.schedule, given.body->kernel));
+                         : (variant.target->is_gpu ? describe_threads : describe_cores)(
+                               arena, &variant.schedule, given.body->kernel));
     else
         expect_body(tester, given, directive(tester, "stays as it is") ? before : NULL);
     return true;

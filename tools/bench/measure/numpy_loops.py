@@ -121,11 +121,16 @@ RIVALS = {
     "ordered": [
         Rival("ordered_matrix_vector", MATRICES, lambda r, c: [(r, c), (c,), (r,)], product),
         Rival(
-            "running_totals", MATRICES, lambda r, c: [(r, c), (r, c)], lambda x, y: x.cumsum(1, out=y)
+            "running_totals",
+            MATRICES,
+            lambda r, c: [(r, c), (r, c)],
+            lambda x, y: x.cumsum(1, out=y),
         ),
     ],
     "permutations": [
-        Rival("transpose_f32", MATRICES, lambda r, c: [(r, c), (c, r)], lambda a, b: np.copyto(b, a.T)),
+        Rival(
+            "transpose_f32", MATRICES, lambda r, c: [(r, c), (c, r)], lambda a, b: np.copyto(b, a.T)
+        ),
     ],
 }
 
