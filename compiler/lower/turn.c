@@ -17,7 +17,7 @@ void emit_turn(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     int size = scalar_info[inst->type].size;
     int side = square_side(inst->type);
-    int part = side * size > HALF_BYTES ? side / 2 : side;
+    int part = size * MAX_SIDE > HALF_BYTES ? HALF_BYTES / size : MAX_SIDE;
     LLVMTypeRef type = LLVMVectorType(stored_type(unit, inst->type), (unsigned)side);
     Ref base = memory_base(emitter, inst->memory);
     Ref rows[2][MAX_SIDE] = {0};

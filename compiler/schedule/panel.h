@@ -13,16 +13,16 @@ enum { ROWS, COLUMNS };
 enum { MAX_MEMBERS = 8, MAX_SQUARE_SIDE = 8 };
 
 // One axis of `over`, as far as a panel covers it.
-typedef struct Stretch {
+typedef struct PanelSide {
     int axis; // or -1, for a panel of one row
     int most;
     Inst *count;
-} Stretch;
+} PanelSide;
 
 typedef struct Panel {
     Body *body;
     Schedule *schedule;
-    Stretch sides[2];
+    PanelSide sides[2];
     int joins;               // the most items that it takes
     int lanes;               // neighbouring columns that are worked on at once
     Inst *indices[MAX_RANK]; // its first
@@ -30,6 +30,7 @@ typedef struct Panel {
     Set varying_across;      // within one of its rows
     Set carried;             // registers that take a value from one piece to another
     Map homes;               // the memory of each of those, and of each load that was turned
+    Map manners;             // of loops, counted from 1
     Map loops;               // for a loop round this place, its index here
     Map origins;             // for a value of an earlier piece, where that made it
 } Panel;
@@ -74,6 +75,10 @@ typedef enum LoopManner {
 } LoopManner;
 
 // ---- panel.c
+// With only its axes and `varying` known.
+Panel new_panel(Body *body, Schedule *schedule);
+// Whether a load's buffer has its rows down the panel, at a place that the indices alone give.
+bool is_crossed(const Panel *panel, const Inst *load);
 LoopManner manner_of(Panel *panel, Inst *loop);
 // With fewer indices than this, they go one at a time. Of a crossed panel, it is for each side.
 int least_panel(const Schedule *schedule);
@@ -86,8 +91,9 @@ Spot new_spot(Panel *panel, Inst *row, Inst *column);
 Spot spot_in_patch(Panel *panel, const VectorPatch *patch, int member, Inst *lane);
 // A value of the body, for that index.
 Inst *value_at(Spot *spot, Inst *value);
-// Where the index keeps a carried register or a turned load: in its patch, or else in the panel.
-Memory *home_of(const Spot *spot, const void *kept, Scalar type, Inst **offset);
+// The index keeps a carried register or a turned load in its patch, or else in the panel.
+Inst *load_from_home(const Spot *spot, const void *kept, Scalar type);
+void store_in_home(const Spot *spot, const void *kept, Inst *value);
 // Whether it holds a loop that is not KEPT, which all of the panel comes to.
 bool has_pieces(Panel *panel, const Region *region);
 // Appends a region for every index of the panel, one after the other.

@@ -23,7 +23,8 @@ enum {
 };
 
 // What a value differs with, beside the two sides.
-enum { ON_BOTH = 1 << ROWS | 1 << COLUMNS, ON_LOAD = 4, ON_PASS = 8, IS_KNOWN = 16 };
+enum { ON_BOTH = 1 << ROWS | 1 << COLUMNS, ON_LOAD = 4, ON_PASS = 8 };
+enum { IS_APART = 16, IS_KNOWN = 32 }; // neighbouring columns load it from places far apart
 
 typedef struct Patcher {
     Panel *panel;
@@ -43,8 +44,12 @@ typedef struct Patcher {
 
 // ---- Finding what to pack.
 
+static unsigned bearing_of_load(Patcher *patcher, const Inst *load) {
+    return ON_LOAD | (suits_vectors(patcher->panel, &patcher->view, load) ? 0 : IS_APART);
+}
+
 static unsigned bearing_of(Patcher *patcher, const Inst *value) {
-    const Stretch *sides = patcher->panel->sides;
+    const PanelSide *sides = patcher->panel->sides;
     if (value->op == OP_COORDINATE)
         return (unsigned)(value->axis == sides[ROWS].axis) << ROWS |
                (unsigned)(value->axis == sides[COLUMNS].axis) << COLUMNS;
@@ -56,25 +61,13 @@ static unsigned bearing_of(Patcher *patcher, const Inst *value) {
         return bearing & ~IS_KNOWN;
     if (value->op == OP_LOAD && !value->memory->written &&
         (!is_inside || set_has(&patcher->sure, value)))
-        bearing = is_inside ? ON_LOAD : 0;
+        bearing = is_inside ? bearing_of_load(patcher, value) : 0;
     else if (!inst_is_pure(value))
         bearing = is_inside || set_has(&patcher->panel->varying, value) ? ON_BOTH : 0;
     for (int i = 0; i < value->count; i++)
         bearing |= bearing_of(patcher, value->operands[i]);
     map_put_number(&patcher->bearings, value, bearing | IS_KNOWN);
     return bearing;
-}
-
-// Whether what it loads lies side by side for neighbouring columns.
-static bool lies_across(Patcher *patcher, const Inst *value) {
-    if (!set_has(&patcher->view.contents, value) || value->op == OP_FOR)
-        return true;
-    if (value->op == OP_LOAD && !suits_vectors(patcher->panel, &patcher->view, value))
-        return false;
-    for (int i = 0; i < value->count; i++)
-        if (!lies_across(patcher, value->operands[i]))
-            return false;
-    return true;
 }
 
 // In a panel of one row nothing is read twice, so a pack serves only to bring neighbours together.
@@ -85,7 +78,7 @@ static void consider_packing(Patcher *patcher, Inst *value, unsigned bearing) {
         map_get(&patcher->patch->packs, value))
         return;
     Pack *pack =
-        NEW(arena, Pack, value, sides == 1 << ROWS ? ROWS : COLUMNS, lies_across(patcher, value));
+        NEW(arena, Pack, value, sides == 1 << ROWS ? ROWS : COLUMNS, !(bearing & IS_APART));
     if (pack->lies_across && patcher->panel->sides[ROWS].axis < 0)
         return;
     map_put(&patcher->patch->packs, value, pack);
@@ -97,13 +90,13 @@ static bool find_packs(Inst *inst, void *context) {
     Patcher *patcher = context;
     if (inst->op == OP_ASSUME || (bearing_of(patcher, inst) & ON_BOTH) != ON_BOTH)
         return false;
-    unsigned address = ON_LOAD;
+    unsigned address = 0;
     for (int i = 0; i < inst->count; i++) {
         consider_packing(patcher, inst->operands[i], bearing_of(patcher, inst->operands[i]));
         address |= bearing_of(patcher, inst->operands[i]);
     }
     if (inst->op == OP_LOAD && inst->memory->space == SPACE_GLOBAL && !inst->memory->written)
-        consider_packing(patcher, inst, address);
+        consider_packing(patcher, inst, address | bearing_of_load(patcher, inst));
     return false;
 }
 
@@ -113,8 +106,8 @@ static bool list_column_load(Inst *inst, void *context) {
     if (inst->op != OP_LOAD || map_get(&patcher->patch->packs, inst))
         return false;
     unsigned bearing = bearing_of(patcher, inst);
-    bool feeds_pack = bearing == (1 << COLUMNS | ON_LOAD | ON_PASS) &&
-                      (patcher->panel->sides[ROWS].axis >= 0 || !lies_across(patcher, inst));
+    bool feeds_pack = (bearing & ~IS_APART) == (1 << COLUMNS | ON_LOAD | ON_PASS) &&
+                      (patcher->panel->sides[ROWS].axis >= 0 || bearing & IS_APART);
     if (!feeds_pack && (patcher->is_copy ? bearing & 1 << COLUMNS
                                          : set_has(&patcher->panel->varying_across, inst)))
         set_add(&patcher->for_columns, inst);
@@ -226,14 +219,21 @@ static Open open_passes(Patcher *patcher) {
     return passes;
 }
 
-// A member that the panel's edge would cut moves back, and repeats some columns.
+// A member that the panel's edge would cut moves back, and repeats some columns. Its patch goes
+// first, while those columns still hold what they had before the slice.
 static Inst *open_columns(Patcher *patcher, int abreast) {
     const Panel *panel = patcher->panel;
     Body *body = panel->body;
     VectorPatch *patch = patcher->patch;
     Inst *count = panel->sides[COLUMNS].count;
-    Inst *base = open_count(body, count, abreast * panel->lanes).inst;
-    Inst *last_base = ir_with(body, OP_AND, ir_with(body, OP_SUBTRACT, count, 1), -panel->lanes);
+    int width = abreast * panel->lanes;
+    Inst *step = open_count(body, count, width).inst;
+    Inst *final = ir_with(body, OP_SUBTRACT, count, 1);
+    Inst *base =
+        ir_select(body, ir_with(body, OP_EQUAL, step, 0),
+                  ir_binary(body, OP_SUBTRACT, final, ir_with(body, OP_REMAINDER, final, width)),
+                  ir_with(body, OP_SUBTRACT, step, width));
+    Inst *last_base = ir_with(body, OP_AND, final, -panel->lanes);
     Inst *last = ir_with(body, OP_MAX, ir_with(body, OP_SUBTRACT, count, panel->lanes), 0);
     for (int member = 0; member < patch->members; member++) {
         Inst *own = ir_with(body, OP_ADD, base, (Wide)(member % abreast) * panel->lanes);
@@ -257,25 +257,24 @@ static void pack_across(Patcher *patcher) {
 }
 
 // The processor's own prefetching loses track of many rows that are read in bursts.
-static void prefetch_ahead(Patcher *patcher, Spot *spot, const Inst *value) {
+static void prefetch_ahead(Patcher *patcher, Inst *column) {
     Body *body = patcher->panel->body;
-    if (!set_has(&patcher->sure, value))
-        return;
-    if (value->op != OP_LOAD) {
-        for (int i = 0; i < value->count; i++)
-            prefetch_ahead(patcher, spot, value->operands[i]);
-    } else if (value->memory->space == SPACE_GLOBAL && is_stream(&patcher->view, value) &&
-               !suits_vectors(patcher->panel, &patcher->view, value)) {
-        Inst *address[MAX_RANK + 1];
-        for (int i = 0; i < value->count; i++)
-            address[i] = value_at(spot, value->operands[i]);
-        address[value->count - 1] =
-            ir_with(body, OP_ADD, address[value->count - 1], PREFETCH_BYTES);
-        ir_emit(body, OP_PREFETCH, value->type, value->count, address)->memory = value->memory;
+    Spot spot = new_spot(patcher->panel, ir_i64(body, 0), column);
+    LIST_EACH (item, &patcher->view.accesses) {
+        const Inst *load = *item;
+        if (bearing_of(patcher, load) != (1 << COLUMNS | ON_LOAD | ON_PASS | IS_APART) ||
+            !is_stream(&patcher->view, load))
+            continue;
+        Inst *address[MAX_RANK + 1] = {0};
+        for (int i = 0; i < load->count; i++)
+            address[i] = value_at(&spot, load->operands[i]);
+        Inst **offset = &address[load->memory->rank];
+        *offset = ir_with(body, OP_ADD, *offset, PREFETCH_BYTES);
+        ir_emit(body, OP_PREFETCH, load->type, load->count, address)->memory = load->memory;
     }
 }
 
-static void pack_turned(Patcher *patcher, const Pack *pack) {
+static void pack_turned(Patcher *patcher, const Pack *pack, bool prefetches) {
     Body *body = patcher->panel->body;
     Region *here = body->region;
     Scalar type = pack->value->type;
@@ -288,10 +287,8 @@ static void pack_turned(Patcher *patcher, const Pack *pack) {
     int half = square_side(type) / 2;
     Inst *asked = ir_binary(body, OP_ADD, first,
                             ir_with(body, OP_AND, ir_with(body, OP_SHIFT_RIGHT, pass, 1), half));
-    for (int i = 0; i < half; i++) {
-        Spot spot = new_spot(patcher->panel, ir_i64(body, 0), ir_with(body, OP_ADD, asked, i));
-        prefetch_ahead(patcher, &spot, pack->value);
-    }
+    for (int i = 0; prefetches && i < half; i++)
+        prefetch_ahead(patcher, ir_with(body, OP_ADD, asked, i));
     Square square = open_square(body, type);
     set_pass(patcher, ir_binary(body, OP_ADD, pass, square.lanes.inst));
     for (int i = 0; i < square.side; i++)
@@ -333,9 +330,10 @@ static void pack_columns(Patcher *patcher) {
     pack_singly(patcher);
     ir_else(body, small);
     pack_across(patcher);
+    int turned = 0;
     LIST_EACH (pack, &patcher->packs)
         if ((*pack)->side == COLUMNS && !(*pack)->lies_across)
-            pack_turned(patcher, *pack);
+            pack_turned(patcher, *pack, turned++ == 0);
     ir_close(body, small);
 }
 
@@ -354,23 +352,29 @@ static void pack_rows(Patcher *patcher) {
 
 // ---- The patches.
 
-typedef enum Move { INTO_PATCH, BACK, BACK_IF_NEW } Move;
+typedef enum StateMove { INTO_PATCH, BACK, BACK_IF_NEW } StateMove;
 
-static void move_register(const Spot *spot, const Register *reg, Move move) {
-    Body *body = spot->panel->body;
-    Spot in_panel = new_spot(spot->panel, spot->row, spot->column);
-    Inst *from;
-    Inst *to;
-    Memory *source = home_of(move == INTO_PATCH ? &in_panel : spot, reg, reg->type, &from);
-    Memory *destination = home_of(move == INTO_PATCH ? spot : &in_panel, reg, reg->type, &to);
-    Inst *value = ir_load(body, source, &from, reg->type, 1);
-    if (move == BACK_IF_NEW)
-        value = ir_select(body, ir_binary(body, OP_LESS, spot->column, spot->patch->bases[0]),
-                          ir_load(body, destination, &to, reg->type, 1), value);
-    ir_store(body, destination, &to, &value, 1);
+static void copy_register(const Spot *from, const Spot *to, const Register *reg) {
+    store_in_home(to, reg, load_from_home(from, reg, reg->type));
 }
 
-static void move_state(Patcher *patcher, Move move) {
+static void move_register(const Spot *spot, const Register *reg, StateMove move) {
+    Body *body = spot->panel->body;
+    Spot in_panel = new_spot(spot->panel, spot->row, spot->column);
+    if (move == INTO_PATCH) {
+        copy_register(&in_panel, spot, reg);
+        return;
+    }
+    Inst *value = load_from_home(spot, reg, reg->type);
+    if (move == BACK_IF_NEW) {
+        Inst *old = load_from_home(&in_panel, reg, reg->type);
+        value = ir_select(body, ir_binary(body, OP_LESS, spot->column, spot->patch->bases[0]), old,
+                          value);
+    }
+    store_in_home(&in_panel, reg, value);
+}
+
+static void move_state(Patcher *patcher, StateMove move) {
     Open lanes = open_lanes(patcher->panel->body, patcher->panel->lanes);
     for (int member = 0; member < patcher->patch->members; member++) {
         Spot spot = spot_in_patch(patcher->panel, patcher->patch, member, lanes.inst);
@@ -390,7 +394,7 @@ static void run_across(Patcher *patcher) {
     Open passes = open_passes(patcher);
     sweep_pieces(panel, patch, &patcher->loop->body);
     ir_close(body, passes);
-    // Columns that the patch before has had would get this slice twice.
+    // Repeated columns would get this slice twice.
     Open repeats = ir_if(body, ir_binary(body, OP_LESS, patch->columns[0], patch->bases[0]));
     move_state(patcher, BACK_IF_NEW);
     ir_else(body, repeats);
@@ -433,6 +437,21 @@ static void run_slice(Patcher *patcher) {
     run_across(patcher);
 }
 
+// So that what is the same for all columns is so in the lanes that overhang a narrow panel too.
+static void fill_spare_lanes(const Patcher *patcher) {
+    Panel *panel = patcher->panel;
+    Body *body = panel->body;
+    Inst *count = panel->sides[COLUMNS].count;
+    Open narrow = ir_if(body, ir_with(body, OP_LESS, count, panel->lanes));
+    Inst *row = open_count(body, panel->sides[ROWS].count, 1).inst;
+    Inst *spare = open_steps_of(body, count, ir_i64(body, panel->lanes), 1).inst;
+    spare->loop->cold = true;
+    Spot spots[] = {new_spot(panel, row, ir_i64(body, 0)), new_spot(panel, row, spare)};
+    LIST_EACH (reg, &patcher->state)
+        copy_register(&spots[0], &spots[1], *reg);
+    ir_close(body, narrow);
+}
+
 void run_patches(Panel *panel, LoopView *view, Inst *loop) {
     Body *body = panel->body;
     Arena *arena = body->arena;
@@ -456,6 +475,7 @@ void run_patches(Panel *panel, LoopView *view, Inst *loop) {
     make_packs(&patcher);
     if (patcher.patch->members > panel->schedule->members)
         panel->schedule->members = patcher.patch->members;
+    fill_spare_lanes(&patcher);
     Spot corner = new_spot(panel, ir_i64(body, 0), ir_i64(body, 0));
     Inst *start = value_at(&corner, loop->operands[0]);
     Inst *passes = count_loop_passes(body, loop, start, value_at(&corner, loop->operands[1]));

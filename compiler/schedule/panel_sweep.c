@@ -41,10 +41,10 @@ Set find_carried(Arena *arena, const Region *region) {
 }
 
 // The spots that a piece was made for. A value gets a home only once a later piece asks for it.
-typedef struct Origin {
+typedef struct Provenance {
     Spot *spots;
     Memory *home;
-} Origin;
+} Provenance;
 
 static int count_spots(const VectorPatch *patch) {
     return patch ? patch->members : 1;
@@ -66,7 +66,7 @@ static Inst *offset_in_home(const Spot *spot, bool of_patch, Scalar type) {
     return ir_with(body, OP_MULTIPLY, place, scalar_info[type].size);
 }
 
-Memory *home_of(const Spot *spot, const void *kept, Scalar type, Inst **offset) {
+static Memory *home_of(const Spot *spot, const void *kept, Scalar type, Inst **offset) {
     Map *homes = spot->patch ? (Map *)&spot->patch->homes : &spot->panel->homes;
     if (!map_get(homes, kept))
         map_put(homes, kept, new_home(spot->panel, spot->patch, type));
@@ -74,13 +74,19 @@ Memory *home_of(const Spot *spot, const void *kept, Scalar type, Inst **offset) 
     return map_get(homes, kept);
 }
 
-static Inst *load_from_home(const Spot *spot, const void *kept, Scalar type) {
+Inst *load_from_home(const Spot *spot, const void *kept, Scalar type) {
     Inst *offset;
     Memory *home = home_of(spot, kept, type, &offset);
     return ir_load(spot->panel->body, home, &offset, type, 1);
 }
 
-static Inst *load_from_origin(const Spot *spot, Origin *origin, Inst *value) {
+void store_in_home(const Spot *spot, const void *kept, Inst *value) {
+    Inst *offset;
+    Memory *home = home_of(spot, kept, value->type, &offset);
+    ir_store(spot->panel->body, home, &offset, &value, 1);
+}
+
+static Inst *load_from_origin(const Spot *spot, Provenance *origin, Inst *value) {
     Body *body = spot->panel->body;
     const VectorPatch *patch = origin->spots->patch;
     if (!origin->home) {
@@ -135,7 +141,7 @@ static bool is_made_again(const Panel *panel, const Inst *value) {
 static Inst *fetch(Spot *spot, Inst *value) {
     Panel *panel = spot->panel;
     const Pack *pack = spot->patch ? map_get(&spot->patch->packs, value) : NULL;
-    Origin *origin = map_get(&panel->origins, value);
+    Provenance *origin = map_get(&panel->origins, value);
     if (pack)
         return load_packed(spot, pack);
     if (map_get(&panel->homes, value))
@@ -229,12 +235,8 @@ static void copy_region(Spot *spot, const Region *region) {
 static void run_piece(Spot *spot, const Region *piece) {
     Body *body = spot->panel->body;
     copy_region(spot, piece);
-    LIST_EACH (reg, &spot->changed) {
-        Inst *value = ir_get(body, map_get(&spot->copies, *reg));
-        Inst *offset;
-        Memory *home = home_of(spot, *reg, value->type, &offset);
-        ir_store(body, home, &offset, &value, 1);
-    }
+    LIST_EACH (reg, &spot->changed)
+        store_in_home(spot, *reg, ir_get(body, map_get(&spot->copies, *reg)));
 }
 
 // ---- Sweeping.
@@ -277,7 +279,7 @@ static Spot *sweep_piece(Panel *panel, const VectorPatch *patch, const Region *p
         run_piece(&spots[member], piece);
     }
     LIST_EACH (inst, piece)
-        map_put(&panel->origins, *inst, NEW(body->arena, Origin, spots));
+        map_put(&panel->origins, *inst, NEW(body->arena, Provenance, spots));
     body->region = here;
     return spots;
 }

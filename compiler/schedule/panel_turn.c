@@ -59,10 +59,7 @@ void turn_into_panel(Panel *panel, Inst *load, bool is_sure) {
     for (int i = 0; i < square.side; i++) {
         Spot spot = new_spot(panel, ir_with(body, OP_ADD, row, i),
                              ir_binary(body, OP_ADD, column, square.lanes.inst));
-        Inst *value = take_from_square(&square, i);
-        Inst *offset;
-        Memory *home = home_of(&spot, load, load->type, &offset);
-        ir_store(body, home, &offset, &value, 1);
+        store_in_home(&spot, load, take_from_square(&square, i));
     }
     body->region = here;
 }

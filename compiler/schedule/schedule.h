@@ -131,7 +131,7 @@ bool carry_out_turned(Body *body, Schedule *schedule);
 bool carry_out_peeled(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
-// ---- panel.c, row_lanes.c: the same for the CPU.
+// ---- panel.c, panel_walk.c, row_lanes.c: the same for the CPU.
 bool choose_panels(Schedule *schedule, const Nest *nest);
 void choose_row_lanes(Schedule *schedule, const Nest *nest);
 bool has_panels(const Schedule *schedule);

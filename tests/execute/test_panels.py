@@ -49,6 +49,19 @@ kernels:
       f32 total = 0;
       for (i64 p = 0; p < k; p++) { state = (state + x[p, j]) % 7; total += table[state]; }
       y[j] = total;
+  running_places:
+    params: {x: "in f32[e]", w: "in f32[k]", y: "out f32[m, n]"}
+    checks: off
+    over: {i: m, j: n}
+    body: |
+      i64 own = j, shared_place = k - 1;
+      f32 total = 0;
+      for (i64 p = 0; p < k; p++) {
+        total += x[own] * w[shared_place] + x[p + j];
+        own += 100;
+        shared_place -= 1;
+      }
+      y[i, j] = total;
   window:
     params: {x: "in f32[h + p - 1, w + q - 1]", f: "in f32[p, q]", y: "out f32[h, w]"}
     over: {r: h, s: w}
@@ -140,7 +153,7 @@ PRODUCTS += [(111, 272, 3), (112, 527, 2), (400, 9, 11), (501, 33, 520)]
 def test_each_kernel_has_the_schedule_that_it_is_here_for():
     for words, names in (
         ("panels of i by j", "product turned_product picked_rows"),
-        ("runs it in order, in vectors", "lookups window down_columns"),
+        ("runs it in order, in vectors", "lookups running_places window down_columns"),
         ("turns their rows", "along_rows"),
         ("among the lanes", "regrouped"),
         ("turns what they load", "crossed"),
@@ -170,6 +183,11 @@ def test_a_fault_that_only_running_the_loop_shows():
         x[11, n - 2] = 6 - (n - 2) % 5
         said = same_fault("lookups", x, real(6), fresh(n, "f4"))
         assert "index 6 " in said and f"j = {n - 2}" in said, said
+
+
+def test_lanes_that_repeat_a_column_or_have_none_follow_no_stray_address():
+    for n in (5, 9, 33, 67, 130):
+        compare("running_places", real(1900 + n), real(20), fresh((2, n), "f4"))
 
 
 def test_loops_within_a_patch():
