@@ -15,6 +15,7 @@ enum {
     CACHE_LINE = 64,
     MAX_PATCH_CODE = 600,
     MEMBERS_IN_A_ROW = 4,
+    MEMBERS_IN_STREAMS = 2, // memory keeps up best with rows that advance in small steps
     // Twelve vectors of sums and three of operands fill the 16 registers of x86-64-v3, and twice as
     // many of half the width fit the 32 of AArch64.
     PATCH_ROWS = 6,
@@ -130,6 +131,8 @@ static int count_members(const Patcher *patcher) {
     int members = panel->sides[ROWS].axis < 0 ? MEMBERS_IN_A_ROW : PATCH_ROWS;
     if (panel->sides[ROWS].axis < 0 && members >= panel->sides[COLUMNS].most / panel->lanes)
         members = panel->sides[COLUMNS].most / panel->lanes - 1;
+    if (panel->sides[ROWS].axis < 0 && patcher->depth == STREAMS)
+        members = MEMBERS_IN_STREAMS;
     members = changed > members ? 1 : changed ? members / changed : members;
     while (members > 1 && members * region_cost(&patcher->loop->body) > MAX_PATCH_CODE)
         members--;
@@ -470,8 +473,8 @@ void run_patches(Panel *panel, LoopView *view, Inst *loop) {
     region_any(&loop->body, list_state, &patcher);
     region_any(&loop->body, find_packs, &patcher);
     region_any(&loop->body, list_column_load, &patcher);
-    patcher.patch->members = count_members(&patcher);
     patcher.depth = choose_depth(&patcher, view);
+    patcher.patch->members = count_members(&patcher);
     make_packs(&patcher);
     if (patcher.patch->members > panel->schedule->members)
         panel->schedule->members = patcher.patch->members;
