@@ -33,6 +33,7 @@ typedef struct Patcher {
     LoopView view;
     VectorPatch *patch;
     int depth;
+    bool streams; // each pass is in another row of a buffer
     LIST(Pack *) packs;
     LIST(Register *) state; // the carried registers that the loop mentions
     Set seen;
@@ -131,7 +132,7 @@ static int count_members(const Patcher *patcher) {
     int members = panel->sides[ROWS].axis < 0 ? MEMBERS_IN_A_ROW : PATCH_ROWS;
     if (panel->sides[ROWS].axis < 0 && members >= panel->sides[COLUMNS].most / panel->lanes)
         members = panel->sides[COLUMNS].most / panel->lanes - 1;
-    if (panel->sides[ROWS].axis < 0 && patcher->depth == STREAMS)
+    if (patcher->streams)
         members = MEMBERS_IN_STREAMS;
     members = changed > members ? 1 : changed ? members / changed : members;
     while (members > 1 && members * region_cost(&patcher->loop->body) > MAX_PATCH_CODE)
@@ -139,7 +140,7 @@ static int count_members(const Patcher *patcher) {
     return members;
 }
 
-static int choose_depth(const Patcher *patcher, LoopView *view) {
+static int choose_depth(const Patcher *patcher) {
     const Panel *panel = patcher->panel;
     int bytes = 0;
     LIST_EACH (pack, &patcher->packs)
@@ -151,11 +152,16 @@ static int choose_depth(const Patcher *patcher, LoopView *view) {
                : depth < MAX_SQUARE_SIDE ? MAX_SQUARE_SIDE
                                          : depth & -MAX_SQUARE_SIDE;
     }
+    return patcher->streams ? STREAMS : MAX_DEPTH;
+}
+
+static bool goes_down_columns(const Patcher *patcher, LoopView *view) {
+    const PanelSide *sides = patcher->panel->sides;
     LIST_EACH (access, &view->accesses)
-        if (panel->sides[ROWS].axis < 0 && loop_stride(view, *access) > CACHE_LINE &&
-            axis_stride(view, *access, panel->sides[COLUMNS].axis))
-            return STREAMS;
-    return MAX_DEPTH;
+        if (loop_stride(view, *access) > CACHE_LINE &&
+            axis_stride(view, *access, sides[COLUMNS].axis))
+            return sides[ROWS].axis < 0 && !patcher->packs.count;
+    return false;
 }
 
 // ---- Packing.
@@ -259,20 +265,23 @@ static void pack_across(Patcher *patcher) {
     body->region = here;
 }
 
-// The processor's own prefetching loses track of many rows that are read in bursts.
-static void prefetch_ahead(Patcher *patcher, Inst *column) {
+// The processor's own prefetching loses track of many rows that are read in bursts, and is slow to
+// start on each. Where neighbours are apart this asks for what is further along their rows. The
+// pass may be past the loop's end, so no address may need a load.
+static void prefetch_ahead(Patcher *patcher, Inst *column, unsigned is_apart) {
     Body *body = patcher->panel->body;
     Spot spot = new_spot(patcher->panel, ir_i64(body, 0), column);
     LIST_EACH (item, &patcher->view.accesses) {
         const Inst *load = *item;
-        if (bearing_of(patcher, load) != (1 << COLUMNS | ON_LOAD | ON_PASS | IS_APART) ||
-            !is_stream(&patcher->view, load))
+        if (bearing_of(patcher, load) != (1 << COLUMNS | ON_LOAD | ON_PASS | is_apart) ||
+            address_sources(&patcher->view, load) & BY_PASS ||
+            (is_apart && !is_stream(&patcher->view, load)))
             continue;
         Inst *address[MAX_RANK + 1] = {0};
         for (int i = 0; i < load->count; i++)
             address[i] = value_at(&spot, load->operands[i]);
         Inst **offset = &address[load->memory->rank];
-        *offset = ir_with(body, OP_ADD, *offset, PREFETCH_BYTES);
+        *offset = ir_with(body, OP_ADD, *offset, is_apart ? PREFETCH_BYTES : 0);
         ir_emit(body, OP_PREFETCH, load->type, load->count, address)->memory = load->memory;
     }
 }
@@ -291,7 +300,7 @@ static void pack_turned(Patcher *patcher, const Pack *pack, bool prefetches) {
     Inst *asked = ir_binary(body, OP_ADD, first,
                             ir_with(body, OP_AND, ir_with(body, OP_SHIFT_RIGHT, pass, 1), half));
     for (int i = 0; prefetches && i < half; i++)
-        prefetch_ahead(patcher, ir_with(body, OP_ADD, asked, i));
+        prefetch_ahead(patcher, ir_with(body, OP_ADD, asked, i), IS_APART);
     Square square = open_square(body, type);
     set_pass(patcher, ir_binary(body, OP_ADD, pass, square.lanes.inst));
     for (int i = 0; i < square.side; i++)
@@ -395,6 +404,12 @@ static void run_across(Patcher *patcher) {
     open_columns(patcher, panel->sides[ROWS].axis < 0 ? patch->members : 1);
     move_state(patcher, INTO_PATCH);
     Open passes = open_passes(patcher);
+    if (patcher->streams) {
+        set_pass(patcher, ir_with(body, OP_ADD, passes.inst, STREAMS));
+        for (int member = 0; member < patch->members; member++)
+            prefetch_ahead(patcher, patch->columns[member], 0);
+        set_pass(patcher, passes.inst);
+    }
     sweep_pieces(panel, patch, &patcher->loop->body);
     ir_close(body, passes);
     // Repeated columns would get this slice twice.
@@ -473,7 +488,8 @@ void run_patches(Panel *panel, LoopView *view, Inst *loop) {
     region_any(&loop->body, list_state, &patcher);
     region_any(&loop->body, find_packs, &patcher);
     region_any(&loop->body, list_column_load, &patcher);
-    patcher.depth = choose_depth(&patcher, view);
+    patcher.streams = goes_down_columns(&patcher, view);
+    patcher.depth = choose_depth(&patcher);
     patcher.patch->members = count_members(&patcher);
     make_packs(&patcher);
     if (patcher.patch->members > panel->schedule->members)

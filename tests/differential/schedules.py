@@ -39,7 +39,7 @@ GPU_SCHEDULES = {
 }
 CPU_SCHEDULES = {
     "products in patches": " by 16 indices",
-    "columns in patches": "a patch has 64 indices",
+    "columns in patches": "a patch has 32 indices",
     "turned rows": "turns their rows",
     "crossed panels": "turns what they load",
     "passes over a panel": "made for a whole panel",

@@ -387,7 +387,7 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for_on_the_cpu():
         ("6 by 8 indices", "product_f64"),
         ("panels of k by s", "padded_convolution"),
         ("panels of i by j", "batched_distances gathering_product"),
-        ("a patch has 64 indices", "column_products"),
+        ("a patch has 32 indices", "column_products"),
         ("made for a whole panel", "column_sums"),
         ("turns their rows", "steered unchecked"),
         ("turns what they load", "turned_u8 turned_f16 turned_f64 turned_and_mixed"),
