@@ -221,17 +221,22 @@ static void allow_regrouping(RegisterUses *uses, const Register *reg) {
     set_add(&uses->regrouped, reg);
 }
 
-bool passes_are_independent(LoopView *view) {
+const char *obstacle_to_sharing(LoopView *view) {
     const Inst *loop = view->loop;
-    if (!runs_its_course(view) || region_any(&loop->body, has_ordered_effect, NULL))
-        return false;
+    if (loop_may_be_left(view))
+        return "it may be left early";
+    if (!runs_its_course(view))
+        return "it is not known to count by 1";
+    if (region_any(&loop->body, has_ordered_effect, NULL))
+        return "it stores to a local array, or has an atomic whose order shows";
     LIST_EACH (access, &view->accesses)
         if ((*access)->op != OP_LOAD && !passes_keep_apart(view, (*access)->memory))
-            return false;
+            return arena_printf(view->body->arena, "one pass may touch what another stores in `%s`",
+                                (*access)->memory->name);
     RegisterUses uses = {view, {view->body->arena}, {view->body->arena}};
+    bool is_ordered = false;
     LIST_EACH (reduction, &loop->loop->reductions) {
-        if (!reduction->regroups)
-            return false;
+        is_ordered |= !reduction->regroups;
         allow_regrouping(&uses, reduction->reg);
     }
     PickList picks = find_picks(view);
@@ -240,6 +245,13 @@ bool passes_are_independent(LoopView *view) {
         LIST_EACH (companion, &pick->companions)
             allow_regrouping(&uses, *companion);
     }
-    return !carries_a_register(&uses, &loop->body) &&
-           !region_any(&view->body->root, reads_last_pass, &uses);
+    if (carries_a_register(&uses, &loop->body))
+        return "each pass needs what the one before left in a variable";
+    if (region_any(&view->body->root, reads_last_pass, &uses))
+        return "what its last pass left in a variable is used";
+    return is_ordered ? "its floats keep their order" : NULL;
+}
+
+bool passes_are_independent(LoopView *view) {
+    return !obstacle_to_sharing(view);
 }

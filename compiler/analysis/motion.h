@@ -53,3 +53,5 @@ PickList find_picks(const LoopView *view);
 // Whether different threads may make its passes, in any order, if they then join its reductions and
 // its picks.
 bool passes_are_independent(LoopView *view);
+// Why not, in words for `kiln explain`; or NULL.
+const char *obstacle_to_sharing(LoopView *view);

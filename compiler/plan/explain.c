@@ -128,7 +128,7 @@ static void explain_loops(Text *text, const Variant *variant) {
             continue;
         start_line(text, label);
         text_printf(text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
-                    describe_loop(role));
+                    describe_loop(text->arena, role));
         label = "";
     }
 }

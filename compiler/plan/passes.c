@@ -179,6 +179,7 @@ static const Pass passes[] = {
     {"count", TUNED, EARLY, count_loops},
     {"assume", TUNED | FAST, EARLY, NULL, assume_plain},
     {"corners", TUNED | FAST | OVER, EARLY, NULL, assume_corners},
+    {"accumulate", TUNED, EARLY, accumulate_in_registers},
     {"reductions", TUNED, 0, find_reductions},
     // Who does what.
     {"schedule", TUNED | OVER, 0, NULL, schedule},

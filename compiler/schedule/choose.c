@@ -1,5 +1,6 @@
 // Picks the kind of schedule, and has it carried out.
 #include "analysis/dependence.h"
+#include "analysis/motion.h"
 #include "schedule/schedule.h"
 
 #include <string.h>
@@ -10,6 +11,13 @@ Schedule plain_schedule(int rank, const char *reason) {
     return schedule;
 }
 
+static const char *find_obstacle(Body *body, Inst *loop) {
+    if (loop->op != OP_FOR)
+        return "it does not count up to a bound";
+    LoopView view = view_loop(body, loop);
+    return obstacle_to_sharing(&view);
+}
+
 static void list_loops(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
         const Loop *details = loop->inst->loop;
@@ -17,6 +25,8 @@ static void list_loops(Schedule *schedule, const Nest *nest) {
                          loop->unrolls ? LOOP_UNROLLED : LOOP_ALONE, details->reductions.count};
         LIST_EACH (reduction, &details->reductions)
             role.ordered += !reduction->regroups;
+        if (role.is_users && !loop->unrolls)
+            role.obstacle = find_obstacle(nest->body, loop->inst);
         list_push(nest->body->arena, &schedule->loops, role);
     }
 }

@@ -21,6 +21,7 @@ typedef struct LoopRole {
     bool is_users;
     LoopUse use;
     int reductions, ordered; // how many it has, and how many of those must keep their order
+    const char *obstacle;    // to sharing its passes, or NULL
 } LoopRole;
 
 typedef enum ScheduleKind {
@@ -117,7 +118,7 @@ bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 // ---- words.c
 // On a GPU.
 const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel);
-const char *describe_loop(const LoopRole *role);
+const char *describe_loop(Arena *arena, const LoopRole *role);
 
 // ---- distribute.c
 // Carries out batches. With `narrow`, there are at most

@@ -356,28 +356,61 @@ static void place_block(Patch *patch, unsigned other_axes) {
     find_indices(body, patch->over, other_axes, rest, patch->indices);
 }
 
-static Batch list_members(Patch *patch) {
+static void place_members(Patch *patch, Batch *batch, Inst *zero) {
     Body *body = patch->body;
     const PatchSide *sides = patch->sides;
-    int count = sides[0].batch * sides[1].batch;
-    Batch batch = {
-        count,      (Inst * (*)[MAX_RANK]) NEW_ARRAY(body->arena, Inst *, count * MAX_RANK),
-        OVER_AXES,  (Inst **)NEW_ARRAY(body->arena, Inst *, count),
-        stage_loop, patch};
-    for (int member = 0; member < count; member++) {
+    for (int member = 0; member < batch->count; member++) {
         int positions[] = {member / sides[1].batch, member % sides[1].batch};
-        batch.is_real[member] = ir_bool(body, true);
+        batch->is_real[member] = ir_bool(body, true);
         for (int axis = 0; axis < MAX_RANK; axis++)
-            batch.indices[member][axis] = patch->indices[axis];
+            batch->indices[member][axis] = patch->indices[axis];
         for (int side = 0; side < 2; side++) {
-            Inst *number = number_on_side(body, &sides[side], sides[side].thread,
-                                          ir_i64(body, positions[side]));
-            batch.is_real[member] = ir_binary(body, OP_AND, batch.is_real[member],
-                                              ir_binary(body, OP_LESS, number, sides[side].count));
-            find_side_indices(patch, side, number, batch.indices[member]);
+            Inst *thread = ir_binary(body, OP_ADD, sides[side].thread, zero);
+            Inst *number =
+                number_on_side(body, &sides[side], thread, ir_i64(body, positions[side]));
+            batch->is_real[member] = ir_binary(body, OP_AND, batch->is_real[member],
+                                               ir_binary(body, OP_LESS, number, sides[side].count));
+            find_side_indices(patch, side, number, batch->indices[member]);
         }
     }
-    return batch;
+}
+
+static bool touches_written(Inst *inst, void *context) {
+    (void)context;
+    return inst_touches(inst, SPACE_GLOBAL) && inst->memory->written;
+}
+
+// Where `c[i, j]` is touched both before a loop and after it, the back ends would keep all its
+// addresses through the loop, and spill the sums. So the indices are found again, from a 0 that
+// they cannot see.
+static bool take_loop(Spreader *spreader, Inst *loop, void *context) {
+    Patch *patch = context;
+    if (!stage_loop(spreader, loop, patch))
+        return false;
+    const Region *code = &patch->over->body;
+    Region before = {code->items};
+    while (before.count < code->count && code->items[before.count] != loop)
+        before.count++;
+    if (patch->batch.count > 1 && before.count < code->count &&
+        region_any(&before, touches_written, NULL)) {
+        Body *body = patch->body;
+        Inst *count = patch->sides[0].count;
+        Inst *zero = derive_input(body, ir_binary(body, OP_SUBTRACT, count, count));
+        if (zero->op == OP_INPUT)
+            zero->range = (Range){0, 1};
+        place_members(patch, &patch->batch, zero);
+    }
+    return true;
+}
+
+static void list_members(Patch *patch) {
+    Body *body = patch->body;
+    int count = patch->sides[0].batch * patch->sides[1].batch;
+    patch->batch =
+        (Batch){count,     (Inst * (*)[MAX_RANK]) NEW_ARRAY(body->arena, Inst *, count * MAX_RANK),
+                OVER_AXES, (Inst **)NEW_ARRAY(body->arena, Inst *, count),
+                take_loop, patch};
+    place_members(patch, &patch->batch, ir_i64(body, 0));
 }
 
 static bool loads_written(const Inst *inst) {
@@ -435,7 +468,7 @@ bool carry_out_staged(Body *body, Schedule *schedule, const Target *target) {
     body->region = &body->root;
     place_thread(&patch);
     place_block(&patch, other_axes);
-    Batch batch = list_members(&patch);
-    emit_batch(body, &over->body, &batch);
+    list_members(&patch);
+    emit_batch(body, &over->body, &patch.batch);
     return true;
 }

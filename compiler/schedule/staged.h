@@ -27,6 +27,7 @@ typedef struct Patch {
     Inst *thread;
     Inst *indices[MAX_RANK]; // those of the axes that go to blocks
     Map loops;               // a StagedLoop for each
+    Batch batch;             // a thread's indices
 } Patch;
 
 // A load or a store whose address depends on the pass and on one side's indices, and no more.
@@ -52,5 +53,5 @@ int elements_for_each_thread(const Patch *patch, const StagedAccess *staged);
 Inst *number_on_side(Body *body, const PatchSide *side, Inst *thread, Inst *position);
 // Sets a side's indices from such a number, or to the side's last where it is past the end.
 void find_side_indices(const Patch *patch, int side, Inst *number, Inst **indices);
-// A Batch's `take`.
-bool stage_loop(Spreader *spreader, Inst *loop, void *patch);
+// Appends it for all of the batch, or returns false if it is not a staged loop.
+bool stage_loop(Spreader *spreader, Inst *loop, Patch *patch);

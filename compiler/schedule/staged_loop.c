@@ -226,10 +226,6 @@ static void emit_passes(const Slicer *slicer, Inst *start, Inst *half, Inst *cou
     ir_close(body, passes);
 }
 
-static void barrier(Body *body) {
-    block_barrier(body);
-}
-
 static void emit_slice(const Slicer *slicer, Inst *number, bool stores) {
     enum { MAX_UNROLLED_CODE = 2000 };
     const Patch *patch = slicer->patch;
@@ -238,7 +234,7 @@ static void emit_slice(const Slicer *slicer, Inst *number, bool stores) {
     Inst *end = ir_with(body, OP_ADD, start, patch->depth);
     Inst *half = ir_with(body, OP_AND, number, 1);
     put_slice(slicer, half);
-    barrier(body);
+    block_barrier(body);
     Open more = ir_if(body, ir_binary(body, OP_LESS, end, slicer->passes));
     fetch_slice(slicer, end);
     ir_close(body, more);
@@ -253,7 +249,7 @@ static void emit_slice(const Slicer *slicer, Inst *number, bool stores) {
     emit_passes(slicer, start, half, ir_binary(body, OP_SUBTRACT, slicer->passes, start), 1);
     ir_close(body, whole);
     if (stores)
-        barrier(body);
+        block_barrier(body);
     LIST_EACH (staged, &slicer->staged->accesses)
         if (!staged->ahead)
             flush_slice(slicer, staged, start);
@@ -280,8 +276,7 @@ static bool make_slices(const Slicer *slicer) {
     return stores;
 }
 
-bool stage_loop(Spreader *spreader, Inst *loop, void *context) {
-    Patch *patch = context;
+bool stage_loop(Spreader *spreader, Inst *loop, Patch *patch) {
     Body *body = patch->body;
     StagedLoop *staged = map_get(&patch->loops, loop);
     if (!staged)
@@ -293,7 +288,7 @@ bool stage_loop(Spreader *spreader, Inst *loop, void *context) {
         count_loop_passes(body, loop, slicer.first, member_value(spreader, loop->operands[1], 0));
     bool stores = make_slices(&slicer);
     Open any = ir_if(body, ir_binary(body, OP_LESS, ir_i64(body, 0), slicer.passes));
-    barrier(body);
+    block_barrier(body);
     fetch_slice(&slicer, ir_i64(body, 0));
     Inst *last =
         ir_with(body, OP_DIVIDE, ir_with(body, OP_SUBTRACT, slicer.passes, 1), patch->depth);
@@ -302,7 +297,7 @@ bool stage_loop(Spreader *spreader, Inst *loop, void *context) {
     emit_slice(&slicer, slices.inst, stores);
     ir_close(body, slices);
     if (stores)
-        barrier(body);
+        block_barrier(body);
     ir_close(body, any);
     return true;
 }

@@ -46,16 +46,18 @@ const char *describe_threads(Arena *arena, const Schedule *schedule, const Kerne
     return text.chars;
 }
 
-const char *describe_loop(const LoopRole *role) {
+const char *describe_loop(Arena *arena, const LoopRole *role) {
     if (role->use == LOOP_UNROLLED)
         return "unrolled";
     if (role->use == LOOP_SHARED)
         return role->reductions ? "shared among threads, which then join their results"
                                 : "shared among threads";
     if (role->use == LOOP_STAGED)
-        return "each thread runs it in order, on elements that are staged in shared memory";
-    if (role->ordered)
-        return "each thread runs it alone, and its floats keep their order";
+        return arena_printf(
+            arena, "each thread runs it in order, on elements that are staged in shared memory%s%s",
+            role->obstacle ? "; " : "", role->obstacle ? role->obstacle : "");
+    if (role->obstacle)
+        return arena_printf(arena, "each thread runs it alone, since %s", role->obstacle);
     return role->reductions ? "each thread runs it alone, though it may be regrouped"
                             : "each thread runs it alone";
 }

@@ -26,7 +26,7 @@ Inst *bytes_exist(Body *body, const Memory *memory, Inst *const *address, int64_
 }
 
 // Axis by axis, so that a wild index cannot wrap into range when it is scaled.
-static Inst *element_exists(Body *body, const Memory *memory, Inst *const *address, Scalar type) {
+Inst *element_exists(Body *body, const Memory *memory, Inst *const *address, Scalar type) {
     Inst *inside = rows_exist(body, memory, address);
     int last = memory->rank - 1;
     if (row_axes(memory) == last) {

@@ -16,3 +16,4 @@ Inst *load_if_present(Body *body, Memory *memory, Inst *const *address, Scalar t
 Inst *load_at_edge(Body *body, Memory *memory, Inst *const *address, Scalar type);
 // An i64 below `bytes`, which is a power of two.
 Inst *bytes_past_alignment(Body *body, const Memory *memory, Inst *const *address, int64_t bytes);
+Inst *element_exists(Body *body, const Memory *memory, Inst *const *address, Scalar type);

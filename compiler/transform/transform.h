@@ -40,6 +40,8 @@ bool promote_locals(Body *body);
 // Turns each OP_LOOP that counts up to a bound, or down to one by 1, into an OP_FOR. For a
 // simplified body, which must be simplified again.
 bool count_loops(Body *body);
+// Keeps in a register each element of a buffer that a counted loop updates over and over.
+bool accumulate_in_registers(Body *body);
 // Turns each OP_FOR back, with a register for its index.
 bool lower_loops(Body *body);
 // Moves out of loops what is the same on each pass.

@@ -162,6 +162,20 @@ kernels:
     body: |
       if (x[i, j] < 6) atomic_add(y[at[i], j], x[i, j]);
       atomic_sub(y[at[i], d - 1 - j], (T)1);
+  updated_product:
+    params: {a: "in f32[m, k]", b: "in f32[k, n]", c: "out f32[m, n]"}
+    over: {i: m, j: n}
+    body: |
+      c[i, j] = 0;
+      for (i64 p = 0; p < k; p++) c[i, j] += a[i, p] * b[p, j];
+  updated_sums:
+    params: {x: "in i32[r, c]", at: "in i32[r]", y: "inout i32[m]", z: "inout i32[e]"}
+    over: {i: r}
+    body: |
+      for (i64 j = 0; j < c; j++) {
+        if (x[i, j] > 5) y[i] -= x[i, j];
+        z[unique(at[i])] += x[i, j];
+      }
   short_rows:
     params: {x: "in f32[m, c]", y: "inout f32[m, c]", z: "out f32[r]"}
     over: {i: r}
@@ -368,6 +382,7 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
         ("each thread runs it alone", "first_found"),
         ("sorts its indices", "sparse sparse_dense padded_rows"),
         ("stores are aligned", "peeled_u8 peeled_i16 peeled_flat peeled_ends"),
+        ("stages the operands", "updated_product"),
         ("turns a patch", "turned_u8 turned_f64 turned_and_mixed"),
         ("own copies", "counted folded scattered"),
         ("stages the rows", "in_order"),
@@ -449,6 +464,18 @@ def test_indices_that_leave_at_a_flag_which_another_sets():
         x = np.zeros((r, c), "i4")
         x[r // 2, -1] = 77
         same(compare("first_found", x, np.zeros(1, "i4"))[1], np.ones(1, "i4"))
+
+
+def test_loops_that_update_an_element():
+    compare("updated_product", real((33, 20)), real((20, 17), seed=1), fresh((33, 17), "f4"))
+    for r, c in SHAPES[:7]:
+        x, at = whole((r, c), "i4"), np.arange(r, dtype="i4")[::-1].copy()
+        compare("updated_sums", x, at, whole(r, "i4"), whole(r, "i4"))
+    # An element that no pass touches need not exist.
+    x[-1] = 0
+    compare("updated_sums", x, at, whole(r - 1, "i4"), whole(r, "i4"))
+    compare("updated_sums", x[:, :0], at + 9, whole(0, "i4"), whole(1, "i4"))
+    assert "`z`" in fault_of(tuned, "updated_sums", x, at, whole(r, "i4"), whole(r - 1, "i4"))
 
 
 def test_each_kind_of_fold():
