@@ -127,8 +127,9 @@ static void explain_loops(Text *text, const Variant *variant) {
         if (!role->is_users)
             continue;
         start_line(text, label);
-        text_printf(text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
-                    variant->target->is_gpu ? describe_loop(role) : describe_loop_on_cpu(role));
+        text_printf(
+            text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
+            (variant->target->is_gpu ? describe_loop : describe_loop_on_cpu)(text->arena, role));
         label = "";
     }
 }

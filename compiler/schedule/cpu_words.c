@@ -29,7 +29,7 @@ const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel 
     return text.chars;
 }
 
-const char *describe_loop_on_cpu(const LoopRole *role) {
+const char *describe_loop_on_cpu(Arena *arena, const LoopRole *role) {
     static const char *const uses[] = {
         [LOOP_UNROLLED] = "unrolled",
         [LOOP_INDEPENDENT] = "its passes are independent, and LLVM may vectorise them",
@@ -38,8 +38,8 @@ const char *describe_loop_on_cpu(const LoopRole *role) {
         [LOOP_PATCHED] = "a patch of indices runs it in order, in vectors"};
     if (role->use != LOOP_ALONE)
         return uses[role->use];
-    if (role->ordered)
-        return "each index runs it alone, and its floats keep their order";
+    if (role->obstacle)
+        return arena_printf(arena, "each index runs it alone, since %s", role->obstacle);
     return role->reductions ? "each index runs it alone, though it may be regrouped"
                             : "each index runs it alone";
 }

@@ -31,6 +31,7 @@ typedef struct LoopRole {
     bool is_users;
     LoopUse use;
     int reductions, ordered; // how many it has, and how many of those must keep their order
+    const char *obstacle;    // to sharing its passes, or NULL
 } LoopRole;
 
 typedef enum ScheduleKind {
@@ -144,11 +145,11 @@ void put_in_lanes(Body *body, Schedule *schedule);
 const char *index_name(Arena *arena, const Kernel *kernel, int axis);
 // On a GPU.
 const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel);
-const char *describe_loop(const LoopRole *role);
+const char *describe_loop(Arena *arena, const LoopRole *role);
 
 // ---- cpu_words.c
 const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel *kernel);
-const char *describe_loop_on_cpu(const LoopRole *role);
+const char *describe_loop_on_cpu(Arena *arena, const LoopRole *role);
 
 // ---- distribute.c
 // Carries out batches. With `narrow`, there are at most
