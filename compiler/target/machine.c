@@ -2,6 +2,7 @@
 #include "target/machine.h"
 
 #include "target/detours.h"
+#include "target/extremes.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
@@ -212,8 +213,10 @@ bool machine_optimise(Machine *machine) {
     LLVMPassBuilderOptionsSetSLPVectorization(options, !machine->architecture);
     LLVMErrorRef error = run_passes(machine, options);
     LLVMDisposePassBuilderOptions(options);
-    if (!error)
+    if (!error) {
+        mend_extremes(machine->module);
         return true;
+    }
     message = LLVMGetErrorMessage(error);
     report_bug(machine, "optimising", message);
     LLVMDisposeErrorMessage(message);

@@ -95,6 +95,13 @@ kernels:
       f32 total = 0;
       for (i64 p = 0; p < k; p++) total += a[i, p] * x[p];
       y[i] = total;
+  extremes:
+    params: {x: "in f32[m, k]", y: "out f32[m, 2]"}
+    over: {i: m}
+    body: |
+      f32 least = 1, most = -1;
+      for (i64 p = 0; p < k; p++) { least = min(least, x[i, p]); most = max(most, -x[i, p]); }
+      y[i, 0] = least; y[i, 1] = most;
   crossed:
     params: {x: "in f32[r, c]", y: "out f32[c, r]"}
     over: {i: r, j: c}
@@ -212,6 +219,13 @@ def test_a_regrouped_row_has_the_same_bits_wherever_it_is():
         same(y, np.full(7, y[0]))
         assert abs(y[0] - a[0].astype("f8") @ x) <= 1e-6 * (abs(a[0]) @ abs(x))
     assert "index 998 " in same_fault("regrouped", a[:1], x[:-2], fresh(1, "f4"))
+
+
+def test_the_lesser_zero_wins_in_any_lane():
+    x = np.where(np.eye(75), -0.0, 0.0).astype("f4")
+    for module in (tuned, plain):
+        y = run(module, "extremes", x, fresh((75, 2), "f4"))
+        assert (y == 0).all() and (np.signbit(y) == [True, False]).all()
 
 
 def test_transposes():
