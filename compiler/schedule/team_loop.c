@@ -84,6 +84,28 @@ static void emit_step(const Dealer *dealer, Inst *step) {
         region_any(&batch.inst->body, use_twin, &dealer->team->twins);
 }
 
+// A sum of floats takes its terms a group at a time, which makes its error that many times less.
+// Gives what each reduction had before the group, or NULL.
+static Inst **open_group(Body *body, const Loop *loop) {
+    Inst **before = (Inst **)NEW_ARRAY(body->arena, Inst *, loop->reductions.count);
+    for (int i = 0; i < loop->reductions.count; i++) {
+        Register *reg = loop->reductions.items[i].reg;
+        if (loop->reductions.items[i].op != OP_ADD || !scalar_is_float(reg->type))
+            continue;
+        before[i] = ir_get(body, reg);
+        ir_set(body, reg, ir_real(body, reg->type, -0.0));
+    }
+    return before;
+}
+
+static void close_group(Body *body, const Loop *loop, Inst *const *before) {
+    for (int i = 0; i < loop->reductions.count; i++) {
+        Register *reg = loop->reductions.items[i].reg;
+        if (before[i])
+            ir_set(body, reg, ir_binary(body, OP_ADD, before[i], ir_get(body, reg)));
+    }
+}
+
 // Takes `count` steps at a time, a team's size apart, while that many are left. Gives the next
 // step.
 static Inst *emit_steps(const Dealer *dealer, Inst *first, int count) {
@@ -97,8 +119,11 @@ static Inst *emit_steps(const Dealer *dealer, Inst *first, int count) {
     Open loop = ir_for(body, first, end, stride);
     loop.inst->loop->unroll = 1;
     loop.inst->loop->rises = true;
+    Inst **before = count * dealer->at_once > 1 ? open_group(body, dealer->loop->loop) : NULL;
     for (int i = 0; i < count; i++)
         emit_step(dealer, ir_binary(body, OP_ADD, loop.inst, ir_with(body, OP_MULTIPLY, size, i)));
+    if (before)
+        close_group(body, dealer->loop->loop, before);
     ir_set(body, next, ir_binary(body, OP_ADD, loop.inst, stride));
     ir_close(body, loop);
     return ir_get(body, next);
