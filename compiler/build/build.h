@@ -12,6 +12,10 @@ enum {
     MAX_INLINED_INSTRUCTIONS = 500000,
     // The most elements that the fast variant indexes. The slack lets `i + 1024` not wrap in i32.
     NARROW_LIMIT = INT32_MAX - (1 << 20),
+    // The longest row whose reduction is fused into a pipeline's statement. A longer one has left
+    // the cache before it is read again, and its sum needs more parts than a block has threads.
+    MAX_FUSED_ROW = 1 << 16,
+    MAX_FUSED_FACTORS = 1 << 10, // likewise, for a product of floats
 };
 // No extent, of a buffer or of `over`, is larger; sums of a few of them cannot wrap.
 #define EXTENT_LIMIT ((int64_t)1 << 56)
@@ -22,6 +26,7 @@ typedef struct Assumptions {
     bool dense;  // an axis that only constant axes follow is dense: the 3 of u8[h, w, 3] has no gap
     const Parameter *chosen; // a function parameter, or NULL, whose value is
     int choice;              // this candidate
+    bool has_teams;          // several threads may share a loop, so each makes few of its passes
     bool debugged;           // a debugger may look at the variables
     bool marked; // for the search for mistakes: some values pass through an OP_MATH that names them
 } Assumptions;

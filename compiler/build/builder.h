@@ -63,7 +63,7 @@ typedef struct Builder {
     int room;            // for instructions, or 0 for any number
     size_t most_bytes;   // in the arena, or 0 for any number
     bool too_large;
-    bool debugged, marked; // as in Assumptions
+    bool has_teams, debugged, marked; // as in Assumptions
     LIST(Memory *) held,
         spare; // large local arrays: of the calls in progress, and of those that have ended
     Inst *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK], *work_dim; // see build_geometry

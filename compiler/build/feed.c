@@ -1,5 +1,5 @@
 // Works out, inside a kernel, the arguments that a pipeline has fused into it.
-#include "build/builder.h"
+#include "build/formula.h"
 
 static Frame *outermost_frame(const Builder *builder) {
     Frame *frame = builder->frame;
@@ -95,10 +95,13 @@ Place fed_place(Builder *builder, const Parameter *parameter, Inst *const *exten
 
 void bind_fed_values(Builder *builder) {
     Inst *no_index[MAX_RANK] = {0};
+    Map averages = {builder->arena};
     LIST_EACH (parameter, &builder->kernel->parameters) {
         if (!parameter->feed || parameter->feed->is_constant || parameter->extents.count)
             continue;
-        Value value = read_place(builder, feed_place(builder, parameter->feed, no_index));
+        Value value = parameter->feed->reduces
+                          ? scalar_value(reduce_fed_row(builder, parameter, &averages))
+                          : read_place(builder, feed_place(builder, parameter->feed, no_index));
         Place copy = new_local(builder, parameter->element, NULL);
         write_place(builder, copy, &value);
         bind_place(builder, parameter->variable, copy);

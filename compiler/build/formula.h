@@ -3,6 +3,7 @@
 #pragma once
 
 #include "build/builder.h"
+#include "lang/array_functions.h"
 
 // Something that a formula uses, found once for all of its elements.
 typedef struct FormulaPart {
@@ -35,4 +36,20 @@ Place element_at(Builder *builder, Place array, Inst *const *index);
 Inst *must_go_backwards(Builder *builder, Place target, Place value, const Expr *named);
 
 // ---- reduction.c
+// An array, and the type that its elements are converted to on their way into a reduction.
+typedef struct Terms {
+    Place array;
+    Scalar type;
+} Terms;
+
+// Opens loops that may be regrouped, and gives the term of each pass.
+LoopNest open_reduction(Builder *builder, const Terms *terms, Value *term);
+Register *start_at(Body *body, Inst *first);
+void fold_into(Body *body, Register *reg, Op op, Inst *value);
+// `type` is the result's, and `span` the call's.
+Value reduce_terms(Builder *builder, Reducer reducer, const Terms *terms, Scalar type, Span span);
 Value build_reduction(Builder *builder, const Expr *expr);
+
+// ---- statistics.c
+// For a parameter whose feed `reduces`. `averages` keeps what several reductions of a row share.
+Inst *reduce_fed_row(Builder *builder, const Parameter *parameter, Map *averages);

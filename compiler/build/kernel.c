@@ -260,6 +260,7 @@ Body *build_kernel(Arena *arena, Diagnostics *diagnostics, const Program *progra
                        kernel,
                        &frame,
                        .proven = true,
+                       .has_teams = assumptions->has_teams,
                        .debugged = assumptions->debugged,
                        .marked = assumptions->marked};
     // Only the general variant is verified, and another may be larger.

@@ -2,15 +2,15 @@
 // registers, so that the scheduler may share them out.
 #include "build/formula.h"
 
-#include "lang/array_functions.h"
-
 #include <math.h>
 
-static LoopNest open_reduction(Builder *builder, const Place *array, Value *element) {
-    LoopNest nest = open_nest(builder, array);
+LoopNest open_reduction(Builder *builder, const Terms *terms, Value *term) {
+    LoopNest nest = open_nest(builder, &terms->array);
     for (int axis = 0; axis < nest.rank; axis++)
         nest.index[axis]->loop->may_regroup = true;
-    *element = read_place(builder, element_at(builder, *array, nest.index));
+    *term = read_place(builder, element_at(builder, terms->array, nest.index));
+    for (int lane = 0; lane < term->count; lane++)
+        term->lanes[lane] = ir_convert(builder->body, terms->type, term->lanes[lane]);
     return nest;
 }
 
@@ -18,13 +18,13 @@ static Inst *number(Body *body, Scalar type, int value) {
     return scalar_is_float(type) ? ir_real(body, type, value) : ir_integer(body, type, value);
 }
 
-static Register *start_at(Body *body, Inst *first) {
+Register *start_at(Body *body, Inst *first) {
     Register *reg = ir_register(body, first->type);
     ir_set(body, reg, first);
     return reg;
 }
 
-static void fold_into(Body *body, Register *reg, Op op, Inst *value) {
+void fold_into(Body *body, Register *reg, Op op, Inst *value) {
     Inst *so_far = ir_get(body, reg);
     bool fuses = op == OP_ADD && value->op == OP_MULTIPLY && scalar_is_float(reg->type);
     ir_set(body, reg,
@@ -34,14 +34,14 @@ static void fold_into(Body *body, Register *reg, Op op, Inst *value) {
 }
 
 // The two parts of complex numbers are folded apart.
-static Value fold_all(Builder *builder, const Place *array, Op op, int identity) {
+static Value fold_all(Builder *builder, const Terms *terms, Op op, int identity) {
     Body *body = builder->body;
-    Value value = {.count = lane_count(array->element)};
+    Value value = {.count = lane_count(terms->array.element)};
     Register *totals[2];
     for (int lane = 0; lane < value.count; lane++)
-        totals[lane] = start_at(body, number(body, lane_type(array->element), identity));
+        totals[lane] = start_at(body, number(body, terms->type, identity));
     Value element;
-    LoopNest nest = open_reduction(builder, array, &element);
+    LoopNest nest = open_reduction(builder, terms, &element);
     for (int lane = 0; lane < value.count; lane++)
         fold_into(body, totals[lane], op, element.lanes[lane]);
     close_nest(builder, &nest);
@@ -57,10 +57,10 @@ static Inst *count_elements(Body *body, const Place *array) {
     return count;
 }
 
-static Value find_mean(Builder *builder, const Place *array, Scalar type) {
+static Value find_mean(Builder *builder, const Terms *terms, Scalar type) {
     Body *body = builder->body;
-    Value mean = fold_all(builder, array, OP_ADD, 0);
-    Inst *count = ir_convert(body, type, count_elements(body, array));
+    Value mean = fold_all(builder, terms, OP_ADD, 0);
+    Inst *count = ir_convert(body, type, count_elements(body, &terms->array));
     for (int lane = 0; lane < mean.count; lane++)
         mean.lanes[lane] =
             ir_binary(body, OP_DIVIDE, ir_convert(body, type, mean.lanes[lane]), count);
@@ -68,15 +68,15 @@ static Value find_mean(Builder *builder, const Place *array, Scalar type) {
 }
 
 // The deviations add up to n times the error of the mean, so their sum takes that error back out.
-static Inst *find_variance(Builder *builder, const Place *array, Scalar type) {
+static Inst *find_variance(Builder *builder, const Terms *terms, Scalar type) {
     Body *body = builder->body;
-    Value mean = find_mean(builder, array, type);
+    Value mean = find_mean(builder, terms, type);
     Inst *zero = number(body, type, 0);
     Register *squares = start_at(body, zero), *drifts[2];
     for (int lane = 0; lane < mean.count; lane++)
         drifts[lane] = start_at(body, zero);
     Value element;
-    LoopNest nest = open_reduction(builder, array, &element);
+    LoopNest nest = open_reduction(builder, terms, &element);
     for (int lane = 0; lane < mean.count; lane++) {
         Inst *deviation = ir_binary(body, OP_SUBTRACT, ir_convert(body, type, element.lanes[lane]),
                                     mean.lanes[lane]);
@@ -84,7 +84,7 @@ static Inst *find_variance(Builder *builder, const Place *array, Scalar type) {
         fold_into(body, squares, OP_ADD, ir_binary(body, OP_MULTIPLY, deviation, deviation));
     }
     close_nest(builder, &nest);
-    Inst *count = ir_convert(body, type, count_elements(body, array));
+    Inst *count = ir_convert(body, type, count_elements(body, &terms->array));
     Inst *variance = ir_binary(body, OP_DIVIDE, ir_get(body, squares), count);
     for (int lane = 0; lane < mean.count; lane++) {
         Inst *drift = ir_binary(body, OP_DIVIDE, ir_get(body, drifts[lane]), count);
@@ -101,14 +101,15 @@ static Inst *is_nan(Body *body, Inst *value) {
 }
 
 // OP_MIN and OP_MAX pass over a NaN, which here must win.
-static Inst *find_extreme(Builder *builder, const Expr *expr, const Place *array, Op op) {
+static Inst *find_extreme(Builder *builder, const Terms *terms, Op op, Span span) {
     Body *body = builder->body;
-    Scalar type = lane_type(array->element);
+    Scalar type = terms->type;
     bool is_float = scalar_is_float(type);
-    for (int axis = 0; axis < array->rank; axis++)
-        build_check(builder, ir_binary(body, OP_LESS, ir_i64(body, 0), array->axes[axis].extent),
+    for (int axis = 0; axis < terms->array.rank; axis++)
+        build_check(builder,
+                    ir_binary(body, OP_LESS, ir_i64(body, 0), terms->array.axes[axis].extent),
                     arena_printf(builder->arena, "%s has no value, since its array is empty",
-                                 quote(builder, expr->span)),
+                                 quote(builder, span)),
                     0, NULL);
     Register *best =
         start_at(body, is_float ? ir_real(body, type, op == OP_MIN ? INFINITY : -INFINITY)
@@ -117,7 +118,7 @@ static Inst *find_extreme(Builder *builder, const Expr *expr, const Place *array
                                                           : scalar_range(type).low));
     Register *saw_nan = is_float ? start_at(body, ir_bool(body, false)) : NULL;
     Value element;
-    LoopNest nest = open_reduction(builder, array, &element);
+    LoopNest nest = open_reduction(builder, terms, &element);
     fold_into(body, best, op, element.lanes[0]);
     if (is_float)
         fold_into(body, saw_nan, OP_OR, is_nan(body, element.lanes[0]));
@@ -128,16 +129,16 @@ static Inst *find_extreme(Builder *builder, const Expr *expr, const Place *array
 }
 
 // The position in row-major order of the first element that is `extreme`, or is a NaN.
-static Inst *find_first(Builder *builder, const Place *array, Inst *extreme) {
+static Inst *find_first(Builder *builder, const Terms *terms, Inst *extreme) {
     Body *body = builder->body;
-    Inst *last = ir_with(body, OP_SUBTRACT, count_elements(body, array), 1);
+    Inst *last = ir_with(body, OP_SUBTRACT, count_elements(body, &terms->array), 1);
     Register *first = start_at(body, last);
     Value element;
-    LoopNest nest = open_reduction(builder, array, &element);
+    LoopNest nest = open_reduction(builder, terms, &element);
     Inst *position = ir_i64(body, 0);
     for (int axis = 0; axis < nest.rank; axis++)
         position = ir_binary(body, OP_ADD,
-                             ir_binary(body, OP_MULTIPLY, position, array->axes[axis].extent),
+                             ir_binary(body, OP_MULTIPLY, position, terms->array.axes[axis].extent),
                              nest.index[axis]);
     Inst *matches = ir_binary(body, OP_OR, ir_binary(body, OP_EQUAL, element.lanes[0], extreme),
                               is_nan(body, element.lanes[0]));
@@ -146,27 +147,34 @@ static Inst *find_first(Builder *builder, const Place *array, Inst *extreme) {
     return ir_get(body, first);
 }
 
-Value build_reduction(Builder *builder, const Expr *expr) {
-    Place array = build_place(builder, expr->array.operands.items[0]);
-    Scalar type = lane_type(expr->type);
-    Reducer reducer = expr->array.function->reducer;
+Value reduce_terms(Builder *builder, Reducer reducer, const Terms *terms, Scalar type, Span span) {
+    Body *body = builder->body;
     Op pick = reducer == REDUCER_MIN || reducer == REDUCER_ARGMIN ? OP_MIN : OP_MAX;
-    locate(builder, expr->span);
+    locate(builder, span);
     switch (reducer) {
-    case REDUCER_SUM: return fold_all(builder, &array, OP_ADD, 0);
-    case REDUCER_PRODUCT: return fold_all(builder, &array, OP_MULTIPLY, 1);
-    case REDUCER_ANY: return fold_all(builder, &array, OP_OR, 0);
-    case REDUCER_ALL: return fold_all(builder, &array, OP_AND, 1);
-    case REDUCER_MEAN: return find_mean(builder, &array, type);
-    case REDUCER_VARIANCE: return scalar_value(find_variance(builder, &array, type));
+    case REDUCER_SUM: return fold_all(builder, terms, OP_ADD, 0);
+    case REDUCER_PRODUCT: return fold_all(builder, terms, OP_MULTIPLY, 1);
+    case REDUCER_ANY: return fold_all(builder, terms, OP_OR, 0);
+    case REDUCER_ALL: return fold_all(builder, terms, OP_AND, 1);
+    case REDUCER_MEAN: return find_mean(builder, terms, type);
+    case REDUCER_VARIANCE: return scalar_value(find_variance(builder, terms, type));
+    case REDUCER_DEVIATION:
+        return scalar_value(ir_math(body, PRIMITIVE_SQRT, type, 1,
+                                    (Inst *[]){find_variance(builder, terms, type)}));
     case REDUCER_MIN:
     case REDUCER_MAX:
-        return scalar_value(
-            ir_convert(builder->body, type, find_extreme(builder, expr, &array, pick)));
+        return scalar_value(ir_convert(body, type, find_extreme(builder, terms, pick, span)));
     case REDUCER_ARGMIN:
     case REDUCER_ARGMAX:
-        return scalar_value(find_first(builder, &array, find_extreme(builder, expr, &array, pick)));
+        return scalar_value(find_first(builder, terms, find_extreme(builder, terms, pick, span)));
     case NO_REDUCER: break;
     }
     return (Value){.count = 0};
+}
+
+Value build_reduction(Builder *builder, const Expr *expr) {
+    Place array = build_place(builder, expr->array.operands.items[0]);
+    return reduce_terms(builder, expr->array.function->reducer,
+                        &(Terms){array, lane_type(array.element)}, lane_type(expr->type),
+                        expr->span);
 }

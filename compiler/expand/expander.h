@@ -11,6 +11,9 @@ typedef enum OperandKind {
     OPERAND_STORED,   // in the device's memory
     OPERAND_COMPUTED, // a formula, which the kernel that reads it works out
     OPERAND_COUNTED,  // an input of a formula: each i64 element is what its address would be
+    // A reduction of rows that is yet to be run. Its one input is the array, and its strides are
+    // those that its result would have.
+    OPERAND_DEFERRED,
 } OperandKind;
 
 // What is known of the strides, from best to worst.
@@ -27,6 +30,13 @@ typedef struct Mirror {
 } Mirror;
 
 typedef struct Operand Operand;
+
+// What all views of one deferred reduction share.
+typedef struct DeferredCall {
+    const Expr *expr;
+    bool is_named;         // so a later statement may read it too
+    const Operand *result; // once the library has been called after all
+} DeferredCall;
 
 typedef struct FormulaInput {
     const void *key; // as in Feed
@@ -56,6 +66,7 @@ struct Operand {
     const Expr *formula;
     bool unchecked, precise; // as the pipeline is whose text the formula is
     LIST(FormulaInput) inputs;
+    DeferredCall *call; // OPERAND_DEFERRED
 };
 typedef LIST(const Operand *) Arguments;
 
@@ -221,7 +232,8 @@ const Operand *place_operand(Expander *expander, const Expr *expr);
 const Operand *stored(Expander *expander, const Operand *operand, const char *why);
 
 // ---- formula.c
-const Operand *formula_operand(Expander *expander, const Expr *formula);
+// With `defers`, its arrays are found by deferred_place.
+const Operand *formula_operand(Expander *expander, const Expr *formula, bool defers);
 
 // What it takes to compute an operand once more.
 typedef struct Cost {
@@ -235,6 +247,27 @@ enum { MAX_FUSED_OPERANDS = 96 };
 
 Cost cost_of(Expander *expander, const Operand *operand);
 
+// ---- deferred.c: reductions of rows, left for the kernel of the statement that reads them.
+// As place_operand and assigned_operand. Only assign_together and `settled` know what to do with a
+// deferred part.
+const Operand *deferred_place(Expander *expander, const Expr *expr);
+const Operand *deferred_operand(Expander *expander, const Expr *expr);
+// Whether it is a call whose array has a reduction in it, and both may be deferred.
+bool nests_reductions(Expander *expander, const Expr *expr);
+// Has the library run each reduction that `is_due`, which is told `rank`; or all, if that is NULL.
+const Operand *settled(Expander *expander, const Operand *operand,
+                       bool (*is_due)(const Operand *deferred, int rank), int rank);
+// Each deferred part, however deep; those in its array come before it.
+Arguments deferred_parts(Expander *expander, const Operand *operand);
+// Whether one statement of the `later` ones can work out all that is read of the name.
+bool name_may_wait(Expander *expander, const Variable *name, Stmt *const *later, int count);
+
+// ---- rows.c
+// Whether a kernel would read the rows of a reduction's array as fast as the library does.
+bool has_plain_rows(Expander *expander, const Operand *array);
+// The targets have one shape. Every value is read before any of them is written.
+void assign_together(Expander *expander, const Assignments *assignments, const char *remark);
+
 // ---- turns.c: arrays that take turns.
 const Operand *chosen_operand(Expander *expander, const Expr *choice);
 void expand_swap(Expander *expander, const Expr *swap);
@@ -246,11 +279,14 @@ void visit_guarded(Expander *expander, Visitor *visitor, const Expr *expr);
 const Operand *call_guarded(Expander *expander, const Expr *expr, const Guard *guard);
 
 // ---- names.c
-// NULL if the `later` statements of the name's block can each compute what they read of it.
-const char *why_name_is_stored(Expander *expander, const Variable *name, const Operand *operand,
-                               Stmt *const *later, int count);
+// What a name stands for from its declaration on. `later` is the rest of its block, or NULL if that
+// is not at hand.
+const Operand *named_operand(Expander *expander, const Stmt *declaration, Stmt *const *later,
+                             int count);
 
 // ---- neighbours.c
+// Whether it is a whole-array statement that gets a kernel, and not just a call of the library.
+bool is_fusing_assignment(Expander *expander, const Stmt *stmt);
 // Takes the whole-array statements that come first, and returns how many those are.
 int run_assignments(Expander *expander, Stmt *const *statements, int count);
 
@@ -261,8 +297,9 @@ void store_in_selection(Expander *expander, const Selection *selection, const Op
 Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,
                           unsigned agreed);
 const char *describe_assignment(Expander *expander, const Assignment *assignment);
-// The targets have one shape. Every value is read before any of them is written.
-void assign_together(Expander *expander, const Assignments *assignments, const char *remark);
+// With `by_rows`, the last axis is a loop in the kernel, and not an axis of `over`.
+void launch_assignments(Expander *expander, const Assignments *assignments, bool by_rows,
+                        const char *remark);
 void assign(Expander *expander, const Operand *target, const Operand *value, const char *why);
 // One thread runs these expressions in order.
 void run_serially(Expander *expander, const ExprList *expressions);
@@ -288,6 +325,8 @@ const Operand *argument_operand(Expander *expander, const Parameter *parameter, 
 // ---- library.c
 // The result is `target`, which may be NULL, if the library could write straight into that.
 const Operand *call_library(Expander *expander, const Expr *expr, const Operand *target);
+// For a function whose only argument is at hand.
+const Operand *reduce_in_library(Expander *expander, const Expr *expr, const Operand *array);
 
 // ---- steps.c, pipeline.c
 extern const Hooks pipeline_hooks;

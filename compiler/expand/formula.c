@@ -6,6 +6,7 @@ typedef struct Gatherer {
     Operand *computed;
     Table known; // its keys so far, and the variables that it declares itself
     int guarded; // within what may not be evaluated, or may use those variables
+    bool defers;
 } Gatherer;
 
 // `each` is NULL for what is used as it is.
@@ -46,7 +47,10 @@ static bool gather(Visitor *visitor, const Expr *expr) {
     Expander *expander = gatherer->expander;
     if (expr->kind == EXPR_ARRAY) {
         if (is_new(gatherer, expr->array.variable))
-            add_input(gatherer, expr->array.variable, place_operand(expander, expr),
+            add_input(gatherer, expr->array.variable,
+                      gatherer->defers && expr->array.op == ARRAY_EACH
+                          ? deferred_place(expander, expr)
+                          : place_operand(expander, expr),
                       expr->array.op == ARRAY_EACH ? expr : NULL);
     } else if (expr->kind == EXPR_VARIABLE) {
         if (is_new(gatherer, expr->variable))
@@ -90,13 +94,13 @@ static Inst *common_extent(Expander *expander, const Operand *computed, int axis
     return extent;
 }
 
-const Operand *formula_operand(Expander *expander, const Expr *formula) {
+const Operand *formula_operand(Expander *expander, const Expr *formula, bool defers) {
     const Kernel *pipeline = activation(expander)->pipeline;
     Operand *computed =
         NEW(expander->arena, Operand, OPERAND_COMPUTED, formula->type,
             element_wise_rank(expander->arena, formula), .span = formula->span, .formula = formula,
             .unchecked = pipeline->unchecked, .precise = !pipeline->fast_math);
-    Gatherer gatherer = {expander, computed};
+    Gatherer gatherer = {expander, computed, .defers = defers};
     visit_expr(&(Visitor){expander->arena, gather, note_declaration, &gatherer}, formula);
     for (int axis = 0; axis < computed->rank; axis++)
         computed->shape[axis] = common_extent(expander, computed, axis);

@@ -31,10 +31,15 @@ static bool is_same_value(const Operand *first, const Operand *second) {
            first->place.fixed == second->place.fixed;
 }
 
-// What is read twice is passed once, so that the kernel loads it once.
+// What is read twice is passed once, so that the kernel loads it once. So is a target that a
+// statement updates.
 static int find_input(const Fusion *fusion, const Parameter *wanted, const Operand *passed) {
-    for (int i = fusion->first_input; i < fusion->arguments->count; i++) {
+    for (int i = 0; i < fusion->arguments->count; i++) {
         const Parameter *other = &fusion->kernel->parameters.items[i];
+        bool is_updated = other->access == ACCESS_INOUT && fusion->kernel->is_statement &&
+                          !fusion->kernel->is_serial;
+        if (other->feed || (i < fusion->first_input && !is_updated))
+            continue;
         if (is_same_value(fusion->arguments->items[i], passed))
             return i;
         bool same = is_same_view(fusion->arguments->items[i], passed);
@@ -108,6 +113,76 @@ static void count_in_feed(Fusion *fusion, Feed *feed, const Operand *counted) {
     text_printf(&fusion->key, "+%u;", feed->axes);
 }
 
+static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise);
+
+// Returns its position.
+static int add_fed(Fusion *fusion, Parameter parameter, const Feed *feed, const Operand *operand) {
+    parameter.feed = feed;
+    parameter.access = ACCESS_VALUE;
+    list_push(fusion->expander->arena, &fusion->kernel->parameters, parameter);
+    list_push(fusion->expander->arena, fusion->arguments, operand);
+    return fusion->arguments->count - 1;
+}
+
+static bool same_elements(const Operand *first, const Operand *second) {
+    if (first->kind != second->kind || !same_shape(first, second->rank, second->shape))
+        return false;
+    if (first->kind != OPERAND_COMPUTED)
+        return first == second || is_same_view(first, second) || is_same_value(first, second) ||
+               (first->call && first->call == second->call);
+    bool same = first->formula == second->formula;
+    for (int i = 0; same && i < first->inputs.count; i++)
+        same = same_elements(first->inputs.items[i].operand, second->inputs.items[i].operand);
+    return same;
+}
+
+// Its first axes are those of `over`. Reductions of one array get one parameter, so that they can
+// share a loop.
+static int pass_rows(Fusion *fusion, const Operand *array) {
+    Expander *expander = fusion->expander;
+    for (int i = fusion->first_input; i < fusion->arguments->count; i++)
+        if (fusion->kernel->parameters.items[i].feed &&
+            fusion->kernel->parameters.items[i].extents.count &&
+            same_elements(fusion->arguments->items[i], array))
+            return i;
+    Parameter rows = new_parameter(expander, span_excerpt(expander->arena, array->span), ACCESS_IN,
+                                   array->element, array->rank, array->shape);
+    const Operand *target = fusion->arguments->items[0];
+    for (int axis = 0; axis < array->rank; axis++) {
+        if (axis < array->rank - 1 ||
+            (axis < target->rank && surely_equal(array->shape[axis], target->shape[axis])))
+            rows.extents.items[axis] = fusion->kernel->parameters.items[0].extents.items[axis];
+        else
+            text_printf(&fusion->key, "own %lld;",
+                        array->shape[axis]->op == OP_CONSTANT ? (long long)array->shape[axis]->bits
+                                                              : -1);
+    }
+    Parameter outer = fusion->fed;
+    fusion->fed = rows;
+    const Feed *feed = make_feed(fusion, array, true);
+    fusion->fed = outer;
+    return add_fed(fusion, rows, feed, array);
+}
+
+// A reduction is a parameter with one value, which the kernel works out before its body.
+static int pass_reduction(Fusion *fusion, const Operand *deferred) {
+    Expander *expander = fusion->expander;
+    const Expr *call = deferred->call->expr;
+    for (int i = fusion->first_input; i < fusion->arguments->count; i++)
+        if (!fusion->kernel->parameters.items[i].extents.count &&
+            fusion->arguments->items[i]->call == deferred->call)
+            return i;
+    int rows = pass_rows(fusion, deferred->inputs.items[0].operand);
+    text_printf(&fusion->key, "%p of %d;", (const void *)call, rows);
+    Parameter value = new_parameter(expander, span_excerpt(expander->arena, call->span),
+                                    ACCESS_VALUE, deferred->element, 0, NULL);
+    value.variable->span = call->span;
+    return add_fed(fusion, value,
+                   NEW(expander->arena, Feed, deferred->element, .parameter = rows,
+                       .reduces = call->array.function),
+                   deferred);
+}
+
 static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise) {
     Arena *arena = fusion->expander->arena;
     Feed *feed = NEW(arena, Feed, .type = operand->element);
@@ -115,6 +190,9 @@ static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise
         fix_feed(fusion, feed, operand->place.fixed);
     } else if (operand->kind == OPERAND_COUNTED) {
         count_in_feed(fusion, feed, operand);
+    } else if (operand->kind == OPERAND_DEFERRED) {
+        feed->parameter = pass_reduction(fusion, operand);
+        text_printf(&fusion->key, "@%d;", feed->parameter);
     } else if (operand->kind == OPERAND_COMPUTED) {
         feed->formula = operand->formula;
         feed->unchecked = operand->unchecked;

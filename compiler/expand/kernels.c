@@ -71,15 +71,18 @@ static void add_statement(Expander *expander, Kernel *kernel, Expr *expr) {
               NEW(expander->arena, Stmt, STMT_EXPRESSION, expr->span, .expression = expr));
 }
 
-static Expr *element_at_index(Expander *expander, const Kernel *kernel, int position) {
+// `column` is the index on an axis that follows those of `over`, or NULL.
+static Expr *element_at_index(Expander *expander, const Kernel *kernel, int position,
+                              const Variable *column) {
     const Parameter *parameter = &kernel->parameters.items[position];
+    int rank = parameter->extents.count;
     Expr *place = use(expander, parameter->variable);
-    for (int axis = 0; axis < kernel->over.count; axis++)
-        place =
-            new_expr(expander,
-                     (Expr){EXPR_INDEX,
-                            array_type(expander, parameter->element, kernel->over.count - axis - 1),
-                            .subscript = {place, use(expander, kernel->over.items[axis].index)}});
+    for (int axis = 0; axis < rank; axis++) {
+        const Variable *index = axis < kernel->over.count ? kernel->over.items[axis].index : column;
+        place = new_expr(expander, (Expr){EXPR_INDEX,
+                                          array_type(expander, parameter->element, rank - axis - 1),
+                                          .subscript = {place, use(expander, index)}});
+    }
     return place;
 }
 
@@ -100,16 +103,45 @@ static const Variable *add_axis(Expander *expander, Kernel *kernel, Expr *extent
     return index;
 }
 
+// Has the kernel's body run for each `column` below the extent.
+static void loop_over(Expander *expander, Kernel *kernel, Variable *column, Expr *extent) {
+    Arena *arena = expander->arena;
+    Span span = kernel->span;
+    Expr *within =
+        new_expr(expander, (Expr){EXPR_BINARY, type_scalar(SCALAR_BOOL),
+                                  .binary = {BINARY_LESS, use(expander, column), extent}});
+    Expr *next = new_expr(
+        expander, (Expr){EXPR_BINARY, column->type,
+                         .binary = {BINARY_ADD, use(expander, column), constant(expander, 1)}});
+    Stmt *loop = NEW(arena, Stmt, STMT_LOOP, span,
+                     .loop = {within, assignment_to(expander, column, next), kernel->body});
+    kernel->body = NEW(arena, Stmt, STMT_BLOCK, span);
+    list_push(arena, &kernel->body->block,
+              NEW(arena, Stmt, STMT_DECLARE, span, .declare = {column, constant(expander, 0)}));
+    list_push(arena, &kernel->body->block, loop);
+}
+
+static bool is_read_by_any(const Assignments *assignments, const Operand *target) {
+    LIST_EACH (item, assignments)
+        if (may_overlap(item->value, target))
+            return true;
+    return false;
+}
+
 // Its parameters are each target and then its value.
-static const Kernel *copy_kernel(Expander *expander, const Assignments *assignments) {
+static const Kernel *copy_kernel(Expander *expander, const Assignments *assignments, bool by_rows) {
     Arena *arena = expander->arena;
     Text key = {.arena = arena};
     Kernel *kernel = new_kernel(expander, &key);
     ExprList stores = {0};
+    Variable *column =
+        by_rows ? new_variable(expander, NULL, VARIABLE_LOCAL, type_scalar(SCALAR_I64)) : NULL;
     LIST_EACH (item, assignments) {
         const Operand *target = item->target;
         int position = kernel->parameters.count;
-        Parameter to = new_parameter(expander, span_excerpt(arena, target->span), ACCESS_OUT,
+        // Two buffers may be the same only where no loop touches them, so it is passed once.
+        Access access = by_rows && is_read_by_any(assignments, target) ? ACCESS_INOUT : ACCESS_OUT;
+        Parameter to = new_parameter(expander, span_excerpt(arena, target->span), access,
                                      target->element, target->rank, target->shape);
         Parameter from =
             new_parameter(expander, "value", ACCESS_IN, target->element, target->rank, NULL);
@@ -117,21 +149,27 @@ static const Kernel *copy_kernel(Expander *expander, const Assignments *assignme
         from.extents = to.extents = position ? kernel->parameters.items[0].extents : to.extents;
         list_push(arena, &kernel->parameters, to);
         list_push(arena, &kernel->parameters, from);
-        text_printf(&key, "copy %p %d", (const void *)to.variable->type, to.strided);
+        text_printf(&key, "copy %p %d %d %d", (const void *)to.variable->type, to.strided, access,
+                    by_rows);
         for (int axis = 0; !position && axis < to.extents.count; axis++) {
             add_extent_to_key(&key, to.extents.items[axis]);
-            add_axis(expander, kernel, to.extents.items[axis]);
+            if (axis < to.extents.count - by_rows)
+                add_axis(expander, kernel, to.extents.items[axis]);
         }
         Variable *value = new_variable(expander, NULL, VARIABLE_LOCAL, target->element);
-        list_push(arena, &kernel->body->block,
-                  NEW(arena, Stmt, STMT_DECLARE, value->span,
-                      .declare = {value, element_at_index(expander, kernel, position + 1)}));
+        list_push(
+            arena, &kernel->body->block,
+            NEW(arena, Stmt, STMT_DECLARE, value->span,
+                .declare = {value, element_at_index(expander, kernel, position + 1, column)}));
         list_push(arena, &stores,
-                  assignment(expander, element_at_index(expander, kernel, position),
+                  assignment(expander, element_at_index(expander, kernel, position, column),
                              use(expander, value)));
     }
     LIST_EACH (store, &stores)
         add_statement(expander, kernel, *store);
+    if (by_rows)
+        loop_over(expander, kernel, column,
+                  kernel->parameters.items[0].extents.items[kernel->over.count]);
     return remembered(expander, &key, kernel);
 }
 
@@ -173,9 +211,10 @@ static const Kernel *selection_kernel(Expander *expander, const Selection *selec
         new_parameter(expander, "value", ACCESS_IN, whole->element, extents.count, NULL);
     from.extents = extents;
     list_push(arena, &kernel->parameters, from);
-    add_statement(expander, kernel,
-                  assignment(expander, place,
-                             element_at_index(expander, kernel, kernel->parameters.count - 1)));
+    add_statement(
+        expander, kernel,
+        assignment(expander, place,
+                   element_at_index(expander, kernel, kernel->parameters.count - 1, NULL)));
     return remembered(expander, &key, kernel);
 }
 
@@ -209,13 +248,14 @@ const char *describe_assignment(Expander *expander, const Assignment *assignment
                         quote(&expander->builder, value->span));
 }
 
-void assign_together(Expander *expander, const Assignments *assignments, const char *remark) {
+void launch_assignments(Expander *expander, const Assignments *assignments, bool by_rows,
+                        const char *remark) {
     Arguments arguments = {0};
     LIST_EACH (item, assignments) {
         list_push(expander->arena, &arguments, item->target);
         list_push(expander->arena, &arguments, item->value);
     }
-    launch(expander, copy_kernel(expander, assignments), arguments, NULL, remark);
+    launch(expander, copy_kernel(expander, assignments, by_rows), arguments, NULL, remark);
 }
 
 void assign(Expander *expander, const Operand *target, const Operand *value, const char *why) {

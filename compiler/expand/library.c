@@ -39,16 +39,15 @@ static Handover plan_handover(Expander *expander, const Expr *expr, const Operan
     return handover;
 }
 
-const Operand *call_library(Expander *expander, const Expr *expr, const Operand *target) {
+static const Kernel *pipeline_of(const Expr *expr) {
+    return expr->array.operands.items[0]->call.callee->function->kernel;
+}
+
+// The last of the arguments is yet to be filled in.
+static const Operand *hand_over(Expander *expander, const Expr *expr, Arguments arguments,
+                                const Operand *target) {
     const ArrayFunction *function = expr->array.function;
-    const Expr *call = expr->array.operands.items[0];
-    const Kernel *pipeline = call->call.callee->function->kernel;
-    int count = function->count + 1;
-    Arguments arguments = {(const Operand **)NEW_ARRAY(expander->arena, Operand *, count), count,
-                           count};
-    for (int i = 0; i < function->count; i++)
-        arguments.items[i] = argument_operand(expander, &pipeline->parameters.items[i],
-                                              call->call.arguments.items[i]);
+    const Kernel *pipeline = pipeline_of(expr);
     const Operand **array = &arguments.items[function->subject];
     Handover handover = plan_handover(expander, expr, *array);
     const Parameter *output = &pipeline->parameters.items[function->count];
@@ -62,4 +61,19 @@ const Operand *call_library(Expander *expander, const Expr *expr, const Operand 
     inline_pipeline(expander, pipeline, arguments, expr->span);
     release_scratch(expander, held);
     return target;
+}
+
+const Operand *call_library(Expander *expander, const Expr *expr, const Operand *target) {
+    const ExprList *given = &expr->array.operands.items[0]->call.arguments;
+    Arguments arguments = {0};
+    for (int i = 0; i < expr->array.function->count; i++)
+        list_push(
+            expander->arena, &arguments,
+            argument_operand(expander, &pipeline_of(expr)->parameters.items[i], given->items[i]));
+    list_push(expander->arena, &arguments, NULL);
+    return hand_over(expander, expr, arguments, target);
+}
+
+const Operand *reduce_in_library(Expander *expander, const Expr *expr, const Operand *array) {
+    return hand_over(expander, expr, (Arguments){(const Operand *[]){array, NULL}, 2, 2}, NULL);
 }

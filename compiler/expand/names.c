@@ -6,6 +6,7 @@ typedef struct Survey {
     Expander *expander;
     const Variable *name;
     const Operand *operand;
+    bool waits;            // it has reductions that are yet to be run
     Table aliases;         // later names for parts of its inputs
     const Expr *statement; // the statement's own expression, or NULL
     int reads;
@@ -65,9 +66,14 @@ static bool survey_node(Visitor *visitor, const Expr *expr) {
 }
 
 static bool may_be_broadcast(const Survey *survey) {
+    const Operand *operand = survey->operand;
+    // A kernel that reduces rows works out once for each row what its elements share.
+    if (survey->waits && operand->rank == survey->widest &&
+        is_one(operand->shape[operand->rank - 1]))
+        return false;
     int long_axes = 0;
-    for (int axis = 0; axis < survey->operand->rank; axis++)
-        long_axes += !is_one(survey->operand->shape[axis]);
+    for (int axis = 0; axis < operand->rank; axis++)
+        long_axes += !is_one(operand->shape[axis]);
     return survey->widest > long_axes;
 }
 
@@ -89,8 +95,10 @@ static const char *why_not_read_there(const Survey *survey, const Expr *changed,
                         quote(&survey->expander->builder, changed->span), line);
 }
 
-const char *why_name_is_stored(Expander *expander, const Variable *name, const Operand *operand,
-                               Stmt *const *later, int count) {
+// NULL if the `later` statements can each compute what they read of it.
+static const char *why_name_is_stored(Expander *expander, const Variable *name,
+                                      const Operand *operand, bool waits, Stmt *const *later,
+                                      int count) {
     Cost cost = cost_of(expander, operand);
     if (cost.operands > MAX_FUSED_OPERANDS)
         return "it is too long";
@@ -99,8 +107,9 @@ const char *why_name_is_stored(Expander *expander, const Variable *name, const O
     int reads = 0;
     int readers = 0;
     for (int i = 0; i < count; i++) {
-        Survey survey = {expander, name, operand, aliases,
-                         later[i]->kind == STMT_EXPRESSION ? later[i]->expression : NULL};
+        Survey survey = {expander, name,
+                         operand,  waits,
+                         aliases,  later[i]->kind == STMT_EXPRESSION ? later[i]->expression : NULL};
         visit_stmt(&(Visitor){expander->arena, survey_node, survey_statement, &survey}, later[i]);
         const char *why =
             survey.reads ? why_not_read_there(&survey, changed, span_position(later[i]->span).line)
@@ -116,4 +125,33 @@ const char *why_name_is_stored(Expander *expander, const Variable *name, const O
         return "it calls a function and is read more than once";
     // Reading one array again is no dearer than reading a temporary.
     return readers > 1 && cost.arrays > 1 ? "several statements read it" : NULL;
+}
+
+static bool is_named(const Operand *deferred, int rank) {
+    (void)rank;
+    return deferred->call->is_named;
+}
+
+const Operand *named_operand(Expander *expander, const Stmt *declaration, Stmt *const *later,
+                             int count) {
+    const Variable *name = declaration->declare.variable;
+    const Expr *initial = declaration->declare.initial;
+    const Operand *operand = deferred_place(expander, initial);
+    Arguments parts = deferred_parts(expander, operand);
+    bool waits = parts.count && later && name_may_wait(expander, name, later, count);
+    bool is_formula = operand->kind == OPERAND_COMPUTED && root_of(initial)->kind == EXPR_ARRAY;
+    const char *why = NULL;
+    if (is_formula)
+        why = later ? why_name_is_stored(expander, name, operand, waits, later, count)
+                    : "it is named in a case of a switch";
+    // Later statements may read an earlier name too, and must find the same bits.
+    if (why || (!waits && nests_reductions(expander, initial)))
+        return stored(expander, settled(expander, operand, is_named, 0), why);
+    LIST_EACH (part, &parts)
+        (*part)->call->is_named = true;
+    operand = waits ? operand : settled(expander, operand, NULL, 0);
+    if (is_formula || waits)
+        add_remark(expander, "fused",
+                   arena_printf(expander->arena, "into what reads `%s`", name->name));
+    return operand;
 }

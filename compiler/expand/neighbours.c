@@ -94,13 +94,15 @@ static void flush(Expander *expander, const Pending *pending) {
 
 static Assignment prepare(Expander *expander, const Expr *statement) {
     const Operand *target = array_operand(expander, statement->array.operands.items[0]);
-    const Operand *value = assigned_operand(expander, statement->array.operands.items[1]);
+    const Operand *value = deferred_operand(expander, statement->array.operands.items[1]);
     return new_assignment(expander, target, value, statement->array.agreed);
 }
 
-static bool is_assignment(const Expander *expander, const Stmt *stmt) {
-    return stmt->kind == STMT_EXPRESSION && is_array_node(stmt->expression, ARRAY_ASSIGN) &&
-           !is_array_node(stmt->expression->array.operands.items[1], ARRAY_FUNCTION) &&
+bool is_fusing_assignment(Expander *expander, const Stmt *stmt) {
+    if (stmt->kind != STMT_EXPRESSION || !is_array_node(stmt->expression, ARRAY_ASSIGN))
+        return false;
+    const Expr *value = stmt->expression->array.operands.items[1];
+    return (!is_array_node(value, ARRAY_FUNCTION) || nests_reductions(expander, value)) &&
            !assigns_selection(expander, stmt->expression);
 }
 
@@ -112,7 +114,7 @@ static bool note_function(Visitor *visitor, const Expr *expr) {
 static bool may_follow(Expander *expander, const Stmt *stmt) {
     bool has_function = false;
     visit_stmt(&(Visitor){expander->arena, note_function, .context = &has_function}, stmt);
-    return is_assignment(expander, stmt) && !has_function;
+    return is_fusing_assignment(expander, stmt) && !has_function;
 }
 
 // A statement's operands are found aside, since the pending kernel goes first if it cannot join.
@@ -146,7 +148,7 @@ static void add_statement(Expander *expander, Pending *pending, const Stmt *stmt
 }
 
 int run_assignments(Expander *expander, Stmt *const *statements, int count) {
-    if (!is_assignment(expander, statements[0]))
+    if (!is_fusing_assignment(expander, statements[0]))
         return 0;
     int held = expander->held.count;
     Pending pending = {0};

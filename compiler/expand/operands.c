@@ -205,7 +205,7 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     const Expr *first = expr->array.operands.items[0];
     switch (expr->array.op) {
     case ARRAY_EACH: return each_operand(expander, first);
-    case ARRAY_COMPUTED: return formula_operand(expander, first);
+    case ARRAY_COMPUTED: return formula_operand(expander, first, false);
     case ARRAY_RANGE: return range_operand(expander, expr);
     case ARRAY_NEW_AXIS:
         return with_new_axis(expander, array_operand(expander, first), expr->array.axis);
@@ -239,7 +239,7 @@ static const Operand *find_operand(Expander *expander, const Expr *expr) {
         expr->kind == EXPR_VARIABLE ? bound_operand(expander, expr->variable) : NULL;
     if (bound && expr->variable->is_swapped && bound->cell)
         return current_scratch(expander, bound);
-    return bound ? bound : evaluated(expander, expr);
+    return bound ? settled(expander, bound, NULL, 0) : evaluated(expander, expr);
 }
 
 const Operand *place_operand(Expander *expander, const Expr *expr) {
@@ -270,5 +270,5 @@ const Operand *value_operand(Expander *expander, const Expr *expr) {
     if (is_device_place(expander, expr, true))
         return place_operand(expander, expr);
     return writes_anything(expander->arena, expr) ? evaluated(expander, expr)
-                                                  : formula_operand(expander, expr);
+                                                  : formula_operand(expander, expr, false);
 }

@@ -136,18 +136,7 @@ static bool declares_reference(const Stmt *stmt) {
 // `later` is the rest of the block, or NULL if that is not at hand.
 static void declare_reference(Expander *expander, const Stmt *stmt, Stmt *const *later, int count) {
     begin_statement(expander, span_of(stmt));
-    const Variable *name = stmt->declare.variable;
-    const Operand *operand = place_operand(expander, stmt->declare.initial);
-    if (operand->kind == OPERAND_COMPUTED && root_of(stmt->declare.initial)->kind == EXPR_ARRAY) {
-        const char *why = later ? why_name_is_stored(expander, name, operand, later, count)
-                                : "it is named in a case of a switch";
-        if (why)
-            operand = stored(expander, operand, why);
-        else
-            add_remark(expander, "fused",
-                       arena_printf(expander->arena, "into what reads `%s`", name->name));
-    }
-    bind_operand(expander, name, operand);
+    bind_operand(expander, stmt->declare.variable, named_operand(expander, stmt, later, count));
 }
 
 // Takes at least the first statement, and returns how many it took.

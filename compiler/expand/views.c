@@ -35,7 +35,7 @@ static Operand *in_shape(Expander *expander, const Operand *operand, const ViewC
 }
 
 static const Operand *apply(Expander *expander, const Operand *operand, const ViewChange *change) {
-    if (operand->kind == OPERAND_STORED || operand->kind == OPERAND_COUNTED)
+    if (operand->kind != OPERAND_HOST && operand->kind != OPERAND_COMPUTED)
         return change->of_stored(expander, operand, change);
     Operand *changed = in_shape(expander, operand, change);
     LIST_EACH (input, &changed->inputs)

@@ -26,7 +26,7 @@ const ArrayFunction array_functions[] = {
     {"reduce", "std/reduce", OF_FUNCTION(REDUCED), .yield = YIELD_FOLD},
     {"mean", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC, .reducer = REDUCER_MEAN},
     {"var", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC, .reducer = REDUCER_VARIANCE},
-    {"std", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
+    {"std", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC, .reducer = REDUCER_DEVIATION},
     {"median", "std/stats", OF_X(REDUCED), .yield = YIELD_STATISTIC},
     {"percentile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},
     {"quantile", "std/stats", OF_X_AND_Q, .yield = YIELD_STATISTIC},

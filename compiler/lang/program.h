@@ -19,6 +19,8 @@ typedef struct Feed {
     int parameter;
     unsigned axes; // a bit for each axis of the array that indexes that parameter
     bool reverses; // the first of those indexes its last axis
+    // Or NULL. It is this reduction of the row that the parameter has at the index of `over`.
+    const struct ArrayFunction *reduces;
 } Feed;
 
 // A parameter passed by value is a VARIABLE_LOCAL. Any other is a VARIABLE_REFERENCE, of view type

@@ -71,6 +71,23 @@ static const Parameter *first_function_parameter(const Plan *plan, const Kernel 
     return NULL;
 }
 
+static bool has_fed_reduction(const Kernel *kernel) {
+    LIST_EACH (parameter, &kernel->parameters)
+        if (parameter->feed && parameter->feed->reduces)
+            return true;
+    return false;
+}
+
+// A fused sum that counted on a team is not accurate in one thread's long loop.
+static bool misses_its_teams(const Variant *variant) {
+    const Schedule *schedule = &variant->schedule;
+    bool has_long_sum = false;
+    LIST_EACH (role, &schedule->loops)
+        has_long_sum |= role->reductions && role->use != LOOP_UNROLLED;
+    return has_long_sum && schedule->kind != SCHEDULE_ROW_TEAMS &&
+           has_fed_reduction(variant->body->kernel);
+}
+
 static void plan_gpu(const Planner *planner) {
     const Kernel *kernel = planner->kernel->kernel;
     const Target *gpu = planner->plan->options.gpu;
@@ -80,9 +97,14 @@ static void plan_gpu(const Planner *planner) {
     Variant *general =
         start_variant(planner, kernel, (Variant){.target = gpu, .fallback = has_fast});
     for (int choice = 0; choice < count && general->fallback; choice++) {
-        Variant fast = {.target = gpu, .assumptions = {true, true, chosen, choice}};
+        Variant fast = {.target = gpu,
+                        .assumptions = {true, true, chosen, choice, .has_teams = true}};
         do {
             Variant *variant = start_variant(planner, kernel, fast);
+            if (misses_its_teams(variant)) {
+                fast.assumptions.has_teams = false;
+                variant = start_variant(planner, kernel, fast);
+            }
             add_variant(planner, variant);
             fast.attempt = variant->schedule.next;
         } while (fast.attempt);

@@ -25,7 +25,6 @@ def in_numpy(array):
     return from_bf16(array) if array.dtype == BF16 else array
 
 
-@functools.cache
 class Case:
     """One function for one type. Its result must have the very type that NumPy's has."""
 
@@ -39,7 +38,10 @@ class Case:
         elif self.dtype == BF16 and sample.dtype.kind == "f":
             self.result_type = BF16
         extents = "outer, length, inner" if sample.ndim == 3 else "outer, inner"
-        self.module = build(f"""
+        self.module = build(self.spec(file, type_name, scalars, extents))
+
+    def spec(self, file, type_name, scalars, extents):
+        return f"""
         import: [std/{file}]
         pipelines:
           run:
@@ -47,8 +49,8 @@ class Case:
               x: in {type_name}[outer, n, inner]
               {"".join(f"{scalar}: f64" for scalar in scalars)}
               result: out {NAMES[self.result_type]}[{extents}]
-            body: {name}({", ".join(["x", *scalars, "result"])});
-        """)
+            body: {self.name}({", ".join(["x", *scalars, "result"])});
+        """
 
     def __str__(self):
         return f"{self.name} of {NAMES[self.dtype]}"
@@ -89,6 +91,34 @@ class Case:
         same(np.where(close, expected, actual), expected, f"{self}, {x.shape}, {scalars}")
 
 
+class FusedCase(Case):
+    """The same along the last axis, where the kernel of the statement that reads it works it out."""
+
+    def spec(self, file, type_name, scalars, extents):
+        return f"""
+        pipelines:
+          run:
+            params:
+              x: in {type_name}[outer, inner, n]
+              result: out {NAMES[self.result_type]}[outer, inner]
+            body: |
+              auto reduced = {self.name}(x, axis=2);
+              result = reduced;
+        """
+
+    def __str__(self):
+        return f"fused {super().__str__()}"
+
+    def run(self, shape, x):
+        return super().run(shape, np.swapaxes(x, 1, 2).copy())
+
+
+@functools.cache
+def case_of(file, name, type_name, *scalars):
+    kind = FusedCase if name.startswith("fused ") else Case
+    return kind(file, name.removeprefix("fused "), type_name, *scalars)
+
+
 def widened(x):
     """NumPy sums in pairs only along the axis that is dense, so the middle one is made that."""
     wide = np.complex128 if x.dtype.kind == "c" else np.float64
@@ -111,7 +141,7 @@ def cases(file, usual, *scalars, types=TYPES):
     for name, listed in usual.items():
         chosen = [word for word in listed.split() if not takes_few or word.endswith("!")]
         chosen = types if EXHAUSTIVE else [word.rstrip("!") for word in chosen]
-        found += [Case(file, name, type_name, *scalars) for type_name in chosen]
+        found += [case_of(file, name, type_name, *scalars) for type_name in chosen]
     if not found:
         raise Skip("other functions try its kernels on this device")
     build_together([case.module for case in found])

@@ -121,13 +121,18 @@ def divided(total, count):
 
 
 def roundings(case, n):
-    """Only the CPU adds f64 in long runs."""
-    return 16 + n / 4 * (DEVICE == "cpu" and limits(case.result_type)[2] < 1e-10)
+    """Only the CPU adds f64 in long runs. The check device runs a fused sum as the CPU does."""
+    on_cpu = DEVICE == "cpu"
+    if isinstance(case, lines.FusedCase):
+        on_cpu, n = on_cpu or DEVICE == "check", min(n, 256)
+    return 16 + n / 4 * (on_cpu and limits(case.result_type)[2] < 1e-10)
 
 
 def test_sums_and_means():
-    sums = lines.cases("reduce", {"sum": "f32! f64", "nansum": "bf16"}, types=INEXACT)
-    means = lines.cases("stats", {"mean": "f32 c64!", "nanmean": "f32! c128"}, types=INEXACT)
+    usual = {"sum": "f32! f64", "nansum": "bf16", "fused sum": "f32!"}
+    sums = lines.cases("reduce", usual, types=INEXACT)
+    usual = {"mean": "f32 c64!", "nanmean": "f32! c128", "fused mean": "f64"}
+    means = lines.cases("stats", usual, types=INEXACT)
     for case in sums + means:
         for n in LENGTHS:
             rows = terms(n, case.dtype)
@@ -174,7 +179,7 @@ def test_drift_over_many_parts_and_tiles():
 
 def test_means_of_integers_are_rounded_from_the_exact_sum():
     integers = [name for name in NUMBERS if name not in INEXACT]
-    for case in lines.cases("stats", {"mean": "i64! u64"}, types=integers):
+    for case in lines.cases("stats", {"mean": "i64! u64", "fused mean": "i64"}, types=integers):
         for n in LENGTHS:
             rows = terms(n, case.dtype)
             expected = np.array([float(Fraction(sum(row.tolist()), n)) for row in rows])
@@ -183,6 +188,7 @@ def test_means_of_integers_are_rounded_from_the_exact_sum():
 
 def test_spreads():
     usual = {"var": "f32! i64", "std": "f32! f64 c64", "nanvar": "f16!", "nanstd": "bf16!"}
+    usual |= {"fused var": "f32! u64", "fused std": "f32! f64"}
     for case in lines.cases("stats", usual, types=NUMBERS):
         for n in LENGTHS:
             rows = terms(n, case.dtype)
@@ -193,6 +199,16 @@ def test_spreads():
             expected = (x.real**2 + x.imag**2).sum(axis=1) / count[:, 0]
             expected = expected ** (0.5 if "std" in case.name else 1)
             judge(case, rows, expected, expected, roundings(case, n))
+
+
+def test_a_spread_as_small_as_the_error_of_the_mean():
+    for case in lines.cases("stats", {"fused var": "f32!"}, types=["f32", "f64"]):
+        for n in (5, 1001, 8191, 65533, 65536):
+            rows = np.repeat(np.linspace(1, 2, 14, dtype=case.dtype)[:, None], n, 1)
+            judge(case, rows, np.zeros(len(rows)), 0, 0)
+            rows[:, n // 3] = np.nextafter(rows[:, 0], 3)
+            expected = exactly(rows[:, n // 3] - rows[:, 0]) ** 2 * (n - 1) / n**2
+            judge(case, rows, expected, expected, 16)
 
 
 def factors(n, dtype):
@@ -222,7 +238,7 @@ def running_products(x):
 
 
 def test_products():
-    usual = {"prod": "f32! f64 c64!", "nanprod": "f16!"}
+    usual = {"prod": "f32! f64 c64!", "nanprod": "f16!", "fused prod": "f32! f64"}
     for case in lines.cases("reduce", usual, types=INEXACT):
         for n in LENGTHS:
             rows = factors(n, case.dtype)

@@ -18,7 +18,8 @@ static ReductionTypes types_of(Reducer reducer, const Type *given) {
     case REDUCER_SUM:
     case REDUCER_PRODUCT: return (ReductionTypes){total, total};
     case REDUCER_MEAN: return (ReductionTypes){term, mean};
-    case REDUCER_VARIANCE: return (ReductionTypes){term, real_part(mean)};
+    case REDUCER_VARIANCE:
+    case REDUCER_DEVIATION: return (ReductionTypes){term, real_part(mean)};
     case REDUCER_MIN:
     case REDUCER_MAX: return (ReductionTypes){wide, given};
     case REDUCER_ARGMIN:
@@ -32,7 +33,7 @@ static ReductionTypes types_of(Reducer reducer, const Type *given) {
 
 static bool takes_complex(Reducer reducer) {
     return reducer == REDUCER_SUM || reducer == REDUCER_MEAN || reducer == REDUCER_VARIANCE ||
-           reducer == REDUCER_ANY || reducer == REDUCER_ALL;
+           reducer == REDUCER_DEVIATION || reducer == REDUCER_ANY || reducer == REDUCER_ALL;
 }
 
 Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, Span span) {
