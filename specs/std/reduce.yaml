@@ -86,7 +86,7 @@ pipelines:
       identity: T
       x: in T[outer, n, inner]
       result: out T[outer, inner]
-    body: fold(as_it_is, f, as_it_is, identity, true, x, result);
+    body: fold(converted, f, as_it_is, identity, true, x, result);
 
   sum: &sum
     doc: The sum of each line.
@@ -102,11 +102,15 @@ pipelines:
   nansum: &nansum
     <<: *sum
     doc: The sum of each line, without its NaNs.
-    body: add_lines(number_or(x, (T)0), result);
+    body: |
+      if (is_float(T) || is_complex(T)) add_lines(number_or(x, (T)0), result);
+      else add_lines(x, result);
   nanprod: &nanprod
     <<: *sum
     doc: The product of each line, without its NaNs.
-    body: multiply_lines(number_or(x, (T)1), result);
+    body: |
+      if (is_float(T) || is_complex(T)) multiply_lines(number_or(x, (T)1), result);
+      else multiply_lines(x, result);
 
   add_lines:
     <<: &any_result

@@ -28,7 +28,9 @@ functions:
     types: [T, A]
     params: {value: T, unused: i64}
     returns: A
-    body: return (A)value;
+    body: |
+      if (is_same(T, A)) return value;
+      else return (A)value;
 
   merge_lanes:
     doc: Gives lane 0 the merge of all lanes in order. Neighbouring lanes are `apart` threads apart.
@@ -287,15 +289,16 @@ pipelines:
                      partial, result);
       if (parts == 1) return;
 
+      // Where the first launch only converted too, and to the same type, this is the same kernel.
       lane_bits = min(floor_log2(parts), max(5, floor_log2(FOLD_BLOCK / inner)));
       auto unused = empty(A, outer, 0, inner);
       i64 steps = ceil_div(parts, load_width(sizeof(A)) << lane_bits);
       width = (i32)min(inner, FOLD_BLOCK >> lane_bits);
       if (inner == 1)
-        fold_rows(as_it_is, merge, finish, identity, ordered, lane_bits, steps, 1, n,
+        fold_rows(converted, merge, finish, identity, ordered, lane_bits, steps, 1, n,
                   partial[:, :, 0], unused, result);
       else
-        fold_columns(as_it_is, merge, finish, identity, ordered, lane_bits, width, parts, 1, n,
+        fold_columns(converted, merge, finish, identity, ordered, lane_bits, width, parts, 1, n,
                      partial, unused, result);
 
   fold_serially:
