@@ -92,7 +92,7 @@ class Case:
 
 
 class FusedCase(Case):
-    """The same along the last axis, where the kernel of the statement that reads it works it out."""
+    """The same along the last axis, worked out by the kernel of the statement that reads it."""
 
     def spec(self, file, type_name, scalars, extents):
         return f"""

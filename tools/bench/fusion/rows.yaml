@@ -7,6 +7,16 @@ pipelines:
     body: |
       auto e = exp(x - max(x, axis=1, keepdims=true));
       y = e / sum(e, axis=1, keepdims=true);
+  row_lengths:
+    params: &each_row {x: "in f32[t, d]", y: "out f32[t]"}
+    body: y = sqrt(sum(x * x, axis=1));
+  row_sums: {params: *each_row, body: "y = sum(x, axis=1);"}
+  row_maxima: {params: *each_row, body: "y = max(x, axis=1);"}
+  column_sums:
+    params: &each_column {x: "in f32[t, d]", y: "out f32[d]"}
+    body: y = sum(x, axis=0);
+  column_maxima: {params: *each_column, body: "y = max(x, axis=0);"}
+
 kernels:
   normalise_rows_by_hand:
     params: *rows
@@ -18,3 +28,8 @@ kernels:
     body: |
       auto e = exp(x[r] - max(x[r]));
       y[r] = e / sum(e);
+  row_lengths_by_hand: {params: *each_row, over: {r: t}, body: "y[r] = sqrt(sum(x[r] * x[r]));"}
+  row_sums_by_hand: {params: *each_row, over: {r: t}, body: "y[r] = sum(x[r]);"}
+  row_maxima_by_hand: {params: *each_row, over: {r: t}, body: "y[r] = max(x[r]);"}
+  column_sums_by_hand: {params: *each_column, over: {c: d}, body: "y[c] = sum(x[:, c]);"}
+  column_maxima_by_hand: {params: *each_column, over: {c: d}, body: "y[c] = max(x[:, c]);"}

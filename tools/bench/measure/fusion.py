@@ -1,8 +1,11 @@
-"""A pipeline's fused expression against the same in eager PyTorch and under torch.compile."""
+"""Whole-array statements against the same in PyTorch, and as `over` kernels."""
 
+import re
 import statistics
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch._inductor.config
@@ -10,19 +13,37 @@ from package import import_package
 from results import Contest, Device
 from torch import Tensor
 
-SPEC = Path(__file__).parent.parent / "fusion/loss.yaml"
+SPECS = Path(__file__).parent.parent / "fusion"
 COUNT = 1 << 28
 ROUNDS = 15
 SLOPE, OFFSET = 1.5, -0.25
 TOLERANCE = 1e-5
-GOALS = {"eager PyTorch": 3, "torch.compile": 0.95}
+ROW_TOLERANCE = 1e-4  # a rival may add a long line in a few long loops
+LOSS_GOALS = {"eager PyTorch": 3, "torch.compile": 0.95}
+ROW_GOALS = {"an over kernel": 0.9}
+
+# Each is far larger than the cache.
+MANY_SHORT, SQUARE, FEW_LONG = (1 << 20, 128), (1 << 15, 4096), (8, 1 << 24)
+ROWS = [MANY_SHORT, SQUARE, (1 << 15, 4097), (2048, 1 << 16), FEW_LONG]
+LINES = [MANY_SHORT, SQUARE, FEW_LONG]
+ROW_JOBS: dict[str, tuple[Callable[[Tensor], Tensor], list[tuple[int, int]]]] = {
+    "normalise_rows": (lambda x: torch.nn.functional.layer_norm(x, x.shape[1:]), ROWS),
+    "softmax": (lambda x: x.softmax(1), ROWS),
+    "row_lengths": (lambda x: torch.linalg.vector_norm(x, dim=1), LINES),
+    "row_sums": (lambda x: x.sum(1), [*LINES, (1, COUNT)]),
+    "row_maxima": (lambda x: x.amax(1), LINES),
+    "column_sums": (lambda x: x.sum(0), [*LINES, (1 << 24, 8)]),
+    "column_maxima": (lambda x: x.amax(0), [*LINES, (1 << 24, 8)]),
+}
+
+Contenders = dict[str, Callable[[], Tensor]]
 
 
 def weighted_error(x: Tensor, y: Tensor, weight: Tensor) -> Tensor:
     return (weight * (SLOPE * x + OFFSET - y).square()).sum()
 
 
-def median_seconds(contenders: dict[str, Callable[[], Tensor]]) -> dict[str, float]:
+def median_seconds(contenders: Contenders) -> dict[str, float]:
     """They take turns, and the host runs ahead, so only the GPU's time counts."""
     turns = list(contenders.values()) * ROUNDS
     marks = [torch.cuda.Event(enable_timing=True) for _ in range(len(turns) + 1)]
@@ -36,38 +57,86 @@ def median_seconds(contenders: dict[str, Callable[[], Tensor]]) -> dict[str, flo
     return {name: statistics.median(times[i::step]) for i, name in enumerate(contenders)}
 
 
-def measure_fusion(kiln: Path) -> Device:
-    package = import_package(kiln, SPEC)
-    torch.manual_seed(1)
-    inputs = [torch.rand(COUNT, device="cuda") for _ in range(3)]
-    total = torch.full((), torch.nan, device="cuda")
-    torch._inductor.config.compile_threads = 1
-    compiled = torch.compile(weighted_error, dynamic=False, fullgraph=True)
+def difference(result: Tensor, reference: Tensor) -> float:
+    """The largest, over the largest value."""
+    return float((result - reference).abs_().max() / reference.abs().max())
 
-    def in_kiln() -> Tensor:
-        package.weighted_error(SLOPE, OFFSET, *inputs, total)
-        return total
 
-    contenders: dict[str, Callable[[], Tensor]] = {
-        "Kiln": in_kiln,
-        "eager PyTorch": lambda: weighted_error(*inputs),
-        "torch.compile": lambda: compiled(*inputs),
-    }
-    totals = {name: float(run()) for name, run in contenders.items()}
+def compete(
+    name: str, contenders: Contenders, size: int, goals: dict[str, float], tolerance: float
+) -> list[Contest]:
+    """Kiln against each of the others. `size` is the bytes that have to move."""
+    ours = contenders["Kiln"]().clone()
+    errors = {twin: difference(ours, run()) for twin, run in contenders.items() if twin != "Kiln"}
     seconds = median_seconds(contenders)
-    package.synchronize()
-    contests = []
-    for twin, goal in GOALS.items():
-        error = abs(totals["Kiln"] / totals[twin] - 1)
-        contest = Contest(
-            "weighted_error",
+    return [
+        Contest(
+            name,
             twin,
-            problem="" if error <= TOLERANCE else f"{totals['Kiln']}, not {totals[twin]}",
+            problem="" if error <= tolerance else f"the results differ by {error:.2g}",
             error=error,
             kiln_seconds=seconds["Kiln"],
             twin_seconds=seconds[twin],
-            bytes=sum(tensor.nbytes for tensor in inputs),
-            speedup_goal=goal,
+            bytes=size,
+            speedup_goal=goals.get(twin, 0),
         )
-        contests.append(contest)
+        for twin, error in errors.items()
+    ]
+
+
+def writing(stub: Callable[..., None], like: Tensor, *arguments: object) -> Callable[[], Tensor]:
+    """The stub with a result of its own as its last argument."""
+    result = torch.full_like(like, torch.nan)
+
+    def run() -> Tensor:
+        stub(*arguments, result)
+        return result
+
+    return run
+
+
+def loss_contests(packages: dict[str, Any]) -> list[Contest]:
+    inputs = [torch.rand(COUNT, device="cuda") for _ in range(3)]
+    torch._inductor.config.compile_threads = 1
+    compiled = torch.compile(weighted_error, dynamic=False, fullgraph=True)
+    contenders = {
+        name: writing(package.weighted_error, inputs[0][0], SLOPE, OFFSET, *inputs)
+        for name, package in packages.items()
+    }
+    contenders["eager PyTorch"] = partial(weighted_error, *inputs)
+    contenders["torch.compile"] = partial(compiled, *inputs)
+    return compete(
+        "weighted_error", contenders, sum(each.nbytes for each in inputs), LOSS_GOALS, TOLERANCE
+    )
+
+
+def row_contests(packages: dict[str, Any], name: str, shape: tuple[int, int]) -> list[Contest]:
+    x = torch.rand(shape, device="cuda")
+    in_torch = partial(ROW_JOBS[name][0], x)
+    like = in_torch()
+    contenders = {twin: writing(getattr(each, name), like, x) for twin, each in packages.items()}
+    contenders["an over kernel"] = writing(getattr(packages["Kiln"], f"{name}_by_hand"), like, x)
+    contenders["eager PyTorch"] = in_torch
+    title = f"{name} {shape[0]} x {shape[1]}"
+    return compete(title, contenders, x.nbytes + like.nbytes, ROW_GOALS, ROW_TOLERANCE)
+
+
+def measure_fusion(kiln: Path, earlier: Path | None, pattern: str) -> Device:
+    def build(spec: str) -> dict[str, Any]:
+        packages = {"Kiln": import_package(kiln, SPECS / spec)}
+        if earlier:
+            packages["earlier Kiln"] = import_package(earlier, SPECS / spec, "earlier_")
+        built.extend(packages.values())
+        return packages
+
+    built: list[Any] = []
+    torch.manual_seed(1)
+    contests = loss_contests(build("loss.yaml")) if re.search(pattern, "weighted_error") else []
+    if names := [name for name in ROW_JOBS if re.search(pattern, name)]:
+        packages = build("rows.yaml")
+        for name in names:
+            for shape in ROW_JOBS[name][1]:
+                contests += row_contests(packages, name, shape)
+    for package in built:
+        package.synchronize()
     return Device(torch.cuda.get_device_name(), contests=contests)

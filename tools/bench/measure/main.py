@@ -17,7 +17,7 @@ from tables import report
 STEPS = {
     "gpu": "kernels against their CUDA C twins",
     "library": "the standard library against CUB, cuBLAS, cuSOLVER and cuRAND",
-    "fusion": "a whole-array expression against eager PyTorch and torch.compile; needs PyTorch",
+    "fusion": "whole-array statements against PyTorch and `over` kernels; needs PyTorch",
     "loops": "plain loops against their twins and NVIDIA's libraries; needs PyTorch",
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
@@ -40,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="the kernels to run")
     parser.add_argument("--out", type=Path, help="for results.json, results.md and speedup.svg")
     parser.add_argument("--keep", action="store_true", help="keep other steps' results in --out")
-    parser.add_argument("--earlier", type=Path, metavar="KILN", help="to time std/reduce against")
+    parser.add_argument("--earlier", type=Path, metavar="KILN", help="a rival in build and fusion")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.steps) - set(STEPS):
@@ -90,7 +90,7 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
     elif step == "fusion":
         from fusion import measure_fusion
 
-        results.fusion = measure_fusion(build / "bin/kiln")
+        results.fusion = measure_fusion(build / "bin/kiln", arguments.earlier, pattern)
     elif step == "loops":
         from loops import measure_loops
 

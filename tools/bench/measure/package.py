@@ -1,6 +1,7 @@
 """Builds a spec for this machine's GPU as a Python package."""
 
 import importlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,9 +11,12 @@ from typing import Any
 import torch
 
 
-def import_package(kiln: Path, spec: Path) -> Any:
+def import_package(kiln: Path, spec: Path, prefix: str = "") -> Any:
+    """A prefix for its name lets it stand beside another build of a spec that imports no file."""
     major, minor = torch.cuda.get_device_capability()
     with tempfile.TemporaryDirectory() as folder:
+        if prefix:
+            spec = Path(shutil.copy(spec, Path(folder) / (prefix + spec.name)))
         options = ["-o", folder, "--python", "--arch", f"sm_{major}{minor}"]
         subprocess.run([str(kiln), "build", str(spec), *options], check=True)
         sys.path.insert(0, folder)
