@@ -177,14 +177,30 @@ pipelines:
   any: &vote
     doc: Whether each line has a value that is not zero.
     types: *all
-    params:
+    params: &votes
       x: in T[outer, n, inner]
       result: out bool[outer, inner]
-    body: fold(is_nonzero, larger, as_it_is, false, false, x, result);
+    body: count_votes(false, x, result);
   all:
     <<: *vote
     doc: Whether each line is free of zeros.
-    body: fold(is_nonzero, smaller, as_it_is, true, false, x, result);
+    body: count_votes(true, x, result);
+
+  count_votes:
+    doc: A sign makes no difference, so integers of one size share their kernels.
+    <<: &ballot {types: [T], params: {needs_all: bool, <<: *votes}}
+    body: |
+      if (!is_integer(T) || !is_signed(T)) fold_votes(needs_all, x, result);
+      else if (sizeof(T) == 1) fold_votes(needs_all, bitcast(u8, x), result);
+      else if (sizeof(T) == 2) fold_votes(needs_all, bitcast(u16, x), result);
+      else if (sizeof(T) == 4) fold_votes(needs_all, bitcast(u32, x), result);
+      else fold_votes(needs_all, bitcast(u64, x), result);
+
+  fold_votes:
+    <<: *ballot
+    body: |
+      if (needs_all) fold(is_nonzero, smaller, as_it_is, true, false, x, result);
+      else fold(is_nonzero, larger, as_it_is, false, false, x, result);
 
   argmin: &place
     doc: The index of each line's first NaN, or else of its first least value.

@@ -56,7 +56,7 @@ def test_extremes_and_their_places():
 
 def test_votes():
     for case in lines.cases(
-        "reduce", {"any": "f32", "all": "bool", "fused any": "f32", "fused all": "i16"}
+        "reduce", {"any": "f32", "all": "bool i32", "fused any": "f32", "fused all": "i16"}
     ):
         for shape in SHAPES + EMPTY:
             rare = np.random.default_rng(shape).random(shape) * shape[1] < 0.7
