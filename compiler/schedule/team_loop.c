@@ -162,6 +162,30 @@ static void open_unless_whole(const Dealer *dealer, Inst *first, Inst *lane, Ins
     ir_else(body, whole);
 }
 
+// A float `sum` adds up each round apart, which makes its error less by a round's terms. Gives what
+// each partial had before, or NULL.
+static InstList start_round(const Dealer *dealer, int count) {
+    Body *body = dealer->team->body;
+    bool has_groups = dealer->loop->loop->may_regroup && count * dealer->at_once > 1;
+    InstList before = {0};
+    LIST_EACH (partial, dealer->partials) {
+        bool is_apart = has_groups && partial->op == OP_ADD && scalar_is_float(partial->reg->type);
+        list_push(body->arena, &before, is_apart ? ir_get(body, partial->reg) : NULL);
+        if (is_apart)
+            ir_set(body, partial->reg, ir_real(body, partial->reg->type, -0.0));
+    }
+    return before;
+}
+
+static void end_round(const Dealer *dealer, const InstList *before) {
+    Body *body = dealer->team->body;
+    for (int i = 0; i < before->count; i++) {
+        Register *reg = dealer->partials->items[i].reg;
+        if (before->items[i])
+            ir_set(body, reg, ir_binary(body, OP_ADD, before->items[i], ir_get(body, reg)));
+    }
+}
+
 // A member takes `count` steps in each round.
 static void emit_steps(const Dealer *dealer, Inst *start, int count) {
     Team *team = dealer->team;
@@ -183,6 +207,7 @@ static void emit_steps(const Dealer *dealer, Inst *start, int count) {
     Inst *first = ir_get(body, next);
     ir_assume(body, ir_binary(body, OP_BELOW, first, dealer->steps));
     Inst *left = ir_binary(body, OP_SUBTRACT, dealer->steps, first);
+    InstList before = start_round(dealer, count);
     if (dealer->at_once == 1 && count > 1)
         open_unless_whole(dealer, first, lane, gap, count);
     // Only a sorted team is sure to have work for most of a long round.
@@ -198,6 +223,7 @@ static void emit_steps(const Dealer *dealer, Inst *start, int count) {
         emit_last_steps(dealer, first, gap, count);
     }
     body->region = &rounds.inst->body;
+    end_round(dealer, &before);
     Inst *stride = ir_with(body, OP_MULTIPLY, team->all_members, count);
     ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, left, stride), rounds.inst);
     ir_set(body, next, ir_binary(body, OP_ADD, first, stride));
