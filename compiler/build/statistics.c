@@ -161,19 +161,19 @@ static Inst *scaled_mean(Body *body, const Average *average, Inst *scale) {
 
 // ---- Variances.
 
-typedef struct FloatFormat {
+typedef struct FloatFields {
     Scalar word;
     int fraction_bits, bias;
-} FloatFormat;
+} FloatFields;
 
-static FloatFormat format_of(const Inst *value) {
-    return value->type == SCALAR_F32 ? (FloatFormat){SCALAR_I32, 23, 127}
-                                     : (FloatFormat){SCALAR_I64, 52, 1023};
+static FloatFields format_of(const Inst *value) {
+    return value->type == SCALAR_F32 ? (FloatFields){SCALAR_I32, 23, 127}
+                                     : (FloatFields){SCALAR_I64, 52, 1023};
 }
 
 // The power of two in a value, or the nearest that is a normal number and has one as reciprocal.
 static Inst *exponent_of(Body *body, Inst *value) {
-    FloatFormat format = format_of(value);
+    FloatFields format = format_of(value);
     Inst *field =
         ir_with(body, OP_SHIFT_RIGHT, ir_bitcast(body, format.word, value), format.fraction_bits);
     Inst *exponent =
@@ -183,7 +183,7 @@ static Inst *exponent_of(Body *body, Inst *value) {
 
 // Two to the power of `sign` times the exponent, in the type of `like`.
 static Inst *power_like(Body *body, const Inst *like, int sign, Inst *exponent) {
-    FloatFormat format = format_of(like);
+    FloatFields format = format_of(like);
     Inst *field = ir_with(body, OP_ADD, ir_with(body, OP_MULTIPLY, exponent, sign), format.bias);
     return ir_bitcast(body, like->type, ir_with(body, OP_SHIFT_LEFT, field, format.fraction_bits));
 }

@@ -113,6 +113,7 @@ static const Operand *in_result(Expander *expander, const Operand *deferred) {
     view->address = call->result->address;
     view->owner = call->result->owner;
     view->origin = call->result->origin;
+    view->cell = call->result->cell;
     return view;
 }
 

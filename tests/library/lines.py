@@ -136,7 +136,8 @@ def build_together(modules):
 
 
 def cases(file, usual, *scalars, types=TYPES):
-    """`usual` maps each function to its types. Those marked with ! are for slow devices too."""
+    """`usual` maps each function to its types. Those marked with ! are for slow devices too, and a
+    function with none is only for an exhaustive run."""
     found, takes_few = [], IS_SLOW or IS_WRAPPED
     for name, listed in usual.items():
         chosen = [word for word in listed.split() if not takes_few or word.endswith("!")]

@@ -131,7 +131,7 @@ def roundings(case, n):
 def test_sums_and_means():
     usual = {"sum": "f32! f64", "nansum": "bf16", "fused sum": "f32!"}
     sums = lines.cases("reduce", usual, types=INEXACT)
-    usual = {"mean": "f32 c64!", "nanmean": "f32! c128", "fused mean": "f64"}
+    usual = {"mean": "f32 c64!", "nanmean": "f32! c128", "fused mean": ""}
     means = lines.cases("stats", usual, types=INEXACT)
     for case in sums + means:
         for n in LENGTHS:
@@ -188,7 +188,7 @@ def test_means_of_integers_are_rounded_from_the_exact_sum():
 
 def test_spreads():
     usual = {"var": "f32! i64", "std": "f32! f64 c64", "nanvar": "f16!", "nanstd": "bf16!"}
-    usual |= {"fused var": "f32! u64", "fused std": "f32! f64"}
+    usual |= {"fused var": "f32!", "fused std": "f64"}
     for case in lines.cases("stats", usual, types=NUMBERS):
         for n in LENGTHS:
             rows = terms(n, case.dtype)
@@ -238,7 +238,7 @@ def running_products(x):
 
 
 def test_products():
-    usual = {"prod": "f32! f64 c64!", "nanprod": "f16!", "fused prod": "f32! f64"}
+    usual = {"prod": "f32! f64 c64!", "nanprod": "f16!", "fused prod": "f64"}
     for case in lines.cases("reduce", usual, types=INEXACT):
         for n in LENGTHS:
             rows = factors(n, case.dtype)

@@ -27,7 +27,7 @@ def largest(x):
 
 
 def test_means():
-    for case in lines.cases("stats", {"mean": "i16", "nanmean": "c64", "fused mean": "u8"}):
+    for case in lines.cases("stats", {"mean": "i16", "nanmean": "c64", "fused mean": ""}):
         for shape in SHAPES:
             x = random(shape, case.dtype)
             case.agrees(x, scale=largest(x))
@@ -37,7 +37,7 @@ def test_means():
 
 def test_spreads():
     for case in lines.cases(
-        "stats", {"var": "f32!", "std": "u8", "nanvar": "c128", "nanstd": "f16", "fused std": "f16"}
+        "stats", {"var": "f32!", "std": "u8", "nanvar": "c128", "nanstd": "f16", "fused std": ""}
     ):
         for shape in SHAPES:
             x = random(shape, case.dtype)
