@@ -78,7 +78,8 @@ static Expr *element_at_index(Expander *expander, const Kernel *kernel, int posi
     int rank = parameter->extents.count;
     Expr *place = use(expander, parameter->variable);
     for (int axis = 0; axis < rank; axis++) {
-        const Variable *index = axis < kernel->over.count ? kernel->over.items[axis].index : column;
+        const Variable *index =
+            column && axis == rank - 1 ? column : kernel->over.items[axis].index;
         place = new_expr(expander, (Expr){EXPR_INDEX,
                                           array_type(expander, parameter->element, rank - axis - 1),
                                           .subscript = {place, use(expander, index)}});
