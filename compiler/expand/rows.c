@@ -187,7 +187,7 @@ void assign_together(Expander *expander, const Assignments *assignments, const c
     }
     int held = expander->held.count;
     Open branch = ir_if(body, suits);
-    launch_assignments(expander, &fitting, rank < fitting.items[0].target->rank,
+    launch_assignments(expander, &fitting, rank < assignments->items[0].target->rank,
                        arena_printf(expander->arena, "%s, and reduces its own rows", remark));
     release_scratch(expander, held);
     ir_else(body, branch);
