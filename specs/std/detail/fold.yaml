@@ -12,8 +12,8 @@ constants:
   FOLD_ROUNDS: 8 # the fewest batches of loads that are worth a part of their own
   FOLD_LOADS: 4 # of up to 16 bytes, that a thread has in flight along a row
   FOLD_DEPTH: 8 # elements that a thread has in flight down a column
-  FOLD_STRIP: 32 # states that a CPU thread keeps side by side along a row,
-  FOLD_WIDE_STRIP: 256 # and across columns
+  FOLD_STRIP: 32 # states that a CPU thread keeps side by side along a row
+  FOLD_WIDE_STRIP: 256 # columns that a core takes at once
   FOLD_SERIAL_SPAN: 8192 # short enough that a float sum stays accurate
   FOLD_SERIAL_TASKS: 256
 
@@ -213,24 +213,13 @@ kernels:
       partial: out A[outer, kept, inner]
       result: out R[outer, inner]
     requires: [span >= 0, span <= 1 << 44, parts <= FOLD_SERIAL_TASKS]
-    grid: ["min(outer, 1 << 16) * ceil_div(inner, FOLD_WIDE_STRIP)", parts]
-    block: [1]
+    over: {o: outer, part: parts, k: inner}
     body: |
-      shared A strip[FOLD_WIDE_STRIP];
-      i64 across = ceil_div(inner, FOLD_WIDE_STRIP), part = get_group_id(1);
-      i64 first = get_group_id(0) % across * FOLD_WIDE_STRIP;
-      i64 width = min(inner - first, FOLD_WIDE_STRIP);
-      i64 each = ceil_div(outer, 1 << 16), start = get_group_id(0) / across * each;
-      for (i64 o = start; o < min(outer, start + each); o++) {
-        for (i64 c = 0; c < width; c++) strip[c] = identity;
-        for (i64 j = part * span; j < min(n, (part + 1) * span); j++)
-          for (i64 c = 0; c < width; c++) strip[c] = merge(strip[c], lift(x[o, j, first + c], j));
-        #pragma unroll 1
-        for (i64 c = 0; c < width; c++) {
-          if (parts == 1) result[o, first + c] = finish(strip[c], n);
-          else partial[o, part, first + c] = strip[c];
-        }
-      }
+      A state = identity;
+      for (i64 j = part * span; j < min(n, (part + 1) * span); j++)
+        state = merge(state, lift(x[o, j, k], j));
+      if (parts == 1) result[o, k] = finish(state, n);
+      else partial[o, part, k] = state;
 
   merge_parts_serially:
     doc: Merges as a balanced tree. The stack holds a subtree for each set bit of the count so far.
