@@ -203,7 +203,7 @@ def test_spreads():
 
 def test_a_spread_as_small_as_the_error_of_the_mean():
     for case in lines.cases("stats", {"fused var": "f32!"}, types=["f32", "f64"]):
-        for n in (5, 1001, 8191, 65533, 65536):
+        for n in lines.sizes([5, 1001], [8191, 65533, 65536]):
             rows = np.repeat(np.linspace(1, 2, 14, dtype=case.dtype)[:, None], n, 1)
             judge(case, rows, np.zeros(len(rows)), 0, 0)
             rows[:, n // 3] = np.nextafter(rows[:, 0], 3)
