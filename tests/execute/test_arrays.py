@@ -92,12 +92,12 @@ kernels:
     over: {i: 1}
     body: y[0] = sum(x); y[1] = prod(x); y[2] = mean(x); y[3] = any(x); y[4] = all(x);
   wide:
-    params: {x: "in i32[n]", z: "in c64[n]", y: "out i64[4]", c: "out c64[3]"}
+    params: {x: "in i32[n]", z: "in c64[n]", y: "out i64[4]", c: "out c64[4]"}
     over: {i: 1}
     body: |
       y[0] = sum(x * x); y[1] = max(x * x); y[2] = argmax(x * x);
       y[3] = sum(copy(x[:2] * x[:2]));
-      c[0] = sum(z * z); c[1] = mean(z); c[2] = var(z);
+      c[0] = sum(z * z); c[1] = mean(z); c[2] = var(z); c[3] = std(z);
   rmsnorm:
     params: {x: "in f16[t, d]", w: "in f16[d]", y: "out f16[t, d]"}
     over: {r: t}
@@ -245,9 +245,9 @@ def test_empty_arrays():
 
 def test_width_and_complex_numbers():
     x, z = np.int32([3, 65536, -70000]), np.complex64([1 + 2j, 3j, 2 - 8j])
-    kernels.wide(x, z, y := fresh(4, "i8"), c := fresh(3, "c8"))
+    kernels.wide(x, z, y := fresh(4, "i8"), c := fresh(4, "c8"))
     same(y, [9 + 2**32 + 70000**2, 70000**2, 2, 9 + 2**32])
-    close(c, [(z * z).sum(), z.mean(), z.var()])
+    close(c, [(z * z).sum(), z.mean(), z.var(), z.std()])
 
 
 def test_norms_and_softmax():
