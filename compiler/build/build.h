@@ -31,6 +31,10 @@ typedef struct Assumptions {
 Body *build_kernel(Arena *arena, Diagnostics *diagnostics, const Program *program,
                    const Kernel *kernel, const Assumptions *assumptions);
 
+// A function of scalars, alone. It loads each parameter from a memory that has its position, and
+// ends by storing its result.
+Body *build_function(Arena *arena, const Program *program, const Function *function);
+
 // The part of a stub that refuses bad arguments, and the values that it works out on the way.
 typedef struct StubValues {
     Inst *over[MAX_RANK]; // never negative

@@ -177,3 +177,26 @@ Value build_call(Builder *builder, const Expr *expr) {
                                    expr->call.arguments.items[i]);
     return call_once(builder, expr, chosen, places);
 }
+
+Body *build_function(Arena *arena, const Program *program, const Function *function) {
+    const Kernel *nobody = NEW(arena, Kernel, .name = function->name);
+    Builder builder = {arena, body_new(arena, nobody), program, nobody, &(Frame){0}};
+    const Type *type = function->type->element;
+    int count = function->parameters.count;
+    Place *places = NEW_ARRAY(arena, Place, count + 1);
+    for (int i = 0; i <= count; i++) {
+        Memory *memory = ir_memory(builder.body, SPACE_GLOBAL, type->size, type->size);
+        memory->parameter = i;
+        memory->written = i == count;
+        places[i] = place_in(&builder, memory, type);
+        if (i == count)
+            break;
+        Value argument = read_place(&builder, places[i]);
+        places[i] = pass_value(&builder, type, &argument);
+    }
+    Place result = new_local(&builder, type, NULL);
+    inline_function(&builder, function, places, result);
+    Value value = read_place(&builder, result);
+    write_place(&builder, places[count], &value);
+    return builder.body;
+}

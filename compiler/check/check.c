@@ -99,6 +99,21 @@ static void offer_the_rest(Checker *checker) {
     }
 }
 
+static void check_cpu_math(Checker *checker) {
+    for (int which = 0; which < PRIMITIVE_COUNT; which++)
+        for (int wide = 0; wide < 2; wide++) {
+            if (!checker->uses_math[which][wide])
+                continue;
+            const char *name = phrase(checker, "%s_on_cpu", primitive_info[which].name);
+            Symbol *symbol = find_in_prelude(checker, name);
+            const Type *type = wide ? TYPE(F64) : TYPE(F32);
+            const Type **types = arena_copy(checker->arena, &type, sizeof type);
+            Instance *instance = symbol ? instantiate(checker, symbol, types, symbol->span) : NULL;
+            checker->program->cpu_math[which][wide] = instance ? &instance->function : NULL;
+        }
+    check_queued_bodies(checker);
+}
+
 static void check_each(Checker *checker, SymbolKind kind, void (*check)(Checker *, Symbol *)) {
     LIST_EACH (symbol, &checker->root->symbols)
         if ((*symbol)->kind == kind)
@@ -120,6 +135,7 @@ Program *check_program(Arena *arena, Diagnostics *diagnostics, const Spec *spec,
     check_each(&checker, SYMBOL_KERNEL, check_kernel);
     check_each(&checker, SYMBOL_FUNCTION, check_function);
     offer_to_kernels(&checker);
+    check_cpu_math(&checker);
     check_call_graph(&checker);
     offer_the_rest(&checker);
     // The structs of files that whole-array functions brought in are no part of the header.

@@ -117,6 +117,8 @@ typedef struct Program {
     LIST(Constant) constants;    // its own
     LIST(Candidates) candidates; // for each function type that a parameter or a variable has
     LIST(Kernel *) kernels;      // its own
+    // The prelude's functions that the CPU has in place of libm's, in f32 and f64; or NULL.
+    const Function *cpu_math[PRIMITIVE_COUNT][2];
 } Program;
 
 // NULL if no value of that type is ever made.

@@ -136,6 +136,11 @@ static Ref emit_operation(Emitter *emitter, const Inst *inst, Operands in) {
     }
 }
 
+Ref emit_on_values(Emitter *emitter, const Inst *inst, const Ref *operands) {
+    Scalar type = inst->operands[inst->count - 1]->type;
+    return emit_operation(emitter, inst, (Operands){operands[0], operands[1], operands[2], type});
+}
+
 Ref emit_arithmetic(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     bool narrows = inst->narrow && can_narrow(inst);

@@ -11,7 +11,7 @@ static Ref half_to_f32(Unit *unit, Ref value, Scalar from) {
     LLVMBuilderRef builder = unit->builder;
     LLVMTypeRef f32 = value_type(unit, SCALAR_F32);
     if (from == SCALAR_F16)
-        return lacks_f16_conversions(unit) ? widen_f16(unit, value)
+        return is_for_old_x86(unit) ? widen_f16(unit, value)
                                            : LLVMBuildFPExt(builder, value, f32, "");
     Ref bits = LLVMBuildShl(builder, LLVMBuildZExt(builder, value, unit->i32, ""),
                             constant_i32(unit, 16), "");
@@ -84,7 +84,7 @@ static Ref to_half(Unit *unit, Ref value, Scalar from, Scalar to) {
     value = emit_conversion(unit, value, from, f32_holds_it ? SCALAR_F32 : SCALAR_F64);
     if (!f32_holds_it)
         value = f64_to_odd_f32(unit, value);
-    if (to == SCALAR_F16 && lacks_f16_conversions(unit))
+    if (to == SCALAR_F16 && is_for_old_x86(unit))
         return narrow_to_f16(unit, value);
     if (to == SCALAR_F16 && (LLVMIsASIToFPInst(value) || LLVMIsAUIToFPInst(value)))
         value = overflow_as_f16(unit, value);

@@ -13,7 +13,7 @@ enum {
 };
 
 // Stubs are built for the baseline, whatever --cpu says.
-bool lacks_f16_conversions(const Unit *unit) {
+bool is_for_old_x86(const Unit *unit) {
     if (!unit->machine->is_x86)
         return false;
     const char *cpu = unit->machine->cpu, attribute[] = "target-cpu";

@@ -244,6 +244,7 @@ ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPl
     if (kernel->probed)
         lower_worker(&unit, kernel, kernel->probed);
     lower_stub(&unit, kernel);
+    keep_cpu_math(&unit);
     debug_close(&unit);
     unit_close(&unit);
     return unit.imports;

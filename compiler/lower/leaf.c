@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-static Ref constant_value(Unit *unit, const Inst *inst) {
+Ref emit_constant(Unit *unit, const Inst *inst) {
     LLVMTypeRef type = value_type(unit, inst->type);
     if (!scalar_is_float(inst->type))
         return LLVMConstInt(type, inst->bits, scalar_is_signed(inst->type));
@@ -96,7 +96,7 @@ Ref coordinate_value(Emitter *emitter, Coordinate coordinate, int axis) {
 
 Ref value_of(Emitter *emitter, const Inst *inst) {
     if (inst->op == OP_CONSTANT)
-        return constant_value(emitter->unit, inst);
+        return emit_constant(emitter->unit, inst);
     if (inst->op == OP_INPUT)
         return input_value(emitter, inst->input, inst->type);
     if (inst->op != OP_COORDINATE)

@@ -22,6 +22,8 @@ typedef LIST(ImageKind) ImageKindList;
 // resolutions of all but the three kinds below.
 ResolutionList lower_for_host(Machine *machine, const Plan *plan, const KernelPlan *kernel,
                               ImageKindList images);
+// Adds the math functions that a host's unit calls once it is optimised. False after an error.
+bool define_cpu_math(Machine *machine, const Plan *plan);
 
 // What a host's unit defines, which is to become the kernel's `symbol`.
 extern const char unit_entry_symbol[];

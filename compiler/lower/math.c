@@ -1,4 +1,4 @@
-// Lowers math primitives to intrinsics, libdevice or libm.
+// Lowers math primitives to intrinsics, libdevice, the prelude's functions for the CPU, or libm.
 #include "lower/unit.h"
 
 static const char *const intrinsic_names[] = {
@@ -10,6 +10,10 @@ static const char *const intrinsic_names[] = {
     [PRIMITIVE_CLZ] = "llvm.ctlz",    [PRIMITIVE_CTZ] = "llvm.cttz",
 };
 
+const char *math_intrinsic(Primitive which) {
+    return intrinsic_names[which];
+}
+
 static bool needs_more_bits(Primitive which, Scalar type) {
     if (type == SCALAR_F32)
         return which == PRIMITIVE_TGAMMA || which == PRIMITIVE_LGAMMA;
@@ -17,7 +21,7 @@ static bool needs_more_bits(Primitive which, Scalar type) {
            which == PRIMITIVE_LOG10 || which == PRIMITIVE_EXP10 || which == PRIMITIVE_LGAMMA;
 }
 
-static Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
+Ref call_libm(Unit *unit, const Inst *inst, Ref *operands) {
     Primitive which = precise_form(inst->primitive);
     LLVMTypeRef type = value_type(unit, inst->type);
     LLVMTypeRef used = type;
@@ -50,6 +54,8 @@ static Ref call_library(Unit *unit, const Inst *inst, bool is_fast, Ref *operand
                          primitive_info[precise_form(inst->primitive)].name, is_single ? "f" : "");
         return call_named(unit, name, type, inst->count, operands);
     }
+    if (has_cpu_math(unit, inst))
+        return call_cpu_math(unit, inst, operands);
     if (inst->primitive != PRIMITIVE_RSQRT)
         return call_libm(unit, inst, operands);
     return LLVMBuildFDiv(unit->builder, LLVMConstReal(type, 1),

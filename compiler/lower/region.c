@@ -41,7 +41,7 @@ Ref new_alloca(Emitter *emitter, LLVMTypeRef type, unsigned alignment) {
     return slot;
 }
 
-static void weigh(const Unit *unit, Ref branch, int taken, int not_taken) {
+void weigh_branch(const Unit *unit, Ref branch, int taken, int not_taken) {
     LLVMMetadataRef weights[] = {metadata_text(unit, "branch_weights"),
                                  LLVMValueAsMetadata(constant_i32(unit, taken)),
                                  LLVMValueAsMetadata(constant_i32(unit, not_taken))};
@@ -50,7 +50,7 @@ static void weigh(const Unit *unit, Ref branch, int taken, int not_taken) {
 
 void branch_unless(Emitter *emitter, Ref condition, LLVMBasicBlockRef rarely) {
     LLVMBasicBlockRef next = new_block(emitter);
-    weigh(emitter->unit, LLVMBuildCondBr(emitter->builder, condition, next, rarely), USUAL_WEIGHT,
+    weigh_branch(emitter->unit, LLVMBuildCondBr(emitter->builder, condition, next, rarely), USUAL_WEIGHT,
           1);
     LLVMPositionBuilderAtEnd(emitter->builder, next);
 }
@@ -101,7 +101,7 @@ static void emit_if(Emitter *emitter, const Inst *inst) {
     Ref branch =
         LLVMBuildCondBr(emitter->builder, value_of(emitter, inst->operands[0]), then, otherwise);
     if (inst->unlikely)
-        weigh(emitter->unit, branch, 1, USUAL_WEIGHT);
+        weigh_branch(emitter->unit, branch, 1, USUAL_WEIGHT);
     LLVMPositionBuilderAtEnd(emitter->builder, then);
     emit_then_go(emitter, &inst->body, after);
     LLVMPositionBuilderAtEnd(emitter->builder, otherwise);
@@ -135,9 +135,10 @@ static LLVMMetadataRef hint(const Unit *unit, const char *name, LLVMMetadataRef 
                          value ? 2 : 1);
 }
 
-void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRef group) {
+void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRef group,
+               int interleaving) {
     int unroll = loop->cold ? 1 : loop->unroll;
-    LLVMMetadataRef hints[4] = {LLVMTemporaryMDNode(unit->context, NULL, 0)};
+    LLVMMetadataRef hints[5] = {LLVMTemporaryMDNode(unit->context, NULL, 0)};
     int count = 1;
     if (unroll == 1)
         hints[count++] = hint(unit, "llvm.loop.unroll.disable", NULL);
@@ -147,6 +148,9 @@ void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRe
     if (loop->cold)
         hints[count++] =
             hint(unit, "llvm.loop.vectorize.width", LLVMValueAsMetadata(constant_i32(unit, 1)));
+    if (interleaving)
+        hints[count++] = hint(unit, "llvm.loop.interleave.count",
+                              LLVMValueAsMetadata(constant_i32(unit, interleaving)));
     if (loop->independent)
         hints[count++] = hint(unit, "llvm.loop.parallel_accesses", group);
     LLVMMetadataRef node = metadata_list(unit, hints, count);
@@ -164,7 +168,8 @@ static void emit_loop(Emitter *emitter, const Inst *inst) {
     LLVMPositionBuilderAtEnd(emitter->builder, head);
     Ref back_edge = emit_then_go(emitter, &inst->body, head);
     if (back_edge)
-        hint_loop(emitter->unit, back_edge, inst->loop, emitter->independent);
+        hint_loop(emitter->unit, back_edge, inst->loop, emitter->independent,
+                  interleaving_for_math(emitter->unit, inst));
     emitter->independent = outer;
     LLVMPositionBuilderAtEnd(emitter->builder, after);
 }

@@ -84,24 +84,42 @@ Emitter emitter_open(Unit *unit, const KernelPlan *kernel, const Variant *varian
 void emit_body(Emitter *emitter);
 LLVMBasicBlockRef new_block(const Emitter *emitter);
 Ref new_alloca(Emitter *emitter, LLVMTypeRef type, unsigned alignment);
+void weigh_branch(const Unit *unit, Ref branch, int taken, int not_taken);
 void branch_unless(Emitter *emitter, Ref condition, LLVMBasicBlockRef rarely);
 // `group` is the access group of an independent loop's loads and stores.
-void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRef group);
+void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRef group,
+               int interleaving);
 void stop_thread(Emitter *emitter);
 Ref register_address(Emitter *emitter, const Register *reg);
 
 // ---- leaf.c, arithmetic.c, convert.c, math.c
+Ref emit_constant(Unit *unit, const Inst *inst);
 Ref value_of(Emitter *emitter, const Inst *inst);
 Ref input_value(Emitter *emitter, Input input, Scalar type);
 Ref coordinate_value(Emitter *emitter, Coordinate coordinate, int axis);
 Ref emit_arithmetic(Emitter *emitter, const Inst *inst);
+// The same on given operands, which may be vectors unless it converts.
+Ref emit_on_values(Emitter *emitter, const Inst *inst, const Ref *operands);
 Ref emit_conversion(Unit *unit, Ref value, Scalar from, Scalar to);
 Ref emit_extreme(Unit *unit, bool is_min, Scalar type, Ref left, Ref right);
 Ref emit_math(Emitter *emitter, const Inst *inst);
+const char *math_intrinsic(Primitive which);
+Ref call_libm(Unit *unit, const Inst *inst, Ref *operands);
+
+// ---- cpu_math.c, lanes.c
+// Whether the prelude works out this instruction, in the function that is being made.
+bool has_cpu_math(const Unit *unit, const Inst *inst);
+Ref call_cpu_math(Unit *unit, const Inst *inst, Ref *operands);
+// How many vectors a pass of an OP_LOOP should take for the sake of those calls, or 0.
+int interleaving_for_math(Unit *unit, const Inst *loop);
+// Keeps LLVM from dropping the forms that nothing calls yet. For a unit that is complete.
+void keep_cpu_math(Unit *unit);
+// For a body from build_function. The function's type gives the lanes, and a mask may come last.
+void lower_for_lanes(Unit *unit, const Body *body, Ref function);
 
 // ---- half.c
-// Whether the function that is being made needs the two below.
-bool lacks_f16_conversions(const Unit *unit);
+// Whether the function that is being made has no fused products, and needs the two below.
+bool is_for_old_x86(const Unit *unit);
 Ref widen_f16(Unit *unit, Ref value);
 Ref narrow_to_f16(Unit *unit, Ref value);
 

@@ -140,7 +140,7 @@ static void end_count(const Worker *worker, Ref counter, Ref end) {
     LLVMAddIncoming(counter, &next, &last, 1);
     Ref branch = LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntSLT, next, end, ""),
                                  LLVMGetInstructionParent(counter), after);
-    hint_loop(worker->unit, branch, &(Loop){.unroll = 1}, NULL);
+    hint_loop(worker->unit, branch, &(Loop){.unroll = 1}, NULL, 0);
     LLVMPositionBuilderAtEnd(builder, after);
 }
 

@@ -198,6 +198,15 @@ static LLVMErrorRef run_passes(const Machine *machine, LLVMPassBuilderOptionsRef
     return LLVMRunPasses(machine->module, passes, machine->target, options);
 }
 
+static bool passes_succeeded(const Machine *machine, LLVMErrorRef error) {
+    if (!error)
+        return true;
+    char *message = LLVMGetErrorMessage(error);
+    report_bug(machine, "optimising", message);
+    LLVMDisposeErrorMessage(message);
+    return false;
+}
+
 bool machine_optimise(Machine *machine) {
     char *message;
     bool broken = LLVMVerifyModule(machine->module, LLVMReturnStatusAction, &message);
@@ -212,12 +221,14 @@ bool machine_optimise(Machine *machine) {
     LLVMPassBuilderOptionsSetSLPVectorization(options, !machine->architecture);
     LLVMErrorRef error = run_passes(machine, options);
     LLVMDisposePassBuilderOptions(options);
-    if (!error)
-        return true;
-    message = LLVMGetErrorMessage(error);
-    report_bug(machine, "optimising", message);
-    LLVMDisposeErrorMessage(message);
-    return false;
+    return passes_succeeded(machine, error);
+}
+
+bool machine_promote_variables(Machine *machine, LLVMValueRef function) {
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPassesOnFunction(function, "mem2reg", machine->target, options);
+    LLVMDisposePassBuilderOptions(options);
+    return passes_succeeded(machine, error);
 }
 
 Bytes machine_print(const Machine *machine) {

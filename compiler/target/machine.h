@@ -29,6 +29,8 @@ bool machine_link_libdevice(Machine *machine, const char *path);
 void machine_tidy_only(const Machine *machine, LLVMValueRef function);
 void machine_keep_unoptimised(const Machine *machine, LLVMValueRef function);
 bool machine_optimise(Machine *machine);
+// All that is done to a function that is added after that.
+bool machine_promote_variables(Machine *machine, LLVMValueRef function);
 Bytes machine_print(const Machine *machine);
 Bytes machine_bitcode(const Machine *machine);
 // PTX for a GPU, and an object file for the host.

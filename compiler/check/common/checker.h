@@ -162,6 +162,7 @@ typedef struct Checker {
     int type_tests;   // how many have been met, to tell whether a condition holds one
     int depth, definition_depth, generic_count, evaluation_steps, suggestions;
     int64_t data_bytes;
+    bool uses_math[PRIMITIVE_COUNT][2]; // which functions of libm, in f32 and f64
     PendingValue *exhausted; // once the module has used up its memory: stands for all that is left
 } Checker;
 

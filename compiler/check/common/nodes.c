@@ -146,6 +146,8 @@ Expr *make_primitive(Checker *checker, Primitive which, const Type *type, ExprLi
     Expr *expr = new_expr(checker, EXPR_PRIMITIVE, type, span);
     expr->primitive.which = which;
     expr->primitive.arguments = arguments;
+    if (primitive_is(precise_form(which), IN_LIBRARY))
+        checker->uses_math[precise_form(which)][lane_of(type)->size == 8] = true;
     Expr *folded = fold_primitive(checker, expr, false);
     return folded ? folded : expr;
 }

@@ -109,7 +109,8 @@ static void store_code(Compilation *compilation, Arena *arena, const UnitCode *c
 static bool generate(UnitWork *work) {
     Machine *machine = &work->machine;
     const char *libdevice = work->compilation->options->toolkit.libdevice;
-    if (!machine_link_libdevice(machine, libdevice) || !machine_optimise(machine))
+    if (!machine_link_libdevice(machine, libdevice) || !machine_optimise(machine) ||
+        !define_cpu_math(machine, work->compilation->plan))
         return false;
     if (is_listed(work->compilation, work->target))
         work->code.bitcode = machine_bitcode(machine);
