@@ -23,7 +23,7 @@ class Fit:
     name: str
     doc: str
     interval: tuple[float, float]
-    terms: tuple[int, int]  # in f32 and in f64
+    terms: tuple[int, int]  # in f32 and in f64, where 0 leaves it out
     target: Function
     weight: Function  # what an error of 1 in the polynomial does to the result, relatively
 
@@ -50,6 +50,17 @@ def even(name: str, function: Function, end: float, terms: tuple[int, int]) -> F
     )
 
 
+def plain_log(base: int, terms: int) -> Fit:
+    return Fit(
+        f"PLAIN_LOG{base}",
+        f"log{base}(1 + x) = x P(x)",
+        FRACTIONS,
+        (terms, 0),
+        lambda x: mp.log(1 + x, base) / x,
+        lambda x: x / mp.log(1 + x, base),
+    )
+
+
 def scaled_erfc(t: mpf) -> mpf:
     x = 3 * (1 + t) / (1 - t)
     return mp.erfc(x) * mp.exp(x * x) * (1 + 2 * x)
@@ -61,6 +72,7 @@ def log_series(z: mpf) -> mpf:
 
 # Each a little past what its reduction gives, since that rounds.
 HALF_LN_2, QUARTER_PI, LOG_END = 0.3467, 0.79, 0.3432
+FRACTIONS = (-0.293, 0.4143)
 
 FITS = [
     Fit(
@@ -83,14 +95,31 @@ FITS = [
         "EXPM1",
         "expm1(x) = x + x^2 P(x)",
         (-HALF_LN_2, HALF_LN_2),
-        (6, 11),
+        (5, 11),
         lambda x: (mp.expm1(x) - x) / x**2,
         lambda x: x**2 / mp.expm1(x),
     ),
-    odd("SINH", mp.sinh, HALF_LN_2, (3, 5)),
+    odd("SINH", mp.sinh, HALF_LN_2, (2, 5)),
     even("COSH", mp.cosh, HALF_LN_2, (3, 5)),
-    odd("TANH", mp.tanh, 0.8, (6, 14)),
-    Fit("LOG", "2 atanh(s / 2) = s + s^3 P(s^2)", (0, LOG_END**2), (3, 7), log_series, lambda z: z),
+    odd("TANH", mp.tanh, HALF_LN_2 / 2, (3, 6)),
+    Fit(
+        "LOG",
+        "2 atanh(s) = 2 s + s^3 P(s^2)",
+        (0, LOG_END**2 / 4),
+        (3, 7),
+        lambda z: 8 * log_series(4 * z),
+        lambda z: z / 2,
+    ),
+    Fit(
+        "PLAIN_LOG",
+        "log(1 + x) = x + x^2 P(x)",
+        FRACTIONS,
+        (8, 0),
+        lambda x: (mp.log1p(x) - x) / x**2,
+        lambda x: x**2 / mp.log1p(x),
+    ),
+    plain_log(2, 10),
+    plain_log(10, 9),
     Fit(
         "LONG_LOG",
         "2 atanh(s / 2) = s + s^3 / 12 + s^5 P(s^2)",
@@ -102,16 +131,16 @@ FITS = [
     Fit(
         "CBRT",
         "cbrt(1 + x) is roughly P(x)",
-        (-0.293, 0.4143),
-        (3, 7),
+        FRACTIONS,
+        (3, 6),
         lambda x: mp.cbrt(1 + x),
         lambda x: 1 / mp.cbrt(1 + x),
     ),
     odd("SIN", mp.sin, QUARTER_PI, (3, 6)),
     even("COS", mp.cos, QUARTER_PI, (4, 7)),
-    odd("TAN", mp.tan, QUARTER_PI, (7, 14)),
+    odd("TAN", mp.tan, QUARTER_PI, (6, 14)),
     odd("ASIN", mp.asin, 0.5, (5, 12)),
-    odd("ATAN", mp.atan, 1, (8, 20)),
+    odd("ATAN", mp.atan, 1, (8, 19)),
     Fit(
         "ERF",
         "erf(x) = x + x P(x^2)",
@@ -158,6 +187,8 @@ def main() -> None:
     for fit in FITS:
         print(f"  # {fit.doc}")
         for terms, width, bits, digits in zip(fit.terms, (32, 64), (24, 53), (9, 17), strict=True):
+            if not terms:
+                continue
             coefficients, error = solve(fit, terms, bits)
             listed = ", ".join(f"{float(c):.{digits - 1}e}" for c in coefficients)
             print(f"  {fit.name}_{width}: # error {float(error):.2g}\n    type: f{width}[{terms}]")

@@ -6,8 +6,6 @@
 #include "transform/transform.h"
 
 #include <stdlib.h>
-#include <stdio.h>
-#include "ir/text.h"
 #include <string.h>
 
 enum {
@@ -104,7 +102,6 @@ static bool calls_cpu_math(Inst *inst, void *unit) {
 }
 
 int interleaving_for_math(Unit *unit, const Inst *loop) {
-    if (getenv("IL")) return atoi(getenv("IL"));
     bool pays = !loop->loop->cold && !region_has(&loop->body, OP_LOOP) &&
                 region_cost(&loop->body) <= MOST_INTERLEAVED &&
                 region_any(&loop->body, calls_cpu_math, unit);
@@ -133,7 +130,7 @@ void keep_cpu_math(Unit *unit) {
     LLVMSetSection(keeper, "llvm.metadata");
 }
 
-static Ref take_lanes(Unit *unit, Ref first, Ref second, unsigned start, unsigned count) {
+Ref take_lanes(Unit *unit, Ref first, Ref second, unsigned start, unsigned count) {
     Ref *positions = NEW_ARRAY(unit->arena, Ref, count);
     for (unsigned i = 0; i < count; i++)
         positions[i] = constant_i32(unit, start + i);
@@ -213,7 +210,6 @@ static const Body *straight_body(Unit *unit, const Function *function) {
     simplify(body, &options);
     count_loops(body);
     unroll_and_promote(body, &options);
-    if (getenv("DUMP")) fputs(print_body(unit->arena, body, "", true), stderr);
     return body;
 }
 

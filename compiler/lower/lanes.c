@@ -101,6 +101,20 @@ static Ref lanes_under(Widener *widener, const Guard *guard) {
     return guard->outer ? LLVMBuildAnd(builder, own, lanes_under(widener, guard->outer), "") : own;
 }
 
+// Joins the vectors first, since x86 would otherwise pack all their lanes into bytes.
+static Ref any_lane(const Widener *widener, Ref bits) {
+    Unit *unit = widener->unit;
+    LLVMTypeRef real = LLVMGetElementType(LLVMTypeOf(LLVMGetFirstParam(widener->function)));
+    bool is_single = LLVMGetTypeKind(real) == LLVMFloatTypeKind;
+    Ref words = LLVMBuildSExt(unit->builder, bits,
+                              LLVMVectorType(is_single ? unit->i32 : unit->i64, widener->lanes), "");
+    for (unsigned half = widener->lanes / 2; half >= (is_single ? 8 : 4); half /= 2)
+        words = LLVMBuildOr(unit->builder, take_lanes(unit, words, words, 0, half),
+                            take_lanes(unit, words, words, half, half), "");
+    bits = LLVMBuildICmp(unit->builder, LLVMIntSLT, words, LLVMConstNull(LLVMTypeOf(words)), "");
+    return call_intrinsic(unit, "llvm.vector.reduce.or", LLVMTypeOf(bits), 1, &bits);
+}
+
 static void widen_region(Widener *widener, const Region *region, const Guard *guard);
 
 static void widen_branch(Widener *widener, const Region *region, const Guard *guard) {
@@ -110,8 +124,7 @@ static void widen_branch(Widener *widener, const Region *region, const Guard *gu
     Ref any = lanes_under(widener, guard);
     if (widener->wanted)
         any = LLVMBuildAnd(unit->builder, any, widener->wanted, "");
-    if (widener->lanes > 1)
-        any = call_intrinsic(unit, "llvm.vector.reduce.or", LLVMTypeOf(any), 1, &any);
+    any = widener->lanes > 1 ? any_lane(widener, any) : any;
     LLVMBasicBlockRef taken = add_block(widener), after = add_block(widener);
     weigh_branch(unit, LLVMBuildCondBr(unit->builder, any, taken, after), 1, 1000);
     LLVMPositionBuilderAtEnd(unit->builder, taken);

@@ -114,6 +114,8 @@ Ref call_cpu_math(Unit *unit, const Inst *inst, Ref *operands);
 int interleaving_for_math(Unit *unit, const Inst *loop);
 // Keeps LLVM from dropping the forms that nothing calls yet. For a unit that is complete.
 void keep_cpu_math(Unit *unit);
+// `count` lanes from `start` on, of two vectors end to end.
+Ref take_lanes(Unit *unit, Ref first, Ref second, unsigned start, unsigned count);
 // For a body from build_function. The function's type gives the lanes, and a mask may come last.
 void lower_for_lanes(Unit *unit, const Body *body, Ref function);
 

@@ -85,15 +85,24 @@ functions:
 
   tanh_on_cpu:
     <<: *one
+    doc: By the rule for a sum, since tanh(k ln(2) / 2) is (2^k - 1) / (2^k + 1).
     body: |
-      T size = abs(x), z = x * x;
-      T near = size + size * (z * polynomial(z, TANH_32, TANH_64));
-      T twice = 2 * where(size > 20, (T)20, size);
-      T shifted = twice * LOG2_E + shifter(x), k = unshifted(shifted);
-      T r = twice - k * LN_2 - k * rest_in(x, LN_2, LN_2_REST);
-      T scale = with_exponent_added((T)1, shifted);
-      T far = 1 - 2 / (scale * (r + r * r * polynomial(r, EXP_32, EXP_64)) + (scale + 1));
-      return times_sign(where(size < 0.8, near, far), x);
+      T size = where(abs(x) > 20, (T)20, abs(x));
+      T shifted = size * (2 * LOG2_E) + shifter(x), k = unshifted(shifted);
+      T r = size - k * (LN_2 / 2), z = r * r, series = polynomial(z, TANH_32, TANH_64);
+      T more = with_exponent_added((T)1, shifted) + 1, less = more - 2, y; // even if that rounds
+      if (sizeof(T) == 4) {
+        T small = r * z * series + r;
+        y = (more * small + less) / (less * small + more);
+      } else {
+        // The quotient's remainder corrects it.
+        T low = k * rest_in(x, LN_2 / -2, LN_2_REST / -2), tail = r * z * series + low;
+        T small = r + tail, inverse = 1 / (less * small + more);
+        y = (more * small + less) * inverse;
+        T slope = more - y * less;
+        y += (tail * slope + (r * slope + (less - y * more))) * inverse;
+      }
+      return times_sign(y, x);
 
   positive_erfc:
     <<: *one

@@ -19,13 +19,25 @@ functions:
     body: return (T)(value - (T)value + rest);
 
   horner:
+    doc: A long polynomial's later terms go in two chains, which are half as long to wait for.
     types: [T]
     params: {x: T, c: "in T[n]"}
     returns: T
     body: |
       T total = c[n - 1];
+      i64 last = n - 2;
+      if (sizeof(T) == 8 && n >= 7) {
+        T other = c[n - 2];
+        last = 1 - n % 2;
+        #pragma unroll
+        for (i64 i = 1; i < (n - 1) / 2; i++) {
+          total = total * (x * x) + c[n - 1 - 2 * i];
+          other = other * (x * x) + c[n - 2 - 2 * i];
+        }
+        total = total * x + other;
+      }
       #pragma unroll
-      for (i64 i = n - 2; i >= 0; i--) total = total * x + c[i];
+      for (i64 i = last; i >= 0; i--) total = total * x + c[i];
       return total;
 
   polynomial:

@@ -1,59 +1,55 @@
 # The CPU's logarithms, what is made of them, and roots. See cpu_floats.yaml.
-constants:
-  # A short part, which any exponent multiplies exactly, and the rest.
-  SHORT_LN_2_32: {type: "f32[2]", value: [0.693145751953125, 1.428606765330187e-06]}
-  SHORT_LN_2_64: {type: "f64[2]", value: [0.6931471805598903, 5.497923018708371e-14]}
-  SHORT_LOG10_2_32: {type: "f32[2]", value: [0.301025390625, 4.605039066518657e-06]}
-  SHORT_LOG10_2_64: {type: "f64[2]", value: [0.30102999566395283, 2.8363394551044964e-14]}
-
 functions:
-  times_part:
+  times_ln_2:
+    doc: |
+      plus + x times a part of ln(2). The high one is short, so that any exponent multiplies it
+      exactly, and rounded down, so that an infinite one gives products of one sign.
     types: [T]
-    params: {x: T, part: i32, in_f32: "in f32[2]", in_f64: "in f64[2]", plus: T}
+    params: {x: T, is_high: bool, plus: T}
     returns: T
     body: |
-      if (sizeof(T) == 4) return x * in_f32[part] + plus;
-      else return x * in_f64[part] + plus;
-
-  times_ln_2:
-    types: [T]
-    params: {x: T, part: i32, plus: T}
-    returns: T
-    body: return times_part(x, part, SHORT_LN_2_32, SHORT_LN_2_64, plus);
+      const T HIGH = sizeof(T) == 4 ? 0.693145751953125 : 0.6931471805598903;
+      const T LOW = sizeof(T) == 4 ? 1.428606765330187e-06 : 5.497923018708371e-14;
+      return x * where(is_high, HIGH, LOW) + plus;
 
   log_less_linear:
     <<: &one {types: [T], params: {x: T}, returns: T}
     doc: log(1 + x) - x, for an x from split_exponent.
     body: |
-      T half_x = 0.5 * x, s = x / (1 + half_x), z = s * s;
-      return s * (z * polynomial(z, LOG_32, LOG_64) - half_x);
+      T s = x / (2 + x), z = s * s;
+      return s * (z * polynomial(z, LOG_32, LOG_64) - x);
 
   log_on_cpu:
     <<: *one
     body: |
       T e, f = split_exponent(x, e);
-      return times_ln_2(e, 0, f + times_ln_2(e, 1, log_less_linear(f)));
+      if (sizeof(T) == 4) return e * LN_2 + (f * f * horner(f, PLAIN_LOG_32) + f);
+      else return times_ln_2(e, true, f + times_ln_2(e, false, log_less_linear(f)));
 
   log2_on_cpu:
     <<: *one
     body: |
       T e, f = split_exponent(x, e);
-      return e + (f * LOG2_E + (log_less_linear(f) * LOG2_E + f * rest_in(x, LOG2_E, LOG2_E_REST)));
+      if (sizeof(T) == 4) return f * horner(f, PLAIN_LOG2_32) + e;
+      else return e + (f * LOG2_E + (log_less_linear(f) * LOG2_E + f * LOG2_E_REST));
 
   log10_on_cpu:
     <<: *one
     body: |
       T e, f = split_exponent(x, e);
-      T low = log_less_linear(f) * LOG10_E + f * rest_in(x, LOG10_E, LOG10_E_REST);
-      low = times_part(e, 1, SHORT_LOG10_2_32, SHORT_LOG10_2_64, low);
-      return times_part(e, 0, SHORT_LOG10_2_32, SHORT_LOG10_2_64, f * LOG10_E + low);
+      if (sizeof(T) == 4) {
+        return e * 0.301025390625 + (f * horner(f, PLAIN_LOG10_32) + e * 4.605039066518657e-06);
+      } else {
+        T low = log_less_linear(f) * LOG10_E + (f * LOG10_E_REST + e * 2.8363394551044964e-14);
+        return e * 0.30102999566395283 + (f * LOG10_E + low);
+      }
 
   log1p_on_cpu:
     <<: *one
     body: |
       T total = 1 + x, e, f = split_exponent(total, e);
       T lost = where(is_positive_normal(total), (x - (total - 1)) / total, (T)0);
-      T y = times_ln_2(e, 0, f + times_ln_2(e, 1, log_less_linear(f) + lost));
+      T y = times_ln_2(e, true, f + times_ln_2(e, false, log_less_linear(f) + lost));
       return where(x == 0, x, y);
 
   asinh_on_cpu:
@@ -74,7 +70,7 @@ functions:
     <<: *one
     body: |
       T size = abs(x), twice = 2 * size;
-      T ratio = where(size < 0.5, twice + twice * size / (1 - size), twice / (1 - size));
+      T ratio = where(size < 0.5, twice * size, twice) / (1 - size) + where(size < 0.5, twice, (T)0);
       return copysign(0.5 * log1p_on_cpu(ratio), x);
 
   long_log:
@@ -83,20 +79,25 @@ functions:
     params: {x: T, low: out T}
     returns: T
     body: |
-      const T TWELFTH = 1.0 / 12;
       T e, f = split_exponent(x, e), half_f = 0.5 * f, inverse = 1 / (1 + half_f);
       T s = f * inverse, s_low = (f - s - s * half_f) * inverse;
-      T z = s * s, cube = s * z, cube_low = s * fma(s, s, -z) + fma(s, z, -cube);
-      T series = z * polynomial(z, LONG_LOG_32, LONG_LOG_64);
-      series += rest_in(x, 1.0 / 12, 4.625929269271485e-18);
-      T rest = cube * series + (cube_low * TWELFTH + (s_low * (z * (z * 0.0625 + 0.25)) + s_low));
+      T z = s * s, cube = s * z, series = polynomial(z, LONG_LOG_32, LONG_LOG_64), tail;
       // Each sum is followed by what it lost, which is exact since its first term is the larger.
-      T tail = cube * TWELFTH + rest;
-      low = fma(cube, TWELFTH, -tail) + rest;
+      if (sizeof(T) == 4) {
+        tail = cube * (z * series + 1.0 / 12) + s_low * (z * 0.25 + 1);
+        low = -0.0;
+      } else {
+        const T TWELFTH = 1.0 / 12, TWELFTH_REST = 4.625929269271485e-18;
+        T cube_low = s * fma(s, s, -z) + fma(s, z, -cube);
+        T rest = cube_low * TWELFTH + s_low * (z * (z * 0.0625 + 0.25) + 1);
+        rest += cube * (z * series + TWELFTH_REST);
+        tail = cube * TWELFTH + rest;
+        low = fma(cube, TWELFTH, -tail) + rest;
+      }
       T fraction = s + tail;
       low += s - fraction + tail;
-      T whole = times_ln_2(e, 0, (T)-0.0), high = whole + fraction;
-      low = times_ln_2(e, 1, whole - high + fraction + low);
+      T whole = times_ln_2(e, true, (T)-0.0), high = whole + fraction;
+      low = times_ln_2(e, false, whole - high + fraction + low);
       return high;
 
   pow_on_cpu:
