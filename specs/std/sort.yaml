@@ -1,6 +1,11 @@
 # NumPy's sort and argsort, along the middle axis of [outer, n, inner]. Pipelines call them by name.
 import:
-  [detail/fold.yaml, detail/order.yaml, detail/radix.yaml, detail/short.yaml, detail/transpose.yaml]
+  - detail/buckets.yaml
+  - detail/fold.yaml
+  - detail/order.yaml
+  - detail/radix.yaml
+  - detail/short.yaml
+  - detail/transpose.yaml
 
 functions:
   where_it_was:
@@ -35,8 +40,14 @@ pipelines:
       result: out T[outer, n, inner]
     body: |
       if (outer == 0 || n == 0 || inner == 0) return;
+      if (!is_complex(T) && sizeof(T) >= 4) {
+        if (on_cpu()) {
+          sort_on_cpu(x, result);
+          return;
+        }
+      }
       if (n <= short_limit(sizeof(T))) {
-        sort_short_lines(as_it_is, false, x, result);
+        sort_short_values(x, result);
       } else if (inner == 1 && sizeof(T) == 1) {
         sort_by_digit(0, x[:, :, 0], result[:, :, 0]);
       } else if (inner == 1) {
@@ -56,6 +67,28 @@ pipelines:
         }
       }
 
+  sort_on_cpu:
+    doc: For real numbers of 4 or 8 bytes.
+    types: [T]
+    params:
+      x: in T[outer, n, inner]
+      result: out T[outer, n, inner]
+    body: |
+      if (n <= NETWORK_LIMIT) {
+        sort_in_lanes(x, result);
+      } else if (inner == 1) {
+        sort_rows_on_cpu(x[:, :, 0], result[:, :, 0]);
+      } else {
+        for (i64 k = 0; k < inner; k += (inner + 1) / 2) {
+          i64 width = min(inner - k, (inner + 1) / 2);
+          auto lines = empty(T, outer, width, n);
+          auto sorted = empty(T, outer, width, n);
+          transpose_slabs(x[:, :, k:k + width], lines);
+          sort_rows_on_cpu(reshape(lines, outer * width, n), reshape(sorted, outer * width, n));
+          transpose_slabs(sorted, result[:, :, k:k + width]);
+        }
+      }
+
   argsort:
     doc: The indices that sort each line. Equal values keep their order.
     types: *all
@@ -66,6 +99,12 @@ pipelines:
       if (outer == 0 || n == 0 || inner == 0) return;
       i32 index_bits = n <= 1 << 32 ? 32 : 48;
       i64 index_mask = ((i64)1 << index_bits) - 1;
+      if (sizeof(T) <= 4) {
+        if (on_cpu() && n <= NETWORK_LIMIT) {
+          sort_in_lanes(x, result);
+          return;
+        }
+      }
       if (n <= short_limit(sizeof(T))) {
         sort_short_lines(where_it_was, true, x, result);
       } else if (inner == 1) {

@@ -143,7 +143,7 @@ pipelines:
       } else if (n < 1024 || n * sizeof(T) < 4096) {
         // A search's counts would take longer to go through than the line, or much more room.
         auto sorted = empty(T, outer, n, inner);
-        if (n > 0) sort_short_lines(as_it_is, false, x, sorted);
+        if (n > 0) sort_short_values(x, sorted);
         read_quantiles(q, skips_nan, sorted, result);
       } else if (inner == 1) {
         select_in_rows(q, skips_nan, x[:, :, 0], result);

@@ -1,6 +1,6 @@
 # Sorts lines that fit in shared memory, as many to a block as there is room for. `pick` makes each
 # result from the value that belongs there and the index that it came from.
-import: [logarithms.yaml, order.yaml]
+import: [fold.yaml, logarithms.yaml, network.yaml, order.yaml]
 
 constants:
   SHORT_BLOCK: 256
@@ -189,3 +189,18 @@ pipelines:
       i32 tile_bits = inner == 1 ? max(bits, 11) : floor_log2(short_limit(sizeof(T)));
       if (on_cpu()) sort_lines_serially(pick, with_indices, max(1, 4096 / n), x, result);
       else sort_by_network(pick, with_indices, bits, tile_bits, x, result);
+
+  sort_short_values:
+    types: [T]
+    params:
+      x: in T[outer, n, inner]
+      result: out T[outer, n, inner]
+    body: |
+      if (!is_complex(T)) {
+        // One or two passes of a radix sort soon take less than the network.
+        if (on_cpu() && (sizeof(T) >= 4 || n <= 256 * sizeof(T))) {
+          sort_in_lanes(x, result);
+          return;
+        }
+      }
+      sort_short_lines(as_it_is, false, x, result);
