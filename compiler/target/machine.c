@@ -163,7 +163,7 @@ static const char host_passes[] =
     "loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg," COMBINE
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),sroa,gvn,dse,loop-mssa(licm),"
     "simplifycfg<hoist-common-insts;sink-common-insts>,loop-vectorize," COMBINE
-    "simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O3>," COMBINE
+    "simplifycfg,sroa,slp-vectorizer,vector-combine,loop-unroll<O3>," COMBINE
     "loop-mssa(licm)," LAST_PASSES "),constmerge";
 
 // For a function that is only to be tidied. LLVM then leaves it alone, and picks its instructions

@@ -74,7 +74,7 @@ pipelines:
       x: in T[outer, n, inner]
       result: out T[outer, n, inner]
     body: |
-      if (n <= NETWORK_LIMIT) {
+      if (suits_network(outer * inner, n)) {
         sort_in_lanes(x, result);
       } else if (inner == 1) {
         sort_rows_on_cpu(x[:, :, 0], result[:, :, 0]);
@@ -100,7 +100,7 @@ pipelines:
       i32 index_bits = n <= 1 << 32 ? 32 : 48;
       i64 index_mask = ((i64)1 << index_bits) - 1;
       if (sizeof(T) <= 4) {
-        if (on_cpu() && n <= NETWORK_LIMIT) {
+        if (on_cpu() && suits_network(outer * inner, n)) {
           sort_in_lanes(x, result);
           return;
         }

@@ -1,6 +1,6 @@
 """The CPU's own math functions: alike in vectors and alone, and within bounds over a sweep of f32.
 
-With KILN_EXHAUSTIVE=1 the sweep takes every f32, in about a quarter of an hour.
+With KILN_EXHAUSTIVE=1 the sweep takes every f32, in some minutes.
 """
 
 import os
@@ -14,8 +14,7 @@ UNARY = """exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan arcsin arccos a
     arcsinh arccosh arctanh cbrt erf erfc""".split()  # noqa: SIM905
 CALLS = [f"{name}(x[i])" for name in UNARY]
 CALLS += [f"{name}(x[i], y[i])" for name in ("pow", "arctan2", "hypot")]
-STRIDE = 1 if os.environ.get("KILN_EXHAUSTIVE") else 8191
-CHUNK = 1 << 20
+STRIDE = 1 if os.environ.get("KILN_EXHAUSTIVE") else 4093
 
 loops = build(
     """\
@@ -32,15 +31,38 @@ kernels:
         for row, call in enumerate(CALLS)
     )
     + """\
-  worst_error:
-    doc: In last places. Infinity counts as the number after the greatest.
-    params: {actual: "in f32[n]", exact: "in f64[n]", errors: "out f32[n]"}
+  count_up:
+    params: {first: i64, stride: i64, x: "out f32[n]", wide: "out f64[n]"}
     over: {i: n}
+    body: wide[i] = x[i] = bitcast(f32, (u32)(first + i * stride));
+  judge:
+    doc: Keeps the greatest error, in last places, above the bits of its operand.
+    params: {x: "in f32[n]", actual: "in f32[n]", exact: "in f64[n]", worst: "inout i64[]"}
+    grid: [1]
+    block: [1]
     body: |
-      f64 a = clamp((f64)actual[i], -0x1p128, 0x1p128), e = clamp(exact[i], -0x1p128, 0x1p128);
-      f64 power = bitcast(f64, bitcast(u64, max(abs(e), 0x1p-126)) >> 52 << 52);
-      bool is_wrong = isnan(actual[i]) != isnan(exact[i]) || signbit(a) != signbit(e);
-      errors[i] = is_wrong ? INFINITY : (f32)(abs(a - e) / power * 0x1p23);
+      i64 most = worst;
+      for (i64 i = 0; i < n; i++) {
+        // Infinity counts as the number after the greatest.
+        f64 a = clamp((f64)actual[i], -0x1p128, 0x1p128), e = clamp(exact[i], -0x1p128, 0x1p128);
+        f64 power = bitcast(f64, bitcast(u64, max(abs(e), 0x1p-126)) >> 52 << 52);
+        bool is_wrong = (isnan(actual[i]) != isnan(exact[i])) | (signbit(a) != signbit(e));
+        f32 error = is_wrong ? INFINITY : (f32)(abs(a - e) / power * 0x1p23);
+        most = max(most, (i64)bitcast(u32, error) << 32 | bitcast(u32, x[i]));
+      }
+      worst = most;
+pipelines:
+  sweep:
+    params: {row: i32, begin: i64, end: i64, stride: i64, worst: "inout i64[]"}
+    body: |
+      auto x = empty(f32, 4096), actual = empty(f32, 4096);
+      auto wide = empty(f64, 4096), exact = empty(f64, 4096);
+      for (i64 first = begin; first < end; first += 4096 * stride) {
+        count_up(first, stride, x, wide);
+        each(row, x, x, actual);
+        each(row, wide, wide, exact);
+        judge(x, actual, exact, worst);
+      }
 """
 )
 mixed = build("""
@@ -128,18 +150,16 @@ def test_whole_results_are_exact():
 
 def sweep(name):
     """Against the same function in f64, which test_real_math.py holds to its own bound."""
-    worst, errors = (0, 0), fresh(CHUNK, np.float32)
-    for first in range(0, 2**32, CHUNK * STRIDE):
-        x = (np.arange(CHUNK, dtype="u4") * np.uint32(STRIDE) + np.uint32(first)).view("f4")
-        if name in ("sin", "cos", "tan") and abs(x).min() > 1e6:
-            continue  # libm has those
-        call = f"{name}(x[i])"
-        loops.worst_error(evaluate(call, x), evaluate(call, x.astype("f8")), errors)
-        worst = max(worst, (errors.max(), x[errors.argmax()]))
-    finding = f"{name}: {worst[0]:.3f} ulp at {worst[1]!r}"
+    worst = np.zeros((), "i8")
+    last = 1e6 if name in ("sin", "cos", "tan") else np.nan  # libm has the rest
+    end = int(np.float32(last).view("i4")) + 1
+    for sign in (0, 2**31):
+        loops.sweep(CALLS.index(f"{name}(x[i])"), sign, sign + end, STRIDE, worst)
+    x, error = worst.reshape(1).view("f4")
+    finding = f"{name}: {error:.3f} ulp at {x!r}"
     if STRIDE == 1:
         print(finding, flush=True)
-    assert worst[0] <= BOUNDS[name][0] + 0.5, finding
+    assert error <= BOUNDS[name][0] + 0.5, finding
 
 
 def test_sweep():

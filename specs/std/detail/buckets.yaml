@@ -9,6 +9,7 @@ constants:
   MOST_PARTS: 64
   SAMPLES: 4096
   DEAL_BITS: 11 # of each later deal
+  DEALT: 8 # keys at a time, so that no load has to wait for the address of the last store
   LEAF: 128 # the most keys that the network gets at once
 
 functions:
@@ -37,10 +38,61 @@ functions:
   bin_of:
     types: [K]
     params: {key: K, low: K, high: K, bits: i32}
-    returns: u64
+    returns: i64
+    body: return (i64)(distance(low, key) >> shift_to_fit(low, high, bits)) & ((1 << bits) - 1);
+
+  deal_some:
+    types: [T, K, U]
+    params:
+      count: i32
+      first: i64
+      is_planned: bool
+      moves: bool
+      low: K
+      high: K
+      bits: i32
+      buckets: in u8[bins]
+      from: in T[m]
+      next: inout i64[room]
+      to: out U[n]
     body: |
-      u64 bin = distance(low, clamp(key, low, high)) >> shift_to_fit(low, high, bits);
-      return bin & ((1 << bits) - 1);
+      auto some = from[first:first + count];
+      K keys[DEALT];
+      i64 places[DEALT];
+      #pragma unroll
+      for (i32 i = 0; i < count; i++) {
+        keys[i] = exact_key(some[i], low);
+        places[i] = is_planned ? buckets[bin_of(clamp(keys[i], low, high), low, high, bits)]
+                               : bin_of(keys[i], low, high, bits) & (room - 1);
+      }
+      #pragma unroll
+      for (i32 i = 0; i < count; i++) places[i] = next[places[i]]++;
+      #pragma unroll
+      for (i32 i = 0; i < count; i++)
+        if (moves) to[places[i]] = bitcast(U, keys[i]);
+
+  deal:
+    doc: |
+      Counts each key in `next`, under its bin or, if `is_planned`, that bin's bucket. With `moves`,
+      the count so far is the place in `to` that its bits go to.
+    types: [T, K, U]
+    params:
+      is_planned: bool
+      moves: bool
+      low: K
+      high: K
+      bits: i32
+      buckets: in u8[bins]
+      from: in T[m]
+      next: inout i64[room]
+      to: out U[n]
+    body: |
+      #pragma unroll 1
+      for (i64 j = 0; j <= m - DEALT; j += DEALT)
+        deal_some(DEALT, j, is_planned, moves, low, high, bits, buckets, from, next, to);
+      #pragma unroll 1
+      for (i64 j = m - m % DEALT; j < m; j++)
+        deal_some(1, j, is_planned, moves, low, high, bits, buckets, from, next, to);
 
   sort_leaves:
     doc: Turns each of these runs of keys into its values, in order.
@@ -51,20 +103,19 @@ functions:
       keys: out K[room, lanes]
       row: inout T[n]
     body: |
-      auto used = keys[:max(lengths) + 1];
-      used = max_value(K);
+      keys[:padded(max(lengths))] = max_value(K);
       #pragma unroll 1
       for (i32 lane = 0; lane < lanes; lane++) {
         auto run = row[firsts[lane]:firsts[lane] + lengths[lane]];
-        auto column = used[:len(run), lane];
+        auto column = keys[:len(run), lane];
         #pragma unroll 4
         for (i64 j = 0; j < len(run); j++) column[j] = bitcast(K, run[j]);
       }
-      sort_lanes(used);
+      sort_lanes(max(lengths), keys);
       #pragma unroll 1
       for (i32 lane = 0; lane < lanes; lane++) {
         auto run = row[firsts[lane]:firsts[lane] + lengths[lane]];
-        auto column = used[:len(run), lane];
+        auto column = keys[:len(run), lane];
         for (i64 j = 0; j < len(run); j++) run[j] = from_exact_key(column[j], (T)0);
       }
 
@@ -115,8 +166,8 @@ kernels:
       auto own = x[row, min(n, part * span):min(n, (part + 1) * span)];
       K low = ends[row, 0], high = ends[row, 1];
       seen = 0;
-      for (i64 j = 0; j < len(own); j++)
-        seen[buckets[row, bin_of(exact_key(own[j], low), low, high, bin_bits((T)0))]]++;
+      K nowhere[1];
+      deal(true, false, low, high, bin_bits((T)0), buckets[row], own, seen, nowhere);
       counts[row, part] = seen;
 
   place_buckets:
@@ -150,10 +201,7 @@ kernels:
       auto own = x[row, min(n, part * span):min(n, (part + 1) * span)];
       K low = ends[row, 0], high = ends[row, 1];
       next = places[row, part];
-      for (i64 j = 0; j < len(own); j++) {
-        K key = exact_key(own[j], low);
-        keys[row, next[buckets[row, bin_of(key, low, high, bin_bits((T)0))]]++] = key;
-      }
+      deal(true, true, low, high, bin_bits((T)0), buckets[row], own, next, keys[row]);
 
   make_keys:
     types: [T, K]
@@ -177,7 +225,7 @@ kernels:
       const i32 MOST_WAITING = (8 * sizeof(K) / DEAL_BITS + 1) << DEAL_BITS;
       const i32 LANES = NETWORK_BYTES / sizeof(K), LAST_BIN = (1 << DEAL_BITS) - 1;
       shared i64 waiting[MOST_WAITING][2], next[LAST_BIN + 1], firsts[LANES], lengths[LANES];
-      shared K leaves[LEAF + 1][LANES];
+      shared K leaves[LEAF][LANES];
       i32 row = get_group_id(0), bucket = get_group_id(1), left = 1, lane = 0;
       waiting[0][0] = starts[row, bucket];
       waiting[0][1] = bucket + 1 < count ? starts[row, bucket + 1] : n;
@@ -191,19 +239,17 @@ kernels:
         if (low >= high) {
           to = from_exact_key(low, (T)0);
         } else {
-          i32 shift = shift_to_fit(low, high, clamp(floor_log2(len(from)) - 3, 4, DEAL_BITS));
-          bins = (i32)(distance(low, high) >> shift & LAST_BIN) + 1;
+          i32 bits = clamp(floor_log2(len(from)) - 4, 4, DEAL_BITS);
+          u8 no_plan[1];
+          bins = (i32)(bin_of(high, low, high, bits) & LAST_BIN) + 1;
           next[:bins] = 0;
-          for (i64 j = 0; j < len(from); j++) next[distance(low, from[j]) >> shift & LAST_BIN]++;
+          deal(false, false, low, high, bits, no_plan, from, next, to);
           i64 total = 0;
           for (i32 bin = 0; bin < bins; bin++) {
             total += next[bin];
             next[bin] = total - next[bin];
           }
-          for (i64 j = 0; j < len(from); j++) {
-            K key = from[j];
-            to[next[distance(low, key) >> shift & LAST_BIN]++] = bitcast(T, key);
-          }
+          deal(false, true, low, high, bits, no_plan, from, next, to);
         }
         // `next` now holds the bins' ends. The last pass has no bin, and is for the last leaves.
         i64 done = 0;

@@ -4,9 +4,15 @@ import: [logarithms.yaml, order.yaml]
 
 constants:
   NETWORK_BYTES: 32 # of keys, side by side
-  NETWORK_LIMIT: 1024 # the longest line
+  NETWORK_LIMIT: 4096 # the longest line
 
 functions:
+  suits_network:
+    doc: One line takes as long as a vector of them, which matters only for the longer ones.
+    params: {lines: i64, n: i64}
+    returns: bool
+    body: 'return n <= (lines >= 4 ? NETWORK_LIMIT : NETWORK_LIMIT / 8);'
+
   signed_bits:
     doc: The bits of `value` in the type of `like`, which is at least as wide.
     types: [T, K]
@@ -51,71 +57,80 @@ functions:
 
   order_pair:
     types: [K]
-    params: {a: i32, b: i32, own: "inout K[8, lanes]"}
+    params: {a: i32, b: i32, own: "inout K[8]"}
     body: |
-      #pragma unroll
-      for (i32 lane = 0; lane < lanes; lane++) {
-        K least = min(own[a, lane], own[b, lane]);
-        own[b, lane] = max(own[a, lane], own[b, lane]);
-        own[a, lane] = least;
-      }
+      K least = min(own[a], own[b]);
+      own[b] = max(own[a], own[b]);
+      own[a] = least;
 
   order_eight:
     doc: |
-      Takes the keys at `from` through the last three levels of a bitonic network, and puts them
-      at `to`. With `is_first` they go through the levels that make them bitonic before.
+      Takes four keys from each place, `step` apart, through the last three levels of a bitonic
+      network. With `turns` the upper four come in reverse, and with `is_first` in any order.
     types: [K]
     params:
       is_first: bool
-      from: in u32[8]
-      to: in u32[8]
+      turns: bool
+      low: i64
+      high: i64
+      step: i64
       keys: inout K[room, lanes]
     body: |
       const i32 LANES = NETWORK_BYTES / sizeof(K);
-      K own[8][LANES];
+      auto lower = keys[low:low + 3 * step + 1], upper = keys[high:high + 3 * step + 1];
+      // In a copy, LLVM can see that the lanes are apart. It then makes their loop one of vectors.
+      K rows[8][LANES];
       #pragma unroll
-      for (i32 e = 0; e < 8; e++) own[e] = keys[min(from[e], room - 1)];
-      if (is_first) {
-        order_pair(0, 1, own), order_pair(2, 3, own), order_pair(7, 6, own), order_pair(5, 4, own);
-        order_pair(0, 2, own), order_pair(1, 3, own), order_pair(7, 5, own), order_pair(6, 4, own);
-        order_pair(1, 2, own), order_pair(6, 5, own);
+      for (i32 e = 0; e < 4; e++) {
+        rows[e] = lower[e * step];
+        rows[4 + e] = upper[clamp(turns ? (3 - e) * step : e * step, 0, 3 * step)];
+      }
+      #pragma unroll 1
+      for (i32 lane = 0; lane < LANES; lane++) {
+        K own[8];
+        #pragma unroll
+        for (i32 e = 0; e < 8; e++) own[e] = rows[e][lane];
+        if (is_first) {
+          // Two runs of four, of which the second falls.
+          order_pair(0, 1, own), order_pair(2, 3, own), order_pair(0, 2, own);
+          order_pair(1, 3, own), order_pair(1, 2, own);
+          order_pair(7, 6, own), order_pair(5, 4, own), order_pair(7, 5, own);
+          order_pair(6, 4, own), order_pair(6, 5, own);
+        }
+        #pragma unroll
+        for (i32 level = 2; level >= 0; level--)
+          #pragma unroll
+          for (i32 e = 0; e < 8; e++)
+            if ((e >> level & 1) == 0) order_pair(e, e + (1 << level), own);
+        #pragma unroll
+        for (i32 e = 0; e < 8; e++) rows[e][lane] = own[e];
       }
       #pragma unroll
-      for (i32 level = 2; level >= 0; level--)
-        #pragma unroll
-        for (i32 e = 0; e < 8; e++)
-          if ((e >> level & 1) == 0) order_pair(e, e + (1 << level), own);
-      #pragma unroll
-      for (i32 e = 0; e < 8; e++) keys[min(to[e], room - 1)] = own[e];
+      for (i32 e = 0; e < 4; e++) {
+        lower[e * step] = rows[e];
+        upper[e * step] = rows[4 + e];
+      }
+
+  padded:
+    params: {n: i64}
+    returns: i64
+    body: return 1 << clamp(ceil_log2(n), 3, floor_log2(NETWORK_LIMIT));
 
   sort_lanes:
     doc: |
-      Sorts each column but for its last key, which must be the greatest there is. That stands for
-      all that would pad the column to a power of two, since every exchange puts the lesser first.
+      Sorts the first n keys of each column. From there up to padded(n) they must be the greatest
+      there are. Every exchange puts the lesser first, so those stay, and need not all be visited.
     types: [K]
-    params: {keys: "inout K[room, lanes]"}
+    params: {n: i64, keys: "inout K[room, lanes]"}
     body: |
-      u32 n = (u32)(room - 1), from[8], to[8];
-      for (u32 first = 0; first < n; first += 8) {
-        #pragma unroll
-        for (u32 e = 0; e < 8; e++) to[e] = first + e;
-        order_eight(true, to, to, keys);
-      }
+      for (i64 first = 0; first < n; first += 8) order_eight(true, false, first, first + 4, 1, keys);
       for (i32 stage = 3; stage < ceil_log2(n); stage++)
         for (i32 top = stage; top >= 0; top -= 3) {
           // A stage's first level pairs each place with its mirror image.
-          u32 step = 1u << (max(top - 2, 0) & 15), mirror = top == stage ? step - 1 : 0;
-          u32 turn = top == stage ? 3 * step : 0;
-          for (u32 i = 0;; i++) {
-            u32 first = i + 7 * (i & -step);
-            if (first + step >= n) break;
-            #pragma unroll
-            for (u32 e = 0; e < 8; e++) {
-              to[e] = (e < 4 ? first : first ^ mirror) + e * step;
-              from[e] = e < 4 ? to[e] : to[e] ^ turn;
-            }
-            order_eight(false, from, to, keys);
-          }
+          i64 step = clamp(1 << (max(top - 2, 0) & 15), 1, NETWORK_LIMIT);
+          i64 mirror = top == stage ? step - 1 : 0;
+          for (i64 first = 0; first + step < n; first = (first + 7 * step + 1) & ~(7 * step))
+            order_eight(false, top == stage, first, first ^ (mirror + 4 * step), step, keys);
         }
 
 kernels:
@@ -132,8 +147,8 @@ kernels:
     block: [1]
     body: |
       const i32 LANES = NETWORK_BYTES / sizeof(K);
-      shared K keys[NETWORK_LIMIT + 1][LANES];
-      keys[n] = max_value(K);
+      shared K keys[NETWORK_LIMIT][LANES];
+      keys[n:padded(n)] = max_value(K);
       i64 first = get_group_id(0) * each * LANES, o = first / inner, k = first % inner;
       for (i64 done = 0; done < each && o < outer; done++) {
         // Lanes past the end repeat the last line.
@@ -153,7 +168,7 @@ kernels:
             if (is_same(T, R)) keys[j, lane] = exact_key(value, like);
             else keys[j, lane] = (i64)real_key(value) << 16 | j;
           }
-        sort_lanes(keys[:n + 1]);
+        sort_lanes(n, keys);
         #pragma unroll 1
         for (i64 j = 0; j < n; j++)
           #pragma unroll
