@@ -118,7 +118,7 @@ FITS = [
         lambda x: (mp.log1p(x) - x) / x**2,
         lambda x: x**2 / mp.log1p(x),
     ),
-    plain_log(2, 10),
+    plain_log(2, 11),
     plain_log(10, 9),
     Fit(
         "LONG_LOG",

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from harness import DEVICE, Skip, build, faults, fresh, same
+from harness import DEVICE, Skip, build, faults, fresh, random, same
 
 sys.path.append(str(Path(__file__).parent))
 import lines
@@ -29,6 +29,33 @@ def test_argsort():
         for shape in SHAPES:
             for x in lines.orderings(shape, case.dtype):
                 case.agrees_exactly(x)
+
+
+def hard_bits(shape, unsigned):
+    """Bits for every value, NaNs of both signs too; and ones that a deal into even bins fails on."""
+    x = np.frombuffer(np.random.default_rng(shape).bytes(8 * np.prod(shape)), "u8")
+    x = x.reshape(shape).astype(unsigned)
+    yield x
+    yield x >> (random(shape, "u1") % (8 * x.itemsize)).astype(unsigned)
+    yield np.where(x % unsigned(5000) == 0, x, x % unsigned(300))
+    yield np.sort(x, axis=1)[:, ::-1].copy()
+    yield np.full_like(x, x.max())
+
+
+def test_the_cpus_buckets_and_network_keep_every_bit():
+    if DEVICE != "cpu":
+        raise Skip("only the CPU has them")
+    shapes = [(9, n, 1) for n in (2, 8, 9, 17, 33, 65, 129, 511, 1025, 4096)]
+    shapes += [(3, 513, 1), (2, 600, 3), (1, 5000, 3), (1, 65535, 1), (2, 65536, 1), (1, 200003, 1)]
+    for case in lines.cases("sort", {"sort": "f32! f64 u32 bf16"}):
+        if case.dtype.kind in "bc":
+            continue
+        unsigned = np.dtype(f"u{case.dtype.itemsize}").type
+        for shape in shapes:
+            for bits in hard_bits(shape, unsigned):
+                case.agrees_exactly(bits.view(case.dtype))
+                kept = case.run(shape, bits.view(case.dtype)).view(unsigned)
+                same(np.sort(kept, axis=1), np.sort(bits, axis=1), f"the bits of {case}, {shape}")
 
 
 def test_a_fault_in_the_argument_does_no_harm():
