@@ -134,7 +134,7 @@ static void make_hot(Deferral *deferral) {
     LIST_EACH (inst, &loop->body)
         if (set_has(&deferral->covered, *inst))
             set_add(&deferral->covered, map_get(&copies, *inst));
-    Inst *hot = deferral->versions->hot = aside.items[0];
+    Inst *hot = deferral->versions->hot = map_get(&copies, loop);
     hot->loop->rises = true;
     // What was proved of its other counters may have rested on the checks.
     if (deferral->versions->defers)
@@ -180,8 +180,11 @@ static Inst *defer_in_loop(Body *body, Inst *inst, void *any) {
         return ir_append(body, inst);
     LoopView view = view_loop(body, inst);
     LoopVersions versions;
-    if (!open_versions(&view, false, &versions))
+    int before = body->region->count;
+    if (!open_versions(&view, false, &versions)) {
+        body->region->count = before;
         return ir_append(body, inst);
+    }
     *(bool *)any = true;
     Open hot = ir_if(body, versions.runs_hot);
     ir_append(body, versions.hot);
