@@ -50,13 +50,13 @@ def even(name: str, function: Function, end: float, terms: tuple[int, int]) -> F
     )
 
 
-def plain_log(base: int, terms: int) -> Fit:
+def plain_log(base: int, terms: int, apart: int) -> Fit:
     return Fit(
         f"PLAIN_LOG{base}",
-        f"log{base}(1 + x) = x P(x)",
+        f"log{base}(1 + x) = {'x + ' * apart}x P(x)",
         FRACTIONS,
         (terms, 0),
-        lambda x: mp.log(1 + x, base) / x,
+        lambda x: mp.log(1 + x, base) / x - apart,
         lambda x: x / mp.log(1 + x, base),
     )
 
@@ -118,8 +118,8 @@ FITS = [
         lambda x: (mp.log1p(x) - x) / x**2,
         lambda x: x**2 / mp.log1p(x),
     ),
-    plain_log(2, 11),
-    plain_log(10, 9),
+    plain_log(2, 10, 1),
+    plain_log(10, 9, 0),
     Fit(
         "LONG_LOG",
         "2 atanh(s / 2) = s + s^3 / 12 + s^5 P(s^2)",

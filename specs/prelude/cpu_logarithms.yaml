@@ -30,7 +30,7 @@ functions:
     <<: *one
     body: |
       T e, f = split_exponent(x, e);
-      if (sizeof(T) == 4) return f * horner(f, PLAIN_LOG2_32) + e;
+      if (sizeof(T) == 4) return f * horner(f, PLAIN_LOG2_32) + (f + e);
       else return e + (f * LOG2_E + (log_less_linear(f) * LOG2_E + f * LOG2_E_REST));
 
   log10_on_cpu:

@@ -24,6 +24,7 @@ STEPS = {
     "peers": "torch.compile's times, after gpu; slow, so not among the defaults",
     "cpu": "kernels against their OpenMP and PoCL twins",
     "check": "the check device against one thread of the CPU device; not among the defaults",
+    "math": "math functions and sorts on one thread of the CPU; needs NumPy from PyPI",
     "build": "the compiler's time and memory",
     "report": "only the tables and the plot, from the results so far",
 }
@@ -95,6 +96,10 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         from loops import measure_loops
 
         results.loops = measure_loops(build / "bin/kiln", need_nvcc(), pattern)
+    elif step == "math":
+        from numpy_functions import measure_numpy_functions
+
+        results.math = measure_numpy_functions(build / "bin/kiln", pattern)
     elif step == "build":
         nvcc = need_nvcc()
         results.builds = measure_builds(build / "bin/kiln", nvcc, "sm_90", arguments.earlier)
@@ -127,7 +132,7 @@ def main() -> int:
     (folder / "results.md").write_text(tables)
     if results.gpu and results.gpu.against("nvcc"):
         (folder / "speedup.svg").write_text(plot(results.gpu))
-    devices = (results.gpu, results.library, results.fusion, results.cpu, results.check)
+    devices = (results.gpu, results.library, results.fusion, results.cpu, results.check, results.math)
     for device in filter(None, devices):
         failures += [f"{c.name} FAILED on {device.device}" for c in device.contests if c.problem]
     if results.loops:

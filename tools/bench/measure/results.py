@@ -136,6 +136,7 @@ class Results:
     cpu: Device | None = None
     check: Device | None = None
     loops: Loops | None = None
+    math: Device | None = None
     launch: Launch | None = None
     peer_seconds: dict[str, float] = field(default_factory=dict)
     python_seconds: dict[str, float] = field(default_factory=dict)
@@ -162,6 +163,7 @@ class Results:
             cpu=device(saved["cpu"]),
             check=device(saved.get("check")),
             loops=loops(saved["loops"]) if saved.get("loops") else None,
+            math=device(saved.get("math")),
             launch=Launch(**saved["launch"]) if saved["launch"] else None,
             peer_seconds=saved["peer_seconds"],
             python_seconds=saved.get("python_seconds", {}),

@@ -89,7 +89,7 @@ def report(results: Results) -> str:
     if results.python_seconds:
         rows = [[name, f"{each * 1e6:.2f}"] for name, each in results.python_seconds.items()]
         parts.append(table("Host time of a launch from Python", ["launcher", "us"], rows))
-    for run in filter(None, (results.fusion, results.cpu)):
+    for run in filter(None, (results.fusion, results.cpu, results.math)):
         parts.append(table(run.device, CONTEST_HEADINGS, [contest_row(c) for c in run.contests]))
     if check := results.check:
         rows = [

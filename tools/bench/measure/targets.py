@@ -150,3 +150,10 @@ def all_targets(results: Results) -> Iterator[Target]:
     if results.cpu:
         yield from mean_target(results.cpu, "OpenMP", "CPU speed against gcc and OpenMP", 1.0)
         yield from mean_target(results.cpu, "PoCL", "CPU speed against PoCL", 0.5)
+    if results.math:
+        yield from contest_targets(results.math)
+        for kind in ("f32", "f64"):
+            contests = [c for c in results.math.contests if c.name.split()[::2] == ["math", kind]]
+            if speedups := [c.speedup for c in contests]:
+                what = f"math functions of {kind}, median speed against NumPy"
+                yield Target(what, statistics.median(speedups), 1.0)
