@@ -49,7 +49,9 @@ functions:
     body: |
       T total = 1 + x, e, f = split_exponent(total, e);
       T lost = where(is_positive_normal(total), (x - (total - 1)) / total, (T)0);
-      T y = times_ln_2(e, true, f + times_ln_2(e, false, log_less_linear(f) + lost));
+      T y;
+      if (sizeof(T) == 4) y = e * LN_2 + (f * f * horner(f, PLAIN_LOG_32) + lost + f);
+      else y = times_ln_2(e, true, f + times_ln_2(e, false, log_less_linear(f) + lost));
       return where(x == 0, x, y);
 
   asinh_on_cpu:

@@ -142,7 +142,7 @@ kernels:
       each: i64 # vectors of lines for a block
       x: in T[outer, n, inner]
       result: out R[outer, n, inner]
-    requires: [each >= 1, each <= 4096, outer > 0, n <= NETWORK_LIMIT, inner > 0]
+    requires: [each >= 1, each <= 8192, outer > 0, n <= NETWORK_LIMIT, inner > 0]
     grid: ["ceil_div(outer * inner, each * (NETWORK_BYTES / sizeof(K)))"]
     block: [1]
     body: |
@@ -150,12 +150,14 @@ kernels:
       shared K keys[NETWORK_LIMIT][LANES];
       keys[n:padded(n)] = max_value(K);
       i64 first = get_group_id(0) * each * LANES, o = first / inner, k = first % inner;
-      for (i64 done = 0; done < each && o < outer; done++) {
-        // Lanes past the end repeat the last line.
+      i64 run = min(each, ceil_div(outer * inner - first, LANES));
+      for (i64 done = 0; done < run; done++) {
+        // Each lane takes a run of rows, which a processor reads ahead in, but a column beside the
+        // next lane's. Past the end they repeat the last line.
         i64 os[LANES], ks[LANES];
         #pragma unroll
         for (i32 lane = 0; lane < LANES; lane++) {
-          os[lane] = clamp(o, 0, outer - 1);
+          os[lane] = clamp(inner == 1 ? first + lane * run + done : o, 0, outer - 1);
           ks[lane] = clamp(o < outer ? k : inner, 0, inner - 1);
           o += k + 1 == inner;
           k = k + 1 == inner ? 0 : k + 1;
@@ -186,5 +188,6 @@ pipelines:
       x: in T[outer, n, inner]
       result: out R[outer, n, inner]
     body: |
-      if (sizeof(R) == 8) sort_side_by_side((i64)0, max(1, 1024 / n), x, result);
-      else sort_side_by_side((i32)0, max(1, 1024 / n), x, result);
+      i64 each = 4096 / n | 1; // odd, so that the runs start in different sets of the cache
+      if (sizeof(R) == 8) sort_side_by_side((i64)0, each, x, result);
+      else sort_side_by_side((i32)0, each, x, result);

@@ -116,7 +116,7 @@ def run_contests(kiln: str, pattern: str, *kinds: str) -> list[Contest]:
         for name in names.split()
         if "math" in kinds and re.search(pattern, f"math {name}")
     }
-    sorts = [name for name in SORTS if re.search(pattern, name)]
+    sorts = [name for name in SORTS if "sorts" in kinds and re.search(pattern, name)]
     if not functions and not sorts:
         return []
     spec = "pipelines:\n"
@@ -127,6 +127,7 @@ def run_contests(kiln: str, pattern: str, *kinds: str) -> list[Contest]:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "rivals.yaml").write_text(spec)
         options = ["-o", folder, "--python", "--arch", "none"]
+        options += ["--cpu", "x86-64-v4"] if "v4" in kinds else []
         subprocess.run([kiln, "build", f"{folder}/rivals.yaml", *options], check=True)
         sys.path.insert(0, folder)
         package = importlib.import_module("rivals")
@@ -146,14 +147,17 @@ def measure_numpy_functions(kiln: Path, pattern: str) -> Device:
         output = subprocess.check_output(command, env=environment)
         return [Contest(**fields) for fields in json.loads(output)]
 
-    contests = {c.name: c for c in run("math")}
-    # On some processors NumPy sorts several times faster without AVX-512, and the faster counts.
+    contests = {c.name: c for c in run("math", "sorts")}
     found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
     if widest := [name for name in found if name.startswith(("AVX512", "X86_V4"))]:
-        for other in run(NPY_DISABLE_CPU_FEATURES=" ".join(widest)):
+        # On some processors NumPy sorts several times faster without AVX-512. The faster counts.
+        for other in run("sorts", NPY_DISABLE_CPU_FEATURES=" ".join(widest)):
             if other.speedup < contests[other.name].speedup:
                 other.twin = "NumPy without AVX-512"
                 contests[other.name] = other
+        for other in run("math", "v4"):
+            other.name += " v4"
+            contests[other.name] = other
     for each in contests.values():
         each.speedup_goal = SORT_GOAL if each.name.startswith("sort") else 0
     title = f"Math and sorts on one thread of the CPU, against NumPy {np.__version__}"

@@ -152,8 +152,8 @@ def all_targets(results: Results) -> Iterator[Target]:
         yield from mean_target(results.cpu, "PoCL", "CPU speed against PoCL", 0.5)
     if results.math:
         yield from contest_targets(results.math)
-        for kind in ("f32", "f64"):
-            contests = [c for c in results.math.contests if c.name.split()[::2] == ["math", kind]]
+        for kind in ("f32", "f64", "f32 v4", "f64 v4"):
+            contests = [c for c in results.math.contests if c.name.endswith(kind)]
             if speedups := [c.speedup for c in contests]:
                 what = f"math functions of {kind}, median speed against NumPy"
                 yield Target(what, statistics.median(speedups), 1.0)
