@@ -7,11 +7,11 @@
 #include <string.h>
 
 // The branches that an instruction is in.
-typedef struct Guard {
+typedef struct Branches {
     const Inst *condition;
     bool holds;
-    const struct Guard *outer;
-} Guard;
+    const struct Branches *outer;
+} Branches;
 
 typedef struct Widener {
     Unit *unit;
@@ -94,7 +94,7 @@ static Ref widen_pure(Widener *widener, const Inst *inst) {
     return LLVMBuildCast(unit->builder, opcode, operands[0], type, "");
 }
 
-static Ref lanes_under(Widener *widener, const Guard *guard) {
+static Ref lanes_under(Widener *widener, const Branches *guard) {
     LLVMBuilderRef builder = widener->unit->builder;
     Ref own = operand(widener, guard->condition);
     own = guard->holds ? own : LLVMBuildNot(builder, own, "");
@@ -115,9 +115,9 @@ static Ref any_lane(const Widener *widener, Ref bits) {
     return call_intrinsic(unit, "llvm.vector.reduce.or", LLVMTypeOf(bits), 1, &bits);
 }
 
-static void widen_region(Widener *widener, const Region *region, const Guard *guard);
+static void widen_region(Widener *widener, const Region *region, const Branches *guard);
 
-static void widen_branch(Widener *widener, const Region *region, const Guard *guard) {
+static void widen_branch(Widener *widener, const Region *region, const Branches *guard) {
     Unit *unit = widener->unit;
     if (!region->count)
         return;
@@ -138,7 +138,7 @@ static Ref read_register(Widener *widener, const Register *reg) {
                           map_get(&widener->registers, reg), "");
 }
 
-static void write_register(Widener *widener, const Inst *set, const Guard *guard) {
+static void write_register(Widener *widener, const Inst *set, const Branches *guard) {
     LLVMBuilderRef builder = widener->unit->builder;
     Ref value = operand(widener, set->operands[0]);
     if (guard && widener->lanes > 1)
@@ -164,7 +164,7 @@ static Ref widen_load(Widener *widener, const Inst *load) {
                          load->type == SCALAR_F32 ? value.single : value.wide);
 }
 
-static void widen_region(Widener *widener, const Region *region, const Guard *guard) {
+static void widen_region(Widener *widener, const Region *region, const Branches *guard) {
     LIST_EACH (item, region) {
         const Inst *inst = *item;
         if (inst_is_pure(inst)) {
@@ -177,8 +177,8 @@ static void widen_region(Widener *widener, const Region *region, const Guard *gu
         } else if (inst->op == OP_SET) {
             write_register(widener, inst, guard);
         } else if (inst->op == OP_IF) {
-            widen_branch(widener, &inst->body, &(Guard){inst->operands[0], true, guard});
-            widen_branch(widener, &inst->otherwise, &(Guard){inst->operands[0], false, guard});
+            widen_branch(widener, &inst->body, &(Branches){inst->operands[0], true, guard});
+            widen_branch(widener, &inst->otherwise, &(Branches){inst->operands[0], false, guard});
         } else if (inst->op == OP_STORE) {
             LLVMBuildRet(widener->unit->builder, operand(widener, inst->operands[inst->count - 1]));
         } else {
