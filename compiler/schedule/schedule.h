@@ -21,6 +21,7 @@ typedef struct LoopRole {
     bool is_users;
     LoopUse use;
     int reductions, ordered; // how many it has, and how many of those must keep their order
+    const char *obstacle;    // to sharing its passes, or NULL
 } LoopRole;
 
 typedef enum ScheduleKind {
@@ -35,7 +36,7 @@ typedef enum ScheduleKind {
 } ScheduleKind;
 
 enum { SECTOR_BYTES = 32 }; // the least that moves between a GPU's caches
-enum { LAST_ATTEMPT = 2 }; // which is always batches
+enum { LAST_ATTEMPT = 2 };  // which is always batches
 
 // What a schedule is chosen for.
 typedef struct ScheduleRequest {
@@ -117,7 +118,7 @@ bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 // ---- words.c
 // On a GPU.
 const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel);
-const char *describe_loop(const LoopRole *role);
+const char *describe_loop(Arena *arena, const LoopRole *role);
 
 // ---- distribute.c
 // Carries out batches. With `narrow`, there are at most
