@@ -181,7 +181,9 @@ def solve(fit: Fit, terms: int, bits: int) -> tuple[list[mpf], mpf]:
 
 
 def main() -> None:
-    print("# Made by tools/fit_polynomials.py. Coefficients go from the lowest power up. An error is")
+    print(
+        "# Made by tools/fit_polynomials.py. Coefficients go from the lowest power up. An error is"
+    )
     print("# that of the fit alone, relative to the result, in units of 2^-24 or 2^-53.")
     print("constants:")
     for fit in FITS:

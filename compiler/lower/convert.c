@@ -12,7 +12,7 @@ static Ref half_to_f32(Unit *unit, Ref value, Scalar from) {
     LLVMTypeRef f32 = value_type(unit, SCALAR_F32);
     if (from == SCALAR_F16)
         return is_for_old_x86(unit) ? widen_f16(unit, value)
-                                           : LLVMBuildFPExt(builder, value, f32, "");
+                                    : LLVMBuildFPExt(builder, value, f32, "");
     Ref bits = LLVMBuildShl(builder, LLVMBuildZExt(builder, value, unit->i32, ""),
                             constant_i32(unit, 16), "");
     return LLVMBuildBitCast(builder, bits, f32, "");

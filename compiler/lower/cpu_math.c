@@ -9,8 +9,8 @@
 #include <string.h>
 
 enum {
-    MOST_LANES = 16,      // that a vectoriser is offered
-    MOST_JOINED = 4,      // calls
+    MOST_LANES = 16,       // that a vectoriser is offered
+    MOST_JOINED = 4,       // calls
     MOST_INTERLEAVED = 400 // the cost of a loop that is written out for them
 };
 
@@ -73,8 +73,8 @@ static Ref declare_form(Unit *unit, MathForm form) {
 
 // Without fused products they would be slower than libm's.
 bool has_cpu_math(const Unit *unit, const Inst *inst) {
-    return !unit->on_gpu && inst->op == OP_MATH && function_for(unit, inst->primitive, inst->type) &&
-           !is_for_old_x86(unit);
+    return !unit->on_gpu && inst->op == OP_MATH &&
+           function_for(unit, inst->primitive, inst->type) && !is_for_old_x86(unit);
 }
 
 Ref call_cpu_math(Unit *unit, const Inst *inst, Ref *operands) {

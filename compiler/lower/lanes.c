@@ -68,9 +68,9 @@ static Ref call_for_each_lane(Widener *widener, const Inst *inst, Ref *operands)
     LLVMAddIncoming(lane, (Ref[]){constant_i32(unit, 0), next}, (LLVMBasicBlockRef[]){before, loop},
                     2);
     LLVMAddIncoming(so_far, (Ref[]){first, result}, (LLVMBasicBlockRef[]){before, loop}, 2);
-    LLVMBuildCondBr(builder,
-                    LLVMBuildICmp(builder, LLVMIntULT, next, constant_i32(unit, widener->lanes), ""),
-                    loop, after);
+    LLVMBuildCondBr(
+        builder, LLVMBuildICmp(builder, LLVMIntULT, next, constant_i32(unit, widener->lanes), ""),
+        loop, after);
     LLVMPositionBuilderAtEnd(builder, after);
     return result;
 }
@@ -88,9 +88,8 @@ static Ref widen_pure(Widener *widener, const Inst *inst) {
     if (inst->op != OP_CONVERT && inst->op != OP_BITCAST)
         return emit_on_values(&(Emitter){.unit = unit, .builder = unit->builder}, inst, operands);
     // No float becomes an integer, and no unsigned integer is converted.
-    LLVMOpcode opcode = inst->op == OP_BITCAST
-                            ? LLVMBitCast
-                            : LLVMGetCastOpcode(operands[0], true, type, true);
+    LLVMOpcode opcode =
+        inst->op == OP_BITCAST ? LLVMBitCast : LLVMGetCastOpcode(operands[0], true, type, true);
     return LLVMBuildCast(unit->builder, opcode, operands[0], type, "");
 }
 
@@ -106,8 +105,8 @@ static Ref any_lane(const Widener *widener, Ref bits) {
     Unit *unit = widener->unit;
     LLVMTypeRef real = LLVMGetElementType(LLVMTypeOf(LLVMGetFirstParam(widener->function)));
     bool is_single = LLVMGetTypeKind(real) == LLVMFloatTypeKind;
-    Ref words = LLVMBuildSExt(unit->builder, bits,
-                              LLVMVectorType(is_single ? unit->i32 : unit->i64, widener->lanes), "");
+    Ref words = LLVMBuildSExt(
+        unit->builder, bits, LLVMVectorType(is_single ? unit->i32 : unit->i64, widener->lanes), "");
     for (unsigned half = widener->lanes / 2; half >= (is_single ? 8 : 4); half /= 2)
         words = LLVMBuildOr(unit->builder, take_lanes(unit, words, words, 0, half),
                             take_lanes(unit, words, words, half, half), "");

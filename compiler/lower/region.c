@@ -50,8 +50,8 @@ void weigh_branch(const Unit *unit, Ref branch, int taken, int not_taken) {
 
 void branch_unless(Emitter *emitter, Ref condition, LLVMBasicBlockRef rarely) {
     LLVMBasicBlockRef next = new_block(emitter);
-    weigh_branch(emitter->unit, LLVMBuildCondBr(emitter->builder, condition, next, rarely), USUAL_WEIGHT,
-          1);
+    weigh_branch(emitter->unit, LLVMBuildCondBr(emitter->builder, condition, next, rarely),
+                 USUAL_WEIGHT, 1);
     LLVMPositionBuilderAtEnd(emitter->builder, next);
 }
 

@@ -111,7 +111,8 @@ functions:
       T high, low, shifted = reduce_by_ln_2(-square, high, low);
       T fall = small_exp(high, low - fma(size, size, -square));
       T t = 2 * size / (size + 3) - 1;
-      return times_two_to((fall * polynomial(t, ERFC_32, ERFC_64) + fall) / (2 * size + 1), shifted);
+      T y = (fall * polynomial(t, ERFC_32, ERFC_64) + fall) / (2 * size + 1);
+      return times_two_to(y, shifted);
 
   erfc_on_cpu:
     <<: *one

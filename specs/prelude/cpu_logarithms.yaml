@@ -72,7 +72,8 @@ functions:
     <<: *one
     body: |
       T size = abs(x), twice = 2 * size;
-      T ratio = where(size < 0.5, twice * size, twice) / (1 - size) + where(size < 0.5, twice, (T)0);
+      T ratio = where(size < 0.5, twice * size, twice) / (1 - size);
+      ratio += where(size < 0.5, twice, (T)0);
       return copysign(0.5 * log1p_on_cpu(ratio), x);
 
   long_log:

@@ -51,7 +51,8 @@ functions:
     <<: *one
     body: |
       T high, low, shifted = reduce_by_half_pi(abs(x), high, low), z = high * high;
-      T y = high * z * polynomial(z, TAN_32, TAN_64) + (sizeof(T) == 4 ? low : low * z + low) + high;
+      if (sizeof(T) == 8) low += low * z;
+      T y = high * z * polynomial(z, TAN_32, TAN_64) + low + high;
       y = times_sign(where(is_odd(shifted), -1 / y, y), x);
       if (is_huge_angle(x)) y = tan(x);
       return y;

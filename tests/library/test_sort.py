@@ -32,7 +32,7 @@ def test_argsort():
 
 
 def hard_bits(shape, unsigned):
-    """Bits for every value, NaNs of both signs too; and ones that a deal into even bins fails on."""
+    """Any bits, so NaNs of both signs too; and then keys that fill even bins unevenly."""
     x = np.frombuffer(np.random.default_rng(shape).bytes(8 * np.prod(shape)), "u8")
     x = x.reshape(shape).astype(unsigned)
     yield x

@@ -1,6 +1,6 @@
-# The CPU's sort of long rows of real numbers of 4 or 8 bytes. Their keys are dealt into ever smaller
-# buckets by their leading bits, until the network can sort those side by side. Meanwhile the
-# buffers of T hold the bits of keys.
+# The CPU's sort of long rows of real numbers of 4 or 8 bytes. Their keys are dealt into ever
+# smaller buckets by their leading bits, until the network can sort those side by side. Meanwhile
+# the result holds the bits of keys.
 import: [logarithms.yaml, network.yaml]
 
 constants:
@@ -9,7 +9,7 @@ constants:
   MOST_PARTS: 64
   SAMPLES: 4096
   DEAL_BITS: 11 # of each later deal
-  DEALT: 8 # keys at a time, so that no load has to wait for the address of the last store
+  DEALT: 8 # keys at a time, whose bins are worked out as a vector
   LEAF: 128 # the most keys that the network gets at once
 
 functions:

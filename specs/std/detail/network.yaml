@@ -1,4 +1,4 @@
-# The CPU's sort of short lines of real numbers. A line to each lane of a vector, they all go through
+# The CPU's sort of short lines of real numbers. Each has a lane of a vector, and all go through
 # one sorting network, which takes no branch that depends on the values.
 import: [logarithms.yaml, order.yaml]
 
@@ -123,7 +123,8 @@ functions:
     types: [K]
     params: {n: i64, keys: "inout K[room, lanes]"}
     body: |
-      for (i64 first = 0; first < n; first += 8) order_eight(true, false, first, first + 4, 1, keys);
+      for (i64 first = 0; first < n; first += 8)
+        order_eight(true, false, first, first + 4, 1, keys);
       for (i32 stage = 3; stage < ceil_log2(n); stage++)
         for (i32 top = stage; top >= 0; top -= 3) {
           // A stage's first level pairs each place with its mirror image.

@@ -191,6 +191,7 @@ pipelines:
       else sort_by_network(pick, with_indices, bits, tile_bits, x, result);
 
   sort_short_values:
+    doc: Where the order of equal values does not matter.
     types: [T]
     params:
       x: in T[outer, n, inner]

@@ -132,7 +132,14 @@ def main() -> int:
     (folder / "results.md").write_text(tables)
     if results.gpu and results.gpu.against("nvcc"):
         (folder / "speedup.svg").write_text(plot(results.gpu))
-    devices = (results.gpu, results.library, results.fusion, results.cpu, results.check, results.math)
+    devices = (
+        results.gpu,
+        results.library,
+        results.fusion,
+        results.cpu,
+        results.check,
+        results.math,
+    )
     for device in filter(None, devices):
         failures += [f"{c.name} FAILED on {device.device}" for c in device.contests if c.problem]
     if results.loops:
