@@ -19,6 +19,8 @@ typedef struct Feed {
     int parameter;
     unsigned axes; // a bit for each axis of the array that indexes that parameter
     bool reverses; // the first of those indexes its last axis
+    // Or NULL. It is this reduction of the row that the parameter has at the index of `over`.
+    const struct ArrayFunction *reduces;
 } Feed;
 
 // A parameter passed by value is a VARIABLE_LOCAL. Any other is a VARIABLE_REFERENCE, of view type
@@ -117,6 +119,8 @@ typedef struct Program {
     LIST(Constant) constants;    // its own
     LIST(Candidates) candidates; // for each function type that a parameter or a variable has
     LIST(Kernel *) kernels;      // its own
+    // The prelude's functions that the CPU has in place of libm's, in f32 and f64; or NULL.
+    const Function *cpu_math[PRIMITIVE_COUNT][2];
 } Program;
 
 // NULL if no value of that type is ever made.

@@ -17,7 +17,7 @@ from tables import report
 STEPS = {
     "gpu": "kernels against their CUDA C twins",
     "library": "the standard library against CUB, cuBLAS, cuSOLVER and cuRAND",
-    "fusion": "a whole-array expression against eager PyTorch and torch.compile; needs PyTorch",
+    "fusion": "whole-array statements against PyTorch and `over` kernels; needs PyTorch",
     "loops": "plain loops against their twins and NVIDIA's libraries; needs PyTorch",
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
@@ -25,6 +25,7 @@ STEPS = {
     "cpu": "kernels against their OpenMP and PoCL twins",
     "numpy": "plain loops on one thread of the CPU against NumPy; needs NumPy from PyPI",
     "check": "the check device against one thread of the CPU device; not among the defaults",
+    "math": "math functions and sorts on one thread of the CPU; needs NumPy from PyPI",
     "build": "the compiler's time and memory",
     "report": "only the tables and the plot, from the results so far",
 }
@@ -41,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--only", default="", metavar="REGEX", help="the kernels to run")
     parser.add_argument("--out", type=Path, help="for results.json, results.md and speedup.svg")
     parser.add_argument("--keep", action="store_true", help="keep other steps' results in --out")
-    parser.add_argument("--earlier", type=Path, metavar="KILN", help="to time std/reduce against")
+    parser.add_argument("--earlier", type=Path, metavar="KILN", help="a rival in build and fusion")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.steps) - set(STEPS):
@@ -95,11 +96,15 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
     elif step == "fusion":
         from fusion import measure_fusion
 
-        results.fusion = measure_fusion(build / "bin/kiln")
+        results.fusion = measure_fusion(build / "bin/kiln", arguments.earlier, pattern)
     elif step == "loops":
         from loops import measure_loops
 
         results.loops = measure_loops(build / "bin/kiln", need_nvcc(), pattern)
+    elif step == "math":
+        from numpy_functions import measure_numpy_functions
+
+        results.math = measure_numpy_functions(build / "bin/kiln", pattern)
     elif step == "build":
         nvcc = need_nvcc()
         results.builds = measure_builds(build / "bin/kiln", nvcc, "sm_90", arguments.earlier)
@@ -132,8 +137,16 @@ def main() -> int:
     (folder / "results.md").write_text(tables)
     if results.gpu and results.gpu.against("nvcc"):
         (folder / "speedup.svg").write_text(plot(results.gpu))
-    devices = (results.gpu, results.library, results.fusion, results.cpu, results.check)
-    for device in filter(None, (*devices, results.numpy)):
+    devices = (
+        results.gpu,
+        results.library,
+        results.fusion,
+        results.cpu,
+        results.check,
+        results.math,
+        results.numpy,
+    )
+    for device in filter(None, devices):
         failures += [f"{c.name} FAILED on {device.device}" for c in device.contests if c.problem]
     if results.loops:
         # A kernel's cases tend to fail alike, and results.json has them all.

@@ -137,6 +137,7 @@ class Results:
     numpy: Device | None = None
     check: Device | None = None
     loops: Loops | None = None
+    math: Device | None = None
     launch: Launch | None = None
     peer_seconds: dict[str, float] = field(default_factory=dict)
     python_seconds: dict[str, float] = field(default_factory=dict)
@@ -164,6 +165,7 @@ class Results:
             numpy=device(saved.get("numpy")),
             check=device(saved.get("check")),
             loops=loops(saved["loops"]) if saved.get("loops") else None,
+            math=device(saved.get("math")),
             launch=Launch(**saved["launch"]) if saved["launch"] else None,
             peer_seconds=saved["peer_seconds"],
             python_seconds=saved.get("python_seconds", {}),
