@@ -1,7 +1,8 @@
-// Keeps the sign of a least or greatest zero in host code that LLVM has vectorised.
+// Holds a float's minimum and maximum to their meaning in host code: -0 is less than 0, and a NaN
+// loses.
 #pragma once
 
 #include <llvm-c/Types.h>
 
 // For an optimised module.
-void mend_extremes(LLVMModuleRef module);
+void mend_extremes(LLVMModuleRef module, const char *cpu);

@@ -222,8 +222,8 @@ bool machine_optimise(Machine *machine) {
     LLVMPassBuilderOptionsSetSLPVectorization(options, !machine->architecture);
     LLVMErrorRef error = run_passes(machine, options);
     LLVMDisposePassBuilderOptions(options);
-    if (!error)
-        mend_extremes(machine->module);
+    if (!error && !machine->architecture)
+        mend_extremes(machine->module, machine->cpu);
     return passes_succeeded(machine, error);
 }
 

@@ -7,6 +7,7 @@ load past it would end the process.
 import ctypes
 import itertools
 import mmap
+from pathlib import Path
 
 import numpy as np
 from harness import DEVICE, Fault, Skip, build, device, fresh, same
@@ -226,6 +227,20 @@ def test_the_lesser_zero_wins_in_any_lane():
     for module in (tuned, plain):
         y = run(module, "extremes", x, fresh((75, 2), "f4"))
         assert (y == 0).all() and (np.signbit(y) == [True, False]).all()
+
+
+def test_a_nan_loses_to_what_is_known_to_be_a_number_with_avx512():
+    if "avx512dq" not in Path("/proc/cpuinfo").read_text():
+        raise Skip("this processor has no AVX-512")
+    spec = """
+    kernels:
+      larger:
+        params: {x: "in f32[n]", k: "in i32[n]", y: "out f32[n]"}
+        over: {i: n}
+        body: y[i] = max(x[i], (f32)k[i]);
+    """
+    x, k = np.full(67, np.nan, "f4"), np.arange(67, dtype="i4")
+    same(run(build(spec, "--cpu", "x86-64-v4"), "larger", x, k, fresh(67, "f4")), k.astype("f4"))
 
 
 def test_transposes():
