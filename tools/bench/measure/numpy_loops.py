@@ -22,7 +22,7 @@ from results import LOOP_VARIANTS, Contest, Device
 
 SPECS = Path(__file__).parent.parent / "loops"
 ONE_THREAD = {"KILN_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-ROUNDS = 7
+ROUNDS = 15
 LEAST_SECONDS = 0.01  # of one turn
 TOLERANCE = 1e-4
 PRODUCT_GOAL, VECTOR_GOAL = 0.7, 0.9
