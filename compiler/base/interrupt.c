@@ -26,3 +26,11 @@ bool interrupt_is_waiting(void) {
             return true;
     return false;
 }
+
+void pass_on_interrupts(pid_t child) {
+    sigset_t waiting;
+    sigpending(&waiting);
+    for (int i = 0; i < COUNT_OF(interrupts); i++)
+        if (sigismember(&waiting, interrupts[i]))
+            kill(child, interrupts[i]);
+}

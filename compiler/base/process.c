@@ -2,6 +2,7 @@
 #include "base/process.h"
 
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/list.h"
 
 #include <errno.h>
@@ -94,8 +95,10 @@ ProcessResult process_run_with(Arena *arena, const char *const *arguments, const
     int cause = start(&child, arguments, environment_with(arena, setting), folder, ends[1]);
     close(ends[1]);
     Bytes output = {"", 0};
-    if (!cause)
+    if (!cause) {
+        pass_on_interrupts(child);
         descriptor_read_all(arena, ends[0], &output);
+    }
     close(ends[0]);
     return cause ? failure(arena, "could not be started", cause)
                  : wait_for(arena, child, output.data);

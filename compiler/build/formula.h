@@ -40,10 +40,12 @@ Inst *must_go_backwards(Builder *builder, Place target, Place value, const Expr 
 typedef struct Terms {
     Place array;
     Scalar type;
+    int first_lane; // 1 to take the imaginary parts in place of the real ones
 } Terms;
 
 // Opens loops that may be regrouped, and gives the term of each pass.
 LoopNest open_reduction(Builder *builder, const Terms *terms, Value *term);
+Inst *count_elements(Body *body, const Place *array);
 Register *start_at(Body *body, Inst *first);
 void fold_into(Body *body, Register *reg, Op op, Inst *value);
 // `type` is the result's, and `span` the call's.
@@ -51,5 +53,7 @@ Value reduce_terms(Builder *builder, Reducer reducer, const Terms *terms, Scalar
 Value build_reduction(Builder *builder, const Expr *expr);
 
 // ---- statistics.c
+// A mean, a variance or a standard deviation, whose lanes have that type.
+Value find_statistic(Builder *builder, Reducer reducer, const Terms *terms, Scalar type);
 // For a parameter whose feed `reduces`. `averages` keeps what several reductions of a row share.
 Inst *reduce_fed_row(Builder *builder, const Parameter *parameter, Map *averages);

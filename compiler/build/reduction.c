@@ -9,6 +9,7 @@ LoopNest open_reduction(Builder *builder, const Terms *terms, Value *term) {
     for (int axis = 0; axis < nest.rank; axis++)
         nest.index[axis]->loop->may_regroup = true;
     *term = read_place(builder, element_at(builder, terms->array, nest.index));
+    term->lanes[0] = term->lanes[terms->first_lane];
     for (int lane = 0; lane < term->count; lane++)
         term->lanes[lane] = ir_convert(builder->body, terms->type, term->lanes[lane]);
     return nest;
@@ -50,48 +51,11 @@ static Value fold_all(Builder *builder, const Terms *terms, Op op, int identity)
     return value;
 }
 
-static Inst *count_elements(Body *body, const Place *array) {
+Inst *count_elements(Body *body, const Place *array) {
     Inst *count = ir_i64(body, 1);
     for (int axis = 0; axis < array->rank; axis++)
         count = ir_binary(body, OP_MULTIPLY, count, array->axes[axis].extent);
     return count;
-}
-
-static Value find_mean(Builder *builder, const Terms *terms, Scalar type) {
-    Body *body = builder->body;
-    Value mean = fold_all(builder, terms, OP_ADD, 0);
-    Inst *count = ir_convert(body, type, count_elements(body, &terms->array));
-    for (int lane = 0; lane < mean.count; lane++)
-        mean.lanes[lane] =
-            ir_binary(body, OP_DIVIDE, ir_convert(body, type, mean.lanes[lane]), count);
-    return mean;
-}
-
-// The deviations add up to n times the error of the mean, so their sum takes that error back out.
-static Inst *find_variance(Builder *builder, const Terms *terms, Scalar type) {
-    Body *body = builder->body;
-    Value mean = find_mean(builder, terms, type);
-    Inst *zero = number(body, type, 0);
-    Register *squares = start_at(body, zero), *drifts[2];
-    for (int lane = 0; lane < mean.count; lane++)
-        drifts[lane] = start_at(body, zero);
-    Value element;
-    LoopNest nest = open_reduction(builder, terms, &element);
-    for (int lane = 0; lane < mean.count; lane++) {
-        Inst *deviation = ir_binary(body, OP_SUBTRACT, ir_convert(body, type, element.lanes[lane]),
-                                    mean.lanes[lane]);
-        fold_into(body, drifts[lane], OP_ADD, deviation);
-        fold_into(body, squares, OP_ADD, ir_binary(body, OP_MULTIPLY, deviation, deviation));
-    }
-    close_nest(builder, &nest);
-    Inst *count = ir_convert(body, type, count_elements(body, &terms->array));
-    Inst *variance = ir_binary(body, OP_DIVIDE, ir_get(body, squares), count);
-    for (int lane = 0; lane < mean.count; lane++) {
-        Inst *drift = ir_binary(body, OP_DIVIDE, ir_get(body, drifts[lane]), count);
-        variance =
-            ir_binary(body, OP_SUBTRACT, variance, ir_binary(body, OP_MULTIPLY, drift, drift));
-    }
-    return ir_select(body, ir_binary(body, OP_LESS, variance, zero), zero, variance);
 }
 
 static Inst *is_nan(Body *body, Inst *value) {
@@ -156,11 +120,9 @@ Value reduce_terms(Builder *builder, Reducer reducer, const Terms *terms, Scalar
     case REDUCER_PRODUCT: return fold_all(builder, terms, OP_MULTIPLY, 1);
     case REDUCER_ANY: return fold_all(builder, terms, OP_OR, 0);
     case REDUCER_ALL: return fold_all(builder, terms, OP_AND, 1);
-    case REDUCER_MEAN: return find_mean(builder, terms, type);
-    case REDUCER_VARIANCE: return scalar_value(find_variance(builder, terms, type));
-    case REDUCER_DEVIATION:
-        return scalar_value(ir_math(body, PRIMITIVE_SQRT, type, 1,
-                                    (Inst *[]){find_variance(builder, terms, type)}));
+    case REDUCER_MEAN:
+    case REDUCER_VARIANCE:
+    case REDUCER_DEVIATION: return find_statistic(builder, reducer, terms, type);
     case REDUCER_MIN:
     case REDUCER_MAX:
         return scalar_value(ir_convert(body, type, find_extreme(builder, terms, pick, span)));

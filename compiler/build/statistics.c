@@ -1,6 +1,7 @@
-// The reductions of a row that a pipeline has fused into a statement. They keep the library's
-// promise that a result overflows or vanishes only if its exact value does, but with nothing
-// other than sums, products and maxima in their loops, so that the scheduler may share those out.
+// A kernel's means and variances, and the reductions of a row that a pipeline has fused into a
+// statement. They keep the library's promise that a result overflows or vanishes only if its exact
+// value does, but with nothing other than sums, products and maxima in their loops, so that the
+// scheduler may share those out.
 #include "build/formula.h"
 
 #include <math.h>
@@ -43,6 +44,7 @@ static Inst *is_finite(Body *body, Inst *value) {
 
 // A thread that has a row to itself adds in f64, which makes up for its long loop.
 static Scalar working_type(const Builder *builder, Scalar given) {
+    builder->body->counts_on_teams |= builder->has_teams;
     return builder->has_teams && given != SCALAR_F64 ? SCALAR_F32 : SCALAR_F64;
 }
 
@@ -61,7 +63,8 @@ static Summation open_summation(Builder *builder, const Terms *row, Scalar type)
     Inst *zero = ir_real(body, type, 0);
     Summation summation = {{start_at(body, zero), start_at(body, zero)}};
     Terms terms = *row;
-    if (!builder->has_teams && (row->type == SCALAR_F64 || !scalar_is_float(row->type))) {
+    if (!builder->has_teams && row->array.rank == 1 &&
+        (row->type == SCALAR_F64 || !scalar_is_float(row->type))) {
         Axis axis = row->array.axes[0];
         summation.stretches = ir_for(body, ir_i64(body, 0), axis.extent, ir_i64(body, STRETCH));
         Inst *first = summation.stretches.inst;
@@ -148,7 +151,8 @@ static const Average *find_average(Builder *builder, const Terms *row, Map *aver
     if (known)
         return known;
     Average average = (scalar_is_float(row->type) ? add_floats : add_integers)(builder, row);
-    average.count = ir_convert(builder->body, average.total->type, row->array.axes[0].extent);
+    average.count =
+        ir_convert(builder->body, average.total->type, count_elements(builder->body, &row->array));
     Average *kept = arena_copy(builder->arena, &average, sizeof average);
     map_put(averages, row->array.memory, kept);
     return kept;
@@ -269,6 +273,27 @@ static Inst *multiply_floats(Builder *builder, const Terms *row) {
 }
 
 // ---- The choice.
+
+Value find_statistic(Builder *builder, Reducer reducer, const Terms *terms, Scalar type) {
+    Body *body = builder->body;
+    Value value = {.count = lane_count(terms->array.element)};
+    bool takes_root = reducer == REDUCER_DEVIATION;
+    for (int lane = 0; lane < value.count; lane++) {
+        Terms part = {terms->array, terms->type, lane};
+        const Average *average = find_average(builder, &part, &(Map){builder->arena});
+        value.lanes[lane] =
+            reducer == REDUCER_MEAN
+                ? scaled_mean(body, average, real_like(body, average->total, 1))
+                : find_spread(builder, &part, average, takes_root && value.count == 1);
+    }
+    if (reducer != REDUCER_MEAN && value.count == 2) {
+        Inst *both = ir_binary(body, OP_ADD, value.lanes[0], value.lanes[1]);
+        value = scalar_value(takes_root ? apply(body, PRIMITIVE_SQRT, both) : both);
+    }
+    for (int lane = 0; lane < value.count; lane++)
+        value.lanes[lane] = ir_convert(body, type, value.lanes[lane]);
+    return value;
+}
 
 static Terms own_row(Builder *builder, const Feed *feed) {
     const Kernel *kernel = builder->kernel;

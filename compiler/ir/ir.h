@@ -227,8 +227,9 @@ typedef struct Body {
     Arena *arena;
     const Kernel *kernel;
     Region root;
-    Inst *exit;         // as built: the block that `return` leaves
-    bool returns_early; // something breaks to it
+    Inst *exit;           // as built: the block that `return` leaves
+    bool returns_early;   // something breaks to it
+    bool counts_on_teams; // as built: a sum is accurate only if threads share its loop
     // As built, of a group kernel. `threads` is NULL unless the spec gives them.
     Inst *grid[MAX_GRID_RANK], *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK];
     bool asks_about[MAX_GRID_RANK]; // the user's own code has the thread's id on this axis

@@ -71,21 +71,14 @@ static const Parameter *first_function_parameter(const Plan *plan, const Kernel 
     return NULL;
 }
 
-static bool has_fed_reduction(const Kernel *kernel) {
-    LIST_EACH (parameter, &kernel->parameters)
-        if (parameter->feed && parameter->feed->reduces)
-            return true;
-    return false;
-}
-
-// A fused sum that counted on a team is not accurate in one thread's long loop.
+// A sum that counted on a team is not accurate in one thread's long loop.
 static bool misses_its_teams(const Variant *variant) {
     const Schedule *schedule = &variant->schedule;
-    bool has_long_sum = false;
+    const Body *body = variant->body;
+    bool has_long_sum = !body->kernel->over.count && region_has_any(&body->root, REPEATS);
     LIST_EACH (role, &schedule->loops)
         has_long_sum |= role->reductions && role->use != LOOP_UNROLLED;
-    return has_long_sum && schedule->kind != SCHEDULE_ROW_TEAMS &&
-           has_fed_reduction(variant->body->kernel);
+    return has_long_sum && schedule->kind != SCHEDULE_ROW_TEAMS && body->counts_on_teams;
 }
 
 static void plan_gpu(const Planner *planner) {

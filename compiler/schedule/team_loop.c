@@ -103,13 +103,13 @@ static void emit_step(const Dealer *dealer, Inst *step, Inst *is_due) {
 static void emit_step_if_due(const Dealer *dealer, Inst *step, Inst *is_due) {
     Body *body = dealer->team->body;
     const PartialList *partials = dealer->partials;
-    InstList before = {0};
-    LIST_EACH (partial, partials)
-        list_push(body->arena, &before, ir_get(body, partial->reg));
+    Inst **before = (Inst **)NEW_ARRAY(body->arena, Inst *, partials->count);
+    for (int i = 0; i < partials->count; i++)
+        before[i] = ir_get(body, partials->items[i].reg);
     emit_step(dealer, step, is_due);
     for (int i = 0; i < partials->count; i++) {
         Register *reg = partials->items[i].reg;
-        ir_set(body, reg, ir_select(body, is_due, ir_get(body, reg), before.items[i]));
+        ir_set(body, reg, ir_select(body, is_due, ir_get(body, reg), before[i]));
     }
 }
 

@@ -99,7 +99,7 @@ class Kernels(Threads):
             return [statement("return", cast(returns, binary("+", self.number(1), DIGEST)))]
 
         outer, self.scope = self.scope, scope
-        with self.inner(leave=leave, room=None, **changes):
+        with self.inner(leave=leave, room=None, callback=None, **changes):
             steps = [self.pick(self.warp_branch, self.warp_loop)(1)] if self.warping else []
             steps += self.sequence(self.pick(0, 1, 2), 1)
             # A store to a parameter that nothing reads is refused.

@@ -335,6 +335,13 @@ def binary(operator, left, right):
 
 def compared(side, other, operator):
     """With a cast where it could be C's test of a range, or its width would be in doubt."""
+    spells_bits = (
+        bare(other).kind in ("literal", "constant")
+        and other.type == "u32"
+        and bare(other).detail >> 31
+    )
+    if spells_bits and side.type == "i32":
+        return cast("u32", side)
     if side.type != "u32" or other.type in FLOATS or not crosses_signs(side):
         return side
     is_plain = (

@@ -362,3 +362,28 @@ kernels:
 """)
     own.mean(np.float32([1, 2]), y := fresh(3, "f4"))
     same(y, [1, 7, 1.5])
+
+
+def test_statistics_at_large_offsets_and_lengths():
+    module = build("""
+        kernels:
+          rows:
+            types: {T: [f32, i64]}
+            params: {x: "in T[r, c]", y: "out f64[r, 2]"}
+            over: {i: r}
+            body: y[i, 0] = mean(x[i]); y[i, 1] = var(x[i]);
+          alone:
+            params: {x: "in f32[r, c]", y: "out f64[r, 2]"}
+            grid: [r]
+            block: [1]
+            body: y[blockIdx.x, 0] = mean(x[blockIdx.x]); y[blockIdx.x, 1] = var(x[blockIdx.x]);
+    """)
+    for offset, length in ((1e6, 16384), (1e5, 65536), (1e3, 300_000)):
+        x = (offset + np.resize([0, 1], (1, length))).astype("f4")
+        for kernel in (module.rows_f32, module.alone):
+            kernel(x, y := fresh((1, 2), "f8"))
+            assert np.allclose(y, [offset + 0.5, 0.25], 1e-6), (offset, y)
+    module.rows_f32(np.full((1, 4), 3e38, "f4"), y)
+    assert np.allclose(y, [3e38, 0], 1e-6), y
+    module.rows_i64(np.array([[1 << 60, (1 << 60) + 2]]), y)
+    same(y, np.array([[2.0**60, 1]]))

@@ -12,14 +12,12 @@ static ReductionTypes types_of(Reducer reducer, const Type *given) {
     const Type *wide = promoted(given);
     const Type *total = !is_whole ? wide : class_of(given) == UNSIGNED ? TYPE(U64) : TYPE(I64);
     const Type *mean = is_whole ? TYPE(F64) : wide;
-    // A sum of 64-bit integers may wrap, though their mean is in range.
-    const Type *term = is_whole && given->size == 8 ? TYPE(F64) : total;
     switch (reducer) {
     case REDUCER_SUM:
     case REDUCER_PRODUCT: return (ReductionTypes){total, total};
-    case REDUCER_MEAN: return (ReductionTypes){term, mean};
+    case REDUCER_MEAN: return (ReductionTypes){wide, mean};
     case REDUCER_VARIANCE:
-    case REDUCER_DEVIATION: return (ReductionTypes){term, real_part(mean)};
+    case REDUCER_DEVIATION: return (ReductionTypes){wide, real_part(mean)};
     case REDUCER_MIN:
     case REDUCER_MAX: return (ReductionTypes){wide, given};
     case REDUCER_ARGMIN:
