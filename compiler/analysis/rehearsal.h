@@ -36,6 +36,7 @@ typedef struct Touch {
     Sample address[MAX_RANK + 1];
     unsigned traits; // of the address, and of the branches that led here
     bool updates;    // a store, not of a constant, whose value or guard read that element
+    bool swaps;      // a store that completes an exchange of two elements, which is an update too
 } Touch;
 
 typedef struct Audience {

@@ -203,6 +203,14 @@ static Place new_formula_place(Builder *builder, const Formula *formula, const T
     return place;
 }
 
+// An argument or a result has no text but that of its value.
+static const char *target_name(Builder *builder, const Expr *assignment) {
+    const Expr *target = assignment->array.operands.items[0];
+    bool is_nameless = target->kind == EXPR_VARIABLE && !target->variable->name &&
+                       target->span.start == assignment->span.start;
+    return is_nameless ? target->type->name : quote(builder, target->span);
+}
+
 // The elements of an ARRAY_COMPUTED, or one value for them all. They have the shape of `target`
 // if there is one, which is the place of the first operand of `assignment`.
 static Place build_formula(Builder *builder, const Expr *expr, const Expr *assignment,
@@ -218,8 +226,7 @@ static Place build_formula(Builder *builder, const Expr *expr, const Expr *assig
         whole.axes[axis].extent =
             target ? target->axes[axis].extent : common_extent(builder, formula, axis, rank);
     unsigned agreed = target ? assignment->array.agreed << (rank - own_rank) : ~0U;
-    const char *name =
-        target ? quote(builder, assignment->array.operands.items[0]->span) : "the other operands";
+    const char *name = target ? target_name(builder, assignment) : "the other operands";
     LIST_EACH (part, &formula->parts)
         if (is_array_node(part->expr, ARRAY_EACH))
             stretch(builder, part, &whole, agreed, name);
@@ -313,6 +320,9 @@ static void build_array_assignment(Builder *builder, const Expr *expr) {
     }
     Value element = read_place(builder, element_at(builder, value, nest.index));
     locate(builder, named->span);
+    Site *site = arena_copy(builder->arena, body->site, sizeof *site);
+    site->fills_array = true;
+    body->site = site;
     write_place(builder, element_at(builder, target, nest.index), &element);
     close_nest(builder, &nest);
 }

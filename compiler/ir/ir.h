@@ -23,6 +23,7 @@ typedef struct Site {
     const struct Site *caller;
     const Local *locals; // for a debugger; see build/locals.h
     bool declares;
+    bool fills_array; // the store of a whole-array statement
 } Site;
 
 typedef struct Register {

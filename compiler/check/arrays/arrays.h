@@ -23,11 +23,15 @@ void check_array_uses(Checker *checker, const Stmt *body);
 bool refuse_overlap(Checker *checker, const Expr *target, const Expr *formula);
 
 // offsets.c
-// Gives poison for `x + i`, where `x` is a whole parameter or shared array.
+// Whether this is a function, or a kernel with threads of its own.
+bool may_be_pasted(const Checker *checker);
+// Gives poison for `x + i`. Under `over`, only where `x` is a whole parameter or shared array.
 PendingValue *refuse_offset(Checker *checker, PendingValue *value, bool of_local_too);
-// Complains, and returns true, for `a += k` and its kin on a buffer parameter.
-bool refuse_moved_parameter(Checker *checker, const TermSyntax *term, const Expr *target,
-                            const PendingValue *right);
+// Complains, and returns true, for `a += k` and its kin on a parameter or a name from `auto`.
+bool refuse_moved_pointer(Checker *checker, const TermSyntax *term, const Expr *target,
+                          const PendingValue *right);
+// To be told of each array that is given an index.
+void note_subscript(Checker *checker, const Expr *array);
 
 // reductions.c
 // For a row that has a reducer.

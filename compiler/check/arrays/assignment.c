@@ -43,8 +43,6 @@ bool is_array_assignment(Checker *checker, const TermSyntax *term, const Expr *t
 
 Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target,
                              PendingValue *value) {
-    if (!scale_of(checker)->has_queue && refuse_moved_parameter(checker, term, target, value))
-        return make_poison(checker, term->span);
     if (term != checker->current->step)
         return reject(checker, term->span, NULL,
                       "an assignment to a whole array must be a statement of its own")
@@ -66,11 +64,14 @@ Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *tar
     return assign_array(checker, target, value, term->span);
 }
 
-static void refuse_element(Checker *checker, const Expr *each) {
+static void refuse_element(Checker *checker, const Expr *each, bool is_tested) {
     const char *fix = scale_of(checker)->has_queue
                           ? "reduce the expression, with any, all or sum; pick an element; or "
                             "assign it to an array"
                           : fix_array_use(checker, each->array.operands.items[0]);
+    if (is_tested && !scale_of(checker)->has_queue)
+        fix = "test one element; or all of them, with any(...) or all(...); or choose for each, "
+              "with where(condition, a, b)";
     complain(checker, each->span, fix, "`%s` is an array, but one value is needed here",
              excerpt(checker, each->span));
 }
@@ -81,7 +82,7 @@ PendingValue *require_one(Checker *checker, PendingValue *value, const Type *tar
     value = each_element(checker, value);
     if (is_poisoned(value) || !is_array_node(value->expr, ARRAY_EACH))
         return value;
-    refuse_element(checker, value->expr);
+    refuse_element(checker, value->expr, false);
     return poisoned(checker, value->span);
 }
 
@@ -89,11 +90,15 @@ typedef struct Uses {
     Checker *checker;
     bool gathered; // within the formula of an array
     bool refused;  // this statement has had its error
+    bool is_tested; // in the condition of a branch or a loop
 } Uses;
 
 static bool begin_statement(Visitor *visitor, const Stmt *stmt) {
     bool is_hoisted = stmt->kind == STMT_DECLARE && !stmt->declare.variable->name;
-    ((Uses *)visitor->context)->refused &= is_hoisted;
+    Uses *uses = visitor->context;
+    uses->refused &= is_hoisted;
+    if (!is_hoisted)
+        uses->is_tested = stmt->kind == STMT_IF || stmt->kind == STMT_LOOP;
     return true;
 }
 
@@ -120,7 +125,7 @@ static bool check_use(Visitor *visitor, const Expr *expr) {
         return true;
     }
     if (expr->array.op == ARRAY_EACH && !gathered && !uses->refused) {
-        refuse_element(uses->checker, expr);
+        refuse_element(uses->checker, expr, uses->is_tested);
         uses->refused = true;
     }
     uses->gathered = expr->array.op == ARRAY_COMPUTED;

@@ -29,23 +29,10 @@ Expr *as_place(Checker *checker, PendingValue *value) {
 // Up to so many elements are likely to live in registers.
 enum { SMALL_ARRAY = 64 };
 
-// The fixed array of the same shape; or NULL, if an extent is no constant or it is too large.
-static const Type *fixed_type_of(Checker *checker, const Expr *array) {
-    const Type *type = innermost(array->type);
-    for (int axis = rank_of(array->type) - 1; axis >= 0; axis--) {
-        Extent extent = extent_of(array, axis);
-        if (extent.kind != EXTENT_CONSTANT || extent.offset < 1 ||
-            extent.offset > MAX_LOCAL_BYTES / type->size)
-            return NULL;
-        type = type_array(checker->types, type, extent.offset);
-    }
-    return type;
-}
-
 static Expr *as_fixed_array(Checker *checker, Expr *array, const Type *type) {
     Expr *elements = is_array_node(array, ARRAY_COMPUTED) ? array->array.operands.items[0] : array;
     return fill_fixed_array(checker, as_value(checker, copy_expr(checker, elements, array->span)),
-                            type);
+                            type, array->span);
 }
 
 typedef struct InputSearch {
@@ -157,12 +144,6 @@ static bool can_trade_memory(Checker *checker, const Expr *view) {
 }
 
 static Expr *swap_views(Checker *checker, Expr *first, Expr *second, const TermSyntax *call) {
-    if (!scale_of(checker)->has_queue)
-        return reject(checker, call->span,
-                      "swap their elements in a loop; or pick one by turns, as in "
-                      "auto now = step % 2 ? b : a",
-                      "a kernel cannot swap arrays whose size is set at run time")
-            ->expr;
     if (call != checker->current->step)
         return reject(checker, call->span, NULL,
                       "an assignment to a whole array must be a statement of its own")
@@ -205,11 +186,51 @@ static Expr *swap_values(Checker *checker, Expr *first, Expr *second, Span span)
     return swap;
 }
 
+// In a kernel or a function, where one at least is no fixed array.
+static Expr *swap_rows(Checker *checker, Expr **rows, Span span) {
+    static const char turns[] = "pick one by turns, as in auto now = step % 2 ? b : a";
+    const Type *types[] = {fixed_type_of(checker, rows[0]), fixed_type_of(checker, rows[1])};
+    if (!types[0] || !types[1])
+        return reject(checker, span, phrase(checker, "swap their elements in a loop; or %s", turns),
+                      "a kernel cannot swap arrays whose size is set at run time")
+            ->expr;
+    if (types[0] != types[1])
+        return reject(checker, span, NULL,
+                      "`swap` takes two of one type, but one is %s, and the other is %s",
+                      types[0]->name, types[1]->name)
+            ->expr;
+    if (may_be_pasted(checker) && rows[0]->kind == EXPR_VARIABLE && rows[1]->kind == EXPR_VARIABLE)
+        return reject(checker, span,
+                      phrase(checker, "write swap(%s[:], %s[:]) for the elements; or %s",
+                             excerpt(checker, rows[0]->span), excerpt(checker, rows[1]->span), turns),
+                      "this could swap two pointers, or the elements of two arrays")
+            ->expr;
+    Expr *swap = new_expr(checker, EXPR_SEQUENCE, type_void(), span);
+    StmtList *statements = &swap->sequence.statements;
+    Expr *kept[2];
+    for (int i = 0; i < 2; i++)
+        rows[i] = pin_place(checker, statements, rows[i]);
+    for (int i = 0; i < 2; i++) {
+        kept[i] = as_fixed_array(checker, rows[i], types[i]);
+        if (is_poison(kept[i]))
+            return kept[i];
+        kept[i] = snapshot(checker, statements, kept[i]);
+    }
+    for (int i = 0; i < 2; i++) {
+        Expr *assignment = assign_array(checker, rows[i], as_value(checker, kept[!i]), span);
+        list_push(checker->arena, statements, make_expression_stmt(checker, assignment));
+    }
+    return swap;
+}
+
 PendingValue *check_swap(Checker *checker, const TermSyntax *call) {
     Expr *first = as_place(checker, check_value(checker, call->apply.items.items[0]));
     Expr *second = as_place(checker, check_value(checker, call->apply.items.items[1]));
     if (!check_writable(checker, first) || !check_writable(checker, second))
         return poisoned(checker, call->span);
+    if (!scale_of(checker)->has_queue && is_indexable(first->type) && is_indexable(second->type) &&
+        (first->type->kind == TYPE_VIEW || second->type->kind == TYPE_VIEW))
+        return as_value(checker, swap_rows(checker, (Expr *[]){first, second}, call->span));
     if (first->type != second->type)
         return reject(checker, call->span, NULL,
                       "`swap` takes two of one type, but one is %s, and the other is %s",

@@ -254,7 +254,9 @@ static PendingValue *wider_subject(Checker *checker, const ArrayFunction *row,
                                    PendingValue *subject) {
     if (row->yield == YIELD_VERDICT || row->yield == YIELD_FOLD)
         return NULL;
-    if (subject->wider || row->yield != YIELD_DIFFERENCE || innermost(subject->type) != TYPE(I32))
+    const Type *element = innermost(subject->type);
+    if (subject->wider || row->yield != YIELD_DIFFERENCE ||
+        (element != TYPE(I32) && element != TYPE(U32)))
         return subject->wider;
     Expr *wide = compute(checker, each_element(checker, subject), TYPE(I64));
     return as_value(checker, as_array(checker, wide));

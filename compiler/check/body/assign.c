@@ -75,6 +75,8 @@ Expr *check_assignment(Checker *checker, const TermSyntax *term, bool discarded)
             ->expr;
     Expr *target = refuse_scatter(checker, check_target(checker, term->binary.left));
     PendingValue *value = check_source(checker, term, target->type);
+    if (refuse_moved_pointer(checker, term, target, value))
+        return make_poison(checker, term->span);
     bool is_list = target->type->kind == TYPE_ARRAY && needs_target(checker, term->binary.right);
     if (!is_list && is_array_assignment(checker, term, target, value))
         return check_array_assignment(checker, term, target, value);

@@ -37,6 +37,9 @@ static PendingValue *pass_arguments(Checker *checker, Expr *callee, const TermSy
         TypeParameter parameter = callee->type->parameters.items[i];
         PendingValue *value = values ? values[i] : NULL;
         Expr *argument = NULL;
+        if (parameter.access == ACCESS_VALUE && is_indexable(parameter.type) &&
+            may_be_pasted(checker) && !needs_target(checker, term) && term->kind != TERM_STRING)
+            value = refuse_offset(checker, value ? value : check_value(checker, term), true);
         if (parameter.access != ACCESS_VALUE)
             argument =
                 pass_reference(checker, value ? value : check_value(checker, term), parameter);

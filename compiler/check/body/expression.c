@@ -89,6 +89,7 @@ static PendingValue *check_binary(Checker *checker, const TermSyntax *term) {
     PendingValue *left = check_value(checker, term->binary.left);
     PendingValue *right = check_value(checker, term->binary.right);
     suspect_notation(checker, term);
+    suspect_precedence(checker, term, left, right);
     suspect_axis(checker, term, left);
     if (checker->current->in_mask && is_comparison(term->binary.op) &&
         (innermost(left->type)->kind == TYPE_VECTOR || innermost(right->type)->kind == TYPE_VECTOR))

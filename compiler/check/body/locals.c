@@ -141,12 +141,12 @@ static PendingValue *check_inferred(Checker *checker, const Declarator *declarat
 }
 
 // One value may fill an array here, though not as an argument or a result.
-static Expr *check_initial(Checker *checker, const TermSyntax *term, const Type *type) {
+static Expr *check_initial(Checker *checker, const Declarator *declarator, const Type *type) {
+    const TermSyntax *term = declarator->initial;
     if (needs_target(checker, term) || term->kind == TERM_STRING)
         return check_stored(checker, term, type);
     PendingValue *value = require_one(checker, check_value(checker, term), type);
-    return (fills_fixed_array(checker, value, type) ? fill_fixed_array : store)(checker, value,
-                                                                                type);
+    return fills_fixed_array(checker, value, type) ? fill_fixed_array(checker, value, type, declarator->span) : store(checker, value, type);
 }
 
 static bool check_qualifiers(Checker *checker, const Sentence *sentence,
@@ -189,7 +189,7 @@ static void check_declarator(Checker *checker, const Sentence *sentence, const T
     else if (!declared)
         initial = (source = check_inferred(checker, declarator))->expr;
     else if (declarator->initial)
-        initial = check_initial(checker, declarator->initial, declared->type);
+        initial = check_initial(checker, declarator, declared->type);
     const Type *type = declared ? declared->type : initial->type;
     bool is_const = sentence->declaration.is_const;
     LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,

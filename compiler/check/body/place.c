@@ -86,6 +86,8 @@ PendingValue *check_index(Checker *checker, const TermSyntax *term) {
         place = refuse_gathered_rows(checker, place);
     if (term->apply.items.count == 0 && !is_poison(place))
         return reject(checker, term->span, NULL, "these brackets need an index");
+    if (term->apply.items.count && term->apply.items.items[0]->kind != TERM_RANGE)
+        note_subscript(checker, place);
     int axis = 0; // each slice keeps its axis, so later subscripts apply past it
     LIST_EACH (item, &term->apply.items) {
         if (is_new_axis(checker, *item)) {

@@ -66,6 +66,13 @@ typedef struct Usage {
     Span updated, read; // first
 } Usage;
 
+// An assignment to a name for an array, which CUDA C would take for one to a pointer.
+typedef struct PointerMove {
+    const TermSyntax *term;
+    const Expr *target;
+    const PendingValue *right;
+} PointerMove;
+
 // Every Variable that the checker makes is the start of one of these.
 struct LocalSymbol {
     Variable variable;
@@ -88,6 +95,8 @@ struct LocalSymbol {
     Variable *at_call;              // stands for the first value of a parameter that extents use
     const PendingValue *source;     // what `auto` took its type from
     const TermSyntax *written;      // and the text of that
+    const PointerMove *move;        // one that is refused if the name is ever subscripted
+    bool is_subscripted;            // with an index, and not a slice
     bool is_scratch;                // the first name of a pipeline's array
     bool is_formula;                // a kernel's name for an expression of arrays
     bool copies_memory;             // `auto` made it a copy of a field that others can see

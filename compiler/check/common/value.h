@@ -78,10 +78,15 @@ struct PendingValue {
     bool has_product;     // an i32 that is made from one
     bool has_hash;        // and a factor of that is a large odd number
     bool crosses_signs;   // an unsigned integer with an operand that may be negative
+    bool outgrows;        // an unsigned integer that may wrap, and is not meant to; see unsigned.c
+    bool has_minus;       // with a difference or a negation among those steps
+    bool may_fall;        // an unsigned integer that may be below 0 by value, meant to or not
+    bool is_hashed;       // an unsigned integer with a step that is meant to wrap
     bool has_integer;     // a float with an operand that is an integer, and no literal
     double inexact_from;  // see cancellation.c
     bool cancels;         // likewise
     bool is_data;         // see quotient.c
+    bool is_share;        // likewise
     bool rounds_down;     // a quotient of integers that `floor` takes
     bool must_be_natural; // see PRIMITIVE_UNSIGNED_IN_CUDA
 };

@@ -8,6 +8,9 @@ void suspect_condition(Checker *checker, const TermSyntax *term);
 void suspect_empty_branch(Checker *checker, const Sentence *sentence);
 // For a number or an operator outside a body, where it is read as YAML or as mathematics.
 void suspect_notation(Checker *checker, const TermSyntax *term);
+// For `x & 1 == 0` and its like. `term` is a binary operator, and these are its operands.
+void suspect_precedence(Checker *checker, const TermSyntax *term, const PendingValue *left,
+                        const PendingValue *right);
 // For a statement that has no effect.
 void suspect_discarded(Checker *checker, const TermSyntax *term, const Expr *expr);
 // To be told of each term whose value is discarded.

@@ -149,11 +149,12 @@ static void check_read(StaleWalk *walk, const Expr *use) {
         return;
     const char *name = use->variable->name;
     const char *array = excerpt(checker, walk->names[number]->alias->span);
+    const char *keep =
+        scale_of(checker)->has_queue || fixed_type_of(checker, walk->names[number]->alias)
+            ? phrase(checker, "write `auto %s = copy(%s)` to keep the old elements, or", name, array)
+            : "use the old elements before they change, or keep them in another buffer; or write";
     complain(checker, use->span,
-             phrase(checker,
-                    "write `auto %s = copy(%s)` to keep the old elements, or `auto %s = %s[:]` to "
-                    "follow the changes",
-                    name, array, name, array),
+             phrase(checker, "%s `auto %s = %s[:]` to follow the changes", keep, name, array),
              "`%s` is another name for `%s`, so it has changed with it", name, array);
     note(checker, walk->assigned[number], "`%s` is written here", array);
     walk->state.stale &= ~((uint64_t)1 << number);

@@ -70,6 +70,33 @@ void suspect_notation(Checker *checker, const TermSyntax *term) {
                  "`^` is exclusive or, and not a power");
 }
 
+static bool is_bare_comparison(const TermSyntax *term) {
+    return term->kind == TERM_BINARY && is_comparison(term->binary.op) && !term->parenthesized;
+}
+
+void suspect_precedence(Checker *checker, const TermSyntax *term, const PendingValue *left,
+                        const PendingValue *right) {
+    bool on_right = is_bare_comparison(term->binary.right);
+    const TermSyntax *test = on_right ? term->binary.right : term->binary.left;
+    const PendingValue *other = on_right ? left : right;
+    if (!is_bitwise(term->binary.op) || !is_bare_comparison(test) ||
+        !is_scalar_of(innermost(other->type), INTEGERS))
+        return;
+    const char *sign = operator_spelling(term->binary.op);
+    const char *relation = operator_spelling(test->binary.op);
+    const char *bits = excerpt(checker, other->span);
+    const char *first = excerpt(checker, test->binary.left->span);
+    const char *second = excerpt(checker, test->binary.right->span);
+    const char *meant =
+        on_right ? phrase(checker, "(%s %s %s) %s %s", bits, sign, first, relation, second)
+                 : phrase(checker, "%s %s (%s %s %s)", first, relation, second, sign, bits);
+    complain(checker, term->span,
+             phrase(checker, "write %s; or, for C's meaning, put `%s` in parentheses", meant,
+                    excerpt(checker, test->span)),
+             "`%s` binds more tightly than `%s`, which here takes its result of 0 or 1", relation,
+             sign);
+}
+
 // A bare name or number is harmless, and a call of the user's function may be for its effects.
 void suspect_discarded(Checker *checker, const TermSyntax *term, const Expr *expr) {
     static const char message[] = "this is computed, and then nothing is done with it";

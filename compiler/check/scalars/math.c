@@ -177,7 +177,8 @@ PendingValue *apply_math(Checker *checker, const Builtin *builtin, PendingValue 
     const Type *model = common_lanes(checker, operands, count, call->span);
     PendingValue met = operand_type(checker, builtin, operands, call);
     if (!model || !takes_type(checker, builtin, met.type, model, call) ||
-        !takes_quotients(checker, builtin, operands, count, met.type))
+        !takes_quotients(checker, builtin, operands, count, met.type) ||
+        refuse_sign_functions(checker, builtin, operands))
         return poisoned(checker, call->span);
     PendingValue *value =
         met.type == TYPE(U64) ? select_by_value(checker, builtin, operands, model, call) : NULL;

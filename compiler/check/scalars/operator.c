@@ -161,7 +161,9 @@ PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *le
         is_poisoned(right = require_number(checker, load_slice(checker, right, left->type))))
         return poisoned(checker, span);
     const Type *model = common_lanes(checker, (PendingValue *[]){left, right}, 2, span);
-    if (!model || !takes_operands(checker, op, left, right, span))
+    if (!model || !takes_operands(checker, op, left, right, span) ||
+        (op == BINARY_SHIFT_LEFT && refuse_long_shift(checker, left, right, span)) ||
+        refuse_scaled_quotient(checker, op, left, right))
         return poisoned(checker, span);
     if (op == BINARY_DIVIDE || op == BINARY_REMAINDER) {
         left = signed_beside(checker, left, right->type);

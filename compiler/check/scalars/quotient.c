@@ -61,11 +61,48 @@ static bool is_scale(const PendingValue *quotient) {
     return is_reciprocal(quotient) || (is_written_in_digits(dividend) && dividend->exact);
 }
 
+static Extent as_extent(const PendingValue *value) {
+    if (value->is_known && range_fits(reach_of(value), TYPE(I64)))
+        return constant_extent((int64_t)value->exact);
+    if (value->kind == VALUE_EXPR)
+        return integer_as_extent(value->expr);
+    if (value->kind != VALUE_BINARY || value->binary > BINARY_SUBTRACT)
+        return (Extent){EXTENT_UNKNOWN};
+    return (value->binary == BINARY_ADD ? sum_of_extents : difference_of_extents)(
+        as_extent(value->operands[0]), as_extent(value->operands[1]));
+}
+
+static const PendingValue *undoubled(const PendingValue *value) {
+    for (int i = 0; i < 2 && value->kind == VALUE_BINARY && value->binary == BINARY_MULTIPLY; i++)
+        if (value->operands[i]->is_known && value->operands[i]->exact == 2)
+            return value->operands[!i];
+    return value;
+}
+
+// As in `i / n`, `(i + 1) / n` and `2 * i / (n - 1)`, for an index below `n`: how far along it is.
+static bool is_share_of_range(const Checker *checker, const PendingValue *quotient) {
+    const Kernel *kernel = checker->current->kernel;
+    Extent index = as_extent(undoubled(quotient->operands[0]));
+    if (!kernel || index.kind != EXTENT_NAMED || index.offset < 0 || index.offset > 1)
+        return false;
+    LIST_EACH (axis, &kernel->over) {
+        if (axis->index != index.name || !axis->extent)
+            continue;
+        Extent range = integer_as_extent(axis->extent);
+        Extent divisor = as_extent(quotient->operands[1]);
+        Extent spare = difference_of_extents(divisor, range);
+        // Of three indices, i / 2 is more likely a pair's number than a share.
+        bool is_short = range.kind == EXTENT_CONSTANT && range.offset < 8;
+        return spare.kind == EXTENT_CONSTANT && spare.offset >= (is_short ? 0 : -1);
+    }
+    return false;
+}
+
 // `i - WIDTH / 2` is integer arithmetic in earnest. `9 / 5 * c`, and whatever has a 0, is not.
 static bool passes_on(const PendingValue *operation, const PendingValue *quotient) {
     if (operation->kind == VALUE_BINARY && operation->binary > BINARY_DIVIDE)
         return false;
-    if (quotient->is_data || is_constant_integer(operation) || operation->kind != VALUE_BINARY)
+    if (quotient->is_data || quotient->is_share || is_constant_integer(operation) || operation->kind != VALUE_BINARY)
         return true;
     if (!divides_constants(quotient))
         return is_reciprocal(quotient) || operation->binary > BINARY_SUBTRACT;
@@ -92,8 +129,9 @@ void follow_quotients(Checker *checker, PendingValue *operation) {
             !is_function_in(operation, meant, COUNT_OF(meant)))
             operation->lineage.quotient = quotient;
     }
+    operation->is_share = is_division(operation) && is_share_of_range(checker, operation);
     if (is_division(operation) && may_truncate(operation) &&
-        (operation->is_data || divides_constants(operation) || is_scale(operation)))
+        (operation->is_data || operation->is_share || divides_constants(operation) || is_scale(operation)))
         operation->lineage.quotient = operation;
 }
 
@@ -200,6 +238,45 @@ static const PendingValue *as_quotient(const PendingValue *value) {
 bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target) {
     const PendingValue *quotient = as_quotient(value->is_update ? value->operands[1] : value);
     return quotient && refuse(checker, quotient, quotient, target);
+}
+
+static bool has_buffer_element(const PendingValue *value) {
+    if (value->kind == VALUE_EXPR) {
+        const LocalSymbol *origin = base_of(value->expr) ? place_origin(value->expr) : NULL;
+        return origin && origin->position >= 0 && origin->access != ACCESS_VALUE &&
+               is_indexable(origin->variable.type);
+    }
+    for (int i = 0; i < value->count && is_arithmetic(value); i++)
+        if (has_buffer_element(value->operands[i]))
+            return true;
+    return false;
+}
+
+// The quotient of a buffer's element that is a factor of this integer; or NULL.
+static const PendingValue *quotient_factor(Checker *checker, const PendingValue *value) {
+    if (is_division(value))
+        return may_truncate(value) && has_buffer_element(value->operands[0]) ? value : NULL;
+    for (int i = 0; i < value->count && is_arithmetic(value) && !is_sum(value); i++) {
+        const PendingValue *quotient = quotient_factor(checker, value->operands[i]);
+        // `x[i] / 16 * 16` rounds to a multiple.
+        if (quotient &&
+            (value->count == 1 || !names_equal(excerpt(checker, value->operands[!i]->span),
+                                               excerpt(checker, quotient->operands[1]->span))))
+            return quotient;
+    }
+    return NULL;
+}
+
+bool refuse_scaled_quotient(Checker *checker, BinaryOperator op, const PendingValue *left,
+                            const PendingValue *right) {
+    const PendingValue *real = class_of(left->type) & INEXACT ? left : right;
+    const PendingValue *whole = real == left ? right : left;
+    if ((op != BINARY_MULTIPLY && op != BINARY_DIVIDE) || !(class_of(real->type) & INEXACT) ||
+        !(class_of(whole->type) & INTEGERS) || whole->lineage.quotient)
+        return false;
+    const PendingValue *quotient = quotient_factor(checker, whole);
+    return quotient &&
+           refuse(checker, quotient, whole, real->open ? TYPE(F32) : lane_of(real->type));
 }
 
 static bool has_sign(const PendingValue *value) {

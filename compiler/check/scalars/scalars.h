@@ -44,6 +44,7 @@ Expr *as_expr(Checker *checker, PendingValue *value);
 // width.c
 Range reach_of(const PendingValue *value);
 bool may_be_negative(const PendingValue *value);
+bool is_fixed_number(const PendingValue *value); // an integer constant, with a type or not
 // Works out the fields of a new operation from its operands'. In an extent, a geometry or a
 // requirement, it also gives the operation a type in which it cannot wrap.
 void measure(Checker *checker, PendingValue *operation);
@@ -63,6 +64,7 @@ void follow_cancellation(Checker *checker, PendingValue *operation);
 // tricks.c
 // Whether it is written as `16u` is.
 bool is_unsigned_literal(const PendingValue *value);
+bool is_hash_constant(Wide number);
 bool is_hash_factor(const PendingValue *value);
 // Whether unsigned arithmetic is meant to wrap, although an operand may be negative.
 bool is_hash_step(const PendingValue *operation);
@@ -72,6 +74,17 @@ PendingValue *as_dividend_of(Checker *checker, PendingValue *value, const Pendin
 // left.
 void suspect_trick(Checker *checker, BinaryOperator op, const PendingValue *subject,
                    const PendingValue *other, Span span);
+
+// unsigned.c
+bool works_on_bits(const PendingValue *value); // its own operator is ^, << or ~
+// For a new operation of an unsigned type, whose reach is still exact.
+void follow_unsigned(PendingValue *value);
+// Each complains, and returns true: of a difference that is asked for its sign; of `abs` of one,
+// or `max` with 0; and of `x << 32`.
+bool refuse_lost_sign(Checker *checker, const PendingValue *value);
+bool refuse_sign_functions(Checker *checker, const Builtin *builtin, PendingValue *const *operands);
+bool refuse_long_shift(Checker *checker, const PendingValue *left, const PendingValue *count,
+                       Span span);
 
 // signs.c
 // For an operand that a minus sign goes with: a total is made signed.
@@ -130,6 +143,8 @@ bool has_reduction(Checker *checker, const Expr *expr);
 // Each complains, and returns true, if an integer that is to become a float has been truncated.
 bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);
 bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target);
+bool refuse_scaled_quotient(Checker *checker, BinaryOperator op, const PendingValue *left,
+                            const PendingValue *right);
 // For the operand of `floor`: a quotient is rounded down, or refused where that is not enough.
 PendingValue *rounded_down(Checker *checker, PendingValue *value);
 // For signed integers.
@@ -150,7 +165,8 @@ Expr *compute_math(Checker *checker, PendingValue *value, const Type *type);
 Expr *store(Checker *checker, PendingValue *value, const Type *target);
 // Whether a kernel or a function makes an array of this type element by element from the value.
 bool fills_fixed_array(Checker *checker, const PendingValue *value, const Type *type);
-Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type);
+// A fault calls the array by the text at `name`, or by its type if that is the value's own.
+Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type, Span name);
 Expr *cast(Checker *checker, PendingValue *value, const Type *target, Span span);
 // A slice as a vector of its own element, with the lanes of `model`; other values as they are.
 PendingValue *load_slice(Checker *checker, PendingValue *value, const Type *model);

@@ -41,12 +41,16 @@ bool is_long_across_signs(const PendingValue *value) {
     return value->crosses_signs && lane_of(value->type) == TYPE(U64);
 }
 
+static bool is_long_with_sign(const PendingValue *value) {
+    return is_long_across_signs(value) || (value->outgrows && lane_of(value->type) == TYPE(U64));
+}
+
 bool is_sum_across_signs(const PendingValue *value) {
-    if (!is_long_across_signs(value) || value->kind != VALUE_BINARY ||
+    if (!is_long_with_sign(value) || value->kind != VALUE_BINARY ||
         value->binary > BINARY_SUBTRACT)
         return false;
     for (int i = 0; i < 2; i++)
-        if (is_long_across_signs(value->operands[i]) && !is_sum_across_signs(value->operands[i]))
+        if (is_long_with_sign(value->operands[i]) && !is_sum_across_signs(value->operands[i]))
             return false;
     return true;
 }
@@ -217,7 +221,8 @@ static void suspect_side(Checker *checker, BinaryOperator op, PendingValue *subj
         complain(checker, span, "declare it `signed char`, or `i8`",
                  "`%s` is a `char`, which is unsigned in Kiln, so it is never negative",
                  excerpt(checker, subject->span));
-    else
+    else if (!(splits_at_zero && is_fixed_number(other) && bound.low == 0 &&
+               refuse_lost_sign(checker, subject)))
         suspect_trick(checker, op, subject, other, span);
     subject->must_be_natural |=
         subject->lineage.id_use == ID_DIFFERENCE && op >= BINARY_LESS && bound.high > 0;

@@ -202,12 +202,12 @@ static Expr *refuse_store(Checker *checker, PendingValue *value, const Type *tar
         ->expr;
 }
 
-Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type) {
+Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type, Span name) {
     Span span = value->span;
     LocalSymbol *local = new_unnamed(checker, VARIABLE_LOCAL, type, span);
     Expr *array = make_variable(checker, local, span);
     Expr *stored = store(checker, value, innermost(type));
-    Expr *filling = make_array_assignment(checker, array, stored, span, span);
+    Expr *filling = make_array_assignment(checker, make_variable(checker, local, name), stored, span, span);
     if (is_poison(filling))
         return filling;
     StmtList statements = {0};
@@ -224,7 +224,7 @@ bool fills_fixed_array(Checker *checker, const PendingValue *value, const Type *
 
 Expr *store(Checker *checker, PendingValue *value, const Type *target) {
     if (fills_fixed_array(checker, value, target) && rank_of_value(checker, value))
-        return fill_fixed_array(checker, value, target);
+        return fill_fixed_array(checker, value, target, value->span);
     value = load_slice(checker, value, target);
     if (!is_indexable(target))
         value = each_element(checker, value);

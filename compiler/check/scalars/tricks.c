@@ -17,8 +17,12 @@ bool is_unsigned_literal(const PendingValue *value) {
            class_of(value->type) == UNSIGNED && isdigit((unsigned char)*first_token(value));
 }
 
+bool is_hash_constant(Wide number) {
+    return number > LEAST_HASH_FACTOR && number % 2;
+}
+
 bool is_hash_factor(const PendingValue *value) {
-    return value->is_known && value->exact > LEAST_HASH_FACTOR && value->exact % 2;
+    return value->is_known && is_hash_constant(value->exact);
 }
 
 static bool is_operator(const PendingValue *value, BinaryOperator op) {

@@ -21,6 +21,11 @@ bool may_be_negative(const PendingValue *value) {
     return class_of(value->type) == SIGNED && (value->overflows || reach_of(value).low < 0);
 }
 
+bool is_fixed_number(const PendingValue *value) {
+    return value->is_known || (value->kind == VALUE_EXPR && is_integer(value) &&
+                               value->expr->kind == EXPR_CONSTANT);
+}
+
 static bool shifts_left(const PendingValue *value) {
     if (value->kind != VALUE_BINARY)
         return false;
@@ -149,6 +154,8 @@ static void measure_integer(Checker *checker, PendingValue *value) {
         make_exact(checker->current, value);
     const Type *type = lane_of(value->type);
     value->crosses_signs = crosses_signs(value);
+    if ((type == TYPE(U32) || type == TYPE(U64)) && !checker->current->exactness)
+        follow_unsigned(value);
     if (type == TYPE(I32) && !value->is_known)
         follow_products(value);
     if (type == TYPE(I32) && !value->is_known && !extends_sign(value)) {
@@ -182,6 +189,23 @@ static bool assembles_bits(const PendingValue *value, const Type *wanted) {
     return class_of(wanted) & INEXACT && shifts_left(value) && is_bitwise(value->binary);
 }
 
+static bool mixes_bits(const PendingValue *value) {
+    for (int i = 0; i < typed_operands(value); i++)
+        if (mixes_bits(value->operands[i]))
+            return true;
+    return works_on_bits(value);
+}
+
+// As in `(low + high) / 2`. A divisor that varies would make 64 bits slow.
+static bool scales_sum_down(const PendingValue *value) {
+    if (value->kind != VALUE_BINARY ||
+        (value->binary != BINARY_DIVIDE && value->binary != BINARY_SHIFT_RIGHT))
+        return false;
+    const PendingValue *sum = value->operands[0];
+    return sum->overflows && sum->kind == VALUE_BINARY && sum->binary <= BINARY_SUBTRACT &&
+           !sum->has_hash && is_fixed_number(value->operands[1]) && !mixes_bits(sum);
+}
+
 // Nobody divides a number that is meant to wrap, or takes its magnitude, wherever the result goes.
 // But a hash is cut down by `%` and `>>`.
 static bool needs_exact_operands(const PendingValue *value) {
@@ -194,6 +218,8 @@ static bool needs_exact_operands(const PendingValue *value) {
         return sees_size && (lane_of(value->type) == TYPE(U32) ||
                              (value->kind == VALUE_MATH && value->builtin->direct &&
                               value->builtin->primitive == PRIMITIVE_ABS));
+    if (value->overflows && scales_sum_down(value))
+        return true;
     bool takes_product = false;
     for (int i = 0; i < typed_operands(value); i++)
         takes_product |= value->operands[i]->has_product;
@@ -215,8 +241,10 @@ static const Type *integer_working_type(const PendingValue *value, const Type *w
     if (!(class_of(wanted) & INEXACT) && wanted->size < 8)
         return own;
     // No integer holds every u64 and every negative number, but a float does.
-    if (value->crosses_signs && own == TYPE(U64))
+    if ((value->crosses_signs || value->outgrows) && own == TYPE(U64))
         return class_of(wanted) & INEXACT ? TYPE(F64) : own;
+    if (value->outgrows && !value->crosses_signs)
+        return value->has_minus ? TYPE(I64) : TYPE(U64);
     return value->crosses_signs || (value->overflows && !assembles_bits(value, wanted)) ? TYPE(I64)
                                                                                         : own;
 }

@@ -163,6 +163,18 @@ Extent extent_of(const Expr *array, int axis) {
     return array->kind == EXPR_ARRAY ? extent_of_node(array, axis) : unknown;
 }
 
+const Type *fixed_type_of(Checker *checker, const Expr *array) {
+    const Type *type = innermost(array->type);
+    for (int axis = rank_of(array->type) - 1; axis >= 0; axis--) {
+        Extent extent = extent_of(array, axis);
+        if (extent.kind != EXTENT_CONSTANT || extent.offset < 1 ||
+            extent.offset > MAX_LOCAL_BYTES / type->size)
+            return NULL;
+        type = type_array(checker->types, type, extent.offset);
+    }
+    return type;
+}
+
 ArrayShape *new_shape(Checker *checker, int rank) {
     return NEW(checker->arena, ArrayShape, rank, NEW_ARRAY(checker->arena, Extent, rank));
 }

@@ -30,6 +30,8 @@ Extent element_count(const Expr *array);
 // Each is true only if it is sure, so both may be false. Nothing differs in code that is ruled out.
 bool extents_agree(Extent first, Extent second);
 bool extents_differ(const Checker *checker, Extent first, Extent second);
+// The fixed array of the same shape; or NULL, if an extent is no constant or it is too large.
+const Type *fixed_type_of(Checker *checker, const Expr *array);
 ArrayShape *new_shape(Checker *checker, int rank);
 // Each gives a variable its shape: that of the array that it names, or that of its brackets.
 void shape_like(Checker *checker, LocalSymbol *local, const Expr *array);
