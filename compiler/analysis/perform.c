@@ -181,7 +181,10 @@ static void store(Performer *performer, const Inst *inst) {
     Sample cause = causes(performer);
     touch.traits |= cause.traits;
     // Elements share bits, so those of a plain copy would mislead.
-    const Element *source = value.traits & MADE_UP ? table_get(&performer->elements, &value.identity, sizeof value.identity) : NULL;
+    const Element *source =
+        value.traits & MADE_UP
+            ? table_get(&performer->elements, &value.identity, sizeof value.identity)
+            : NULL;
     bool copies = source && source->bit && value.reads == source->bit;
     touch.swaps = copies && source->held.identity == identity && !(touch.traits & MADE_UP);
     touch.updates = touch.swaps || (!copies && value.reads & element->bit) ||

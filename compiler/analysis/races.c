@@ -123,17 +123,22 @@ static Diagnostic *report_update(const Body *body, const Finding *finding,
     Diagnostic *error = report_error(
         diagnostics, store->site->span,
         "several %s may %s this element of `%s` at once, and lose each other's changes",
-        body->kernel->over.count ? "indices" : "threads", swaps ? "swap" : "update", store->memory->name);
+        body->kernel->over.count ? "indices" : "threads", swaps ? "swap" : "update",
+        store->memory->name);
     add_note(diagnostics, error, (Span){0}, "%s and %s do%s",
              describe_player(body, &finding->first.player),
              describe_player(body, &finding->second.player),
              from_data ? ", where the data give them one index" : ", for example");
     if (swaps)
-        add_fix(diagnostics, error, "have one thread swap them; or, for two arrays that take turns, write auto now = step %% 2 ? b : a");
+        add_fix(diagnostics, error,
+                "have one thread swap them; or, for two arrays that take turns, write auto now = "
+                "step %% 2 ? b : a");
     else
-    add_fix(diagnostics, error, "use an atomic%s%s",
-            store->site->fills_array ? " for each element, as in for (i64 j = 0; j < len(row); j++) atomic_add(row[j], values[j])" : ", as in atomic_add(element, value)",
-            from_data ? "; or, if the index never repeats, write unique(index)" : "");
+        add_fix(diagnostics, error, "use an atomic%s%s",
+                store->site->fills_array ? " for each element, as in for (i64 j = 0; j < len(row); "
+                                           "j++) atomic_add(row[j], values[j])"
+                                         : ", as in atomic_add(element, value)",
+                from_data ? "; or, if the index never repeats, write unique(index)" : "");
     return error;
 }
 

@@ -22,6 +22,7 @@ from tree import (
     choice,
     compare,
     constant,
+    is_constant,
     literal,
     logical,
 )
@@ -61,17 +62,6 @@ def sample(random, type, small=False):
         near = random.choice((low, high, 1 << random.choice((7, 8, 15, 16, 31, 32, 62))))
         return semantics.wrap(type, near + random.randint(-2, 2))
     return random.randint(low, high)
-
-
-def is_constant(node):
-    """Whether the checker may know its value, and so refuse it as an index or a divisor."""
-    if node.kind in ("name", "call"):
-        return node.detail.startswith("TABLE")
-    if node.kind == "builtin" and node.detail.startswith("get_"):
-        return False
-    if node.kind in ("choice", "logical") and is_constant(node.parts[0]):
-        return True
-    return node.detail in ("len", "sizeof") or all(map(is_constant, node.parts))
 
 
 def sealed(node):

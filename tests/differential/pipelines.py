@@ -2,7 +2,7 @@
 
 import semantics
 import tree
-from expressions import WORDS, Readable, Scope, is_constant, sealed, stored_in
+from expressions import WORDS, Readable, Scope, sealed, stored_in
 from kernels import Kernels, number
 from names import either, is_replaced, swap, whole
 from statements import DIGEST, START, mix, under
@@ -147,7 +147,7 @@ class Pipelines(Kernels):
         type = innermost(target.type)
         value = self.formula(extents) if self.chance(0.9) else self.small(0)
         sign = self.pick(None, None, "+", "*", "^" if type in INTEGERS else "-")
-        value = cast(type, value) if sign or is_constant(value) else stored_in(type, value)
+        value = cast(type, value) if sign or tree.is_constant(value) else stored_in(type, value)
         return statement("whole", pinned(target), value, detail=sign)
 
     def array_name(self, type, extents):

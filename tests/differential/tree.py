@@ -221,6 +221,42 @@ def root(place):
     return root(place.parts[0]) if place.parts else place
 
 
+def is_constant(node):
+    """Whether the checker may know its value, and so refuse it as an index or a divisor."""
+    if node.kind in ("name", "call"):
+        return node.detail.startswith("TABLE")
+    if node.kind == "builtin" and node.detail.startswith("get_"):
+        return False
+    if node.kind in ("choice", "logical") and is_constant(node.parts[0]):
+        return True
+    return node.detail in ("len", "sizeof") or all(map(is_constant, node.parts))
+
+
+def is_fixed(node):
+    """Whether the checker is sure to know its value."""
+    return bare(node).kind in ("literal", "constant", "named")
+
+
+def is_doubtful(node):
+    return is_constant(node) and not is_fixed(node)
+
+
+def is_step(node):
+    return node.kind in ("binary", "unary") and node.detail in ("+", "-", "*", "/")
+
+
+def has_minus(node):
+    node = bare(node)
+    passes = is_step(node) or node.kind == "choice"
+    return passes and (node.detail == "-" or any(map(has_minus, node.parts[-2:])))
+
+
+def signless(node):
+    """With the cast that an unsigned difference needs, where its sign could be asked for."""
+    is_refused = node.type in UNSIGNED and has_minus(node) and not crosses_signs(node)
+    return cast(node.type, node) if is_refused else node
+
+
 def is_unknown(node):
     """Whether the compiler must allow for every value of its type."""
     kind, type, detail, parts = bare(node)
@@ -283,6 +319,7 @@ def has_quotient(node, only_suspect=False):
         return False
     if detail == "/":
         is_plain = parts[0].kind == "name" and parts[1].kind in ("name", "literal")
+        is_plain &= not isinstance(parts[0].detail, Natural)
         return not (only_suspect and is_plain)
     return any(has_quotient(part, only_suspect) for part in parts)
 
@@ -306,13 +343,19 @@ def meeting(left, right, sign=None):
 
 
 def operation(kind, type, detail, *parts):
-    """As a float, a u64 that has met a negative number has no one right result."""
+    """As a float, a u64 that may have gone below 0 has no one right result."""
     made = Node(kind, type, detail, parts)
-    return cast(type, made) if type == "u64" and crosses_signs(made) else made
+    if type == "u64" and (crosses_signs(made) or has_minus(made)):
+        return cast(type, made)
+    # Constants tell a hash from other unsigned arithmetic, so it must be plain which they are.
+    is_unclear = type == "u32" and is_step(made) and any(map(is_doubtful, parts))
+    return cast(type, made) if is_unclear else made
 
 
 def unary(operator, operand):
     type = {"!": "bool", "+": operand.type}.get(operator, promoted(operand.type))
+    if operator == "-":
+        return operation("unary", type, operator, operand)
     return Node("unary", type, operator, (operand,))
 
 
@@ -322,6 +365,10 @@ def beside(left, right):
 
 def binary(operator, left, right):
     right = beside(left, right)
+    if operator in ("/", ">>") and left.type == "i32" and is_doubtful(right):
+        left = cast("i32", left)
+    if operator == "<<" and left.type == "u32" and right.kind == "literal" and right.detail > 31:
+        right = right._replace(kind="constant")
     if operator in ("<<", ">>"):
         return Node("binary", promoted(left.type), operator, (left, right))
     if operator in "&|^" and left.type == right.type == "bool":
@@ -335,6 +382,8 @@ def binary(operator, left, right):
 
 def compared(side, other, operator):
     """With a cast where it could be C's test of a range, or its width would be in doubt."""
+    if is_constant(other) and other.type not in FLOATS:
+        side = signless(side)
     if side.type != "u32" or other.type in FLOATS or not crosses_signs(side):
         return side
     is_plain = (
@@ -375,6 +424,8 @@ def field(base, position):
 
 
 def builtin(function, type, *arguments):
+    if function == "abs" or any(map(is_constant, arguments)):
+        arguments = tuple(map(signless, arguments))
     return Node("builtin", type, function, arguments)
 
 

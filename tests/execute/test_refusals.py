@@ -17,6 +17,8 @@ structs:
   Body: {place: f32, density: f32, velocity: "f32[2]"}
 functions:
   bump: {params: {v: inout f32}, body: v += 1;}
+  head: {params: {p: "in i32[m]"}, returns: i32, body: "return p[0];"}
+  front: {params: {p: "i32[2]"}, returns: i32, body: "return p[0];"}
 """
 PARAMETERS = 'k: i32, x: "in i32[n]", order: "in i32[n]", y: "inout f32[n]"'
 OVER, PIPELINE, CALLER = "over: {i: n}", None, "doc: The caller gives the geometry."
@@ -28,6 +30,10 @@ ALONG = ", axis=1, keepdims=true)"
 M = X.reshape(3, 4)
 TOP = M.max(1, keepdims=True)
 U = "u32 u = (u32)k; "
+ALONE = "grid: [1], block: [1]"
+ROWS = "i32 m[2][2] = {{1, 2}, {3, 4}}; "
+PAIR = T + "shared f32 a[12], b[12]; a[t] = x[t]; b[t] = t; barrier(); "
+A = "u32 a = (u32)x[i], b = 4; "
 G = "i64 g = get_global_id(0); "
 
 
@@ -46,7 +52,199 @@ def first(*values):
     return [*values] + [0] * (N - len(values))
 
 
+def mended(geometry, body, wrong, words, right, result):
+    """The two differ only at the `@`."""
+    return Case(geometry, body.replace("@", wrong), words, body.replace("@", right), result)
+
+
+POINTERS = [
+    mended(ALONE, "auto p = y[4:]; @", "p += k;", "p[:] += k", "p[:] += k;", [0] * 4 + [2] * 8),
+    mended(
+        ALONE,
+        "auto p = y[1:]; @",
+        "p++; p[0] = 1;",
+        "p[k:]",
+        "auto q = p[1:]; q[0] = 1;",
+        first(0, 0, 1),
+    ),
+    mended(ALONE, "auto p = y[1:]; @ = p + k;", "p", "p[:] = p + k", "p[:]", [0] + [2] * 11),
+    mended(ALONE, ROWS + "auto p = @; y[0] = p[0];", "m[1] + 1", "m[1][i:]", "m[1][1:]", first(4)),
+    mended(ALONE, ROWS + "y[0] = (@ + k)[0];", "m[1]", "m[1][:] + i", "m[1][:]", first(5)),
+    mended(ALONE, ROWS + "y[0] = head(@);", "1 + m[0]", "m[0][i:]", "m[0][1:]", first(2)),
+    mended(ALONE, ROWS + "y[0] = front(@ + k);", "m[0]", "m[0][:] + i", "m[0][:]", first(3)),
+    mended(
+        ALONE, "i32 v[3] = {7, 8, 9}; auto p = @; y[0] = p[0];", "v + k", "v[i:]", "v[k:]", first(9)
+    ),
+    mended(
+        ALONE,
+        "i32 v[2] = {7, 8}; auto p = v; @ += k; y[0] = p[0];",
+        "p",
+        "p[:] += k",
+        "p[:]",
+        first(9),
+    ),
+    mended(
+        ALONE,
+        "Body b; y[0] = (@ + k)[0];",
+        "b.velocity",
+        "b.velocity[:] + i",
+        "b.velocity[:]",
+        first(2),
+    ),
+    mended(ALONE, "auto p = k > 0 ? @ : x; y[0] = p[0];", "x + k", "x[i:]", "x[k:]", first(10)),
+    mended(OVER, "y[i] = head(k < 0 ? x : @);", "x + i", "x[i:]", "x[i:]", X),
+    mended(ALONE, "y[0] = head((k > 0 ? x : order)@);", " + k", "order)[i:]", "[k:]", first(10)),
+    mended(
+        ALONE,
+        ROWS + "auto p = m[0]; @ = m[1]; y[0] = m[0][0];",
+        "p",
+        "p[:] = m[1]",
+        "p[:]",
+        first(3),
+    ),
+    mended(
+        ALONE,
+        ROWS + "auto p = m[0]; @[0];",
+        "p = m[1]; y[0] = p",
+        "auto next = m[1]",
+        "auto next = m[1]; y[0] = next",
+        first(3),
+    ),
+    mended(OVER, ROWS + "auto p = m[1]; @ += k; y[i] = p[0];", "p", "p[:] += k", "p[:]", 0 * X + 5),
+    mended(
+        OVER, ROWS + "auto p = m[1]; @; y[i] = sum(p);", "p++", "p[:] += 1", "p[:] += 1", 0 * X + 9
+    ),
+]
+SWAPS = [
+    mended(
+        BLOCK,
+        PAIR + "@ barrier(); y[t] = a[t];",
+        "swap(a, b);",
+        "one thread",
+        "if (t == 0) swap(a, b);",
+        INDEX,
+    ),
+    mended(
+        BLOCK,
+        PAIR + "@ y[t] = p[t];",
+        "auto p = a; auto q = b; swap(p, q); barrier();",
+        "step % 2 ? b : a",
+        "auto p = k % 2 ? a : b;",
+        INDEX,
+    ),
+    mended(
+        BLOCK,
+        PAIR + "swap(@); barrier(); y[t] = a[t];",
+        "a[0], b[0]",
+        "may swap",
+        "a[t], b[t]",
+        INDEX,
+    ),
+    *(
+        Case(
+            geometry,
+            PAIR.replace("12", str(n)) + "swap(a, b); barrier(); y[t] = a[t];",
+            "step % 2",
+            None,
+            None,
+        )
+        for geometry, n in ((BLOCK, 64), (BLOCK, 1024), (GRID, 256), (CALLER, 32))
+    ),
+    mended(
+        ALONE,
+        "y[:] = x; auto p = y[0:2]; auto q = y[2:4]; swap(@);",
+        "p, q",
+        "swap(p[:], q[:])",
+        "p[:], q[:]",
+        [10, 3, 5, 3, *X[4:]],
+    ),
+    mended(
+        OVER,
+        "@",
+        "y += x * (i >= 0);",
+        "for each element",
+        "for (i64 j = 0; j < len(y); j++) atomic_add(y[j], x[j]);",
+        N * X,
+    ),
+]
+NUMBERS = [
+    mended(OVER, A + "y[i] = abs(@);", "a - b", "(i64)a - (i64)b", "(i64)a - (i64)b", abs(X - 4)),
+    mended(OVER, A + "y[i] = @ < 0;", "a - b", "(i64)a - (i64)b", "(i64)a - (i64)b", X < 4),
+    mended(OVER, A + "y[i] = 0 <= @;", "2 * a - b", "first operand", "(i64)2 * a - b", X >= 2),
+    mended(
+        OVER,
+        A + "y[i] = max(@, 0);",
+        "a - b",
+        "(u32)(a - b)",
+        "(u32)(a - b)",
+        (np.int64(X) - 4) % 2**32,
+    ),
+    mended(
+        OVER,
+        "u64 a = (u64)x[i]; y[i] = clamp(@, 0, 3);",
+        "a - 4",
+        "(i64)a",
+        "(i64)a - (i64)4",
+        np.clip(X - 4, 0, 3),
+    ),
+    mended(OVER, A + "u64 c = (@ << 32) | b; y[i] = c >> 32;", "a", "(u64)a << 32", "(u64)a", X),
+    mended(
+        OVER,
+        "y[i] = rint(x[i] * (1 - @ / n) * 12.0f);",
+        "i",
+        "(f32)i / n",
+        "(f32)i",
+        X * (N - INDEX),
+    ),
+    mended(
+        OVER,
+        "y[i] = floor(@ / (n - 1) * 1.0);",
+        "(i + 1)",
+        "(f32)(i + 1) / (n - 1)",
+        "(f32)(i + 1)",
+        (INDEX + 1) // 11,
+    ),
+    mended(
+        "over: {i: 8}",
+        "y[i] = @ / 8 * 2 * 0.5;",
+        "i",
+        "(f32)i / 8",
+        "(f32)i",
+        first(*INDEX[:8] / 8),
+    ),
+    mended(OVER, "y[i] = @ / k * 100.0;", "x[i]", "(f32)x[i] / k", "(f32)x[i]", X * 50),
+    mended(
+        OVER,
+        "y[i] = @ * 2.0 - 1.0;",
+        "x[i] / 4",
+        "(f32)(x[i] / 4)",
+        "(f32)(x[i] / 4)",
+        X // 4 * 2 - 1,
+    ),
+    mended(
+        OVER,
+        "y[i] = 0.5 * -(@ / k * 3);",
+        "(x[i] - 1)",
+        "(f32)(x[i] - 1) / k",
+        "(f32)(x[i] - 1)",
+        0.5 * -((X - 1) / 2 * 3),
+    ),
+    mended(OVER, "y[i] = @ == 0;", "x[i] & 1", "(x[i] & 1) == 0", "(x[i] & 1)", X % 2 == 0),
+    mended(OVER, "y[i] = @ ^ k;", "x[i] > 4", "x[i] > (4 ^ k)", "(x[i] > 4)", (X > 4) ^ 2),
+    mended(OVER, "if (@) y[i] = 1;", "x > i", "any(...)", "any(x > i)", INDEX < 11),
+    mended(
+        ALONE,
+        "@",
+        "auto p = y[1:]; auto old = p; p[:] = 3; y[0] = old[0];",
+        "before they change",
+        "auto p = y[1:]; y[0] = p[0]; p[:] = 3;",
+        [0] + [3] * 11,
+    ),
+]
 CASES = [
+    *POINTERS,
+    *SWAPS,
+    *NUMBERS,
     Case(OVER, "y[i] = x[i] / k;", "(f32)x[i] / k", "y[i] = (f32)x[i] / k;", X / 2),
     Case(
         OVER,
@@ -403,6 +601,20 @@ CASES = [
 ]
 
 NEIGHBOURS = [
+    (ALONE, ROWS + "m[0] += 1; m[1] = m[0] + k; m[0] = m[1]; m[1]++; y[0] = sum(m[0] + k);"),
+    (ALONE, ROWS + "auto p = m[0]; p *= 2; p = 0; p += m[1]; p = m[1] * k; y[0] = head(p[:] + k);"),
+    (ALONE, "i32 v[2] = 1; v += k; auto w = v * 2; w += k; auto u = w + 1; u = v; y[0] = u[0];"),
+    (ALONE, ROWS + "auto c = m[:, 0] + k; auto h = m[0] + 0.5f; y[0] = c[0] + h[0];"),
+    (ALONE, "f32 v[12] = 1; y = v; y[0] = head(where(k > 0, x + k, x));"),
+    (OVER, ROWS + "auto p = m[0]; p += k; p = m[1]; auto q = m[1] + 1; y[i] = sum(p) + q[0];"),
+    (BLOCK, PAIR + "if (t > 0) return; swap(a, b); y[0] = a[0];"),
+    (BLOCK, PAIR + "if ((t ^ 1) > t) swap(a[t], a[t ^ 1]); barrier(); y[t] = a[t] + b[t];"),
+    (BLOCK, T + "f32 a[40] = t, b[40] = 1; swap(a, b); y[t] = a[k];"),
+    (OVER, "swap(y[i], y[x[i]]);"),
+    (OVER, "y[i] = (i / k) * 0.5 + (x[i] - k / 2) * 0.5 + (i - n / 2) * 0.5 + (i * k / n) * 0.5;"),
+    (OVER, "y[i] = x[i] / 4 * 4 * 0.5 + (x[i] / k + 1) * 0.5 + i / x[0] * 0.5 + x[i / n];"),
+    (OVER, A + "y[i] = (a - b < 9) + (a - b > 0) + min(a - b, 9) + max(a - b, 1) + (a << 31);"),
+    (OVER, "y[i] = (x[i] > 0 & x[i] < 9 | k == 2) + (k & (x[i] > 0));"),
     (
         OVER,
         U
@@ -426,7 +638,7 @@ NEIGHBOURS = [
     (
         OVER,
         "y[i] = (x[i] - k / 2) * 0.5 + (i - WIDTH / 2) * 0.5 + 6 / 2 + x[i] / 1 + floor(x[i] / k) "
-        "+ x[i] / k * 0.5;",
+        "+ i / k * 0.5;",
     ),
     (
         OVER,
@@ -548,6 +760,7 @@ WHOLE_SPECS = {
         "if (WIDTH > 9) y[i, 0] = 1;",
         "auto row = y[i]; row[0] = x[i]; bump(row[0]);",
     ],
+    'y: "inout f32[n, 2, 4]"': ["auto row = y[i]; row += 1; swap(y[i, 0], y[i, 1]);"],
     'o: "inout f32[n, m]", x: "in i32[n, k]"': ["for (i64 j = 0; j < k; j++) o[i, x[i, j]] += 1;"],
 }
 
@@ -587,6 +800,13 @@ def test_neighbours_compile():
     assert not (text := messages(spec_of(NEIGHBOURS))), text
     for parameters, bodies in WHOLE_SPECS.items():
         assert not (text := messages(spec_of([(OVER, body) for body in bodies], parameters))), text
+
+
+def test_a_function_moves_no_pointer():
+    spec = 'functions: {{f: {{params: {{a: "inout f32[n]", b: "in f32[n, n]"}}, body: "{}"}}}}'
+    for body in ("a = b[0];", "a = b[0] + 1;", "auto p = b[0] + 1; a[0] = p[0];"):
+        assert "pointer" in messages(spec.format(body)), body
+    assert not messages(spec.format("a[:] = b[0] + 1; a = b[0] * 2; a += b[1];"))
 
 
 def test_a_table_has_no_octal_numbers():

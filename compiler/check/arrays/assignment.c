@@ -88,8 +88,8 @@ PendingValue *require_one(Checker *checker, PendingValue *value, const Type *tar
 
 typedef struct Uses {
     Checker *checker;
-    bool gathered; // within the formula of an array
-    bool refused;  // this statement has had its error
+    bool gathered;  // within the formula of an array
+    bool refused;   // this statement has had its error
     bool is_tested; // in the condition of a branch or a loop
 } Uses;
 

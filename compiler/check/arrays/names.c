@@ -202,7 +202,8 @@ static Expr *swap_rows(Checker *checker, Expr **rows, Span span) {
     if (may_be_pasted(checker) && rows[0]->kind == EXPR_VARIABLE && rows[1]->kind == EXPR_VARIABLE)
         return reject(checker, span,
                       phrase(checker, "write swap(%s[:], %s[:]) for the elements; or %s",
-                             excerpt(checker, rows[0]->span), excerpt(checker, rows[1]->span), turns),
+                             excerpt(checker, rows[0]->span), excerpt(checker, rows[1]->span),
+                             turns),
                       "this could swap two pointers, or the elements of two arrays")
             ->expr;
     Expr *swap = new_expr(checker, EXPR_SEQUENCE, type_void(), span);

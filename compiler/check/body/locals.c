@@ -146,7 +146,9 @@ static Expr *check_initial(Checker *checker, const Declarator *declarator, const
     if (needs_target(checker, term) || term->kind == TERM_STRING)
         return check_stored(checker, term, type);
     PendingValue *value = require_one(checker, check_value(checker, term), type);
-    return fills_fixed_array(checker, value, type) ? fill_fixed_array(checker, value, type, declarator->span) : store(checker, value, type);
+    return fills_fixed_array(checker, value, type)
+               ? fill_fixed_array(checker, value, type, declarator->span)
+               : store(checker, value, type);
 }
 
 static bool check_qualifiers(Checker *checker, const Sentence *sentence,

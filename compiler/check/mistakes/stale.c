@@ -151,7 +151,8 @@ static void check_read(StaleWalk *walk, const Expr *use) {
     const char *array = excerpt(checker, walk->names[number]->alias->span);
     const char *keep =
         scale_of(checker)->has_queue || fixed_type_of(checker, walk->names[number]->alias)
-            ? phrase(checker, "write `auto %s = copy(%s)` to keep the old elements, or", name, array)
+            ? phrase(checker, "write `auto %s = copy(%s)` to keep the old elements, or", name,
+                     array)
             : "use the old elements before they change, or keep them in another buffer; or write";
     complain(checker, use->span,
              phrase(checker, "%s `auto %s = %s[:]` to follow the changes", keep, name, array),

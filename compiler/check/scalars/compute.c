@@ -46,7 +46,8 @@ static Expr *compute_operand(Checker *checker, const PendingValue *value, int po
     PendingValue *given = value->operands[position];
     bool takes_bits = value->kind == VALUE_BINARY && value->binary > BINARY_DIVIDE;
     const Type *wanted = takes_bits && wraps_on_request(given) ? lane_of(given->type) : type;
-    Expr *operand = (class_of(value->type) & INEXACT ? compute : compute_any)(checker, given, wanted);
+    Expr *operand =
+        (class_of(value->type) & INEXACT ? compute : compute_any)(checker, given, wanted);
     return make_convert(checker, operand, with_lanes_of(checker, type, value->type));
 }
 

@@ -102,7 +102,8 @@ static bool is_share_of_range(const Checker *checker, const PendingValue *quotie
 static bool passes_on(const PendingValue *operation, const PendingValue *quotient) {
     if (operation->kind == VALUE_BINARY && operation->binary > BINARY_DIVIDE)
         return false;
-    if (quotient->is_data || quotient->is_share || is_constant_integer(operation) || operation->kind != VALUE_BINARY)
+    if (quotient->is_data || quotient->is_share || is_constant_integer(operation) ||
+        operation->kind != VALUE_BINARY)
         return true;
     if (!divides_constants(quotient))
         return is_reciprocal(quotient) || operation->binary > BINARY_SUBTRACT;
@@ -131,7 +132,8 @@ void follow_quotients(Checker *checker, PendingValue *operation) {
     }
     operation->is_share = is_division(operation) && is_share_of_range(checker, operation);
     if (is_division(operation) && may_truncate(operation) &&
-        (operation->is_data || operation->is_share || divides_constants(operation) || is_scale(operation)))
+        (operation->is_data || operation->is_share || divides_constants(operation) ||
+         is_scale(operation)))
         operation->lineage.quotient = operation;
 }
 

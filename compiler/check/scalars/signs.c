@@ -46,8 +46,7 @@ static bool is_long_with_sign(const PendingValue *value) {
 }
 
 bool is_sum_across_signs(const PendingValue *value) {
-    if (!is_long_with_sign(value) || value->kind != VALUE_BINARY ||
-        value->binary > BINARY_SUBTRACT)
+    if (!is_long_with_sign(value) || value->kind != VALUE_BINARY || value->binary > BINARY_SUBTRACT)
         return false;
     for (int i = 0; i < 2; i++)
         if (is_long_with_sign(value->operands[i]) && !is_sum_across_signs(value->operands[i]))

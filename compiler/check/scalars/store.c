@@ -207,7 +207,8 @@ Expr *fill_fixed_array(Checker *checker, PendingValue *value, const Type *type, 
     LocalSymbol *local = new_unnamed(checker, VARIABLE_LOCAL, type, span);
     Expr *array = make_variable(checker, local, span);
     Expr *stored = store(checker, value, innermost(type));
-    Expr *filling = make_array_assignment(checker, make_variable(checker, local, name), stored, span, span);
+    Expr *filling =
+        make_array_assignment(checker, make_variable(checker, local, name), stored, span, span);
     if (is_poison(filling))
         return filling;
     StmtList statements = {0};

@@ -63,8 +63,10 @@ bool refuse_lost_sign(Checker *checker, const PendingValue *value) {
         return false;
     const char *text = as_operand(checker, value);
     const char *name = lane_of(value->type)->name;
-    const char *fix = phrase(checker, "cast its first operand to i64; or, if it is to wrap, "
-                                      "write (%s)%s", name, text);
+    const char *fix = phrase(checker,
+                             "cast its first operand to i64; or, if it is to wrap, "
+                             "write (%s)%s",
+                             name, text);
     if (is_operator(value, BINARY_SUBTRACT) && value->operands[0]->kind == VALUE_EXPR)
         fix = phrase(checker, "write (i64)%s - (i64)%s; or, if it is to wrap, (%s)%s",
                      as_operand(checker, value->operands[0]),

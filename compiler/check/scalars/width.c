@@ -22,8 +22,8 @@ bool may_be_negative(const PendingValue *value) {
 }
 
 bool is_fixed_number(const PendingValue *value) {
-    return value->is_known || (value->kind == VALUE_EXPR && is_integer(value) &&
-                               value->expr->kind == EXPR_CONSTANT);
+    return value->is_known ||
+           (value->kind == VALUE_EXPR && is_integer(value) && value->expr->kind == EXPR_CONSTANT);
 }
 
 static bool shifts_left(const PendingValue *value) {

@@ -49,7 +49,7 @@ kernels:
     body: |
       f32 own[4];
       y[:] += k; y += 0.5; y *= k; y += x; y[:] = x + k; own += 1;
-      auto rest = x[k:], raised = x[:] + k, more = own + 1;
+      auto rest = x[k:], raised = x[:] + k, more = own[:] + 1;
       y[0] = first(rest) + first(raised) + sum(x + k) + more[0];
   overlaps:
     params: {m: "inout f32[n, n]", y: "inout f32[n]", at: "in i32[n]", k: i32}

@@ -36,7 +36,7 @@ kernels:
       // fix: write `auto v = p[0].velocity[:]` to change the original, or copy(p[0].velocity) to ke
       swap(a, y[0]);
       // 7: error: `swap` takes two of one type, but one is i32, and the other is f32
-      swap(y[0:1], y[1:2]);
+      swap(y[0:a], y[a:]);
       // 7: error: a kernel cannot swap arrays whose size is set at run time
       // fix: swap their elements in a loop; or pick one by turns, as in auto now = step % 2 ? b : a
       auto kept = copy(y);
@@ -47,6 +47,26 @@ kernels:
       if (a = p[0].tag) return;
       // 11: error: this condition assigns
       // fix: to compare, write ==; to assign, add parentheses round it
+  bits_and_signs:
+    params: {a: u32, b: u32, m: "inout f32[n, 4]", y: "out u64[3]"}
+    grid: [1]
+    block: [1]
+    body: |
+      y[0] = a & 1 == 0;
+      // 14: error: `==` binds more tightly than `&`, which here takes its result of 0 or 1
+      // fix: write (a & 1) == 0; or, for C's meaning, put `1 == 0` in parentheses
+      y[1] = abs(a - b);
+      // 18: error: `a - b` is u32, so it wraps and is never negative
+      // fix: write (i64)a - (i64)b; or, if it is to wrap, (u32)(a - b)
+      y[2] = a << 32 | b;
+      // 14: error: `a` is u32, so this shifts all of its bits out
+      // fix: write (u64)a << 32
+      auto p = m[0], q = m[1];
+      swap(p, q);
+      // 7: error: this could swap two pointers, or the elements of two arrays
+      // fix: write swap(p[:], q[:]) for the elements; or pick one by turns
+      swap(m[0], m[1, 1:]);
+      // 7: error: `swap` takes two of one type, but one is f32[4], and the other is f32[3]
   unset:
     params: {x: "in i32[32]", y: "out i32[]", z: "out i32[32]"}
     # 47: error: `z` is an `out` buffer, but nothing writes it

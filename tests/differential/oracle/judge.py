@@ -10,7 +10,7 @@ import numpy as np
 from harness.device import COMPILER, FOLDER
 
 from .bounds import REAL
-from .excuses import EXCUSES, Doubt, Place, holds, sources
+from .excuses import EXCUSES, Doubt, Place, holds, is_unsigned, sources
 from .meaning import Meaning
 from .specs import Spec, code_of, outputs
 from .terms import COMPARISONS, FAR_LENGTH, FLOATS, TABLE_LENGTH, limits, variables_in, walk
@@ -233,6 +233,19 @@ class Judge:
                 "take it for a huge number",
                 "C would test a range",
                 any(side.detail == "-" and "u32" in sources(side) for _, side in sides),
+            ),
+            (
+                "wraps and is never negative",
+                "an unsigned difference is asked for its sign",
+                any(
+                    t.detail in ("-", "negative", "subtract") and is_unsigned(sources(t))
+                    for t in walk(term)
+                ),
+            ),
+            (
+                "shifts all of its bits out",
+                "a shift leaves nothing",
+                any(t.detail == "<<" and "u32" in sources(t) for t in walk(term)),
             ),
             (
                 "never holds",

@@ -104,6 +104,8 @@ def operands_place(term, place):
         is_wide=place.is_wide or has_64_bits(sources(term)),
         takes_sign=place.takes_sign and excuses.keeps_sign(term, place),
         fraction=fraction,
+        is_factor=place.is_factor and (name == "*" or (name == "-" and len(term.parts) == 1)),
+        is_plain=place.is_plain and excuses.is_plain_step(term),
     )
 
 
@@ -123,7 +125,8 @@ class Meaning:
         return self.of(term, place._replace(is_wide=is_wide))
 
     def stored(self, term, type):
-        value = self.of(term, excuses.place_of(type))
+        place = excuses.place_of(type)
+        value = self.of(term, place._replace(is_plain=place.is_wide))
         if type in FLOATS:
             return real(bounds.rounded(value.bounds, type), value.doubts)
         if not value.is_integer:
@@ -222,6 +225,7 @@ class Meaning:
         name, type = term.detail, excuses.precision_of(sources(term), place)
         type = "f64" if excuses.cancels(term) else type
         inner = Place(True, True, type, "at once" if name in (*OF_FLOATS, "+=") else "later")
+        inner = inner._replace(is_factor=name in ("*", "/"), is_plain=term.kind == "operator")
         if term.kind == "operator" and len(term.parts) == 1:
             inner = inner._replace(fraction=passed_on(place))
         operands = [self.of(part, inner) for part in term.parts]
@@ -237,7 +241,7 @@ class Meaning:
             self.has_refusable_quotient = True
             return Doubt.LOSES_FRACTION
         dividend = term.parts[0]
-        self.has_refusable_quotient |= not variables_in(dividend)
+        self.has_refusable_quotient |= not variables_in(dividend) or place.is_factor
         return Doubt.LOSES_FRACTION if dividend == ("number", 1, ()) else Doubt.TRUNCATED
 
     def floored(self, term, place):
@@ -259,6 +263,8 @@ class Meaning:
         if idiom or is_hash:
             place = place._replace(is_wide=False, takes_sign=False)
         inner = operands_place(term, place)
+        if excuses.scales_sum_down(term):
+            inner = inner._replace(is_wide=True)
         operands = [self.operand(None if idiom else name, part, inner) for part in term.parts]
         if term.kind == "call" and name in (*DIVISIONS, "gcd", "power") and "u64" in types:
             allowed = excuses.allowance(term, place._replace(takes_sign=False))
