@@ -424,7 +424,7 @@ def field(base, position):
 
 
 def builtin(function, type, *arguments):
-    if function == "abs" or any(map(is_constant, arguments)):
+    if function in ("abs", "sign") or any(map(is_constant, arguments)):
         arguments = tuple(map(signless, arguments))
     return Node("builtin", type, function, arguments)
 

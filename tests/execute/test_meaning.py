@@ -443,6 +443,11 @@ pipelines:
   steps:
     params: {x: "in u32[n]", y: "out i64[n - 1]", z: "out u32[n - 1]"}
     body: y = diff(x); z = diff(x);
+  totals:
+    params: {x: "in u32[n]", y: "out f64[4]", z: "out u64[]"}
+    body: |
+      y[0] = sum(x - 4); y[1] = mean(x - 4); y[2] = sum(x) - sum(x * x);
+      y[3] = sum(x * 65537); z = sum(x * x);
 """)
     for a, t in ((0, 0), (2**32 - 1, 1700000000000000000), (5, 2**63 - 1)):
         module.scalars(a, t, y := fresh(5, "f8"), z := fresh((), "u8"))
@@ -451,6 +456,9 @@ pipelines:
     module.steps(np.uint32([5, 3, 2**32 - 1]), y := fresh(2, "i8"), z := fresh(2, "u4"))
     same(y, [-2, 2**32 - 4])
     same(z, [2**32 - 2, 2**32 - 4])
+    module.totals(np.uint32([1, 65537]), y := fresh(4, "f8"), z := fresh((), "u8"))
+    same(y, [65530, 32765, 65537 - 65537**2, 65537 + 65537**2 % 2**32])
+    same(z, 65537**2 + 1)
 
 
 def test_rows_of_constant_size():

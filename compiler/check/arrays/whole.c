@@ -81,7 +81,10 @@ static bool is_wide_use(const ArrayFunction *row) {
 
 static PendingValue *check_subject(Checker *checker, const ArrayFunction *row,
                                    const TermSyntax *term) {
-    PendingValue *value = as_array_value(checker, check_value(checker, term));
+    PendingValue *value = check_value(checker, term);
+    if (row->yield == YIELD_TOTAL || row->yield == YIELD_STATISTIC)
+        value = unwrapped_terms(checker, value);
+    value = as_array_value(checker, value);
     const Type *element = innermost(value->type);
     if (value->wider && is_wide_use(row) && class_of(element) & INTEGERS) {
         value = with_lineage(checker, value->wider->expr, value);

@@ -79,8 +79,10 @@ void suspect_trick(Checker *checker, BinaryOperator op, const PendingValue *subj
 bool works_on_bits(const PendingValue *value); // its own operator is ^, << or ~
 // For a new operation of an unsigned type, whose reach is still exact.
 void follow_unsigned(PendingValue *value);
-// Each complains, and returns true: of a difference that is asked for its sign; of `abs` of one,
-// or `max` with 0; and of `x << 32`.
+// For the array of a sum or a statistic, which is a wider place too.
+PendingValue *unwrapped_terms(Checker *checker, PendingValue *value);
+// Each complains, and returns true: of a difference that is asked for its sign; of `abs` or `sign`
+// of one, or `max` with 0; and of `x << 32`.
 bool refuse_lost_sign(Checker *checker, const PendingValue *value);
 bool refuse_sign_functions(Checker *checker, const Builtin *builtin, PendingValue *const *operands);
 bool refuse_long_shift(Checker *checker, const PendingValue *left, const PendingValue *count,

@@ -58,6 +58,16 @@ void follow_unsigned(PendingValue *value) {
     value->outgrows = wraps && (has_minus || lane_of(value->type) == TYPE(U32));
 }
 
+PendingValue *unwrapped_terms(Checker *checker, PendingValue *value) {
+    if (!value->outgrows || value->crosses_signs || value->type != TYPE(U32))
+        return value;
+    const Type *type = working_type(value, TYPE(I64));
+    PendingValue *wide = with_lineage(checker, compute(checker, value, type), value);
+    wide->lineage.narrow = TYPE(U32);
+    wide->lineage.is_total = type == TYPE(U64);
+    return wide;
+}
+
 bool refuse_lost_sign(Checker *checker, const PendingValue *value) {
     if (!value->may_fall || value->crosses_signs || checker->current->dead)
         return false;
@@ -87,7 +97,8 @@ bool refuse_sign_functions(Checker *checker, const Builtin *builtin,
         return refuse_lost_sign(checker, operands[1]);
     bool tests_sign = is_max || builtin->rule == RULE_CLAMP
                           ? is_zero(operands[1])
-                          : builtin->direct && builtin->primitive == PRIMITIVE_ABS;
+                          : (builtin->direct && builtin->primitive == PRIMITIVE_ABS) ||
+                                names_equal(builtin->names, "sign");
     return tests_sign && refuse_lost_sign(checker, operands[0]);
 }
 
