@@ -9,7 +9,7 @@ import tree
 from collectives import collective, is_collective
 from semantics import Fault, Unspecified
 from tree import FLOATS, INTEGERS, SCALARS, Array, Struct, Vector, bits, innermost, limits
-from widths import as_in_c, has_product, is_exact, typed_operands, widened
+from widths import has_product, is_exact, typed_operands, widened
 
 MAX_PASSES = 30000  # of all loops in a launch
 COORDINATES = ("get_local_id", "get_local_size", "get_group_id", "get_num_groups")
@@ -108,7 +108,7 @@ class Translation:
         return converted(type, node.type, self.value(node))
 
     def position(self, node):
-        return self.value(widened(as_in_c(node), "i64"))
+        return self.value(widened(node, "i64"))
 
     def stored(self, type, node):
         if isinstance(type, Vector) and isinstance(node.type, Array):
@@ -129,8 +129,6 @@ class Translation:
     def arithmetic(self, type, sign, left, right):
         if type in FLOATS:
             return self.real_arithmetic(type, sign, left, right)
-        if sign not in "+-*/":
-            left, right = as_in_c(left), as_in_c(right)
         if sign in "/%" and tree.have_mixed_signs(left, right) and "u64" in (left.type, right.type):
             a, b = (self.as_type(f"{part.type[0]}64", part) for part in (left, right))
             return fitted(type, f"{'quotient' if sign == '/' else 'remainder'}({a}, {b})")
@@ -265,7 +263,7 @@ class Translation:
             case "pinned":
                 return self.value(parts[0])
             case "cast":
-                return self.as_type(type, parts[0] if type == "u32" else as_in_c(parts[0]))
+                return self.as_type(type, parts[0])
             case "unary" if detail == "+":
                 return self.value(parts[0])
             case "unary" if detail == "!":

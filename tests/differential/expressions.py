@@ -71,7 +71,9 @@ def sealed(node):
 
 def stored_in(type, node):
     """With a cast, if a store needs one."""
-    is_refused = type in FLOATS and (is_constant(node) or tree.has_quotient(node))
+    is_refused = type in FLOATS and (
+        is_constant(node) or tree.has_quotient(node) or tree.may_wrap_below_zero(node)
+    )
     return node if tree.holds(type, node.type) and not is_refused else cast(type, node)
 
 

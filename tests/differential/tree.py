@@ -257,6 +257,15 @@ def signless(node):
     return cast(node.type, node) if is_refused else node
 
 
+def may_wrap_below_zero(node):
+    """Whether an integer has an unsigned step that could be refused on its way to a float."""
+    node = bare(node)
+    if node.type not in INTEGERS or not (is_step(node) or node.kind == "choice"):
+        return False
+    lowers = node.detail == "-" and (len(node.parts) == 1 or is_constant(node.parts[1]))
+    return (lowers and node.type in UNSIGNED) or any(map(may_wrap_below_zero, node.parts[-2:]))
+
+
 def is_unknown(node):
     """Whether the compiler must allow for every value of its type."""
     kind, type, detail, parts = bare(node)
@@ -329,7 +338,8 @@ def meeting(left, right, sign=None):
     type = common(left.type, right.type)
     if type in FLOATS:
         return tuple(
-            cast(type, part) if has_quotient(part, True) else part for part in (left, right)
+            cast(type, part) if has_quotient(part, True) or may_wrap_below_zero(part) else part
+            for part in (left, right)
         )
     if type not in UNSIGNED or sign in ("&", "|", "^", "compare"):
         return left, right
@@ -343,19 +353,13 @@ def meeting(left, right, sign=None):
 
 
 def operation(kind, type, detail, *parts):
-    """As a float, a u64 that may have gone below 0 has no one right result."""
+    """As a float, a u64 that has met a negative number has no one right result."""
     made = Node(kind, type, detail, parts)
-    if type == "u64" and (crosses_signs(made) or has_minus(made)):
-        return cast(type, made)
-    # Constants tell a hash from other unsigned arithmetic, so it must be plain which they are.
-    is_unclear = type == "u32" and is_step(made) and any(map(is_doubtful, parts))
-    return cast(type, made) if is_unclear else made
+    return cast(type, made) if type == "u64" and crosses_signs(made) else made
 
 
 def unary(operator, operand):
     type = {"!": "bool", "+": operand.type}.get(operator, promoted(operand.type))
-    if operator == "-":
-        return operation("unary", type, operator, operand)
     return Node("unary", type, operator, (operand,))
 
 
@@ -426,6 +430,8 @@ def field(base, position):
 def builtin(function, type, *arguments):
     if function in ("abs", "sign") or any(map(is_constant, arguments)):
         arguments = tuple(map(signless, arguments))
+    if any(innermost(each) in FLOATS for each in (type, *(a.type for a in arguments))):
+        arguments = tuple(cast(a.type, a) if may_wrap_below_zero(a) else a for a in arguments)
     return Node("builtin", type, function, arguments)
 
 

@@ -6,13 +6,10 @@ from tree import (
     FLOATS,
     INTEGERS,
     SELECTING,
-    Node,
     bare,
     bits,
     crosses_signs,
     is_fixed,
-    is_step,
-    may_be_negative,
     promoted,
 )
 
@@ -87,50 +84,6 @@ def scales_sum_down(node):
     return is_sum and not is_hash(total) and not mixes_bits(total)
 
 
-def number_of(node):
-    return node.detail[1] if node.kind == "named" else node.detail
-
-
-def steps_of(node):
-    """The operands of unsigned arithmetic, or of a choice."""
-    is_plain = node.type == "u32" and (is_step(node) or node.kind == "choice")
-    return [bare(part) for part in typed_operands(node)] if is_plain else []
-
-
-def is_hashed(node):
-    return any(
-        is_hashed(part)
-        or is_bit_step(part)
-        or may_be_negative(part)
-        or (node.detail in ("+", "*") and is_fixed(part) and is_odd_and_large(part))
-        for part in steps_of(node)
-    )
-
-
-def is_odd_and_large(node):
-    number = number_of(node) % 2**32
-    return number > 2**16 and number % 2
-
-
-def goes_by_value(node):
-    """Whether it is arithmetic on u32 that is neither a hash nor the time between two counts."""
-    parts = steps_of(node)
-    if not parts or is_hashed(node) or (node.kind != "choice" and all(map(is_fixed, parts))):
-        return False
-    is_difference = node.kind == "binary" and node.detail == "-"
-    return not is_difference or any(is_fixed(part) or is_step(part) for part in parts)
-
-
-def subtracts(node):
-    return goes_by_value(node) and (node.detail == "-" or any(map(subtracts, steps_of(node))))
-
-
-def as_in_c(node):
-    """For a cast, a remainder or an operator on bits, which leave unsigned arithmetic to wrap."""
-    is_kept = goes_by_value(bare(node)) and not crosses_signs(node)
-    return Node("cast", "u32", None, (node,)) if is_kept else node
-
-
 def is_exact(node):
     """Whether a step of 32 bits is done in 64, wherever its result goes."""
     parts = typed_operands(node)
@@ -161,6 +114,4 @@ def widened(node, wanted):
     is_signed = node.type == "i32" and not works_on_bits(node, wanted)
     if is_signed or (node.type == "u32" and crosses_signs(node)):
         return node._replace(type="i64")
-    if goes_by_value(node):
-        return node._replace(type="i64" if subtracts(node) else "u64")
     return node

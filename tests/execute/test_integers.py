@@ -152,7 +152,7 @@ def test_signed_arithmetic_widens_to_its_target():
     for formula, actual in widened(x, y).items():
         same(actual, list(map(WIDENED[formula], x.tolist(), y.tolist())), formula, (x, y))
     x, y = operands(np.dtype("u4"))
-    same(unsigned_product(x, y)["x * y"], x.astype("u8") * y)
+    same(unsigned_product(x, y)["x * y"], x * y)
     x, y = operands(np.dtype("u1"))
     same(narrow_product(x, y)["x * y - 65000"], x.astype("i4") * y - 65000)
 

@@ -92,27 +92,7 @@ MIXED = {
     "min(a - b, (u64)b)": lambda a, b: min(a - b, b),
     "(a + b) % 8": lambda a, b: (a + b) % 8,
     "a * 2654435761u": lambda a, b: a * 2654435761 % 2**32,
-}
-# Of two u32, stored in an i64 and in an f64.
-UNSIGNED = {
-    "2 * a - 1": lambda a, b: 2 * a - 1,
-    "(a - 128) / 2 * 2": lambda a, b: quotient(a - 128, 2) * 2,
-    "-a": lambda a, b: -a,
-    "255 - a": lambda a, b: 255 - a,
-    "a * 1000u + b": lambda a, b: a * 1000 + b,
-    "-(a * (b >> 1))": lambda a, b: -a * (b >> 1),
-    "a * (b >> 1)": lambda a, b: a * (b >> 1),
-    "a < b ? a - 5 : b": lambda a, b: a - 5 if a < b else b,
-    "a - b": lambda a, b: (a - b) % 2**32,
-    "(a - b) * 1000": lambda a, b: (a - b) % 2**32 * 1000,
-    "(u32)(a * b)": lambda a, b: a * b % 2**32,
-    "(i64)(a * b)": lambda a, b: a * b % 2**32,
-    "a * 1664525u + b": lambda a, b: (a * 1664525 + b) % 2**32,
-    "(a ^ b) * 5": lambda a, b: (a ^ b) * 5 % 2**32,
-    "(a << 5) - a": lambda a, b: a * 31 % 2**32,
-    "(i64)1 << 32 | a + b": lambda a, b: 2**32 | (a + b) % 2**32,
-    "(a * 31 + b) % (i64)1009": lambda a, b: (a * 31 + b) % 2**32 % 1009,
-    "-1u": lambda a, b: 2**32 - 1,
+    "b * b": lambda a, b: b * b % 2**32,
 }
 # Of an i64 and a u64, as an f64.
 LONG = {
@@ -157,8 +137,8 @@ REQUIREMENTS = {
 }
 
 
-def table(name, first, second, formulas, whole=True, cast="(f64)"):
-    lines = [f"      real[{i}] = {cast}({text});" for i, text in enumerate(formulas)]
+def table(name, first, second, formulas, whole=True):
+    lines = [f"      real[{i}] = (f64)({text});" for i, text in enumerate(formulas)]
     lines += [f"      whole[{i}] = {text};" for i, text in enumerate(formulas) if whole]
     outputs = f'whole: "inout i64[{len(formulas)}]", real: "out f64[{len(formulas)}]"'
     head = f"  {name}:\n    params: {{a: {first}, b: {second}, {outputs}}}\n    over: {{i: 1}}\n"
@@ -169,7 +149,6 @@ tables = build(
     "kernels:\n"
     + table("wide", "i32", "i32", WIDE)
     + table("mixed", "i32", "u32", MIXED)
-    + table("naturals", "u32", "u32", UNSIGNED, cast="")
     + table("longs", "i64", "u64", LONG, whole=False)
     + "".join(
         f"""
@@ -427,38 +406,6 @@ def test_mixed_signs_go_by_value():
     same(y, 4)
     with faults("not defined for these operands"):
         kernels.ring(-1, 2**63, y)
-
-
-def test_plain_unsigned_arithmetic_goes_by_value():
-    check_table(tables.naturals, UNSIGNED, (0, *U32), U32)
-    module = build("""
-kernels:
-  scalars:
-    params: {a: u32, t: u64, y: "out f64[5]", z: "out u64[]"}
-    over: {i: 1}
-    body: |
-      y[0] = (a - 128) / 128.0; y[1] = 2 * t - 1; y[2] = -t * 0.5;
-      y[3] = (t - 1700000000000000001) * 2; y[4] = (f64)(t - 1); z = a * a;
-pipelines:
-  steps:
-    params: {x: "in u32[n]", y: "out i64[n - 1]", z: "out u32[n - 1]"}
-    body: y = diff(x); z = diff(x);
-  totals:
-    params: {x: "in u32[n]", y: "out f64[4]", z: "out u64[]"}
-    body: |
-      y[0] = sum(x - 4); y[1] = mean(x - 4); y[2] = sum(x) - sum(x * x);
-      y[3] = sum(x * 65537); z = sum(x * x);
-""")
-    for a, t in ((0, 0), (2**32 - 1, 1700000000000000000), (5, 2**63 - 1)):
-        module.scalars(a, t, y := fresh(5, "f8"), z := fresh((), "u8"))
-        wanted = (a - 128) / 128, 2 * t - 1, -t / 2, (t - 1700000000000000001) * 2, (t - 1) % 2**64
-        assert (list(y), int(z)) == (list(map(float, wanted)), a * a), (a, t, y)
-    module.steps(np.uint32([5, 3, 2**32 - 1]), y := fresh(2, "i8"), z := fresh(2, "u4"))
-    same(y, [-2, 2**32 - 4])
-    same(z, [2**32 - 2, 2**32 - 4])
-    module.totals(np.uint32([1, 65537]), y := fresh(4, "f8"), z := fresh((), "u8"))
-    same(y, [65530, 32765, 65537 - 65537**2, 65537 + 65537**2 % 2**32])
-    same(z, 65537**2 + 1)
 
 
 def test_rows_of_constant_size():

@@ -765,6 +765,42 @@ WHOLE_SPECS = {
 }
 
 
+UNSIGNED = 'k: u32, x: "in u32[n]", w: "in u64[n]", y: "inout f32[n]"'
+L = np.int64(X)
+# A body, the step at its `@`, that step with a sign, its value, and what the body makes of that.
+WRAPPED = [
+    (OVER, "f32 v = @; y[i] = v;", "2 * x[i] - 1", "(i64)(2 * x[i]) - 1", 2 * L - 1, lambda v: v),
+    (OVER, "y[i] = (@) / 128.0;", "x[i] - 128", "(i64)x[i] - 128", L - 128, lambda v: v / 128),
+    (OVER, "y[i] = @ * 0.5;", "-x[i]", "-(i64)x[i]", -L, lambda v: v / 2),
+    (OVER, "y[i] = floor(@ / 2.0f);", "-(k * k)", "-(i64)(k * k)", 0 * L - 4, lambda v: v / 2),
+    (OVER, "y[i] += (@) + 0 * i;", "x[i] - WIDTH", "(i64)x[i] - WIDTH", L - 5, lambda v: v),
+    (OVER, "y[i] = k > 0 ? @ : 1;", "-x[i]", "-(i64)x[i]", -L, lambda v: v),
+    (OVER, "y[i] = 0.5 * (@);", "w[i] - 4", "(i64)w[i] - 4", L - 4, lambda v: v / 2),
+    (OVER, "y[i] = @;", "-w[i]", "-(i64)w[i]", -L, lambda v: v),
+    (PIPELINE, "y = (@) * 0.5;", "x - 4", "(i64)x - 4", L - 4, lambda v: v / 2),
+]
+STILL_WRAPPED = {
+    "x[i] - k": (L - 2) % 2**32,
+    "(f32)(x[i] - 4)": (L - 4) % 2**32,
+    "(f32)-x[i]": -L % 2**32,
+    "1.0f * (k - 3)": 0 * L + 2**32 - 1,
+    "1.0f * x[i] / (k - 1)": L,
+    "1.0f * x[i] / (x[0] - 1)": L / 4,
+    "x[i] > 0 ? x[i] - 1 : 0": np.maximum(L - 1, 0),
+    "(x[i] | 8) + 16 - 1": (L | 8) + 15,
+    "(x[i] - 1) % 8": (L - 1) % 8,
+    "x[i] * 2654435761u - 1": (L * 2654435761 - 1) % 2**32,
+    "(x[i] - 1) * 2654435761u": (L - 1) * 2654435761 % 2**32,
+    "(x[i] ^ k) - 1": ((L ^ 2) - 1) % 2**32,
+    "x[i] * 1000000000u": L * 10**9 % 2**32,
+    "-1u": 0 * L + 2**32 - 1,
+}
+
+
+def wrapping(step):
+    return f"({'u64' if 'w' in step else 'u32'}){step if step[0] == '-' else f'({step})'}"
+
+
 def spec_of(programs, parameters=PARAMETERS):
     lines = {"kernels": "", "pipelines": ""}
     for number, (geometry, body) in enumerate(programs):
@@ -800,6 +836,27 @@ def test_neighbours_compile():
     assert not (text := messages(spec_of(NEIGHBOURS))), text
     for parameters, bodies in WHOLE_SPECS.items():
         assert not (text := messages(spec_of([(OVER, body) for body in bodies], parameters))), text
+
+
+def test_a_wrapped_number_becomes_no_float():
+    for geometry, body, step, signed, *_ in WRAPPED:
+        text = messages(spec_of([(geometry, body.replace("@", step))], UNSIGNED))
+        assert text.count(": error: ") == text.count("gives a huge float") == 1, f"{body}\n{text}"
+        assert f"write {signed}; or, if it is to wrap, {wrapping(step)}\n" in text, text
+
+
+def test_unsigned_fixes_and_neighbours_are_right():
+    programs = [(OVER, f"y[i] = {text};", result) for text, result in STILL_WRAPPED.items()]
+    for geometry, body, step, signed, exact, then in WRAPPED:
+        modulus = 2.0 ** (64 if "w" in step else 32)
+        programs += [
+            (geometry, body.replace("@", signed), then(exact)),
+            (geometry, body.replace("@", wrapping(step)), then(exact % modulus)),
+        ]
+    module = build(spec_of([program[:2] for program in programs], UNSIGNED), "-Werror")
+    for number, (_, body, result) in enumerate(programs):
+        getattr(module, f"p{number}")(2, np.uint32(X), np.uint64(X), y := np.zeros(N, "f4"))
+        same(y, np.float32(result), body)
 
 
 def test_a_function_moves_no_pointer():

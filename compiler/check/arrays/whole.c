@@ -81,10 +81,7 @@ static bool is_wide_use(const ArrayFunction *row) {
 
 static PendingValue *check_subject(Checker *checker, const ArrayFunction *row,
                                    const TermSyntax *term) {
-    PendingValue *value = check_value(checker, term);
-    if (row->yield == YIELD_TOTAL || row->yield == YIELD_STATISTIC)
-        value = unwrapped_terms(checker, value);
-    value = as_array_value(checker, value);
+    PendingValue *value = as_array_value(checker, check_value(checker, term));
     const Type *element = innermost(value->type);
     if (value->wider && is_wide_use(row) && class_of(element) & INTEGERS) {
         value = with_lineage(checker, value->wider->expr, value);
@@ -257,9 +254,7 @@ static PendingValue *wider_subject(Checker *checker, const ArrayFunction *row,
                                    PendingValue *subject) {
     if (row->yield == YIELD_VERDICT || row->yield == YIELD_FOLD)
         return NULL;
-    const Type *element = innermost(subject->type);
-    if (subject->wider || row->yield != YIELD_DIFFERENCE ||
-        (element != TYPE(I32) && element != TYPE(U32)))
+    if (subject->wider || row->yield != YIELD_DIFFERENCE || innermost(subject->type) != TYPE(I32))
         return subject->wider;
     Expr *wide = compute(checker, each_element(checker, subject), TYPE(I64));
     return as_value(checker, as_array(checker, wide));

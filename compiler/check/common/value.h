@@ -48,7 +48,8 @@ struct PendingValue {
     Expr *expr;       // of any kind once it is computed, before the conversion to its use
     PendingValue *operands[MAX_OPERANDS];
     int count;
-    bool is_mask; // an operand of & | or ^, where a negative literal stands for its bits
+    bool is_mask;    // an operand of & | or ^, where a negative literal stands for its bits
+    bool is_trusted; // not to fall below 0: a divisor, or a side of a choice, which may guard it
     bool is_known;
     bool is_update; // written as `a += b`, so a cast cannot go round its text
     union {
@@ -78,8 +79,6 @@ struct PendingValue {
     bool has_product;     // an i32 that is made from one
     bool has_hash;        // and a factor of that is a large odd number
     bool crosses_signs;   // an unsigned integer with an operand that may be negative
-    bool outgrows;        // an unsigned integer that may wrap, and is not meant to; see unsigned.c
-    bool has_minus;       // with a difference or a negation among those steps
     bool may_fall;        // an unsigned integer that may be below 0 by value, meant to or not
     bool is_hashed;       // an unsigned integer with a step that is meant to wrap
     bool has_integer;     // a float with an operand that is an integer, and no literal

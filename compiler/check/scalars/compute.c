@@ -35,19 +35,11 @@ static Expr *compute_literal(Checker *checker, const PendingValue *value, const 
 
 static Expr *compute_any(Checker *checker, PendingValue *value, const Type *wanted);
 
-// A cast, a remainder or an operator on bits takes unsigned arithmetic as it is in C.
-static bool wraps_on_request(const PendingValue *value) {
-    return value->outgrows && !value->crosses_signs;
-}
-
 // An operand of integer arithmetic has not met a float, even if that arithmetic is done in one.
 static Expr *compute_operand(Checker *checker, const PendingValue *value, int position,
                              const Type *type) {
-    PendingValue *given = value->operands[position];
-    bool takes_bits = value->kind == VALUE_BINARY && value->binary > BINARY_DIVIDE;
-    const Type *wanted = takes_bits && wraps_on_request(given) ? lane_of(given->type) : type;
-    Expr *operand =
-        (class_of(value->type) & INEXACT ? compute : compute_any)(checker, given, wanted);
+    Expr *operand = (class_of(value->type) & INEXACT ? compute : compute_any)(
+        checker, value->operands[position], type);
     return make_convert(checker, operand, with_lanes_of(checker, type, value->type));
 }
 
@@ -170,7 +162,8 @@ static Expr *compute_any(Checker *checker, PendingValue *value, const Type *want
 }
 
 Expr *compute(Checker *checker, PendingValue *value, const Type *wanted) {
-    if (class_of(wanted) & INEXACT && refuse_inherited_quotient(checker, value, wanted))
+    if (class_of(wanted) & INEXACT &&
+        (refuse_inherited_quotient(checker, value, wanted) || refuse_wrapped_float(checker, value)))
         return make_poison(checker, value->span);
     return compute_any(checker, value, wanted);
 }
@@ -179,8 +172,6 @@ Expr *compute_for_cast(Checker *checker, PendingValue *value, const Type *wanted
     bool is_wide = class_of(wanted) & INEXACT || wanted->size == 8;
     if (value->open == OPEN_FLOAT || !is_wide)
         return as_expr(checker, value);
-    if (wraps_on_request(value))
-        return compute_any(checker, value, lane_of(value->type));
     // A literal need not fit the type that it is cast to.
     return compute_any(checker, value,
                        value->open ? index_type(value) : working_type(value, wanted));

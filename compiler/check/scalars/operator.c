@@ -180,6 +180,7 @@ PendingValue *apply_binary(Checker *checker, BinaryOperator op, PendingValue *le
     if (is_poisoned(left) || is_poisoned(right))
         return poisoned(checker, span);
     left->is_mask = right->is_mask = is_bitwise(op);
+    right->is_trusted = op == BINARY_DIVIDE;
     Openness open = CLOSED;
     bool bools = is_bitwise(op) && left->type == TYPE(BOOL) && right->type == TYPE(BOOL);
     const Type *lane = bools ? TYPE(BOOL) : meeting_type(left, right, &open);
@@ -253,6 +254,7 @@ PendingValue *apply_choice(Checker *checker, Expr *condition, PendingValue *then
         type = with_lanes_of(checker, meeting_type(then, otherwise, &open), model);
     PendingValue *value = gather(checker, VALUE_CHOICE, type, open, span, then, otherwise);
     value->condition = condition;
+    then->is_trusted = otherwise->is_trusted = true;
     const PendingValue *chosen = condition->constant.bits ? then : otherwise;
     if (open == OPEN_INTEGER && condition->kind == EXPR_CONSTANT && chosen->is_known)
         set_exact(value, chosen->exact);

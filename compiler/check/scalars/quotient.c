@@ -242,12 +242,15 @@ bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const T
     return quotient && refuse(checker, quotient, quotient, target);
 }
 
+bool is_buffer_element(const Expr *expr) {
+    const LocalSymbol *origin = base_of(expr) ? place_origin(expr) : NULL;
+    return origin && origin->position >= 0 && origin->access != ACCESS_VALUE &&
+           is_indexable(origin->variable.type);
+}
+
 static bool has_buffer_element(const PendingValue *value) {
-    if (value->kind == VALUE_EXPR) {
-        const LocalSymbol *origin = base_of(value->expr) ? place_origin(value->expr) : NULL;
-        return origin && origin->position >= 0 && origin->access != ACCESS_VALUE &&
-               is_indexable(origin->variable.type);
-    }
+    if (value->kind == VALUE_EXPR)
+        return is_buffer_element(value->expr);
     for (int i = 0; i < value->count && is_arithmetic(value); i++)
         if (has_buffer_element(value->operands[i]))
             return true;

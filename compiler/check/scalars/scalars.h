@@ -79,8 +79,8 @@ void suspect_trick(Checker *checker, BinaryOperator op, const PendingValue *subj
 bool works_on_bits(const PendingValue *value); // its own operator is ^, << or ~
 // For a new operation of an unsigned type, whose reach is still exact.
 void follow_unsigned(PendingValue *value);
-// For the array of a sum or a statistic, which is a wider place too.
-PendingValue *unwrapped_terms(Checker *checker, PendingValue *value);
+// For a value that is to become a float: complains of `-u` or `x[i] - 1` in it, and returns true.
+bool refuse_wrapped_float(Checker *checker, const PendingValue *value);
 // Each complains, and returns true: of a difference that is asked for its sign; of `abs` or `sign`
 // of one, or `max` with 0; and of `x << 32`.
 bool refuse_lost_sign(Checker *checker, const PendingValue *value);
@@ -141,6 +141,7 @@ PendingValue *with_cases(Checker *checker, PendingValue *plain, Expr *condition,
 
 // quotient.c
 void follow_quotients(Checker *checker, PendingValue *operation);
+bool is_buffer_element(const Expr *expr);
 bool has_reduction(Checker *checker, const Expr *expr);
 // Each complains, and returns true, if an integer that is to become a float has been truncated.
 bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);

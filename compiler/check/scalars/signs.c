@@ -41,15 +41,12 @@ bool is_long_across_signs(const PendingValue *value) {
     return value->crosses_signs && lane_of(value->type) == TYPE(U64);
 }
 
-static bool is_long_with_sign(const PendingValue *value) {
-    return is_long_across_signs(value) || (value->outgrows && lane_of(value->type) == TYPE(U64));
-}
-
 bool is_sum_across_signs(const PendingValue *value) {
-    if (!is_long_with_sign(value) || value->kind != VALUE_BINARY || value->binary > BINARY_SUBTRACT)
+    if (!is_long_across_signs(value) || value->kind != VALUE_BINARY ||
+        value->binary > BINARY_SUBTRACT)
         return false;
     for (int i = 0; i < 2; i++)
-        if (is_long_with_sign(value->operands[i]) && !is_sum_across_signs(value->operands[i]))
+        if (is_long_across_signs(value->operands[i]) && !is_sum_across_signs(value->operands[i]))
             return false;
     return true;
 }

@@ -1,5 +1,4 @@
-// Unsigned arithmetic wraps, as hashes and timers need. This finds the arithmetic that is neither,
-// which goes by value on its way to a wider type, and refuses what can only be a mistake.
+// Unsigned arithmetic wraps, as hashes and timers need. This refuses what can hardly be meant to.
 #include "check/scalars/scalars.h"
 
 #include <ctype.h>
@@ -24,48 +23,23 @@ bool works_on_bits(const PendingValue *value) {
 
 static bool makes_hash(const PendingValue *step, const PendingValue *operand) {
     bool mixes = is_operator(step, BINARY_ADD) || is_operator(step, BINARY_MULTIPLY);
-    return operand->is_hashed || works_on_bits(operand) || may_be_negative(operand) ||
+    return operand->is_hashed || works_on_bits(operand) ||
+           (may_be_negative(operand) && !step->crosses_signs) ||
            (mixes && is_fixed_number(operand) && is_hash_constant(reach_of(operand).low));
-}
-
-// `now - start` is right even where the counter has wrapped between the two.
-static bool is_elapsed_time(const PendingValue *value) {
-    for (int i = 0; i < value->count; i++)
-        if (is_fixed_number(value->operands[i]) || is_arithmetic(value->operands[i]))
-            return false;
-    return is_operator(value, BINARY_SUBTRACT);
 }
 
 void follow_unsigned(PendingValue *value) {
     if (value->open || (!is_arithmetic(value) && value->kind != VALUE_CHOICE))
         return;
-    bool wraps = !range_fits(value->reach, lane_of(value->type));
-    bool has_minus = subtracts(value);
     bool is_fixed = value->kind != VALUE_CHOICE;
-    value->may_fall = has_minus && value->reach.low < 0;
+    value->may_fall = subtracts(value) && value->reach.low < 0;
     for (int i = 0; i < value->count; i++) {
         const PendingValue *operand = value->operands[i];
         value->is_hashed |= makes_hash(value, operand);
         value->may_fall |= operand->may_fall;
-        wraps |= operand->outgrows;
-        has_minus |= operand->has_minus;
         is_fixed &= is_fixed_number(operand);
     }
     value->may_fall &= !is_fixed;
-    if (value->is_hashed || is_fixed || is_elapsed_time(value))
-        return;
-    value->has_minus = has_minus;
-    value->outgrows = wraps && (has_minus || lane_of(value->type) == TYPE(U32));
-}
-
-PendingValue *unwrapped_terms(Checker *checker, PendingValue *value) {
-    if (!value->outgrows || value->crosses_signs || value->type != TYPE(U32))
-        return value;
-    const Type *type = working_type(value, TYPE(I64));
-    PendingValue *wide = with_lineage(checker, compute(checker, value, type), value);
-    wide->lineage.narrow = TYPE(U32);
-    wide->lineage.is_total = type == TYPE(U64);
-    return wide;
 }
 
 bool refuse_lost_sign(Checker *checker, const PendingValue *value) {
@@ -83,6 +57,63 @@ bool refuse_lost_sign(Checker *checker, const PendingValue *value) {
                      as_operand(checker, value->operands[1]), name, text);
     complain(checker, value->span, fix, "`%s` is %s, so it wraps and is never negative",
              excerpt(checker, value->span), name);
+    return true;
+}
+
+static bool has_element(const PendingValue *value) {
+    if (value->kind == VALUE_EXPR)
+        return is_array_node(value->expr, ARRAY_EACH) || is_buffer_element(value->expr);
+    for (int i = 0; i < value->count && is_arithmetic(value); i++)
+        if (has_element(value->operands[i]))
+            return true;
+    return false;
+}
+
+// The reach of `x + 16` starts at 0, since it may wrap, but that is not what `- 1` is blamed for.
+static Wide least_of(const PendingValue *value) {
+    return is_operator(value, BINARY_ADD)
+               ? least_of(value->operands[0]) + least_of(value->operands[1])
+               : reach_of(value).low;
+}
+
+// A scalar less a constant is most often a count less one.
+static bool lowers_element(const PendingValue *value) {
+    return is_operator(value, BINARY_SUBTRACT) && is_fixed_number(value->operands[1]) &&
+           least_of(value->operands[0]) < reach_of(value->operands[1]).low &&
+           has_element(value->operands[0]);
+}
+
+// The first step of this integer that wraps where its author expects a negative number; or NULL.
+static const PendingValue *wrapped_step(const PendingValue *value, bool is_trusted) {
+    if (value->is_hashed || (!is_arithmetic(value) && value->kind != VALUE_CHOICE))
+        return NULL;
+    is_trusted |= value->is_trusted;
+    for (int i = 0; i < value->count; i++) {
+        const PendingValue *step = wrapped_step(value->operands[i], is_trusted);
+        if (step)
+            return step;
+    }
+    bool is_suspect = value->kind == VALUE_UNARY || (!is_trusted && lowers_element(value));
+    return is_suspect && value->may_fall && !value->crosses_signs ? value : NULL;
+}
+
+bool refuse_wrapped_float(Checker *checker, const PendingValue *value) {
+    const PendingValue *step = class_of(value->type) & INTEGERS ? wrapped_step(value, false) : NULL;
+    if (!step || checker->current->dead)
+        return false;
+    const char *name = lane_of(step->type)->name;
+    const char *wide = with_lanes_of(checker, TYPE(I64), step->operands[0]->type)->name;
+    const char *first = as_operand(checker, step->operands[0]);
+    const char *text = excerpt(checker, step->span);
+    const char *with_sign =
+        step->kind == VALUE_UNARY
+            ? phrase(checker, "-(%s)%s", wide, first)
+            : phrase(checker, "(%s)%s - %s", wide, first, as_operand(checker, step->operands[1]));
+    complain(checker, step->span,
+             phrase(checker, "write %s; or, if it is to wrap, (%s)%s", with_sign, step->type->name,
+                    as_operand(checker, step)),
+             "`%s` is %s, so it wraps, and gives a huge float in place of a negative one", text,
+             name);
     return true;
 }
 

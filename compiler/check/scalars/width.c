@@ -241,10 +241,8 @@ static const Type *integer_working_type(const PendingValue *value, const Type *w
     if (!(class_of(wanted) & INEXACT) && wanted->size < 8)
         return own;
     // No integer holds every u64 and every negative number, but a float does.
-    if ((value->crosses_signs || value->outgrows) && own == TYPE(U64))
+    if (value->crosses_signs && own == TYPE(U64))
         return class_of(wanted) & INEXACT ? TYPE(F64) : own;
-    if (value->outgrows && !value->crosses_signs)
-        return value->has_minus ? TYPE(I64) : TYPE(U64);
     return value->crosses_signs || (value->overflows && !assembles_bits(value, wanted)) ? TYPE(I64)
                                                                                         : own;
 }

@@ -61,6 +61,9 @@ kernels:
       y[2] = a << 32 | b;
       // 14: error: `a` is u32, so this shifts all of its bits out
       // fix: write (u64)a << 32
+      m[0, 0] = exp(-(a * a) / 2.0f);
+      // 21: error: `-(a * a)` is u32, so it wraps, and gives a huge float in place of a negative one
+      // fix: write -(i64)(a * a); or, if it is to wrap, (u32)-(a * a)
       auto p = m[0], q = m[1];
       swap(p, q);
       // 7: error: this could swap two pointers, or the elements of two arrays

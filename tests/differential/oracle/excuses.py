@@ -51,7 +51,6 @@ class Place(NamedTuple):
     )
     is_size: bool = False  # an extent, a geometry or a requirement, which has no excuse
     is_factor: bool = False  # of a float
-    is_plain: bool = False  # to a wide store, through steps that `is_plain_step` allows
 
 
 def place_of(type):
@@ -228,26 +227,10 @@ def keeps_sign(term, place):
     return term.kind == "choice" or term.detail in SUMS_AND_PRODUCTS
 
 
-def is_plain_step(term):
-    """Whether nobody would take it for a hash, or for the time between two counts."""
-    if term.kind != "operator" or term.detail not in ("+", "-", "*"):
-        return False
-    if term.detail == "-" and len(term.parts) == 2 and all(p.kind != "number" for p in term.parts):
-        return False
-    return bool(variables_in(term)) and all(
-        part.kind == "variable"
-        or (part.kind == "number" and part.detail <= 2**16)
-        or is_plain_step(part)
-        for part in term.parts
-    )
-
-
 def allowance(term, place):
     """The range that a step on integers must be right in, and the excuse for what lies outside."""
     types = sources(term)
     if place.is_size or (term.detail == "-" and all(map(is_total, term.parts))):
-        return *limits("i64"), Doubt.PAST_64_BITS
-    if place.is_plain and not has_64_bits(types) and is_plain_step(term):
         return *limits("i64"), Doubt.PAST_64_BITS
     if is_unsigned(types) and not meets_sign(term):
         most = limits("u32" if "u64" not in types else "i64" if is_mixed(term) else "u64")[1]

@@ -243,6 +243,16 @@ class Judge:
                 ),
             ),
             (
+                "gives a huge float",
+                "an unsigned number would wrap on its way to a float",
+                any(
+                    t.detail == "-"
+                    and is_unsigned(sources(t))
+                    and (len(t.parts) == 1 or not variables_in(t.parts[1]))
+                    for t in walk(term)
+                ),
+            ),
+            (
                 "shifts all of its bits out",
                 "a shift leaves nothing",
                 any(t.detail == "<<" and "u32" in sources(t) for t in walk(term)),

@@ -105,7 +105,6 @@ def operands_place(term, place):
         takes_sign=place.takes_sign and excuses.keeps_sign(term, place),
         fraction=fraction,
         is_factor=place.is_factor and (name == "*" or (name == "-" and len(term.parts) == 1)),
-        is_plain=place.is_plain and excuses.is_plain_step(term),
     )
 
 
@@ -125,8 +124,7 @@ class Meaning:
         return self.of(term, place._replace(is_wide=is_wide))
 
     def stored(self, term, type):
-        place = excuses.place_of(type)
-        value = self.of(term, place._replace(is_plain=place.is_wide))
+        value = self.of(term, excuses.place_of(type))
         if type in FLOATS:
             return real(bounds.rounded(value.bounds, type), value.doubts)
         if not value.is_integer:
@@ -225,7 +223,7 @@ class Meaning:
         name, type = term.detail, excuses.precision_of(sources(term), place)
         type = "f64" if excuses.cancels(term) else type
         inner = Place(True, True, type, "at once" if name in (*OF_FLOATS, "+=") else "later")
-        inner = inner._replace(is_factor=name in ("*", "/"), is_plain=term.kind == "operator")
+        inner = inner._replace(is_factor=name in ("*", "/"))
         if term.kind == "operator" and len(term.parts) == 1:
             inner = inner._replace(fraction=passed_on(place))
         operands = [self.of(part, inner) for part in term.parts]
