@@ -86,7 +86,7 @@ pipelines:
       identity: T
       x: in T[outer, n, inner]
       result: out T[outer, inner]
-    body: fold(as_it_is, f, as_it_is, identity, true, x, result);
+    body: fold(converted, f, as_it_is, identity, true, x, result);
 
   sum: &sum
     doc: The sum of each line.
@@ -102,11 +102,15 @@ pipelines:
   nansum: &nansum
     <<: *sum
     doc: The sum of each line, without its NaNs.
-    body: add_lines(number_or(x, (T)0), result);
+    body: |
+      if (is_float(T) || is_complex(T)) add_lines(number_or(x, (T)0), result);
+      else add_lines(x, result);
   nanprod: &nanprod
     <<: *sum
     doc: The product of each line, without its NaNs.
-    body: multiply_lines(number_or(x, (T)1), result);
+    body: |
+      if (is_float(T) || is_complex(T)) multiply_lines(number_or(x, (T)1), result);
+      else multiply_lines(x, result);
 
   add_lines:
     <<: &any_result
@@ -173,14 +177,30 @@ pipelines:
   any: &vote
     doc: Whether each line has a value that is not zero.
     types: *all
-    params:
+    params: &votes
       x: in T[outer, n, inner]
       result: out bool[outer, inner]
-    body: fold(is_nonzero, larger, as_it_is, false, false, x, result);
+    body: count_votes(false, x, result);
   all:
     <<: *vote
     doc: Whether each line is free of zeros.
-    body: fold(is_nonzero, smaller, as_it_is, true, false, x, result);
+    body: count_votes(true, x, result);
+
+  count_votes:
+    doc: A sign makes no difference, so integers of one size share their kernels.
+    <<: &ballot {types: [T], params: {needs_all: bool, <<: *votes}}
+    body: |
+      if (!is_integer(T) || !is_signed(T)) fold_votes(needs_all, x, result);
+      else if (sizeof(T) == 1) fold_votes(needs_all, bitcast(u8, x), result);
+      else if (sizeof(T) == 2) fold_votes(needs_all, bitcast(u16, x), result);
+      else if (sizeof(T) == 4) fold_votes(needs_all, bitcast(u32, x), result);
+      else fold_votes(needs_all, bitcast(u64, x), result);
+
+  fold_votes:
+    <<: *ballot
+    body: |
+      if (needs_all) fold(is_nonzero, smaller, as_it_is, true, false, x, result);
+      else fold(is_nonzero, larger, as_it_is, false, false, x, result);
 
   argmin: &place
     doc: The index of each line's first NaN, or else of its first least value.
