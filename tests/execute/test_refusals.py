@@ -169,6 +169,7 @@ SWAPS = [
 ]
 NUMBERS = [
     mended(OVER, A + "y[i] = abs(@);", "a - b", "(i64)a - (i64)b", "(i64)a - (i64)b", abs(X - 4)),
+    mended(OVER, A + "u32x4 v = a; y[i] = (@ * 0.5).x;", "-v", "-(f32x4)v", "-(f32x4)v", -0.5 * X),
     mended(OVER, A + "y[i] = @ < 0;", "a - b", "(i64)a - (i64)b", "(i64)a - (i64)b", X < 4),
     mended(OVER, A + "y[i] = 0 <= @;", "2 * a - b", "first operand", "(i64)2 * a - b", X >= 2),
     mended(

@@ -102,7 +102,10 @@ bool refuse_wrapped_float(Checker *checker, const PendingValue *value) {
     if (!step || checker->current->dead)
         return false;
     const char *name = lane_of(step->type)->name;
-    const char *wide = with_lanes_of(checker, TYPE(I64), step->operands[0]->type)->name;
+    const Type *real = lane_of(step->type) == TYPE(U32) ? TYPE(F32) : TYPE(F64);
+    // A vector may have too many lanes for i64.
+    const char *wide =
+        step->type->kind == TYPE_VECTOR ? with_lanes_of(checker, real, step->type)->name : "i64";
     const char *first = as_operand(checker, step->operands[0]);
     const char *text = excerpt(checker, step->span);
     const char *with_sign =
