@@ -22,6 +22,7 @@ from tree import (
     choice,
     compare,
     constant,
+    is_constant,
     literal,
     logical,
 )
@@ -63,17 +64,6 @@ def sample(random, type, small=False):
     return random.randint(low, high)
 
 
-def is_constant(node):
-    """Whether the checker may know its value, and so refuse it as an index or a divisor."""
-    if node.kind in ("name", "call"):
-        return node.detail.startswith("TABLE")
-    if node.kind == "builtin" and node.detail.startswith("get_"):
-        return False
-    if node.kind in ("choice", "logical") and is_constant(node.parts[0]):
-        return True
-    return node.detail in ("len", "sizeof") or all(map(is_constant, node.parts))
-
-
 def sealed(node):
     """Worked out in its own type, wherever it is used."""
     return cast(node.type, node) if typed_operands(tree.bare(node)) else node
@@ -81,7 +71,9 @@ def sealed(node):
 
 def stored_in(type, node):
     """With a cast, if a store needs one."""
-    is_refused = type in FLOATS and (is_constant(node) or tree.has_quotient(node))
+    is_refused = type in FLOATS and (
+        is_constant(node) or tree.has_quotient(node) or tree.may_wrap_below_zero(node)
+    )
     return node if tree.holds(type, node.type) and not is_refused else cast(type, node)
 
 

@@ -221,6 +221,51 @@ def root(place):
     return root(place.parts[0]) if place.parts else place
 
 
+def is_constant(node):
+    """Whether the checker may know its value, and so refuse it as an index or a divisor."""
+    if node.kind in ("name", "call"):
+        return node.detail.startswith("TABLE")
+    if node.kind == "builtin" and node.detail.startswith("get_"):
+        return False
+    if node.kind in ("choice", "logical") and is_constant(node.parts[0]):
+        return True
+    return node.detail in ("len", "sizeof") or all(map(is_constant, node.parts))
+
+
+def is_fixed(node):
+    """Whether the checker is sure to know its value."""
+    return bare(node).kind in ("literal", "constant", "named")
+
+
+def is_doubtful(node):
+    return is_constant(node) and not is_fixed(node)
+
+
+def is_step(node):
+    return node.kind in ("binary", "unary") and node.detail in ("+", "-", "*", "/")
+
+
+def has_minus(node):
+    node = bare(node)
+    passes = is_step(node) or node.kind == "choice"
+    return passes and (node.detail == "-" or any(map(has_minus, node.parts[-2:])))
+
+
+def signless(node):
+    """With the cast that an unsigned difference needs, where its sign could be asked for."""
+    is_refused = node.type in UNSIGNED and has_minus(node) and not crosses_signs(node)
+    return cast(node.type, node) if is_refused else node
+
+
+def may_wrap_below_zero(node):
+    """Whether an integer has an unsigned step that could be refused on its way to a float."""
+    node = bare(node)
+    if node.type not in INTEGERS or not (is_step(node) or node.kind == "choice"):
+        return False
+    lowers = node.detail == "-" and (len(node.parts) == 1 or is_constant(node.parts[1]))
+    return (lowers and node.type in UNSIGNED) or any(map(may_wrap_below_zero, node.parts[-2:]))
+
+
 def is_unknown(node):
     """Whether the compiler must allow for every value of its type."""
     kind, type, detail, parts = bare(node)
@@ -283,6 +328,7 @@ def has_quotient(node, only_suspect=False):
         return False
     if detail == "/":
         is_plain = parts[0].kind == "name" and parts[1].kind in ("name", "literal")
+        is_plain &= not isinstance(parts[0].detail, Natural)
         return not (only_suspect and is_plain)
     return any(has_quotient(part, only_suspect) for part in parts)
 
@@ -292,7 +338,8 @@ def meeting(left, right, sign=None):
     type = common(left.type, right.type)
     if type in FLOATS:
         return tuple(
-            cast(type, part) if has_quotient(part, True) else part for part in (left, right)
+            cast(type, part) if has_quotient(part, True) or may_wrap_below_zero(part) else part
+            for part in (left, right)
         )
     if type not in UNSIGNED or sign in ("&", "|", "^", "compare"):
         return left, right
@@ -322,6 +369,10 @@ def beside(left, right):
 
 def binary(operator, left, right):
     right = beside(left, right)
+    if operator in ("/", ">>") and left.type == "i32" and is_doubtful(right):
+        left = cast("i32", left)
+    if operator == "<<" and left.type == "u32" and right.kind == "literal" and right.detail > 31:
+        right = right._replace(kind="constant")
     if operator in ("<<", ">>"):
         return Node("binary", promoted(left.type), operator, (left, right))
     if operator in "&|^" and left.type == right.type == "bool":
@@ -342,6 +393,8 @@ def compared(side, other, operator):
     )
     if spells_bits and side.type == "i32":
         return cast("u32", side)
+    if is_constant(other) and other.type not in FLOATS:
+        side = signless(side)
     if side.type != "u32" or other.type in FLOATS or not crosses_signs(side):
         return side
     is_plain = (
@@ -382,6 +435,10 @@ def field(base, position):
 
 
 def builtin(function, type, *arguments):
+    if function in ("abs", "sign") or any(map(is_constant, arguments)):
+        arguments = tuple(map(signless, arguments))
+    if any(innermost(each) in FLOATS for each in (type, *(a.type for a in arguments))):
+        arguments = tuple(cast(a.type, a) if may_wrap_below_zero(a) else a for a in arguments)
     return Node("builtin", type, function, arguments)
 
 

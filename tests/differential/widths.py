@@ -9,6 +9,7 @@ from tree import (
     bare,
     bits,
     crosses_signs,
+    is_fixed,
     promoted,
 )
 
@@ -67,6 +68,22 @@ def is_hash(node):
     return any(f.kind == "literal" and f.detail > 2**16 and f.detail % 2 for f in factors)
 
 
+def is_bit_step(node):
+    return node.kind in ("binary", "unary") and node.detail in ("^", "<<", "~")
+
+
+def mixes_bits(node):
+    return is_bit_step(bare(node)) or any(map(mixes_bits, typed_operands(bare(node))))
+
+
+def scales_sum_down(node):
+    if node.kind != "binary" or node.detail not in ("/", ">>") or not is_fixed(node.parts[1]):
+        return False
+    total = bare(node.parts[0])
+    is_sum = total.kind == "binary" and total.detail in ("+", "-")
+    return is_sum and not is_hash(total) and not mixes_bits(total)
+
+
 def is_exact(node):
     """Whether a step of 32 bits is done in 64, wherever its result goes."""
     parts = typed_operands(node)
@@ -75,6 +92,8 @@ def is_exact(node):
     is_function = node.kind == "builtin" and not node.detail.startswith(("warp_", "block_"))
     if node.type == "u32":
         return (is_function or node.detail == "/") and crosses_signs(node)
+    if scales_sum_down(node):
+        return True
     cuts = node.detail in ("%", ">>") and not is_hash(node) and not works_on_bits(node, "i32")
     return (is_function or node.detail == "/" or cuts) and any(map(has_product, parts))
 

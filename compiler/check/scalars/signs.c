@@ -217,7 +217,8 @@ static void suspect_side(Checker *checker, BinaryOperator op, PendingValue *subj
         complain(checker, span, "declare it `signed char`, or `i8`",
                  "`%s` is a `char`, which is unsigned in Kiln, so it is never negative",
                  excerpt(checker, subject->span));
-    else
+    else if (!(splits_at_zero && is_fixed_number(other) && bound.low == 0 &&
+               refuse_lost_sign(checker, subject)))
         suspect_trick(checker, op, subject, other, span);
     subject->must_be_natural |=
         subject->lineage.id_use == ID_DIFFERENCE && op >= BINARY_LESS && bound.high > 0;

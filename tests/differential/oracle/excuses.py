@@ -50,6 +50,7 @@ class Place(NamedTuple):
         None  # an integer is to become a float: "at once", "later" or "by a cast"
     )
     is_size: bool = False  # an extent, a geometry or a requirement, which has no excuse
+    is_factor: bool = False  # of a float
 
 
 def place_of(type):
@@ -150,6 +151,16 @@ def is_exact_in(name, term):
         return sees_size and meets_sign(term)
     is_hash = any(p.kind == "number" and p.detail > 2**16 for t in products for p in t.parts)
     return bool(products) and (sees_size or name == "==" or (name in ("%", ">>") and not is_hash))
+
+
+def scales_sum_down(term):
+    """As in `(a + b) / 2`, where the sum has no excuse."""
+    if term.detail not in ("/", ">>") or term.parts[1].kind != "number":
+        return False
+    total = term.parts[0]
+    is_sum = total.detail in ("+", "-") and len(total.parts) == 2
+    are_plain = all(part.kind in ("variable", "number") for part in total.parts)
+    return is_sum and are_plain and "u32" not in sources(term)
 
 
 def is_total(term):
