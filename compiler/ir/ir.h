@@ -126,6 +126,7 @@ typedef struct Reduction {
 typedef struct Loop {
     int unroll;       // as in the tree
     int passes;       // found by the simplifier: the most that it makes, if constants decide; or 0
+    int lanes;        // on the CPU: it has so many passes, each for a lane of vectors; or 0
     bool is_users;    // it stands in the spec, and not in the prelude or in Kiln's own code
     bool inclusive;   // OP_FOR: it also runs at `end`
     bool rises;       // OP_FOR: its index never falls, so never wraps
@@ -345,6 +346,7 @@ bool region_ends(const Region *region); // in a break
 Range scalar_range(Scalar type);
 Range range_union(Range first, Range second);
 Scalar unsigned_of_size(int64_t bytes);
+int square_side(Scalar type); // in elements, of an OP_TURN's memory
 // Works out a pure integer instruction from values for its operands; false if it is not one.
 bool evaluate(const Inst *inst, const Wide *operands, Wide *result);
 Wide wrap(Scalar type, Wide value);

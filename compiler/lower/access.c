@@ -161,7 +161,7 @@ static void describe_access(const Emitter *emitter, const Inst *inst, Ref access
     const Memory *memory = inst->memory;
     LLVMSetAlignment(access, alignment_of(emitter, inst));
     set_alias_class(unit, access, "memory", memory->alias->id);
-    if (emitter->independent && memory->space != SPACE_LOCAL)
+    if (emitter->independent && (memory->space != SPACE_LOCAL || memory->own))
         set_metadata(unit, access, "llvm.access.group", emitter->independent);
     // This becomes a load through the GPU's read-only cache.
     if (unit->on_gpu && memory->space == SPACE_GLOBAL && !memory->written &&
@@ -177,6 +177,14 @@ Ref emit_load(Emitter *emitter, const Inst *inst) {
                        address_of(emitter, inst), "");
     describe_access(emitter, inst, load);
     return inst->type == SCALAR_BOOL ? LLVMBuildIsNotNull(emitter->builder, load, "") : load;
+}
+
+void emit_prefetch(Emitter *emitter, const Inst *inst) {
+    enum { FOR_READING = 0, SECOND_CACHE = 2, OF_DATA = 1 };
+    Unit *unit = emitter->unit;
+    Ref arguments[] = {address_of(emitter, inst), constant_i32(unit, FOR_READING),
+                       constant_i32(unit, SECOND_CACHE), constant_i32(unit, OF_DATA)};
+    call_intrinsic(unit, "llvm.prefetch", unit->pointer, COUNT_OF(arguments), arguments);
 }
 
 void emit_store(Emitter *emitter, const Inst *inst) {

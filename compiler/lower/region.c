@@ -138,17 +138,21 @@ static LLVMMetadataRef hint(const Unit *unit, const char *name, LLVMMetadataRef 
 void hint_loop(const Unit *unit, Ref back_edge, const Loop *loop, LLVMMetadataRef group,
                int interleaving) {
     int unroll = loop->cold ? 1 : loop->unroll;
-    LLVMMetadataRef hints[5] = {LLVMTemporaryMDNode(unit->context, NULL, 0)};
+    LLVMMetadataRef hints[6] = {LLVMTemporaryMDNode(unit->context, NULL, 0)};
     int count = 1;
     if (unroll == 1)
         hints[count++] = hint(unit, "llvm.loop.unroll.disable", NULL);
     else if (unroll > 1)
         hints[count++] =
             hint(unit, "llvm.loop.unroll.count", LLVMValueAsMetadata(constant_i32(unit, unroll)));
-    if (loop->cold)
+    if (loop->cold || loop->lanes)
         hints[count++] =
-            hint(unit, "llvm.loop.vectorize.width", LLVMValueAsMetadata(constant_i32(unit, 1)));
-    if (interleaving)
+            hint(unit, "llvm.loop.vectorize.width",
+                 LLVMValueAsMetadata(constant_i32(unit, loop->cold ? 1 : loop->lanes)));
+    if (loop->lanes)
+        hints[count++] = hint(unit, "llvm.loop.vectorize.enable",
+                              LLVMValueAsMetadata(LLVMConstInt(unit->i1, 1, false)));
+    if (interleaving && !loop->lanes)
         hints[count++] = hint(unit, "llvm.loop.interleave.count",
                               LLVMValueAsMetadata(constant_i32(unit, interleaving)));
     if (loop->independent)
@@ -218,6 +222,8 @@ static Ref emit_instruction(Emitter *emitter, const Inst *inst) {
     case OP_POINTER:
         return LLVMBuildPtrToInt(emitter->builder, memory_base(emitter, inst->memory),
                                  emitter->unit->i64, "");
+    case OP_PREFETCH: emit_prefetch(emitter, inst); break;
+    case OP_TURN: emit_turn(emitter, inst); break;
     case OP_CHECK: emit_check(emitter, inst); break;
     case OP_PROBE: emit_probe(emitter, inst); break;
     case OP_CALL: return emit_host_call(emitter, inst);

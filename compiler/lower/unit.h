@@ -132,6 +132,7 @@ Ref address_of(Emitter *emitter, const Inst *access);
 void set_alias_class(const Unit *unit, Ref access, const char *name, int id);
 Ref emit_load(Emitter *emitter, const Inst *inst);
 void emit_store(Emitter *emitter, const Inst *inst);
+void emit_prefetch(Emitter *emitter, const Inst *inst);
 Ref emit_atomic(Emitter *emitter, const Inst *inst);
 void emit_fence(Unit *unit, const char *scope);
 Ref emit_sync(Emitter *emitter, const Inst *inst);
@@ -140,6 +141,9 @@ void emit_check(Emitter *emitter, const Inst *inst);
 void emit_watch(Emitter *emitter, const Inst *inst);
 void finish_faults(Emitter *emitter);
 void emit_print(Emitter *emitter, const Inst *inst);
+
+// ---- turn.c
+void emit_turn(Emitter *emitter, const Inst *inst);
 
 // ---- debug.c
 void debug_open(Unit *unit);

@@ -50,7 +50,7 @@ static void explain_schedule(Text *text, const Variant *variant) {
     const Kernel *kernel = variant->body->kernel;
     const Schedule *schedule = &variant->schedule;
     if (!variant->target->is_gpu) {
-        text_add(text, "each core takes runs of indices, which LLVM may vectorise\n");
+        text_printf(text, "%s\n", describe_cores(text->arena, schedule, kernel));
         return;
     }
     text_add(text, describe_threads(text->arena, schedule, kernel));
@@ -127,8 +127,9 @@ static void explain_loops(Text *text, const Variant *variant) {
         if (!role->is_users)
             continue;
         start_line(text, label);
-        text_printf(text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
-                    describe_loop(text->arena, role));
+        text_printf(
+            text, "%s:%d: %s\n", role->span.file->name, span_position(role->span).line,
+            (variant->target->is_gpu ? describe_loop : describe_loop_on_cpu)(text->arena, role));
         label = "";
     }
 }

@@ -14,7 +14,17 @@ typedef struct Split {
 } Split;
 
 // What becomes of a loop of the body.
-typedef enum LoopUse { LOOP_UNROLLED, LOOP_ALONE, LOOP_SHARED, LOOP_STAGED } LoopUse;
+typedef enum LoopUse {
+    LOOP_UNROLLED,
+    LOOP_ALONE,
+    LOOP_SHARED,
+    LOOP_STAGED,
+    // On the CPU.
+    LOOP_INDEPENDENT,
+    LOOP_IN_LANES,
+    LOOP_SWAPPED,
+    LOOP_PATCHED,
+} LoopUse;
 
 typedef struct LoopRole {
     Span span;
@@ -33,6 +43,11 @@ typedef enum ScheduleKind {
     SCHEDULE_TURNED_PATCHES, // a block turns what it loads across rows, through shared memory
     SCHEDULE_PRIVATE_COPIES, // batches, whose atomics go to a block's own copies of small buffers
     SCHEDULE_PEELED_ROWS,    // batches, which start in each row where its stores are aligned
+    // On the CPU.
+    SCHEDULE_PANELS,         // the lanes of vectors take neighbouring indices through the loops
+    SCHEDULE_PANELS_OF_ROWS, // likewise, but each index has a row, and those are turned first
+    SCHEDULE_CROSSED_PANELS, // there is no loop, and what is loaded across rows is turned
+    SCHEDULE_LANES,          // lanes take a loop's passes, and a few indices run side by side
 } ScheduleKind;
 
 enum { SECTOR_BYTES = 32 }; // the least that moves between a GPU's caches
@@ -61,7 +76,9 @@ typedef struct Schedule {
     Inst *condition; // or NULL, if it suits every call
     const char *condition_words;
     int next;
-    unsigned sides[2]; // SCHEDULE_PRODUCT: the two sets of axes, as bits
+    unsigned sides[2];  // SCHEDULE_PRODUCT: the two sets of axes, as bits
+    int members, lanes; // on the CPU: a core runs so many indices, or vectors of them, side by side
+    bool vectorises_loops; // on the CPU, as it was chosen
 
     // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be
     // used.
@@ -115,10 +132,24 @@ bool carry_out_turned(Body *body, Schedule *schedule);
 bool carry_out_peeled(Body *body, Schedule *schedule, const Target *target);
 bool carry_out_copies(Body *body, Schedule *schedule, const Target *target);
 
+// ---- panel.c, panel_walk.c, row_lanes.c: the same for the CPU.
+bool choose_panels(Schedule *schedule, const Nest *nest);
+void choose_row_lanes(Schedule *schedule, const Nest *nest);
+bool has_panels(const Schedule *schedule);
+bool carry_out_panels(Body *body, Schedule *schedule);
+Inst *count_panel_items(Body *body, const Schedule *schedule, Inst *const *extents);
+// Rewrites the loops and sets `members`, for `distribute`.
+void put_in_lanes(Body *body, Schedule *schedule);
+
 // ---- words.c
+const char *index_name(Arena *arena, const Kernel *kernel, int axis);
 // On a GPU.
 const char *describe_threads(Arena *arena, const Schedule *schedule, const Kernel *kernel);
 const char *describe_loop(Arena *arena, const LoopRole *role);
+
+// ---- cpu_words.c
+const char *describe_cores(Arena *arena, const Schedule *schedule, const Kernel *kernel);
+const char *describe_loop_on_cpu(Arena *arena, const LoopRole *role);
 
 // ---- distribute.c
 // Carries out batches. With `narrow`, there are at most

@@ -2,6 +2,7 @@
 #include "target/machine.h"
 
 #include "target/detours.h"
+#include "target/extremes.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
@@ -221,6 +222,8 @@ bool machine_optimise(Machine *machine) {
     LLVMPassBuilderOptionsSetSLPVectorization(options, !machine->architecture);
     LLVMErrorRef error = run_passes(machine, options);
     LLVMDisposePassBuilderOptions(options);
+    if (!error && !machine->architecture)
+        mend_extremes(machine->module, machine->cpu);
     return passes_succeeded(machine, error);
 }
 

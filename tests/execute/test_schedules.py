@@ -393,6 +393,26 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
             assert words in said.split(f"kinds_{name} (")[1].split("\n\n")[0], name
 
 
+def test_each_kernel_has_the_schedule_that_it_is_here_for_on_the_cpu():
+    if DEVICE != "cpu":
+        raise Skip("these schedules are the CPU's")
+    said = tuned.explanation
+    for words, names in (
+        ("6 by 16 indices", "product_f32 product_f16 flat_product"),
+        ("6 by 8 indices", "product_f64"),
+        ("panels of k by s", "padded_convolution"),
+        ("panels of i by j", "batched_distances gathering_product"),
+        ("a patch has 32 indices", "column_products"),
+        ("made for a whole panel", "column_sums"),
+        ("turns their rows", "steered unchecked"),
+        ("turns what they load", "turned_u8 turned_f16 turned_f64 turned_and_mixed"),
+        ("among the lanes", "row_sums many_folds picks three_passes"),
+        ("side by side", "row_sums short_rows in_order"),
+    ):
+        for name in names.split():
+            assert words in said.split(f"spec_{name} (")[1].split("\n\n")[0], name
+
+
 def test_transposes_of_any_shape():
     for r, c in ((8, 9), (64, 64), (65, 131), (17, 300), (259, 15), (33, 127), (3, 70), (573, 131)):
         for name, dtype in (("u8", "u1"), ("f16", "f2"), ("f32", "f4"), ("f64", "f8")):
