@@ -2,6 +2,7 @@
 #include "target/extremes.h"
 
 #include <llvm-c/Core.h>
+#include <stdbool.h>
 #include <string.h>
 
 static LLVMValueRef lane_of(LLVMBuilderRef builder, LLVMValueRef vector, unsigned lane) {
