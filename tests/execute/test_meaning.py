@@ -29,6 +29,9 @@ WIDE = {
     "a * b / 2": lambda a, b: quotient(a * b, 2),
     "a * b % 1000003": lambda a, b: rest(a * b, 1000003),
     "(a + b) >> 1": lambda a, b: (a + b) >> 1,
+    "(i32)((a + b) / 2)": lambda a, b: quotient(a + b, 2),
+    "(i32)((a - b + 1) >> 2)": lambda a, b: (a - b + 1) >> 2,
+    "(i32)((a + (b << 3)) >> 2)": lambda a, b: signed(a + (b << 3)) >> 2,
     "-a - b": lambda a, b: -a - b,
     "abs(a) + square(b)": lambda a, b: abs(a) + b * b,
     "max(a * b, 0)": lambda a, b: max(a * b, 0),
@@ -403,6 +406,27 @@ def test_mixed_signs_go_by_value():
     same(y, 4)
     with faults("not defined for these operands"):
         kernels.ring(-1, 2**63, y)
+
+
+def test_rows_of_constant_size():
+    module = build("""
+functions:
+  last: {params: {v: "f32[4]"}, returns: f32, body: "return v[3];"}
+kernels:
+  swapped:
+    params: {y: "inout f32[n, 2, 3]"}
+    over: {i: n}
+    body: f32 v[2] = {-1, -2}; swap(y[i, 0], y[i, 1]); swap(v, y[i, :, 2]); y[i, 0, 0] += v[0];
+  kept:
+    params: {named: bool, x: "in f32[n, d]", y: "out f32[n]"}
+    over: {r: n}
+    body: if (named) { f32 a[4] = x[r]; y[r] = a[3]; } else y[r] = last(x[r]);
+""")
+    module.swapped(y := np.arange(12, dtype="f4").reshape(2, 2, 3))
+    same(y, [[[8, 4, -1], [0, 1, -2]], [[20, 10, -1], [6, 7, -2]]])
+    for named, words in ((True, "the 4 of `a`"), (False, "the 4 of f32[4]")):
+        with faults(words):
+            module.kept(named, np.zeros((1, 3), "f4"), fresh(1, "f4"))
 
 
 def test_extremes_of_a_u64_that_has_met_a_negative_number():

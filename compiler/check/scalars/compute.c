@@ -162,7 +162,8 @@ static Expr *compute_any(Checker *checker, PendingValue *value, const Type *want
 }
 
 Expr *compute(Checker *checker, PendingValue *value, const Type *wanted) {
-    if (class_of(wanted) & INEXACT && refuse_inherited_quotient(checker, value, wanted))
+    if (class_of(wanted) & INEXACT &&
+        (refuse_inherited_quotient(checker, value, wanted) || refuse_wrapped_float(checker, value)))
         return make_poison(checker, value->span);
     return compute_any(checker, value, wanted);
 }
