@@ -205,11 +205,11 @@ static Inst *rewrite_loop(Body *body, Inst *loop, void *context) {
     return NULL;
 }
 
-typedef struct RowSurvey {
+typedef struct RowLoopSurvey {
     Body *body;
     LaneRewriter *rewriter;
     bool has_own_rows, has_chains;
-} RowSurvey;
+} RowLoopSurvey;
 
 static bool checks_can_go_first(LoopView *view) {
     Set covered = {view->body->arena};
@@ -221,7 +221,7 @@ static bool checks_can_go_first(LoopView *view) {
 }
 
 static bool survey_loop(Inst *loop, void *context) {
-    RowSurvey *survey = context;
+    RowLoopSurvey *survey = context;
     if (loop->op != OP_FOR || region_has_any(&loop->body, REPEATS))
         return false;
     LoopView view = view_loop(survey->body, loop);
@@ -248,7 +248,7 @@ static bool touches_own_array(Inst *inst, void *context) {
 void put_in_lanes(Body *body, Schedule *schedule) {
     Inst *over = find_over(body);
     LaneRewriter rewriter = {schedule, {body->arena}};
-    RowSurvey survey = {body, &rewriter};
+    RowLoopSurvey survey = {body, &rewriter};
     region_any(&over->body, survey_loop, &survey);
     region_rewrite(body, &over->body, rewrite_loop, &rewriter);
     schedule->kind = SCHEDULE_LANES;
