@@ -57,10 +57,11 @@ static bool may_disagree(const Nest *nest) {
     bool is_unsure = false;
     LIST_EACH (access, &nest->accesses) {
         unsigned on = access->rows | access->along;
-        if (on & ON_LOOP && is_unsure)
+        bool moves = access->in_loop && on & (ON_LOOP | ON_DATA);
+        if (moves && is_unsure)
             return true;
-        is_unsure |= access->inst->op == OP_LOAD && access->inst->memory->written &&
-                     !(on & ON_LOOP) && (on & ON_DATA || ~on & every_axis);
+        is_unsure |= access->inst->op == OP_LOAD && access->inst->memory->written && !moves &&
+                     (on & ON_DATA || ~on & every_axis);
     }
     return false;
 }

@@ -16,20 +16,3 @@ pipelines:
     params: &each_column {x: "in f32[t, d]", y: "out f32[d]"}
     body: y = sum(x, axis=0);
   column_maxima: {params: *each_column, body: "y = max(x, axis=0);"}
-
-kernels:
-  normalise_rows_by_hand:
-    params: *rows
-    over: {r: t}
-    body: y[r] = (x[r] - mean(x[r])) * rsqrt(var(x[r]) + 1e-5);
-  softmax_by_hand:
-    params: *rows
-    over: {r: t}
-    body: |
-      auto e = exp(x[r] - max(x[r]));
-      y[r] = e / sum(e);
-  row_lengths_by_hand: {params: *each_row, over: {r: t}, body: "y[r] = sqrt(sum(x[r] * x[r]));"}
-  row_sums_by_hand: {params: *each_row, over: {r: t}, body: "y[r] = sum(x[r]);"}
-  row_maxima_by_hand: {params: *each_row, over: {r: t}, body: "y[r] = max(x[r]);"}
-  column_sums_by_hand: {params: *each_column, over: {c: d}, body: "y[c] = sum(x[:, c]);"}
-  column_maxima_by_hand: {params: *each_column, over: {c: d}, body: "y[c] = max(x[:, c]);"}

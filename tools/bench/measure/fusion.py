@@ -115,7 +115,6 @@ def row_contests(packages: dict[str, Any], name: str, shape: tuple[int, int]) ->
     in_torch = partial(ROW_JOBS[name][0], x)
     like = in_torch()
     contenders = {twin: writing(getattr(each, name), like, x) for twin, each in packages.items()}
-    contenders["an over kernel"] = writing(getattr(packages["Kiln"], f"{name}_by_hand"), like, x)
     contenders["eager PyTorch"] = in_torch
     title = f"{name} {shape[0]} x {shape[1]}"
     return compete(title, contenders, x.nbytes + like.nbytes, ROW_GOALS, ROW_TOLERANCE)
@@ -134,6 +133,8 @@ def measure_fusion(kiln: Path, earlier: Path | None, pattern: str) -> Device:
     contests = loss_contests(build("loss.yaml")) if re.search(pattern, "weighted_error") else []
     if names := [name for name in ROW_JOBS if re.search(pattern, name)]:
         packages = build("rows.yaml")
+        packages["an over kernel"] = import_package(kiln, SPECS / "rows_by_hand.yaml")
+        built.append(packages["an over kernel"])
         for name in names:
             for shape in ROW_JOBS[name][1]:
                 contests += row_contests(packages, name, shape)
