@@ -6,11 +6,9 @@ Elsewhere they are arbitrary, and the bits must still agree.
 
 import itertools
 import os
-import subprocess
 
 import numpy as np
 from harness import DEVICE, Fault, Skip, build, fresh, random, same, to_bf16
-from harness.device import COMPILER, FOLDER
 
 SPEC = """
 structs:
@@ -370,9 +368,7 @@ def fault_of(module, name, *arguments):
 def test_each_kernel_has_the_schedule_that_it_is_here_for():
     if DEVICE != "cuda":
         raise Skip("these schedules are a GPU's")
-    (FOLDER / "kinds.yaml").write_text(SPEC)
-    command = [COMPILER, "explain", FOLDER / "kinds.yaml", "--arch", "sm_90"]
-    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    said = tuned.gpu_explanation
     for words, names in (
         (
             "neighbouring threads",
@@ -390,7 +386,7 @@ def test_each_kernel_has_the_schedule_that_it_is_here_for():
         ("stages the operands", "padded_convolution batched_distances"),
     ):
         for name in names.split():
-            assert words in said.split(f"kinds_{name} (")[1].split("\n\n")[0], name
+            assert words in said.split(f"spec_{name} (")[1].split("\n\n")[0], name
 
 
 def test_each_kernel_has_the_schedule_that_it_is_here_for_on_the_cpu():

@@ -12,3 +12,5 @@ kiln_add_device_test(linalg.together DEVICES cpu
                      COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/together.py")
 kiln_add_device_test(linalg.gpu_paths DEVICES check cuda LABELS memcheck
                      COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/gpu_paths.py")
+# The longest tests start first, so that no core is left alone with one.
+set_tests_properties(linalg.together.cpu PROPERTIES COST 100)

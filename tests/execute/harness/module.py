@@ -27,6 +27,11 @@ def geometry(grid, block):
     return np.array([*(grid + [1, 1])[:3], *(block + [1, 1])[:3], rank], np.int64)
 
 
+def architectures():
+    wants_gpu_code = DEVICE.startswith("cuda") or "KILN_BUILD_GPU_CODE" in os.environ
+    return os.environ.get("KILN_ARCH", "sm_90") if wants_gpu_code else "none"
+
+
 class Module:
     """Compiled when it is first used, so that running one test builds only what that needs."""
 
@@ -50,12 +55,19 @@ class Module:
         """The text of a file that the build wrote, such as `.sm_90.ptx` after `--emit ptx`."""
         return (self._folder / (self._interface["module"] + suffix)).read_text()
 
+    def _explain(self, arch):
+        self._compilation.check_returncode()
+        command = [COMPILER, "explain", "spec.yaml", "--arch", arch, *self._flags]
+        return subprocess.check_output(command, cwd=self._folder, text=True)
+
     @functools.cached_property
     def explanation(self):
         """What `kiln explain` prints, for the CPU."""
-        self._compilation.check_returncode()
-        command = [COMPILER, "explain", "spec.yaml", "--arch", "none", *self._flags]
-        return subprocess.check_output(command, cwd=self._folder, text=True)
+        return self._explain("none")
+
+    @functools.cached_property
+    def gpu_explanation(self):
+        return self._explain(architectures())
 
     def dtype(self, name):
         """The NumPy type of a struct."""
@@ -80,10 +92,8 @@ class Module:
         for path, text in {"spec.yaml": self._spec, **self._files}.items():
             (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
             (self._folder / path).write_text(textwrap.dedent(text))
-        wants_gpu_code = DEVICE.startswith("cuda") or "KILN_BUILD_GPU_CODE" in os.environ
-        architecture = os.environ.get("KILN_ARCH", "sm_90") if wants_gpu_code else "none"
         flags = ["--sanitize"] if DEVICE == "check" else []
-        command = [COMPILER, "build", "spec.yaml", "--emit", "json", "--arch", architecture]
+        command = [COMPILER, "build", "spec.yaml", "--emit", "json", "--arch", architectures()]
         return subprocess.run(
             [*command, *flags, *self._flags], cwd=self._folder, capture_output=True, text=True
         )
