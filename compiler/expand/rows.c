@@ -9,15 +9,15 @@ enum { SHORT_CPU_ROW = 8192, MANY_CPU_ROWS = 512 };
 
 // ---- What the compiler can tell.
 
-typedef struct FusedRowSurvey {
+typedef struct RowSurvey {
     Set functions;
     bool is_awkward;  // it calls a function that would keep a team from sharing the loops
     bool is_strided;  // some array has gaps along its rows
     bool has_own_row; // some array has other elements for each index
-} FusedRowSurvey;
+} RowSurvey;
 
 static bool note_awkward_statement(Visitor *visitor, const Stmt *stmt) {
-    FusedRowSurvey *survey = visitor->context;
+    RowSurvey *survey = visitor->context;
     survey->is_awkward |=
         stmt->kind == STMT_LOOP ||
         (stmt->kind == STMT_DECLARE && stmt->declare.variable->type->kind == TYPE_ARRAY);
@@ -25,7 +25,7 @@ static bool note_awkward_statement(Visitor *visitor, const Stmt *stmt) {
 }
 
 static bool note_awkward_node(Visitor *visitor, const Expr *expr) {
-    FusedRowSurvey *survey = visitor->context;
+    RowSurvey *survey = visitor->context;
     survey->is_awkward |= expr->kind == EXPR_PRINT || is_array_node(expr, ARRAY_REDUCED);
     if (expr->kind == EXPR_FUNCTION && !expr->function->in_prelude &&
         set_add(&survey->functions, expr->function))
@@ -33,7 +33,7 @@ static bool note_awkward_node(Visitor *visitor, const Expr *expr) {
     return expr->kind != EXPR_ARRAY;
 }
 
-static void survey_rows(Arena *arena, FusedRowSurvey *survey, const Operand *operand) {
+static void survey_rows(Arena *arena, RowSurvey *survey, const Operand *operand) {
     visit_expr(&(Visitor){arena, note_awkward_node, note_awkward_statement, survey},
                operand->formula);
     if (operand->kind == OPERAND_STORED) {
@@ -46,7 +46,7 @@ static void survey_rows(Arena *arena, FusedRowSurvey *survey, const Operand *ope
 }
 
 bool has_plain_rows(Expander *expander, const Operand *array) {
-    FusedRowSurvey survey = {{expander->arena}};
+    RowSurvey survey = {{expander->arena}};
     survey_rows(expander->arena, &survey, array);
     return survey.has_own_row && !survey.is_awkward && !survey.is_strided &&
            cost_of(expander, array).operands <= MAX_FUSED_OPERANDS;
@@ -67,7 +67,7 @@ static bool is_misfit(const Operand *deferred, int rank) {
 // along it. It is 0 if no reduction is to be fused.
 static int choose_rank(Expander *expander, const Assignments *assignments) {
     int rank = assignments->items[0].target->rank;
-    FusedRowSurvey survey = {{expander->arena}};
+    RowSurvey survey = {{expander->arena}};
     bool has_row_values = false;
     LIST_EACH (item, assignments) {
         survey_rows(expander->arena, &survey, item->target);

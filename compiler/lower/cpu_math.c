@@ -9,9 +9,10 @@
 #include <string.h>
 
 enum {
-    MOST_LANES = 16,       // that a vectoriser is offered
-    MOST_JOINED = 4,       // calls
-    MOST_INTERLEAVED = 400 // the cost of a loop that is written out for them
+    MOST_LANES = 16,        // that a vectoriser is offered
+    MOST_JOINED = 4,        // calls
+    MOST_INTERLEAVED = 400, // the cost of a loop that is written out for them
+    MOST_LOADS = 16,        // in that loop, since each may become one for every lane
 };
 
 static const char prefix[] = "kiln_math.";
@@ -104,6 +105,7 @@ static bool calls_cpu_math(Inst *inst, void *unit) {
 int interleaving_for_math(Unit *unit, const Inst *loop) {
     bool pays = !loop->loop->cold && !region_has(&loop->body, OP_LOOP) &&
                 region_cost(&loop->body) <= MOST_INTERLEAVED &&
+                region_count(&loop->body, OP_LOAD) <= MOST_LOADS &&
                 region_any(&loop->body, calls_cpu_math, unit);
     return pays ? MOST_JOINED : 0;
 }
