@@ -98,6 +98,7 @@ class Expressions:
         self.functions = []
         self.callback = None  # the struct that a function parameter takes
         self.candidates = []
+        self.twins = []  # buffers that may be one, and so take only constant places in an element
         self.constants = list(semantics.CONSTANTS)
         self.risk = random.choice((0, 0, 0, 0.05, 0.15, 0.4))  # of leaving out a precaution
         self.numbers = random.choice((NUMBERS, INTEGERS, INTEGERS, random.sample(NUMBERS, 2)))
@@ -276,7 +277,7 @@ class Expressions:
                 node = node._replace(detail=("real", "imag")[lane])
             elif isinstance(type, Vector) and lane < 4 and self.chance(0.5):
                 node = node._replace(detail="xyzw"[lane])
-            elif self.chance(0.3):
+            elif self.chance(0.3) and tree.root(node) not in self.twins:
                 lane = binary("%", cast("u32", self.small(0)), type.length)
                 node = tree.index(node.parts[0], lane)
         return node

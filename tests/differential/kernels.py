@@ -272,6 +272,7 @@ class Kernels(Threads):
         type = self.element_type()
         source = self.buffer("x", type, "in", extents)
         target = self.buffer("y", type, "out", extents, twin=source.detail)
+        self.twins += [tree.root(source), tree.root(target)]
         self.scope.values += [pinned(tree.index(source, *indices))] * 3
         self.effects.append(lambda: self.change(pinned(tree.index(target, *indices)), False))
         self.last_words.append(self.effects[-1])

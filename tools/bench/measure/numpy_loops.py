@@ -135,10 +135,10 @@ RIVALS = {
 }
 
 
-def random_array(shape: tuple[int, ...], dtype: str, offset: int) -> Any:
+def random_array(shape: tuple[int, ...], dtype: str, offset: int, seed: int = 0) -> Any:
     """It starts so many elements past a cache line."""
     size, width = int(np.prod(shape)), np.dtype(dtype).itemsize
-    room = np.random.default_rng(shape).standard_normal(size + 64, "f4").astype(dtype)
+    room = np.random.default_rng([seed, *shape]).standard_normal(size + 64, "f4").astype(dtype)
     first = -room.ctypes.data % 64 // width + offset
     return room[first : first + size].reshape(shape)
 
@@ -161,7 +161,7 @@ def contests_of(rival: Rival, kernel: Callable[..., Any]) -> Iterator[Contest]:
     for sizes in rival.sizes:
         for variant, (more, offset) in LOOP_VARIANTS.items():
             *inputs, output = rival.shapes(*(size + more for size in sizes))
-            arrays = [random_array(shape, "f4", offset) for shape in inputs]
+            arrays = [random_array(shape, "f4", offset, i) for i, shape in enumerate(inputs)]
             arrays.append(random_array(output, rival.output, offset))
             kernel(*arrays)
             ours, arrays[-1][...] = arrays[-1].copy(), -1
