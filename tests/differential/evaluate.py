@@ -183,8 +183,6 @@ class Translation:
         if name.startswith("atomic_"):
             rest = "".join(f", {self.value(part)}" for part in parts[1:])
             return f"atomic({name!r}, {parts[0].type!r}, {self.place(parts[0])}{rest})"
-        if name == "len" and parts[0].type.length is not None:
-            return str(parts[0].type.length)
         typed = typed_operands(node)
         operands = "".join(f"{self.as_type(type, part)}, " for part in typed)
         operands += "".join(f"{self.value(part)}, " for part in parts[len(typed) :])

@@ -223,7 +223,9 @@ class Statements(Expressions):
         low = cast("i64", self.pick(self.small(1), binary("*", self.small(0), type.length)))
         high = sealed(binary("+", low, type.length))
         part = Node("slice", Array(type.element, None), None, (row.node, low, high))
-        length = builtin("len", "i64", row.node)
+        # Of a fixed array, `len` is a constant, and does not check the row's index.
+        fixed = row.node.type.length
+        length = builtin("len", "i64", row.node) if fixed is None else tree.constant(fixed, "i64")
         guards = [compare(">=", low, 0), compare("<=", high, length), compare("<", low, high)]
         with self.inner(together=False):
             if self.chance(0.5):
