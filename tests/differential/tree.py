@@ -386,13 +386,10 @@ def binary(operator, left, right):
 
 def compared(side, other, operator):
     """With a cast where it could be C's test of a range, or its width would be in doubt."""
-    spells_bits = (
-        bare(other).kind in ("literal", "constant")
-        and other.type == "u32"
-        and bare(other).detail >> 31
-    )
-    if spells_bits and side.type == "i32":
-        return cast("u32", side)
+    if bare(other).kind in ("literal", "constant") and other.type == "u32":
+        is_difference = (bare(side).kind, bare(side).detail) == ("binary", "-")
+        if side.type == "i32" and (bare(other).detail >> 31 or is_difference):
+            return cast("u32", side)
     if is_constant(other) and other.type not in FLOATS:
         side = signless(side)
     if side.type != "u32" or other.type in FLOATS or not crosses_signs(side):
