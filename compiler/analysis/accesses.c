@@ -17,6 +17,15 @@ int row_axes(const Memory *memory) {
     return memory->rank - (memory->rank && !memory->strided);
 }
 
+bool is_same_place(const Inst *first, const Inst *second) {
+    if (first->memory != second->memory || first->type != second->type)
+        return false;
+    for (int i = 0; i <= first->memory->rank; i++)
+        if (first->operands[i] != second->operands[i])
+            return false;
+    return true;
+}
+
 bool position_in_row(const Inst *access, Form *position) {
     const Memory *memory = access->memory;
     *position = form_of(access->operands[memory->rank]);

@@ -10,6 +10,8 @@ bool is_over_index(const Inst *value, int axis);
 
 // An access's distance in bytes from the start of its row; false if that is no linear form.
 bool position_in_row(const Inst *access, Form *position);
+// Whether two accesses have the same memory and type, and the very same values for an address.
+bool is_same_place(const Inst *first, const Inst *second);
 // How many of a memory's indices choose a row.
 int row_axes(const Memory *memory);
 

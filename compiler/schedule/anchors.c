@@ -1,7 +1,16 @@
 // Works out where an access lies, for other indices than a thread's own.
 #include "schedule/anchors.h"
 
+#include "analysis/dependence.h"
 #include "transform/guards.h"
+
+static bool is_effect(const Inst *inst) {
+    return !inst_is_pure(inst);
+}
+
+Set find_unsettled(const Body *body) {
+    return find_dependents(body->arena, &body->root, is_effect);
+}
 
 bool has_settled_address(const Set *unsettled, const Inst *access) {
     for (int i = 0; i <= access->memory->rank; i++)

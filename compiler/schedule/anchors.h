@@ -3,6 +3,8 @@
 
 #include "analysis/nest.h"
 
+// The values that are not made of indices and inputs alone.
+Set find_unsettled(const Body *body);
 // Whether no part of the access's address is in the set.
 bool has_settled_address(const Set *unsettled, const Inst *access);
 // Whether a step along that axis of `over` moves the access to the next scalar of its row.

@@ -206,9 +206,8 @@ static void size_copies(const Copier *copier, Schedule *schedule, Inst *indices)
         ir_assume(body, ir_binary(body, OP_LESS_EQUAL, copied->elements, room));
         Inst *copies =
             ir_with(body, OP_MIN, ir_binary(body, OP_DIVIDE, room, copied->elements), WARP_SIZE);
-        copied->copies = copied->is_walked ? ir_i64(body, 1)
-                                           : ir_binary(body, OP_SHIFT_LEFT, ir_i64(body, 1),
-                                                       floor_log2(body, copies));
+        copied->copies =
+            copied->is_walked ? ir_i64(body, 1) : power_of_two(body, floor_log2(body, copies));
     }
 }
 

@@ -234,15 +234,8 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
     Inst *steps[MAX_RANK] = {0};
     Inst *first[MAX_RANK] = {0};
     count_steps(body, schedule, over->operands, steps);
-    Inst *end = bounded_coordinate(body, COORDINATE_ITEM, 1, 0, EXTENT_LIMIT);
-    Register *done = ir_register(body, SCALAR_I64);
-    ir_set(body, done, bounded_coordinate(body, COORDINATE_ITEM, 0, 0, EXTENT_LIMIT));
-    Open rows = ir_loop(body);
-    rows.inst->loop->unroll = 1;
-    Inst *next = ir_get(body, done);
-    ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, end, next), rows.inst);
-    ir_assume(body, ir_with(body, OP_BELOW, next, EXTENT_LIMIT));
-    Inst *item = next;
+    ItemLoop items = open_items(body);
+    Inst *item = items.next;
     for (int axis = over->count - 1; axis >= 0; axis--) {
         first[axis] = take_digit(body, &item, steps[axis], axis == 0);
         ir_assume(body, ir_binary(body, OP_BELOW, first[axis], steps[axis]));
@@ -256,7 +249,7 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
                            ir_select(body, before, ir_i64(body, schedule->margin), inner_end));
     Inst *count = ir_binary(
         body, OP_MIN, ir_binary(body, OP_SUBTRACT, ir_binary(body, OP_MIN, stop, length), start),
-        ir_binary(body, OP_SUBTRACT, end, next));
+        ir_binary(body, OP_SUBTRACT, items.end, items.next));
     Open near_end = ir_if(body, schedule->margin ? ir_binary(body, OP_OR, before, after)
                                                  : ir_bool(body, false));
     if (schedule->margin)
@@ -264,15 +257,14 @@ static void map_items(Body *body, const Schedule *schedule, const Inst *over) {
     ir_else(body, near_end);
     emit_run(body, schedule, over, first, count, true);
     ir_close(body, near_end);
-    ir_set(body, done, ir_binary(body, OP_ADD, next, count));
-    ir_close(body, rows);
+    close_items(body, &items, count);
 }
 
 void distribute(Body *body, Schedule *schedule, const Target *target, bool narrow) {
     Inst *over = take_over(body);
     // Such batches gain too little from any alignment to turn calls away for it.
-    for (int i = 0; schedule->is_unaligned && i < body->memories.count; i++)
-        body->memories.items[i]->best_alignment = body->memories.items[i]->alignment;
+    if (schedule->is_unaligned)
+        settle_alignments(body);
     if (schedule->flattens)
         flatten(body, schedule, over);
     if (!target->is_gpu)

@@ -58,6 +58,10 @@ Inst *ceil_log2(Body *body, Inst *value) {
     return floor_log2(body, ir_with(body, OP_SUBTRACT, ir_with(body, OP_MULTIPLY, value, 2), 1));
 }
 
+Inst *power_of_two(Body *body, Inst *exponent) {
+    return ir_binary(body, OP_SHIFT_LEFT, ir_i64(body, 1), exponent);
+}
+
 void block_barrier(Body *body) {
     ir_sync(body, PRIMITIVE_BARRIER, SCALAR_I32, 0, NULL);
 }
@@ -96,4 +100,26 @@ Inst *take_over(Body *body) {
     body->region = &body->root;
     body->site = over->site;
     return over;
+}
+
+void settle_alignments(Body *body) {
+    LIST_EACH (memory, &body->memories)
+        (*memory)->best_alignment = (*memory)->alignment;
+}
+
+ItemLoop open_items(Body *body) {
+    ItemLoop items = {.end = bounded_coordinate(body, COORDINATE_ITEM, 1, 0, EXTENT_LIMIT)};
+    items.done = ir_register(body, SCALAR_I64);
+    ir_set(body, items.done, bounded_coordinate(body, COORDINATE_ITEM, 0, 0, EXTENT_LIMIT));
+    items.loop = ir_loop(body);
+    items.loop.inst->loop->unroll = 1;
+    items.next = ir_get(body, items.done);
+    ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, items.end, items.next), items.loop.inst);
+    ir_assume(body, ir_with(body, OP_BELOW, items.next, EXTENT_LIMIT));
+    return items;
+}
+
+void close_items(Body *body, const ItemLoop *items, Inst *taken) {
+    ir_set(body, items->done, ir_binary(body, OP_ADD, items->next, taken));
+    ir_close(body, items->loop);
 }

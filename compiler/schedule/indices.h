@@ -20,6 +20,7 @@ Inst *index_of_pass(Body *body, const Inst *loop, Inst *first, Inst *pass);
 // Of a positive i64.
 Inst *floor_log2(Body *body, Inst *value);
 Inst *ceil_log2(Body *body, Inst *value);
+Inst *power_of_two(Body *body, Inst *exponent);
 void block_barrier(Body *body);
 Memory *new_shared_memory(Body *body, const char *name, int64_t bytes);
 // Of i64, and never unrolled.
@@ -31,3 +32,15 @@ Open open_lanes(Body *body, int count);
 Memory *new_lane_memory(Body *body, Scalar type, int count);
 // Takes the OP_OVER out of the body, whose end is then where new instructions go.
 Inst *take_over(Body *body);
+// From here on, no pass asks the stub for more alignment than buffers already have.
+void settle_alignments(Body *body);
+
+// A CPU worker's loop over its items. Each round takes some of those from `next` up to `end`.
+typedef struct ItemLoop {
+    Open loop;
+    Register *done;
+    Inst *next, *end;
+} ItemLoop;
+
+ItemLoop open_items(Body *body);
+void close_items(Body *body, const ItemLoop *items, Inst *taken);

@@ -98,11 +98,16 @@ static bool try_product(Schedule *schedule, const Nest *nest, const NestLoop *lo
     return loop->inst->loop->claimed;
 }
 
+// Gives a panel only columns, along that axis, unless it is known to be shorter than `least`.
+static bool take_columns(Schedule *schedule, const Nest *nest, int axis, int least) {
+    schedule->sides[ROWS] = 0;
+    schedule->sides[COLUMNS] = last_long_axis(nest->over, 1U << (unsigned)axis, least);
+    return schedule->sides[COLUMNS];
+}
+
 // Some loop that all columns run alike has loads, and no column walks a row of its own.
 static bool try_columns(Schedule *schedule, const Nest *nest, int axis) {
-    schedule->sides[ROWS] = 0;
-    schedule->sides[COLUMNS] = last_long_axis(nest->over, 1U << axis, LEAST_COLUMNS);
-    if (!schedule->sides[COLUMNS])
+    if (!take_columns(schedule, nest, axis, LEAST_COLUMNS))
         return false;
     Panel panel = new_panel(nest->body, schedule);
     bool gains = false;
@@ -123,10 +128,7 @@ static bool try_columns(Schedule *schedule, const Nest *nest, int axis) {
 
 // Some loop walks a row in an order that must be kept, and no such loop stores.
 static bool try_own_rows(Schedule *schedule, const Nest *nest) {
-    schedule->sides[ROWS] = 0;
-    schedule->sides[COLUMNS] =
-        last_long_axis(nest->over, 1U << (unsigned)schedule->fastest, MAX_SQUARE_SIDE);
-    if (!schedule->sides[COLUMNS])
+    if (!take_columns(schedule, nest, schedule->fastest, MAX_SQUARE_SIDE))
         return false;
     Panel panel = new_panel(nest->body, schedule);
     bool gains = false;

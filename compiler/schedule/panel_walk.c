@@ -165,17 +165,10 @@ bool carry_out_panels(Body *body, Schedule *schedule) {
     panel.carried = find_carried(body->arena, &over->body);
     shape_panel(&panel, over);
     take_over(body);
-    Inst *end = bounded_coordinate(body, COORDINATE_ITEM, 1, 0, EXTENT_LIMIT);
-    Register *done = ir_register(body, SCALAR_I64);
-    ir_set(body, done, bounded_coordinate(body, COORDINATE_ITEM, 0, 0, EXTENT_LIMIT));
-    Open panels = ir_loop(body);
-    panels.inst->loop->unroll = 1;
-    Inst *next = ir_get(body, done);
-    ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, end, next), panels.inst);
-    ir_assume(body, ir_with(body, OP_BELOW, next, EXTENT_LIMIT));
-    Inst *taken = place_panel(&panel, over, next, ir_binary(body, OP_SUBTRACT, end, next));
+    ItemLoop items = open_items(body);
+    Inst *taken =
+        place_panel(&panel, over, items.next, ir_binary(body, OP_SUBTRACT, items.end, items.next));
     run_panel(&panel, &over->body, &crossing.loads);
-    ir_set(body, done, ir_binary(body, OP_ADD, next, taken));
-    ir_close(body, panels);
+    close_items(body, &items, taken);
     return true;
 }

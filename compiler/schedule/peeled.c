@@ -1,38 +1,28 @@
 // Keeps wide accesses for narrow elements whose rows are not aligned. Each row's batches start
 // where its stores are aligned, and the few indices before and after those get a thread each. Loads
 // are then shifted into place (transform/shifted.c).
-#include "analysis/dependence.h"
 #include "build/build.h"
 #include "schedule/anchors.h"
 #include "schedule/indices.h"
 #include "schedule/schedule.h"
 #include "transform/transform.h"
 
-#include <string.h>
-
 enum { NARROW_BYTES = 2, LEAST_BATCHES = 64 };
-
-static bool has_effect(const Inst *inst) {
-    return !inst_is_pure(inst);
-}
 
 // A store that all the others are alike to, and that walks along a row; or NULL.
 static Inst *find_anchor(const Nest *nest) {
     int last = nest->over->count - 1;
-    Set unsettled = find_dependents(nest->body->arena, &nest->body->root, has_effect);
+    Set unsettled = find_unsettled(nest->body);
     Inst *anchor = NULL;
     LIST_EACH (access, &nest->accesses) {
         Inst *inst = access->inst;
-        size_t address = (size_t)inst->memory->rank + 1;
         if (inst->op == OP_ATOMIC || access->rows & 1U << last ||
             (access->along & 1U << last && inst->memory->element_size > NARROW_BYTES))
             return NULL;
         if (inst->op != OP_STORE)
             continue;
         anchor = anchor ? anchor : inst;
-        if (inst->memory != anchor->memory || inst->type != anchor->type ||
-            memcmp((const void *)inst->operands, (const void *)anchor->operands,
-                   address * sizeof(Inst *)) != 0)
+        if (!is_same_place(inst, anchor))
             return NULL;
     }
     return anchor && !nest->has_loops && has_settled_address(&unsettled, anchor) &&
@@ -82,8 +72,7 @@ bool carry_out_peeled(Body *body, Schedule *schedule, const Target *target) {
         return false;
     Inst *over = take_over(body);
     flatten(body, schedule, over);
-    LIST_EACH (memory, &body->memories)
-        (*memory)->best_alignment = (*memory)->alignment;
+    settle_alignments(body);
     anchor->memory->peeled = (int64_t)batch * scalar_info[anchor->type].size;
     Inst *length = over->operands[last];
     Inst *threads_in_row =

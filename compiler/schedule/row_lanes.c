@@ -37,13 +37,6 @@ static bool suits_lanes(LoopView *view) {
            passes_are_independent(view);
 }
 
-static bool walks_a_row(LoopView *view, int fastest) {
-    LIST_EACH (access, &view->accesses)
-        if (walks_own_row(view, *access, fastest))
-            return true;
-    return false;
-}
-
 // A filter with few enough taps is best unrolled, since LLVM then vectorises across its indices.
 void choose_row_lanes(Schedule *schedule, const Nest *nest) {
     LIST_EACH (loop, &nest->loops) {
@@ -151,7 +144,7 @@ static void deal_passes(Lanes *lanes) {
     Inst **before = get_partials(lanes);
     Open each = open_lanes(body, wide);
     set_partials(lanes, before);
-    start_partials(&(Team){body}, &lanes->partials, ir_bool(body, false));
+    start_partials(body, &lanes->partials, ir_bool(body, false));
     store_lane(lanes, each.inst);
     ir_close(body, each);
     emit_steps(lanes, ir_i64(body, 0), in_wide, wide);

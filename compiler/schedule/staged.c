@@ -453,8 +453,7 @@ bool carry_out_staged(Body *body, Schedule *schedule, const Target *target) {
     }
     LaunchValues launch = find_launch_values(body);
     take_over(body);
-    LIST_EACH (memory, &body->memories)
-        (*memory)->best_alignment = (*memory)->alignment;
+    settle_alignments(body);
     unsigned other_axes = all & ~(patch.sides[0].axes | patch.sides[1].axes);
     for (int side = 0; side < 2; side++)
         patch.sides[side].count = count_indices(body, over, patch.sides[side].axes);

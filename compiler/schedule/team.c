@@ -24,6 +24,13 @@ bool walks_own_row(LoopView *view, const Inst *access, int fastest) {
            (!passes || passes * loop_stride(view, access) >= LEAST_SHARED_BYTES);
 }
 
+bool walks_a_row(LoopView *view, int fastest) {
+    LIST_EACH (access, &view->accesses)
+        if (walks_own_row(view, *access, fastest))
+            return true;
+    return false;
+}
+
 static bool can_share(LoopView *view) {
     return passes_are_independent(view) && can_lose_checks(view, true);
 }
@@ -65,8 +72,10 @@ static bool has_own_row(LoopView *view, int fastest) {
     int passes = view->loop->loop->passes;
     bool is_alone = inst_constant(find_over(view->body)->operands[fastest], &extent) &&
                     extent == 1 && (!passes || passes >= LEAST_SHARED_PASSES);
+    if (!is_alone)
+        return walks_a_row(view, fastest);
     LIST_EACH (access, &view->accesses)
-        if (is_alone ? is_stream(view, *access) : walks_own_row(view, *access, fastest))
+        if (is_stream(view, *access))
             return true;
     return false;
 }
@@ -340,8 +349,7 @@ bool carry_out_teams(Body *body, Schedule *schedule, const Target *target) {
         return false;
     TeamRewriter rewriter = {&team, claimed.views, find_varying(body, &over->body, OVER_AXES)};
     // Only what is behind the team's own test of alignment may count on any.
-    LIST_EACH (memory, &body->memories)
-        (*memory)->best_alignment = (*memory)->alignment;
+    settle_alignments(body);
     team.is_sorted = wants_sorting(body, &claimed.loops, team.is_spread);
     Inst *indices[MAX_RANK];
     form_team(&team, over, &claimed.loops, target, indices);

@@ -52,6 +52,7 @@ typedef struct Team {
 bool is_stream(LoopView *view, const Inst *access);
 // And whether that row is long, and another than the next index's along the `fastest` axis.
 bool walks_own_row(LoopView *view, const Inst *access, int fastest);
+bool walks_a_row(LoopView *view, int fastest); // any of its accesses does
 
 // ---- team_size.c
 // Takes the OP_OVER out of the body, and sets the schedule's launch. Appends what fills in the
@@ -86,7 +87,7 @@ void share_passes(Team *team, LoopView *view, Inst *loop, const PartialList *par
 // It has the loop note which pass each pick is from.
 PartialList list_partials(LoopView *view);
 // So that what each register held counts once, all members start afresh but the one that `keeps`.
-void start_partials(Team *team, const PartialList *partials, Inst *keeps);
+void start_partials(Body *body, const PartialList *partials, Inst *keeps);
 // Folds one value for each into the registers.
 void fold_partials(Body *body, const PartialList *partials, Inst *const *others);
 // Leaves every member in the block with the same results.

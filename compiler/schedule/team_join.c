@@ -44,8 +44,7 @@ static Inst *neutral_value(Body *body, const Partial *partial) {
                                  : ir_integer(body, type, is_product);
 }
 
-void start_partials(Team *team, const PartialList *partials, Inst *keeps) {
-    Body *body = team->body;
+void start_partials(Body *body, const PartialList *partials, Inst *keeps) {
     LIST_EACH (partial, partials)
         if (!is_idempotent(partial->op))
             ir_set(

@@ -49,7 +49,7 @@ Inst *open_phase(Team *team, const PartialList *partials) {
     Body *body = team->body;
     Inst *is_first = ir_with(body, OP_EQUAL, ir_binary(body, OP_OR, team->member, team->part), 0);
     if (!team->results) {
-        start_partials(team, partials, is_first);
+        start_partials(body, partials, is_first);
         return ir_bool(body, true);
     }
     Inst *is_over = ir_binary(body, OP_LESS, ir_i64(body, team->phases), phase(body));
@@ -60,7 +60,7 @@ Inst *open_phase(Team *team, const PartialList *partials) {
             body,
             ir_binary(body, OP_AND, is_over, ir_binary(body, OP_LESS, ir_i64(body, 0), team->part)),
             team->exit);
-    start_partials(team, partials, ir_binary(body, OP_AND, is_due, is_first));
+    start_partials(body, partials, ir_binary(body, OP_AND, is_due, is_first));
     Open has_results = ir_if(body, is_over);
     Inst *part = ir_for(body, team->member, team->parts, team->size).inst;
     part->loop->unroll = 1;

@@ -10,8 +10,8 @@
 enum {
     BLOCK_THREADS = 256,
     SORTING_THREADS = 512,
-    SORTING_BLOCKS =
-        8, // at least, for each multiprocessor, so that the last to finish are not long alone
+    // At least, for each multiprocessor, so that the last to finish are not long alone.
+    SORTING_BLOCKS = 8,
     LEAST_COLUMNS = 8, // side by side, which is a sector of f32
     LEAST_COLUMN_LENGTH = 64,
     LEAST_PHASED_BYTES = 8 << 20,
@@ -135,10 +135,6 @@ static Inst *log2_of_row_team(Body *body, const Workload *work) {
                          log2_of_largest_block(body));
     return clamp(body, usual, ir_binary(body, OP_MAX, ir_with(body, OP_MIN, covering, 3), filling),
                  most);
-}
-
-static Inst *power_of_two(Body *body, Inst *exponent) {
-    return ir_binary(body, OP_SHIFT_LEFT, ir_i64(body, 1), exponent);
 }
 
 static Inst *derive_within(Body *body, Inst *value, int64_t low, int64_t high) {

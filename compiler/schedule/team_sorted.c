@@ -31,8 +31,7 @@ static Inst *shift_left(Body *body, Inst *value, Inst *count) {
 }
 
 static Inst *low_bits(Body *body, Inst *value, Inst *count) {
-    return ir_binary(body, OP_AND, value,
-                     ir_with(body, OP_SUBTRACT, shift_left(body, ir_i64(body, 1), count), 1));
+    return ir_binary(body, OP_AND, value, ir_with(body, OP_SUBTRACT, power_of_two(body, count), 1));
 }
 
 // Blocks take units in turns, since long ones often come together.
@@ -180,8 +179,7 @@ static void join_team(const Sorter *sorter, Inst *threads_log) {
     Inst *slots_log = sorter->sorting->slots_log;
     Inst *lane = low_bits(body, team->thread, threads_log);
     Inst *size_log = ir_binary(body, OP_SUBTRACT, threads_log, slots_log);
-    team->size = team->all_members =
-        within(body, shift_left(body, ir_i64(body, 1), size_log), 1, MAX_TEAM + 1);
+    team->size = team->all_members = within(body, power_of_two(body, size_log), 1, MAX_TEAM + 1);
     team->member = within(body, ir_binary(body, OP_SHIFT_RIGHT, lane, slots_log), 0, MAX_TEAM);
     team->slot = within(body, low_bits(body, lane, slots_log), 0, WARP_SIZE);
     team->own_lanes = lanes_of_team(body, team->thread, team->is_spread ? size_log : threads_log);

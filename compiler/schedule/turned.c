@@ -59,10 +59,6 @@ static int64_t patch_bytes(const Turner *turner, const Inst *load) {
     return (int64_t)(narrow > square ? narrow : square) * scalar_info[load->type].size;
 }
 
-static bool is_effect(const Inst *inst) {
-    return !inst_is_pure(inst);
-}
-
 // Any thread must be able to make the load, for any index and at any time.
 static bool may_turn(const Set *unsettled, const Inst *load) {
     return load->op == OP_LOAD && load->type != SCALAR_BOOL && load->elements == 1 &&
@@ -80,7 +76,7 @@ static bool find_turned_loads(Turner *turner, const Nest *nest) {
     }
     if (turner->axes[STORED] < 0 || nest->has_loops)
         return false;
-    Set unsettled = find_dependents(nest->body->arena, &nest->body->root, is_effect);
+    Set unsettled = find_unsettled(nest->body);
     if (has_settled_address(&unsettled, store) &&
         walks_densely(nest, store, turner->axes[STORED])) {
         turner->store = store;
@@ -110,10 +106,6 @@ bool choose_turned_patches(Schedule *schedule, const Nest *nest) {
     else
         schedule->kind = SCHEDULE_TURNED_PATCHES;
     return true;
-}
-
-static Inst *two_to_the(Body *body, Inst *power) {
-    return ir_binary(body, OP_SHIFT_LEFT, ir_i64(body, 1), power);
 }
 
 // A patch is square, unless one of its sides would reach far past a short axis.
@@ -166,7 +158,7 @@ static void place_patch(Turner *turner, Schedule *schedule) {
                       ir_binary(body, OP_LESS_EQUAL, ir_i64(body, LEAST_EXTENT), extent));
         Inst *digit = take_digit(body, &rest, patches, side == LOADED && turner->over->count == 2);
         turner->first[side] =
-            ir_binary(body, OP_MULTIPLY, digit, two_to_the(body, turner->logs[side]));
+            ir_binary(body, OP_MULTIPLY, digit, power_of_two(body, turner->logs[side]));
         ir_assume(body, ir_binary(body, OP_BELOW, turner->first[side], covered));
     }
     find_indices(body, turner->over, others, rest, turner->indices);
@@ -179,7 +171,7 @@ static void take_turn(Turner *turner, int along, Inst *turn) {
     Inst *step = ir_binary(body, OP_SHIFT_RIGHT, ir_i64(body, TURNING_THREADS), log);
     Inst *across = ir_binary(body, OP_SHIFT_RIGHT, turner->thread, log);
     turner->places[along] = ir_binary(body, OP_AND, turner->thread,
-                                      ir_with(body, OP_SUBTRACT, two_to_the(body, log), 1));
+                                      ir_with(body, OP_SUBTRACT, power_of_two(body, log), 1));
     turner->places[!along] =
         ir_binary(body, OP_ADD, across, ir_binary(body, OP_MULTIPLY, turn, step));
     for (int side = 0; side < 2; side++)
@@ -201,7 +193,7 @@ static void take_turn(Turner *turner, int along, Inst *turn) {
 
 static Inst *place_in_patch(const Turner *turner, const Inst *load) {
     Body *body = turner->body;
-    Inst *pitch = ir_with(body, OP_ADD, two_to_the(body, turner->logs[LOADED]), padding_of(load));
+    Inst *pitch = ir_with(body, OP_ADD, power_of_two(body, turner->logs[LOADED]), padding_of(load));
     Inst *element =
         ir_binary(body, OP_ADD, ir_binary(body, OP_MULTIPLY, turner->places[STORED], pitch),
                   turner->places[LOADED]);
@@ -298,8 +290,7 @@ bool carry_out_turned(Body *body, Schedule *schedule) {
     if (!find_turned_loads(&turner, &nest))
         return false;
     take_over(body);
-    LIST_EACH (memory, &body->memories)
-        (*memory)->best_alignment = (*memory)->alignment;
+    settle_alignments(body);
     schedule->most_threads = TURNING_THREADS;
     schedule->threads = ir_i64(body, TURNING_THREADS);
     schedule->condition_words = "neither side of a patch is very short";

@@ -5,8 +5,6 @@
 #include "transform/guards.h"
 #include "transform/transform.h"
 
-#include <string.h>
-
 typedef struct Accumulator {
     const Inst *store;
     Register *reg;
@@ -26,9 +24,7 @@ static bool only_updates(LoopView *view, const Inst *store) {
         const Inst *access = *item;
         if (access->memory->alias != memory->alias)
             continue;
-        if (access->memory != memory || access->type != store->type || access->elements != 1 ||
-            memcmp((const void *)access->operands, (const void *)store->operands,
-                   ((size_t)memory->rank + 1) * sizeof(Inst *)) != 0)
+        if (!is_same_place(access, store) || access->elements != 1)
             return false;
         loads |= access->op == OP_LOAD;
     }

@@ -39,7 +39,7 @@ static PendingValue *converted(Checker *checker, PendingValue *value, const Type
     return as_value(checker, copy_expr(checker, compute(checker, value, type), value->span));
 }
 
-static bool is_operator(const Operation *operation, BinaryOperator op) {
+static bool does_operator(const Operation *operation, BinaryOperator op) {
     if (operation->kind == OPERATION_MATH)
         return op == BINARY_SUBTRACT && names_equal(operation->builtin->names, "subtract");
     return operation->kind == OPERATION_BINARY && operation->binary == op;
@@ -58,8 +58,8 @@ static PendingValue *split_difference(Checker *checker, PendingValue *plain,
 static PendingValue *apply_to_negative(Checker *checker, const Operation *operation,
                                        PendingValue *const *given, int position) {
     PendingValue *operands[MAX_OPERANDS] = {given[0], given[1], given[2]};
-    bool adds = is_operator(operation, BINARY_ADD);
-    if (adds || (is_operator(operation, BINARY_SUBTRACT) && position == 1)) {
+    bool adds = does_operator(operation, BINARY_ADD);
+    if (adds || (does_operator(operation, BINARY_SUBTRACT) && position == 1)) {
         Operation opposite = {OPERATION_BINARY, operation->span,
                               .binary = adds ? BINARY_SUBTRACT : BINARY_ADD};
         operands[0] = given[1 - position];
@@ -90,8 +90,9 @@ static PendingValue *split_by_sign(Checker *checker, const Operation *operation,
     if (!has_long || plain->is_known || !is_scalar_of(plain->type, INTEGERS))
         return plain;
     if (position < 0)
-        return is_operator(operation, BINARY_SUBTRACT) ? split_difference(checker, plain, operands)
-                                                       : plain;
+        return does_operator(operation, BINARY_SUBTRACT)
+                   ? split_difference(checker, plain, operands)
+                   : plain;
     if (!needs_one_sign(operation))
         return plain;
     PendingValue *subject = operands[position];

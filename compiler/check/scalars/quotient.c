@@ -137,7 +137,7 @@ void follow_quotients(Checker *checker, PendingValue *operation) {
         operation->lineage.quotient = operation;
 }
 
-static bool is_arithmetic(const PendingValue *value) {
+bool is_arithmetic(const PendingValue *value) {
     return value->kind == VALUE_UNARY
                ? value->unary == UNARY_NEGATE
                : value->kind == VALUE_BINARY && value->binary <= BINARY_DIVIDE;

@@ -68,6 +68,7 @@ bool is_hash_constant(Wide number);
 bool is_hash_factor(const PendingValue *value);
 // Whether unsigned arithmetic is meant to wrap, although an operand may be negative.
 bool is_hash_step(const PendingValue *operation);
+bool is_operator(const PendingValue *value, BinaryOperator op);
 // `x % 16u` gives the low bits, in C as in Python. Gives the dividend that makes it so.
 PendingValue *as_dividend_of(Checker *checker, PendingValue *value, const PendingValue *modulus);
 // Refuses what counts on C's conversion of a signed integer. `op` is as if `subject` were on the
@@ -143,6 +144,7 @@ PendingValue *with_cases(Checker *checker, PendingValue *plain, Expr *condition,
 void follow_quotients(Checker *checker, PendingValue *operation);
 bool is_buffer_element(const Expr *expr);
 bool has_reduction(Checker *checker, const Expr *expr);
+bool is_arithmetic(const PendingValue *value); // a negation, or + - * /
 // Each complains, and returns true, if an integer that is to become a float has been truncated.
 bool refuse_inherited_quotient(Checker *checker, const PendingValue *value, const Type *target);
 bool refuse_stored_quotient(Checker *checker, const PendingValue *value, const Type *target);

@@ -25,7 +25,7 @@ bool is_hash_factor(const PendingValue *value) {
     return value->is_known && is_hash_constant(value->exact);
 }
 
-static bool is_operator(const PendingValue *value, BinaryOperator op) {
+bool is_operator(const PendingValue *value, BinaryOperator op) {
     return value->kind == VALUE_BINARY && value->binary == op;
 }
 

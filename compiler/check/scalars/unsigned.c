@@ -3,17 +3,9 @@
 
 #include <ctype.h>
 
-static bool is_operator(const PendingValue *value, BinaryOperator op) {
-    return value->kind == VALUE_BINARY && value->binary == op;
-}
-
 static bool subtracts(const PendingValue *value) {
     return is_operator(value, BINARY_SUBTRACT) ||
            (value->kind == VALUE_UNARY && value->unary == UNARY_NEGATE);
-}
-
-static bool is_arithmetic(const PendingValue *value) {
-    return subtracts(value) || (value->kind == VALUE_BINARY && value->binary <= BINARY_DIVIDE);
 }
 
 bool works_on_bits(const PendingValue *value) {
