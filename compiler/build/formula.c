@@ -366,6 +366,8 @@ Value build_array_node(Builder *builder, const Expr *expr) {
     case ARRAY_ASSIGN: build_array_assignment(builder, expr); break;
     // A formula's part stands for the first of these, and only a pipeline has the others.
     case ARRAY_EACH:
+    case ARRAY_HELD:
+    case ARRAY_PRODUCT:
     case ARRAY_ZEROS:
     case ARRAY_EMPTY:
     case ARRAY_RESHAPE:

@@ -217,6 +217,8 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     case ARRAY_CHOICE: return chosen_operand(expander, expr);
     case ARRAY_FUNCTION:
     case ARRAY_REDUCED:
+    case ARRAY_HELD:
+    case ARRAY_PRODUCT:
     case ARRAY_ASSIGN:
     case ARRAY_SWAP:
     case ARRAY_LAUNCH: break;

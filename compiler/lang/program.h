@@ -64,6 +64,7 @@ typedef struct Candidates {
 typedef struct OverAxis {
     Variable *index;
     Expr *extent; // i64; nothing runs if it is 0 or less
+    int64_t step; // from one index to the next; only `tiles` has one past 1, and 0 counts as 1
 } OverAxis;
 
 typedef enum GeometryKind {
@@ -100,6 +101,7 @@ typedef struct Kernel {
     LIST(Overlap) overlaps;
     int registers; // the most for a GPU thread, or 0
     bool fast_math, unchecked;
+    bool is_tiled;     // its geometry is GEOMETRY_OVER, and each index has a tile
     bool is_statement; // made from statements of a pipeline
     bool is_serial;    // such a kernel of one thread, whose buffers may overlap in any way
     Stmt *body;

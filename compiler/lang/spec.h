@@ -61,6 +61,7 @@ typedef struct RoutineSpec {
     GeometrySpec grid, block, threads;
     LIST(OverlapSpec) overlap;
     Snippet registers;
+    bool is_tiled; // `over` holds what `tiles` has
     bool fast_math, unchecked;
     bool broken; // the reader reported an error in it: its name exists, but do not check it
 } RoutineSpec;

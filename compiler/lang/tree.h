@@ -83,10 +83,15 @@ typedef enum ArrayOperator {
     ARRAY_BITCAST,  // (view, the same as an ARRAY_COMPUTED)
     ARRAY_CHOICE,   // (a bool, a view, another): whichever view the bool picks
     ARRAY_FUNCTION, // (a call of the library's pipeline, whose last argument is a stand-in)
-    ARRAY_REDUCED,  // (an ARRAY_COMPUTED): one value, outside a pipeline, as `function` says
-    ARRAY_ASSIGN,   // (array, an array or one value of its element)
-    ARRAY_SWAP,     // (view, view)
-    ARRAY_LAUNCH,   // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)
+    // (an ARRAY_COMPUTED), outside a pipeline: one value, as `function` says; or a tile that has
+    // one
+    // for each line along `axis`
+    ARRAY_REDUCED,
+    ARRAY_HELD,    // (an ARRAY_COMPUTED): a tile of its elements as they are now
+    ARRAY_PRODUCT, // (an ARRAY_COMPUTED, another): a tile
+    ARRAY_ASSIGN,  // (array, an array or one value of its element)
+    ARRAY_SWAP,    // (view, view)
+    ARRAY_LAUNCH,  // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)
 } ArrayOperator;
 
 enum { ALL_AXES = -1 };
@@ -141,7 +146,8 @@ struct Expr {
         struct {
             Expr *base, *low, *high;
             int axis;
-        } subscript; // EXPR_INDEX, EXPR_SLICE, EXPR_EXTENT
+            bool is_window; // `high` is a constant length, which may hang over the end
+        } subscript;        // EXPR_INDEX, EXPR_SLICE, EXPR_EXTENT
         struct {
             Expr *base;
             const Field *field;
@@ -189,6 +195,8 @@ struct Expr {
             // A bit for each axis that is sure to have the extent that it is broadcast to: of an
             // ARRAY_EACH's array, or of an ARRAY_ASSIGN's value.
             unsigned agreed;
+            bool is_atomic; // an ARRAY_ASSIGN of a tile, which updates each element with `atomic`
+            Primitive atomic;
         } array;
     };
 };

@@ -16,6 +16,8 @@ typedef struct ParseContext {
 Sentence *parse_body(const ParseContext *context, const Snippet *snippet);
 // One expression or initialiser list.
 TermSyntax *parse_value(const ParseContext *context, const Snippet *snippet);
+// `extent` or `extent by step`. The step is NULL where it is left out.
+TermSyntax *parse_tiling(const ParseContext *context, const Snippet *snippet, TermSyntax **step);
 // Expressions separated by commas.
 TermList parse_values(const ParseContext *context, const Snippet *snippet);
 TermSyntax *parse_type(const ParseContext *context, const Snippet *snippet);

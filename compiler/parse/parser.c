@@ -193,6 +193,13 @@ TermSyntax *parse_value(const ParseContext *context, const Snippet *snippet) {
     return finish(&parser, read_initializer(&parser), "the end of the expression");
 }
 
+TermSyntax *parse_tiling(const ParseContext *context, const Snippet *snippet, TermSyntax **step) {
+    Parser parser = start_parser(context, snippet);
+    TermSyntax *extent = read_assignment(&parser);
+    *step = take(&parser, "by") ? read_assignment(&parser) : NULL;
+    return finish(&parser, extent, *step ? "the end of the expression" : "`by` and a step");
+}
+
 TermList parse_values(const ParseContext *context, const Snippet *snippet) {
     Parser parser = start_parser(context, snippet);
     TermList terms = {0};

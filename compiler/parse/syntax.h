@@ -36,6 +36,7 @@ typedef enum TermKind {
     TERM_ADDRESS,     // &x, which only an atomic accepts
     TERM_DEREFERENCE, // *x, which nothing does
     TERM_BINARY,
+    TERM_PRODUCT, // a @ b
     TERM_AND,
     TERM_OR,
     TERM_COMMA,
@@ -46,7 +47,8 @@ typedef enum TermKind {
     TERM_CAST,        // the type is `left`
     TERM_CALL,
     TERM_INDEX,
-    TERM_RANGE, // `left : right` in an index; either may be NULL
+    TERM_RANGE,  // `left : right` in an index; either may be NULL
+    TERM_WINDOW, // `left +: right` in an index
     TERM_MEMBER,
     TERM_LIST,       // {a, b}
     TERM_DESIGNATED, // `.name = base` in a list

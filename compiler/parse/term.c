@@ -168,12 +168,17 @@ static TermSyntax *read_primary(Parser *parser) {
     return new_term(parser, TERM_ERROR, start);
 }
 
-// subscript = assignment | assignment? ":" assignment?
+// subscript = assignment | assignment? ":" assignment? | assignment "+:" assignment
 static TermSyntax *read_subscript(Parser *parser) {
     TermSyntax *low = at(parser, ":") ? NULL : read_assignment(parser);
     Span colon = here(parser);
+    if (take(parser, "+:"))
+        return new_pair(parser, TERM_WINDOW, low, colon, read_assignment(parser));
     if (!take(parser, ":"))
         return low;
+    if (low && at(parser, "+"))
+        fail(parser, colon, "`:+` is neither a window nor a plain slice",
+             "write x[start +: length] for a window, or x[start:end] for a slice");
     bool open = at(parser, "]") || at(parser, ",") || at(parser, ":");
     TermSyntax *high = open ? NULL : read_assignment(parser);
     if (at(parser, ":"))
@@ -295,6 +300,8 @@ static Infix infix_here(const Parser *parser) {
     for (int op = 0; op < COUNT_OF(operators); op++)
         if (at(parser, operators[op].spelling))
             return (Infix){TERM_BINARY, (BinaryOperator)op, operators[op].precedence};
+    if (at(parser, "@"))
+        return (Infix){.kind = TERM_PRODUCT, .precedence = operators[BINARY_MULTIPLY].precedence};
     if (at(parser, "&&"))
         return (Infix){.kind = TERM_AND, .precedence = 2};
     return (Infix){.kind = TERM_OR, .precedence = at(parser, "||")};

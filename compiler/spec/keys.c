@@ -8,6 +8,7 @@
 enum {
     LAUNCHED = OWNER_KERNEL | OWNER_PIPELINE,
     ROUTINES = OWNER_FUNCTION | LAUNCHED,
+    CHOSEN_THREADS = 1U << KEY_OVER | 1U << KEY_TILES,
 };
 
 static const Key keys[KEY_COUNT] = {
@@ -52,17 +53,22 @@ static const Key keys[KEY_COUNT] = {
     [KEY_OVER] = {"over", OWNER_KERNEL, "indices",
                   .description = "One to four indices and their extents. The body runs once for "
                                  "each combination, and Kiln chooses the geometry."},
+    [KEY_TILES] = {"tiles", OWNER_KERNEL, "indices",
+                   "One to four indices, each with an extent and a step: {r: m by 128}. The body "
+                   "runs once for each tile, and Kiln chooses the threads.",
+                   .excludes = 1U << KEY_OVER},
     [KEY_GRID] = {"grid", OWNER_KERNEL, "geometry", "The number of blocks, on one to three axes.",
-                  .excludes = 1U << KEY_OVER},
+                  .excludes = CHOSEN_THREADS},
     [KEY_THREADS] = {"threads", OWNER_KERNEL, "geometry",
                      "The total number of threads, on one to three axes.",
-                     .excludes = (1U << KEY_OVER) | (1U << KEY_GRID)},
+                     .excludes = CHOSEN_THREADS | (1U << KEY_GRID)},
     [KEY_BLOCK] = {"block", OWNER_KERNEL, "geometry",
                    "The threads in a block, on one to three axes. Needs grid or threads.",
-                   .excludes = 1U << KEY_OVER},
+                   .excludes = CHOSEN_THREADS},
     [KEY_REGISTERS] = {"registers", OWNER_KERNEL, "text",
-                       .description = "The most registers for a GPU thread, from 24 to 255. "
-                                      "With fewer, more blocks run at once."},
+                       "The most registers for a GPU thread, from 24 to 255. "
+                       "With fewer, more blocks run at once.",
+                       .excludes = 1U << KEY_TILES},
     [KEY_MATH] = {"math", LAUNCHED, "math",
                   .description = "fast allows approximate floating-point results."},
     [KEY_CHECKS] = {"checks", LAUNCHED, "switch",

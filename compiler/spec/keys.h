@@ -35,6 +35,7 @@ typedef enum KeyId {
     KEY_REQUIRES,
     KEY_OVERLAP,
     KEY_OVER,
+    KEY_TILES,
     KEY_GRID,
     KEY_THREADS,
     KEY_BLOCK,

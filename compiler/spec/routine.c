@@ -54,7 +54,8 @@ static BindingList read_over(const Reading *reading, Member member) {
     bool fits = indices.count >= 1 && indices.count <= MAX_OVER_INDICES;
     if (member.value && !fits && error_count(reading) == errors_before)
         report_error(reading->diagnostics, member.key.span,
-                     "`over` takes 1 to %d indices, but has %d", MAX_OVER_INDICES, indices.count);
+                     "`%s` takes 1 to %d indices, but has %d", member.key.chars, MAX_OVER_INDICES,
+                     indices.count);
     return indices;
 }
 
@@ -129,7 +130,8 @@ RoutineSpec read_routine(const Reading *reading, Member member, RoutineKind kind
     routine.returns = read_text(reading, fields.of[KEY_RETURNS], AS_CODE);
     routine.requirements = read_expressions(reading, fields.of[KEY_REQUIRES]);
     read_overlap(reading, fields.of[KEY_OVERLAP], &routine);
-    routine.over = read_over(reading, fields.of[KEY_OVER]);
+    routine.is_tiled = fields.of[KEY_TILES].value != NULL;
+    routine.over = read_over(reading, fields.of[routine.is_tiled ? KEY_TILES : KEY_OVER]);
     routine.grid = read_geometry(reading, fields.of[KEY_GRID]);
     routine.threads = read_geometry(reading, fields.of[KEY_THREADS]);
     routine.block = read_geometry(reading, fields.of[KEY_BLOCK]);

@@ -34,8 +34,31 @@ bool refuse_moved_pointer(Checker *checker, const TermSyntax *term, const Expr *
 void note_subscript(Checker *checker, const Expr *array);
 
 // reductions.c
-// For a row that has a reducer.
-Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, Span span);
+// For a row that has a reducer. Only a tile is reduced along an axis.
+Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, int axis, bool keeps,
+                      Span span);
+
+// tiles.c
+// 0 after an error.
+int64_t check_window_length(Checker *checker, const TermSyntax *window);
+// Each complains if it returns false.
+bool has_tile_rank(Checker *checker, const Expr *array);
+bool fits_tile(Checker *checker, const Expr *tile);
+// Whether it has one or two constant extents, at a scale that has tiles.
+bool is_tile(Checker *checker, const Expr *array);
+// Gives a new tile, with the elements that this one has now.
+Expr *hold_tile(Checker *checker, Expr *tile);
+Expr *update_window(Checker *checker, Primitive atomic, Expr *target, PendingValue *value,
+                    const TermSyntax *call);
+
+// product.c
+PendingValue *check_product(Checker *checker, const TermSyntax *term);
+// The element of a product of these elements, or NULL if `@` does not take them.
+const Type *product_element(const Type *element);
+
+// queued_product.c
+// `@` in a pipeline. Both sides are arrays of one element, which `@` takes.
+Expr *call_product(Checker *checker, Expr *left, Expr *right, Span span);
 
 // views.c
 PendingValue *as_array_value(Checker *checker, PendingValue *value);

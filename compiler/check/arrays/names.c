@@ -65,7 +65,16 @@ static bool note_changeable(Visitor *visitor, const Expr *expr) {
     return true;
 }
 
+// A local tile is a value, like any local array.
+static bool is_tile_value(Checker *checker, const Expr *array) {
+    return is_indexable(array->type) && is_tile(checker, array) &&
+           (is_new_array(array) ||
+            (array->kind == EXPR_VARIABLE && local_of(array->variable)->is_scratch));
+}
+
 Expr *as_kept_array(Checker *checker, Expr *initial) {
+    if (is_tile_value(checker, initial))
+        return hold_tile(checker, initial);
     if (scale_of(checker)->has_queue || !is_indexable(initial->type) || !is_new_array(initial))
         return initial;
     InputSearch search = {checker};
@@ -112,7 +121,8 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     local->variable.kind = VARIABLE_REFERENCE;
     local->origin = origin;
     local->is_scratch = initial->kind == EXPR_ARRAY && !base_of(initial) && !is_choice;
-    local->is_formula = is_new_array(initial) && !scale_of(checker)->has_queue;
+    local->is_formula =
+        is_new_array(initial) && !scale_of(checker)->has_queue && !is_tile(checker, initial);
     local->is_const |=
         origin ? place_variable(initial)->is_const : !is_new_array(initial) && !is_choice;
     if (!origin && !is_choice)
@@ -212,10 +222,12 @@ static Expr *swap_rows(Checker *checker, Expr **rows, Span span) {
     for (int i = 0; i < 2; i++)
         rows[i] = pin_place(checker, statements, rows[i]);
     for (int i = 0; i < 2; i++) {
-        kept[i] = as_fixed_array(checker, rows[i], types[i]);
+        bool is_held = is_tile(checker, rows[i]);
+        kept[i] =
+            is_held ? hold_tile(checker, rows[i]) : as_fixed_array(checker, rows[i], types[i]);
         if (is_poison(kept[i]))
             return kept[i];
-        kept[i] = snapshot(checker, statements, kept[i]);
+        kept[i] = (is_held ? hoist : snapshot)(checker, statements, kept[i]);
     }
     for (int i = 0; i < 2; i++) {
         Expr *assignment = assign_array(checker, rows[i], as_value(checker, kept[!i]), span);
@@ -246,6 +258,8 @@ PendingValue *check_copy(Checker *checker, const TermSyntax *call) {
     bool is_view = value->type->kind == TYPE_VIEW;
     Expr *expr =
         as_new_array(checker, as_expr(checker, is_view ? each_element(checker, value) : value));
+    if (expr->type->kind == TYPE_VIEW && is_tile(checker, expr))
+        return with_lineage(checker, hold_tile(checker, expr), value);
     if (expr->type->kind == TYPE_VIEW && !scale_of(checker)->has_queue) {
         const Type *fixed = scale_of(checker)->takes_arrays ? fixed_type_of(checker, expr) : NULL;
         if (!fixed)

@@ -34,8 +34,15 @@ static bool takes_complex(Reducer reducer) {
            reducer == REDUCER_DEVIATION || reducer == REDUCER_ANY || reducer == REDUCER_ALL;
 }
 
-Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, Span span) {
+Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, int axis, bool keeps,
+                      Span span) {
     const Type *given = innermost(array->type);
+    if (!has_tile_rank(checker, array))
+        return make_poison(checker, span);
+    if (type_is_complex(given) && scale_of(checker)->has_tiles)
+        return reject(checker, span, "reduce z.real and z.imag apart",
+                      "a tile's `%s` takes no complex numbers", row->name)
+            ->expr;
     if (type_is_complex(given) && !takes_complex(row->reducer))
         return reject(checker, span, "write a loop, or take abs(z) first",
                       "only in a pipeline does `%s` take complex numbers", row->name)
@@ -46,9 +53,21 @@ Expr *reduce_in_place(Checker *checker, const ArrayFunction *row, Expr *array, S
                         : each_element(checker, as_value(checker, array))->expr;
     element = types.element == TYPE(BOOL) ? as_condition(checker, as_value(checker, element))
                                           : make_convert(checker, element, types.element);
-    Expr *reduced = make_array(checker, ARRAY_REDUCED, types.result,
-                               EXPRS(checker, as_new_array(checker, element)), span);
-    if (!is_poison(reduced))
-        reduced->array.function = row;
+    bool has_lines = axis != ALL_AXES && rank_of(array->type) == 2;
+    Expr *reduced =
+        make_array(checker, ARRAY_REDUCED,
+                   has_lines ? type_view(checker->types, types.result, 1) : types.result,
+                   EXPRS(checker, as_new_array(checker, element)), span);
+    if (is_poison(reduced))
+        return reduced;
+    reduced->array.function = row;
+    reduced->array.axis = has_lines ? axis : ALL_AXES;
+    if (has_lines && !is_tile(checker, reduced))
+        return reject(checker, span, "take a window of the axis that stays, as in x[r +: 16]",
+                      "this gives a tile, so axis %d of `%s` needs a constant extent", !axis,
+                      excerpt(checker, array->span))
+            ->expr;
+    if (has_lines && keeps)
+        return add_new_axis(checker, reduced, axis, span);
     return reduced;
 }

@@ -1,4 +1,4 @@
-// A pipeline's scratch buffers and ranges.
+// A pipeline's scratch buffers, the tiles that a kernel declares, and ranges.
 #include "check/arrays/arrays.h"
 #include "check/declarations/declarations.h"
 
@@ -33,16 +33,36 @@ static Expr *make_scratch(Checker *checker, ArrayOperator op, const Type *elemen
     return type ? make_array(checker, op, type, extents, span) : make_poison(checker, span);
 }
 
+static bool has_tile_shape(Checker *checker, const Type *element, const Declarator *declarator) {
+    return scale_of(checker)->has_tiles && element && is_scalar_of(element, REALS | BOOLS) &&
+           declarator->extents.count <= 2;
+}
+
+static Expr *as_declared_tile(Checker *checker, Expr *scratch, const Declarator *declarator) {
+    if (is_poison(scratch) || !scale_of(checker)->has_tiles)
+        return scratch;
+    if (!is_tile(checker, scratch))
+        return reject(checker, declarator->span, NULL,
+                      "`%s` is a tile, so its extents must be constants of 1 or more",
+                      declarator->name)
+            ->expr;
+    return fits_tile(checker, scratch) ? scratch : make_poison(checker, scratch->span);
+}
+
 // A list in braces or a string makes a small array of the host's, as in a kernel.
 bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *element,
                      const Declarator *declarator, StmtList *out) {
     const TermSyntax *initial = declarator->initial;
-    if (!scale_of(checker)->has_queue || !element || element->kind == TYPE_FUNCTION ||
-        declarator->extents.count == 0 || sentence->declaration.is_shared ||
+    if (!(scale_of(checker)->has_queue || has_tile_shape(checker, element, declarator)) ||
+        !element || element->kind == TYPE_FUNCTION || declarator->extents.count == 0 ||
+        sentence->declaration.is_shared ||
         (initial && (initial->kind == TERM_LIST || initial->kind == TERM_STRING)))
         return false;
-    Expr *scratch = make_scratch(checker, initial ? ARRAY_EMPTY : ARRAY_ZEROS, element,
+    // What is absent from a tile's initial value leaves a zero.
+    bool is_filled = initial && scale_of(checker)->has_queue;
+    Expr *scratch = make_scratch(checker, is_filled ? ARRAY_EMPTY : ARRAY_ZEROS, element,
                                  &declarator->extents, 0, declarator->span);
+    scratch = as_declared_tile(checker, scratch, declarator);
     PendingValue *value = initial ? check_value(checker, initial) : NULL;
     LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,
                                        VARIABLE_REFERENCE, scratch->type);

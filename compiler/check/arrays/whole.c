@@ -229,14 +229,16 @@ static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
                                     const TermSyntax *call, PendingValue **values, int axis,
                                     bool keeps) {
     bool has_queue = scale_of(checker)->has_queue;
-    if (!has_queue && result_rank(row, rank_of(values[0]->type), axis, keeps))
+    if (!has_queue && !scale_of(checker)->has_tiles &&
+        result_rank(row, rank_of(values[0]->type), axis, keeps))
         return reject(
             checker, call->span,
             phrase(checker, "reduce one row or column at a time, as in %s(m[r])", row->name),
             "a kernel allocates nothing, so its `%s` gives only one value", row->name);
     PendingValue *result =
         as_value(checker, has_queue ? call_library(checker, row, call, values, axis, keeps)
-                                    : reduce_in_place(checker, row, values[0]->expr, call->span));
+                                    : reduce_in_place(checker, row, values[0]->expr, axis, keeps,
+                                                      call->span));
     if (is_poisoned(result))
         return result;
     const PendingValue *subject = values[row->subject];

@@ -135,7 +135,8 @@ static PendingValue *check_shuffle(Checker *checker, const Builtin *builtin,
 
 static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr *place,
                             const char *name) {
-    const Type *type = place->type;
+    bool takes_window = scale_of(checker)->has_tiles && builtin_arity(builtin) == 2;
+    const Type *type = takes_window ? innermost(place->type) : place->type;
     const LocalSymbol *origin = place_origin(place);
     bool narrow = type->size < 4 && !(class_of(type) == FLOATS && builtin->flags & KEEPS_HALVES);
     if (is_indexable(type))
@@ -147,8 +148,9 @@ static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr
         complain(checker, place->span, NULL,
                  "`%s` takes an integer%s of 32 or 64 bits, but this is %s", name,
                  builtin->takes & FLOATS ? " or a float" : "", describe_type(checker, type));
-    else if (origin ? origin->variable.kind != VARIABLE_SHARED &&
-                          origin->variable.kind != VARIABLE_REFERENCE
+    else if (origin ? (origin->is_scratch && scale_of(checker)->has_tiles) ||
+                          (origin->variable.kind != VARIABLE_SHARED &&
+                           origin->variable.kind != VARIABLE_REFERENCE)
                     : root_of(place)->kind != EXPR_CONDITIONAL || !is_place(place))
         complain(checker, place->span, "what only one thread sees needs no atomic",
                  "`%s` takes an element of a buffer or of shared memory", name);
@@ -167,6 +169,9 @@ static PendingValue *check_atomic(Checker *checker, const Builtin *builtin,
     if (is_poison(place) || !is_atomic_place(checker, builtin, place, call->apply.base->name) ||
         (builtin->primitive != PRIMITIVE_ATOMIC_LOAD && !check_writable(checker, place)))
         place = make_poison(checker, place->span);
+    if (is_indexable(place->type))
+        return as_value(checker, update_window(checker, builtin->primitive, place,
+                                               check_value(checker, items->items[1]), call));
     ExprList arguments = EXPRS(checker, place);
     for (int i = 1; i < items->count; i++)
         list_push(checker->arena, &arguments, check_stored(checker, items->items[i], place->type));

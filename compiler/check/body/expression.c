@@ -196,7 +196,7 @@ static PendingValue *refuse_term(Checker *checker, const TermSyntax *term) {
         return reject(checker, term->span,
                       "index an array, as in x[i]; an `out f32[]` is used by its name alone",
                       "there are no pointers to dereference");
-    if (term->kind == TERM_RANGE)
+    if (term->kind == TERM_RANGE || term->kind == TERM_WINDOW)
         return reject(checker, term->span, NULL, "a slice cannot be a size");
     return reject(checker, term->span, "put its type before it, as in (f32x2){1, 2}",
                   "nothing here says which type this list has");
@@ -211,6 +211,7 @@ static PendingValue *check_by_kind(Checker *checker, const TermSyntax *term) {
     case TERM_UNARY: return check_unary(checker, term);
     case TERM_PLUS: return require_number(checker, check_value(checker, term->unary.operand));
     case TERM_BINARY: return check_binary(checker, term);
+    case TERM_PRODUCT: return check_product(checker, term);
     case TERM_AND:
     case TERM_OR: return check_logical(checker, term);
     case TERM_COMMA: return check_comma(checker, term, false);
@@ -228,6 +229,7 @@ static PendingValue *check_by_kind(Checker *checker, const TermSyntax *term) {
     case TERM_ADDRESS:
     case TERM_DEREFERENCE:
     case TERM_RANGE:
+    case TERM_WINDOW:
     case TERM_LIST:
     case TERM_DESIGNATED:
     case TERM_FUNCTION_TYPE: break;

@@ -32,7 +32,11 @@ static Expr *check_slice(Checker *checker, Expr *base, const TermSyntax *range, 
                          Span span) {
     int64_t length = is_poison(base) ? -1 : fixed_length(base->type);
     Expr *low = check_bound(checker, range->binary.left, length, true);
-    Expr *high = check_bound(checker, range->binary.right, length, true);
+    bool is_window = range->kind == TERM_WINDOW;
+    int64_t count = is_window ? check_window_length(checker, range) : 0;
+    Expr *high = !is_window ? check_bound(checker, range->binary.right, length, true)
+                 : count    ? make_integer(checker, TYPE(I64), count, range->binary.right->span)
+                            : make_poison(checker, span);
     if (is_poison(base) || (low && is_poison(low)) || (high && is_poison(high)))
         return make_poison(checker, span);
     if (!is_indexable(base->type) || !is_place(base) || rank_of(base->type) > MAX_RANK)
@@ -45,6 +49,7 @@ static Expr *check_slice(Checker *checker, Expr *base, const TermSyntax *range, 
     slice->subscript.low = low;
     slice->subscript.high = high;
     slice->subscript.axis = axis;
+    slice->subscript.is_window = is_window;
     return slice;
 }
 
@@ -74,6 +79,10 @@ static bool is_new_axis(Checker *checker, const TermSyntax *term) {
            !find_symbol(checker, checker->current->symbol->module, term->name);
 }
 
+static bool keeps_axis(const TermSyntax *subscript) {
+    return subscript->kind == TERM_RANGE || subscript->kind == TERM_WINDOW;
+}
+
 PendingValue *check_index(Checker *checker, const TermSyntax *term) {
     if (term_is_type(checker, term))
         return reject(checker, term->span, "declare an array as in f32 a[4];",
@@ -86,7 +95,7 @@ PendingValue *check_index(Checker *checker, const TermSyntax *term) {
         place = refuse_gathered_rows(checker, place);
     if (term->apply.items.count == 0 && !is_poison(place))
         return reject(checker, term->span, NULL, "these brackets need an index");
-    if (term->apply.items.count && term->apply.items.items[0]->kind != TERM_RANGE)
+    if (term->apply.items.count && !keeps_axis(term->apply.items.items[0]))
         note_subscript(checker, place);
     int axis = 0; // each slice keeps its axis, so later subscripts apply past it
     LIST_EACH (item, &term->apply.items) {
@@ -98,7 +107,7 @@ PendingValue *check_index(Checker *checker, const TermSyntax *term) {
         if (!is_poison(place) && type->kind != TYPE_VECTOR && axis >= rank_of(type))
             place = refuse_index(checker, place, term);
         int64_t length = is_poison(place) ? -1 : fixed_length(type);
-        if ((*item)->kind == TERM_RANGE)
+        if (keeps_axis(*item))
             place = check_slice(checker, place, *item, axis++, term->span);
         else
             place = make_index(checker, place, check_bound(checker, *item, length, false), axis,

@@ -199,6 +199,7 @@ typedef struct Scale {
     const char *noun;   // for the routine that has a stub
     bool takes_arrays;  // an array may stand for each of its elements
     bool has_queue;     // it can launch, allocate and call the library's whole-array functions
+    bool has_tiles;     // it has windows and products, and holds arrays of constant extents
     bool follows_numpy; // even scalars do as arrays: each product is rounded, and a mask is no
                         // number
 } Scale;

@@ -34,6 +34,8 @@ void check_signature(Checker *checker);
 void check_kernel(Checker *checker, Symbol *symbol);
 // Does for the current instance what check_signature does for a function's.
 void check_kernel_signature(Checker *checker);
+// A step of `tiles`, or the length of a window; 0 after an error.
+int64_t check_tile_extent(Checker *checker, const TermSyntax *term, const char *what);
 GeometryKind geometry_of(const RoutineSpec *routine);
 // The types that a type parameter may be, without those in error.
 typedef LIST(const Type *) TypeList;

@@ -40,6 +40,12 @@ static void refuse_block_use(Checker *checker, BlockUse use, const char *host,
     else if (host)
         complain(checker, use.span, NULL,
                  "%s is worked out before any thread runs, so it cannot use `%s`", host, use.name);
+    else if (kernel->is_tiled)
+        complain(checker, use.span,
+                 "work on whole tiles, as in sum(x[r +: 64]); or replace `tiles` with `grid` and "
+                 "`block`",
+                 "Kiln chooses the threads of a kernel with `tiles`, so it cannot use `%s`",
+                 use.name);
     else
         complain(checker, use.span,
                  "use the `over` indices; or replace `over` with `grid` and `block`, or `threads`",

@@ -137,6 +137,16 @@ static void check_block_size(Checker *checker, const ExprList *block, int regist
                  (int)threads, registers, threads_with_registers(registers));
 }
 
+int64_t check_tile_extent(Checker *checker, const TermSyntax *term, const char *what) {
+    Wide extent;
+    if (!check_constant_integer(checker, term, what, &extent))
+        return 0;
+    if (extent >= 1 && extent <= MAX_TILE_ELEMENTS)
+        return (int64_t)extent;
+    complain(checker, term->span, NULL, "%s is from 1 to %d", what, MAX_TILE_ELEMENTS);
+    return 0;
+}
+
 static void check_over(Checker *checker, Kernel *kernel, const RoutineSpec *routine) {
     LIST_EACH (axis, &routine->over) {
         check_name(checker, axis->name.chars, axis->name.span);
@@ -145,10 +155,18 @@ static void check_over(Checker *checker, Kernel *kernel, const RoutineSpec *rout
         list_push(checker->arena, &kernel->over, (OverAxis){.index = &index->variable});
     }
     ParseContext context = parse_context(checker);
-    checker->current->host = "the range of `over`";
-    for (int i = 0; i < routine->over.count; i++)
-        kernel->over.items[i].extent = check_size(
-            checker, parse_value(&context, &routine->over.items[i].value), checker->current->host);
+    checker->current->host = routine->is_tiled ? "the range of `tiles`" : "the range of `over`";
+    for (int i = 0; i < routine->over.count; i++) {
+        const Snippet *range = &routine->over.items[i].value;
+        OverAxis *axis = &kernel->over.items[i];
+        TermSyntax *step = NULL;
+        const TermSyntax *extent =
+            routine->is_tiled ? parse_tiling(&context, range, &step) : parse_value(&context, range);
+        axis->extent = check_size(checker, extent, checker->current->host);
+        axis->step = step && extent->kind != TERM_ERROR
+                         ? check_tile_extent(checker, step, "the step of `tiles`")
+                         : 1;
+    }
 }
 
 GeometryKind geometry_of(const RoutineSpec *routine) {
@@ -223,10 +241,11 @@ static bool has_stub(const Checker *checker, const Symbol *symbol) {
 
 static Kernel *new_kernel(Checker *checker, const Symbol *symbol, const Type **types) {
     const RoutineSpec *routine = symbol->routine;
-    Kernel *kernel = NEW(checker->arena, Kernel, .name = symbol->name, .doc = routine->doc.chars,
-                         .instance_name = symbol->name, .span = symbol->span,
-                         .geometry = geometry_of(routine), .fast_math = routine->fast_math,
-                         .unchecked = routine->unchecked || checker->options->unchecked);
+    Kernel *kernel =
+        NEW(checker->arena, Kernel, .name = symbol->name, .doc = routine->doc.chars,
+            .instance_name = symbol->name, .span = symbol->span, .geometry = geometry_of(routine),
+            .is_tiled = routine->is_tiled, .fast_math = routine->fast_math,
+            .unchecked = routine->unchecked || checker->options->unchecked);
     for (int i = 0; types && i < routine->types.count; i++) {
         list_push(checker->arena, &kernel->type_arguments,
                   (TypeArgument){routine->types.items[i].name.chars, types[i]});

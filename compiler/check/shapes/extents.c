@@ -73,6 +73,8 @@ static Extent lasting(Extent extent) {
 static Extent length_of_slice(const Expr *slice) {
     const Expr *low = slice->subscript.low;
     const Expr *high = slice->subscript.high;
+    if (slice->subscript.is_window)
+        return integer_as_extent(high);
     Extent end =
         high ? integer_as_extent(high) : extent_of(slice->subscript.base, slice->subscript.axis);
     return lasting(difference_of_extents(end, low ? integer_as_extent(low) : constant_extent(0)));
@@ -134,8 +136,10 @@ static Extent extent_of_node(const Expr *node, int axis) {
     case ARRAY_BITCAST: return extent_of(operands[0], axis);
     case ARRAY_CHOICE: return extent_of_either(operands[1], operands[2], axis);
     case ARRAY_FUNCTION: return extent_of_result(node, axis);
+    case ARRAY_HELD: return extent_of(operands[0], axis);
+    case ARRAY_PRODUCT: return extent_of(operands[axis], axis);
+    case ARRAY_REDUCED: return extent_of(operands[0], !node->array.axis);
     case ARRAY_EACH:
-    case ARRAY_REDUCED:
     case ARRAY_ASSIGN:
     case ARRAY_SWAP:
     case ARRAY_LAUNCH: break;
