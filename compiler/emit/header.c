@@ -3,9 +3,10 @@
 
 #include "emit/c_text.h"
 #include "emit/stubs.h"
+#include "lang/floats.h"
 
 #include <inttypes.h>
-#include <kiln.h>
+#include <kiln/abi.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,8 +47,8 @@ static const char *scalar_literal(Arena *arena, Scalar scalar, uint64_t bits) {
     memcpy(&wide, &bits, sizeof wide);
     if (scalar == SCALAR_BOOL)
         return bits ? "true" : "false";
-    if (scalar == SCALAR_F16 || scalar == SCALAR_BF16)
-        return arena_printf(arena, "{0x%04" PRIx64 "}", bits);
+    if (scalar_is_storage(scalar))
+        return arena_printf(arena, "{0x%0*" PRIx64 "}", 2 * scalar_info[scalar].size, bits);
     if (scalar_is_float(scalar))
         return real_literal(arena, scalar == SCALAR_F32 ? single : wide, scalar == SCALAR_F32);
     uint64_t sign = scalar_is_signed(scalar) ? UINT64_C(1) << (scalar_bits(scalar) - 1) : 0;
@@ -91,14 +92,9 @@ static const char *initialiser(Arena *arena, const Type *type, const unsigned ch
 }
 
 static void store_scalar(const Expr *value, unsigned char *bytes) {
-    uint64_t bits = value->constant.bits;
-    float single = scalar_is_float(value->type->scalar) ? (float)value->constant.real : 0;
-    if (value->type->scalar == SCALAR_F16)
-        bits = kiln_f16_from_float(single).bits;
-    if (value->type->scalar == SCALAR_BF16)
-        bits = kiln_bf16_from_float(single).bits;
-    if (value->type->scalar == SCALAR_F32)
-        memcpy(&bits, &single, sizeof single);
+    Scalar scalar = value->type->scalar;
+    uint64_t bits =
+        scalar_is_float(scalar) ? float_bits(scalar, value->constant.real) : value->constant.bits;
     memcpy(bytes, &bits, (size_t)value->type->size);
 }
 

@@ -19,8 +19,12 @@ const char *carrier_type(const Parameter *parameter) {
     Scalar scalar = parameter->element->scalar;
     if (scalar == SCALAR_BOOL)
         return "kiln_flag";
-    if (scalar == SCALAR_F16 || scalar == SCALAR_BF16)
-        return scalar == SCALAR_F16 ? "kiln_f16_number" : "kiln_bf16_number";
+    static const char *const numbers[] = {[SCALAR_F8E4M3] = "kiln_f8e4m3_number",
+                                          [SCALAR_F8E5M2] = "kiln_f8e5m2_number",
+                                          [SCALAR_F16] = "kiln_f16_number",
+                                          [SCALAR_BF16] = "kiln_bf16_number"};
+    if (scalar_is_storage(scalar))
+        return numbers[scalar];
     return scalar_is_integer(scalar) ? "kiln_integer" : NULL;
 }
 

@@ -14,6 +14,7 @@ enum {
 
 typedef enum Instruction {
     ADDS_BF16_IN_MEMORY = 1 << 0,
+    CONVERTS_FP8 = 1 << 1,
 } Instruction;
 
 typedef struct Target {

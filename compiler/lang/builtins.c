@@ -251,7 +251,7 @@ static const Builtin type_queries[] = {
     {"sizeof", "T", "the size in bytes of a type, or of a value's type", .rule = RULE_SIZEOF},
     {"is_integer", "T", "whether T is an integer type", .rule = RULE_CLASS_TEST, .takes = INTEGERS},
     {"is_signed", "T", "whether T is a signed integer type", .rule = RULE_CLASS_TEST, .takes = SIGNED},
-    {"is_float", "T", "whether T is f16, bf16, f32 or f64", .rule = RULE_CLASS_TEST, .takes = FLOATS},
+    {"is_float", "T", "whether T is a float type, from fp8 to f64", .rule = RULE_CLASS_TEST, .takes = FLOATS},
     {"is_complex", "T", "whether T is c64 or c128", .rule = RULE_CLASS_TEST, .takes = COMPLEXES},
     {"is_same", "T, U", "whether T and U are one type", .rule = RULE_SAME_TEST},
     {"min_value", "T", "the least finite T", .rule = RULE_MIN_VALUE, .takes = REALS | BOOLS},

@@ -61,7 +61,7 @@ typedef enum BuiltinResult {
 
 enum {
     C_FLOAT = 1 << 0,      // also answers to sinhf and __sinhf, where an integer converts to f32
-    KEEPS_HALVES = 1 << 1, // f16 and bf16 are not computed in f32
+    KEEPS_HALVES = 1 << 1, // narrow floats are not computed in f32
     PROMOTES = 1 << 2,     // narrow operands are widened, and so is the result
     WRAPS = 1 << 3,        // mixed signs convert as in C, and not to a type that holds both
     NEEDS_BLOCK = 1 << 4,  // has no meaning in an `over` kernel or on the host

@@ -24,6 +24,14 @@ bool scalar_is_float(Scalar scalar) {
     return scalar_info[scalar].class == CLASS_FLOAT;
 }
 
+bool scalar_is_fp8(Scalar scalar) {
+    return scalar == SCALAR_F8E4M3 || scalar == SCALAR_F8E5M2;
+}
+
+bool scalar_is_storage(Scalar scalar) {
+    return scalar_is_float(scalar) && scalar_info[scalar].size < 4;
+}
+
 int scalar_bits(Scalar scalar) {
     return 8 * scalar_info[scalar].size;
 }

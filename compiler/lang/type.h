@@ -26,6 +26,8 @@ typedef enum ScalarClass {
     X(U16, "u16", "uint16_t", CLASS_UNSIGNED, 2, "u2")                                             \
     X(U32, "u32", "uint32_t", CLASS_UNSIGNED, 4, "u4")                                             \
     X(U64, "u64", "uint64_t", CLASS_UNSIGNED, 8, "u8")                                             \
+    X(F8E4M3, "f8e4m3", "kiln_f8e4m3", CLASS_FLOAT, 1, "V1")                                       \
+    X(F8E5M2, "f8e5m2", "kiln_f8e5m2", CLASS_FLOAT, 1, "V1")                                       \
     X(F16, "f16", "kiln_f16", CLASS_FLOAT, 2, "f2")                                                \
     X(BF16, "bf16", "kiln_bf16", CLASS_FLOAT, 2, "V2")                                             \
     X(F32, "f32", "float", CLASS_FLOAT, 4, "f4")                                                   \
@@ -51,6 +53,8 @@ extern const ScalarInfo scalar_info[SCALAR_COUNT];
 bool scalar_is_integer(Scalar scalar); // not bool
 bool scalar_is_signed(Scalar scalar);  // a signed integer
 bool scalar_is_float(Scalar scalar);   // not complex
+bool scalar_is_fp8(Scalar scalar);
+bool scalar_is_storage(Scalar scalar); // a float that computes in f32
 int scalar_bits(Scalar scalar);
 
 typedef enum TypeKind {

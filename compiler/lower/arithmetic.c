@@ -86,8 +86,10 @@ static Ref emit_comparison(LLVMBuilderRef builder, Operands in, LLVMRealPredicat
 }
 
 static Ref emit_negation(Unit *unit, Operands in) {
-    if (in.type == SCALAR_BF16)
-        return LLVMBuildXor(unit->builder, in.a, LLVMConstInt(unit->i16, 0x8000, false), "");
+    if (in.type == SCALAR_BF16 || scalar_is_fp8(in.type))
+        return LLVMBuildXor(unit->builder, in.a,
+                            LLVMConstInt(LLVMTypeOf(in.a), 1U << (scalar_bits(in.type) - 1), false),
+                            "");
     return LLVMBuildFNeg(unit->builder, in.a, "");
 }
 

@@ -3,13 +3,11 @@
 
 #include <math.h>
 
-static bool is_half(Scalar type) {
-    return type == SCALAR_F16 || type == SCALAR_BF16;
-}
-
-static Ref half_to_f32(Unit *unit, Ref value, Scalar from) {
+static Ref storage_to_f32(Unit *unit, Ref value, Scalar from) {
     LLVMBuilderRef builder = unit->builder;
     LLVMTypeRef f32 = value_type(unit, SCALAR_F32);
+    if (scalar_is_fp8(from))
+        return widen_fp8(unit, value, from);
     if (from == SCALAR_F16)
         return is_for_old_x86(unit) ? widen_f16(unit, value)
                                     : LLVMBuildFPExt(builder, value, f32, "");
@@ -76,14 +74,16 @@ static Ref overflow_as_f16(Unit *unit, Ref value) {
     return LLVMBuildSelect(builder, overflows, infinite, value, "");
 }
 
-static Ref to_half(Unit *unit, Ref value, Scalar from, Scalar to) {
+static Ref to_storage(Unit *unit, Ref value, Scalar from, Scalar to) {
     bool f32_holds_it = scalar_bits(from) <= 16 || from == SCALAR_F32 ||
-                        (to == SCALAR_F16 && from != SCALAR_F64); // or it is infinite anyway
+                        (to != SCALAR_BF16 && from != SCALAR_F64); // or it overflows anyway
     if (!f32_holds_it && scalar_is_integer(from) && scalar_bits(from) == 64)
         value = make_exact_in_f64(unit, value, scalar_is_signed(from));
     value = emit_conversion(unit, value, from, f32_holds_it ? SCALAR_F32 : SCALAR_F64);
     if (!f32_holds_it)
         value = f64_to_odd_f32(unit, value);
+    if (scalar_is_fp8(to))
+        return narrow_to_fp8(unit, value, to);
     if (to == SCALAR_F16 && is_for_old_x86(unit))
         return narrow_to_f16(unit, value);
     if (to == SCALAR_F16 && (LLVMIsASIToFPInst(value) || LLVMIsAUIToFPInst(value)))
@@ -134,10 +134,10 @@ Ref emit_conversion(Unit *unit, Ref value, Scalar from, Scalar to) {
     LLVMTypeRef type = value_type(unit, to);
     if (from == to)
         return value;
-    if (is_half(from))
-        return emit_conversion(unit, half_to_f32(unit, value, from), SCALAR_F32, to);
-    if (is_half(to))
-        return to_half(unit, value, from, to);
+    if (scalar_is_storage(from))
+        return emit_conversion(unit, storage_to_f32(unit, value, from), SCALAR_F32, to);
+    if (scalar_is_storage(to))
+        return to_storage(unit, value, from, to);
     if (to == SCALAR_BOOL)
         return scalar_is_float(from) ? LLVMBuildFCmp(builder, LLVMRealUNE, value,
                                                      LLVMConstNull(LLVMTypeOf(value)), "")

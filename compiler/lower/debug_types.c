@@ -14,9 +14,12 @@ static Metadata describe_scalar(const Debug *debug, const Type *type) {
     };
     // Only by this name does gdb tell it from an f16.
     const char *name = type->scalar == SCALAR_BF16 ? "__bf16" : type->name;
+    // It knows no float of one byte, so it is shown the bits.
+    ScalarClass class =
+        scalar_is_fp8(type->scalar) ? CLASS_UNSIGNED : scalar_info[type->scalar].class;
     return LLVMDIBuilderCreateBasicType(debug->builder, WITH_LENGTH(name),
-                                        (uint64_t)type->size * BITS,
-                                        encodings[scalar_info[type->scalar].class], LLVMDIFlagZero);
+                                        (uint64_t)type->size * BITS, encodings[class],
+                                        LLVMDIFlagZero);
 }
 
 static Metadata describe_array(Unit *unit, const Type *element, int64_t length) {

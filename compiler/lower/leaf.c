@@ -1,6 +1,8 @@
 // Lowers the values that belong to no region: constants, inputs and thread coordinates.
 #include "lower/unit.h"
 
+#include "lang/floats.h"
+
 #include <kiln/abi.h>
 #include <stddef.h>
 #include <string.h>
@@ -11,12 +13,9 @@ Ref emit_constant(Unit *unit, const Inst *inst) {
         return LLVMConstInt(type, inst->bits, scalar_is_signed(inst->type));
     double real;
     memcpy(&real, &inst->bits, sizeof real);
-    if (inst->type != SCALAR_BF16)
-        return LLVMConstReal(type, real);
-    float single = (float)real;
-    uint32_t bits;
-    memcpy(&bits, &single, sizeof bits);
-    return LLVMConstInt(type, bits >> 16, false);
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind
+               ? LLVMConstInt(type, float_bits(inst->type, real), false)
+               : LLVMConstReal(type, real);
 }
 
 static void set_range(const Unit *unit, Ref value, Range range) {

@@ -53,7 +53,7 @@ typedef struct Emitter {
 // ---- unit.c
 Unit unit_open(Machine *machine, const Plan *plan);
 void unit_close(Unit *unit);
-LLVMTypeRef value_type(const Unit *unit, Scalar type);  // bf16 is an i16
+LLVMTypeRef value_type(const Unit *unit, Scalar type);  // bf16 and fp8 are integers
 LLVMTypeRef stored_type(const Unit *unit, Scalar type); // bool is an i8
 Ref constant_i32(const Unit *unit, int64_t value);
 Ref constant_i64(const Unit *unit, int64_t value);
@@ -124,6 +124,8 @@ void lower_for_lanes(Unit *unit, const Body *body, Ref function);
 bool is_for_old_x86(const Unit *unit);
 Ref widen_f16(Unit *unit, Ref value);
 Ref narrow_to_f16(Unit *unit, Ref value);
+Ref widen_fp8(Unit *unit, Ref value, Scalar from);
+Ref narrow_to_fp8(Unit *unit, Ref value, Scalar to);
 
 // ---- access.c, atomic.c, gpu.c, fault.c, print.c
 Ref memory_base(Emitter *emitter, const Memory *memory);

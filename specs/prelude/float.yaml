@@ -89,6 +89,7 @@ functions:
     params: {x: T, steps: i32}
     returns: T
     body: |
+      if (sizeof(T) == 1) return bitcast(T, (i8)(bitcast(i8, x) + steps));
       if (sizeof(T) == 2) return bitcast(T, (i16)(bitcast(i16, x) + steps));
       if (sizeof(T) == 4) return bitcast(T, bitcast(i32, x) + steps);
       return bitcast(T, bitcast(i64, x) + steps);

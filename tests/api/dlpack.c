@@ -35,6 +35,19 @@ int main(void) {
     REFUSED(kiln_from_dlpack(queue, &back, &tensor), "of type 4");
 
     managed->deleter(managed);
+
+    kiln_f8e4m3_1d bytes;
+    kiln_f8e5m2_1d others;
+    kiln_f8e4m3 filled[2];
+    OK(kiln_alloc(queue, &bytes, 2));
+    OK(kiln_fill(queue, bytes, -1e9));
+    OK(kiln_download(queue, filled, bytes, 2));
+    EXPECT(kiln_f8e4m3_to_float(filled[1]) == -448);
+    OK(kiln_to_dlpack(queue, &managed, bytes));
+    REFUSED(kiln_from_dlpack(queue, &others, &managed->dl_tensor),
+            "{code 10, 8 bits, 1 lanes}, but the buffer's is {code 12,");
+    managed->deleter(managed);
+
     OK(kiln_free(queue, &matrix));
     REFUSED(kiln_to_dlpack(queue, &managed, part), "was freed");
     OK(kiln_close(queue));

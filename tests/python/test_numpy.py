@@ -56,6 +56,25 @@ class Launches(unittest.TestCase):
         # 1 + 3/256 lies halfway between two bf16 values, and goes to the even one.
         self.assertEqual(echo(1 + 3 / 256, "V2").tobytes(), b"\x82\x3f")
 
+    def test_fp8(self):
+        copy = np.zeros((), "V1")
+        for name, value, bits in [
+            ("f8e4m3", 19, 0x5A),
+            ("f8e4m3", -464.0, 0xFE),
+            ("f8e4m3", 1.5 * 2.0**-9, 0x02),
+            ("f8e4m3", np.nan, 0x7F),
+            ("f8e5m2", -0.0, 0x80),
+            ("f8e5m2", 1.125, 0x3C),
+            ("f8e5m2", np.inf, 0x7C),
+        ]:
+            kinds.echo(value, copy, T=name)
+            self.assertEqual(copy.tobytes(), bytes([bits]), (name, value))
+        for name, value in [("f8e4m3", 465), ("f8e4m3", np.inf), ("f8e5m2", 61440)]:
+            with self.assertRaisesRegex(ValueError, "does not fit"):
+                kinds.echo(value, copy, T=name)
+        with self.assertRaisesRegex(TypeError, "no array tells T"):
+            kinds.echo(1, copy)
+
     def test_views(self):
         a, b = floats(9, 11), np.full((12, 13), -1, "f4")
         expected = b.copy()

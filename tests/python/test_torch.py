@@ -39,7 +39,13 @@ class Tensors(unittest.TestCase):
             self.assertTrue(torch.equal(y, 9 * x * x + 1))
 
     def test_narrow_and_complex_types(self):
-        for dtype in (torch.float16, torch.bfloat16, torch.complex64):
+        for dtype in (
+            torch.float8_e4m3fn,
+            torch.float8_e5m2,
+            torch.float16,
+            torch.bfloat16,
+            torch.complex64,
+        ):
             copy = torch.zeros((), dtype=dtype, device=DEVICE)
             kinds.echo(0.1, copy)
             self.assertEqual(copy.item(), torch.tensor(0.1, dtype=dtype).item())

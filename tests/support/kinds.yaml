@@ -44,7 +44,8 @@ kernels:
     body: y[i] = a * x[i] + y[i];
 
   echo:
-    types: {T: [bool, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128]}
+    types: {T: [bool, i8, i16, i32, i64, u8, u16, u32, u64, f8e4m3, f8e5m2, f16, bf16, f32, f64, c64,
+                c128]}
     params:
       value: T
       copy: out T[]

@@ -87,6 +87,12 @@ static PendingValue *check_subject(Checker *checker, const ArrayFunction *row,
         value = with_lineage(checker, value->wider->expr, value);
         value->lineage.narrow = value->lineage.narrow ? value->lineage.narrow : element;
     }
+    // The library has no code for fp8, and needs none: the conversion is fused into its loads.
+    if (is_fp8(element) && is_indexable(value->type) && row->yield != YIELD_FOLD) {
+        Expr *wide = compute(checker, each_element(checker, value), TYPE(F32));
+        value = with_lineage(checker, as_array(checker, wide), value);
+        value->lineage.narrow = element;
+    }
     if (row->yield == YIELD_STATISTIC && value->lineage.quotient &&
         refuse_inherited_quotient(checker, each_element(checker, value),
                                   element->size < 8 ? TYPE(F32) : TYPE(F64)))

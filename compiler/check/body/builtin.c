@@ -138,7 +138,8 @@ static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr
     bool takes_window = scale_of(checker)->has_tiles && builtin_arity(builtin) == 2;
     const Type *type = takes_window ? innermost(place->type) : place->type;
     const LocalSymbol *origin = place_origin(place);
-    bool narrow = type->size < 4 && !(class_of(type) == FLOATS && builtin->flags & KEEPS_HALVES);
+    bool is_half = type->size == 2 && class_of(type) == FLOATS;
+    bool narrow = type->size < 4 && !(is_half && builtin->flags & KEEPS_HALVES);
     if (is_indexable(type))
         complain(checker, place->span,
                  phrase(checker, "write %s(%s[i], ...)", name, excerpt(checker, place->span)),

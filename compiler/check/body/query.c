@@ -27,12 +27,13 @@ static PendingValue *query_limit(Checker *checker, const Builtin *builtin, const
     if (!is_scalar_of(type, builtin->takes))
         return reject(checker, span, NULL, "%s has no %s", type->name, builtin->names);
     if (builtin->rule == RULE_EPSILON)
-        return as_value(checker,
-                        make_real(checker, real_part(type), float_epsilon(real_part(type)), span));
+        return as_value(checker, make_real(checker, real_part(type),
+                                           float_epsilon(real_part(type)->scalar), span));
     bool least = builtin->rule == RULE_MIN_VALUE;
     if (class_of(type) == FLOATS)
-        return as_value(checker,
-                        make_real(checker, type, (least ? -1 : 1) * largest_float(type), span));
+        return as_value(
+            checker,
+            make_real(checker, type, (least ? -1 : 1) * float_format(type->scalar)->largest, span));
     Range range = range_of_type(type);
     return as_value(checker, make_integer(checker, type, least ? range.low : range.high, span));
 }

@@ -234,6 +234,7 @@ Instance *instance_of(const Function *function);
 
 // type_names.c
 const Type *find_builtin_type(Checker *checker, const char *name);
+bool is_reserved_type(Checker *checker, const char *name);       // so no struct can have the name
 int find_type_parameter(const Symbol *symbol, const char *name); // or -1
 bool is_type_name(Checker *checker, const char *name);
 bool is_partner_call(const TermSyntax *term); // real(T) and its kin

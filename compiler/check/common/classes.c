@@ -14,6 +14,10 @@ bool is_scalar_of(const Type *type, unsigned classes) {
     return type->kind == TYPE_SCALAR && class_of(type) & classes;
 }
 
+bool is_fp8(const Type *type) {
+    return type->kind == TYPE_SCALAR && scalar_is_fp8(type->scalar);
+}
+
 bool is_indexable(const Type *type) {
     return type->kind == TYPE_ARRAY || type->kind == TYPE_VIEW;
 }

@@ -1,10 +1,7 @@
 // Constants as bytes: lays arrays and structs out, and reads their parts back.
 #include "check/common/nodes.h"
 
-#include <math.h>
 #include <string.h>
-
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_QUIET = 0x200, HALF_FRACTION_BITS = 10 };
 
 bool is_constant(const Expr *expr) {
     if (expr->kind == EXPR_COMPOSE)
@@ -14,50 +11,18 @@ bool is_constant(const Expr *expr) {
     return expr->kind == EXPR_CONSTANT || expr->kind == EXPR_DATA || expr->kind == EXPR_COMPOSE;
 }
 
-static uint64_t half_bits(double real) {
-    uint64_t sign = signbit(real) ? HALF_SIGN : 0;
-    if (!isfinite(real))
-        return sign | HALF_INFINITY | (isnan(real) ? HALF_QUIET : 0);
-    int exponent = fabs(real) < 0x1p-14 ? -14 : ilogb(real);
-    // The leading digit of a normal number carries into its exponent.
-    return sign | (((uint64_t)(exponent + 14) << HALF_FRACTION_BITS) +
-                   (uint64_t)ldexp(fabs(real), HALF_FRACTION_BITS - exponent));
-}
-
-static double half_from_bits(uint64_t bits) {
-    int exponent = (int)((bits & HALF_INFINITY) >> HALF_FRACTION_BITS);
-    int fraction = (int)(bits & ((1U << HALF_FRACTION_BITS) - 1));
-    double real = exponent ? ldexp(fraction + (1 << HALF_FRACTION_BITS), exponent - 25)
-                           : ldexp(fraction, -24);
-    if ((bits & HALF_INFINITY) == HALF_INFINITY)
-        real = fraction ? NAN : INFINITY;
-    return bits & HALF_SIGN ? -real : real;
-}
-
 uint64_t bits_of(const Expr *constant) {
     const Type *type = constant->type;
-    if (type == TYPE(F16))
-        return half_bits(constant->constant.real);
-    if (type == TYPE(F32) || type == TYPE(BF16)) {
-        float single = (float)constant->constant.real;
-        uint32_t bits = 0;
-        memcpy(&bits, &single, sizeof bits);
-        return type == TYPE(BF16) ? bits >> 16 : bits;
-    }
+    if (is_scalar_of(type, FLOATS))
+        return float_bits(type->scalar, constant->constant.real);
     return constant->constant.bits & (UINT64_MAX >> (64 - 8 * type->size));
 }
 
 Expr *constant_from_bits(Checker *checker, const Type *type, uint64_t bits, Span span) {
-    if (type == TYPE(F16))
-        return make_real(checker, type, half_from_bits(bits), span);
-    if (type == TYPE(F32) || type == TYPE(BF16)) {
-        uint32_t word = (uint32_t)(type == TYPE(BF16) ? bits << 16 : bits);
-        float single = 0;
-        memcpy(&single, &word, sizeof single);
-        return make_real(checker, type, single, span);
-    }
-    Expr *constant = make_integer(checker, type == TYPE(F64) ? TYPE(U64) : type, bits, span);
-    constant->type = type;
+    if (!is_scalar_of(type, FLOATS))
+        return make_integer(checker, type, bits, span);
+    Expr *constant = new_expr(checker, EXPR_CONSTANT, type, span);
+    constant->constant.real = float_from_bits(type->scalar, bits);
     return constant;
 }
 

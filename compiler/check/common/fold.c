@@ -3,37 +3,6 @@
 
 #include <math.h>
 
-typedef struct FloatFormat {
-    int digits, least_exponent, most_exponent; // as <float.h> counts them
-} FloatFormat;
-
-static FloatFormat format_of(const Type *type) {
-    static const FloatFormat formats[] = {
-        {11, -13, 16}, {8, -125, 128}, {24, -125, 128}, {53, -1021, 1024}};
-    return formats[type->scalar - SCALAR_F16];
-}
-
-double float_epsilon(const Type *type) {
-    return ldexp(1, 1 - format_of(type).digits);
-}
-
-double largest_float(const Type *type) {
-    return ldexp(2 - float_epsilon(type), format_of(type).most_exponent - 1);
-}
-
-// A long double holds every integer and every f64, so this rounds only once.
-double round_to(const Type *type, long double value) {
-    if (!isfinite(value))
-        return (double)value;
-    FloatFormat format = format_of(type);
-    int exponent = 0;
-    frexpl(value, &exponent);
-    int step =
-        (exponent > format.least_exponent ? exponent : format.least_exponent) - format.digits;
-    long double rounded = ldexpl(rintl(ldexpl(value, -step)), step);
-    return (double)(fabsl(rounded) > largest_float(type) ? rounded * INFINITY : rounded);
-}
-
 Wide integer_of(const Expr *constant) {
     uint64_t bits = constant->constant.bits;
     return class_of(constant->type) == SIGNED ? (Wide)(int64_t)bits : (Wide)bits;

@@ -18,7 +18,7 @@ static void declare(Checker *checker, Module *module, Snippet name, Symbol field
     }
     if (fields.kind != SYMBOL_KERNEL)
         check_name(checker, name.chars, name.span);
-    if (fields.kind == SYMBOL_STRUCT && find_builtin_type(checker, name.chars))
+    if (fields.kind == SYMBOL_STRUCT && is_reserved_type(checker, name.chars))
         complain(checker, name.span, "choose another name", "`%s` is already a type", name.chars);
     fields.name = name.chars;
     fields.span = name.span;

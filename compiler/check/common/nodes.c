@@ -49,7 +49,7 @@ Expr *make_integer(Checker *checker, const Type *type, Wide value, Span span) {
 
 Expr *make_real(Checker *checker, const Type *type, long double value, Span span) {
     Expr *expr = new_expr(checker, EXPR_CONSTANT, type, span);
-    expr->constant.real = round_to(type, value);
+    expr->constant.real = float_round(type->scalar, value);
     return expr;
 }
 

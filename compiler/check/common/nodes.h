@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/common/checker.h"
+#include "lang/floats.h"
 #include "lang/visit.h"
 
 #define TYPE(id) type_scalar(SCALAR_##id)
@@ -23,15 +24,13 @@ bool type_holds(const Type *target, const Type *source);
 // C's usual arithmetic conversions.
 const Type *common_type(const Type *first, const Type *second);
 // Through a view's axes and nested arrays.
+bool is_fp8(const Type *type);
 int rank_of(const Type *type);
 const Type *innermost(const Type *type);
 const Type *builtin_result(const Builtin *builtin, const Type *operand);
 
 // fold.c: each gives NULL where it cannot tell the result.
 Wide integer_of(const Expr *constant);
-double round_to(const Type *type, long double value);
-double largest_float(const Type *type);
-double float_epsilon(const Type *type);
 Expr *fold_convert(Checker *checker, const Expr *operand, const Type *type);
 Expr *fold_unary(Checker *checker, UnaryOperator op, const Expr *operand);
 Expr *fold_binary(Checker *checker, BinaryOperator op, const Expr *left, const Expr *right);

@@ -21,6 +21,8 @@ static const struct {
     {"half", SCALAR_F16},
     {"__half", SCALAR_F16},
     {"__nv_bfloat16", SCALAR_BF16},
+    {"__nv_fp8_e4m3", SCALAR_F8E4M3},
+    {"__nv_fp8_e5m2", SCALAR_F8E5M2},
     {"float", SCALAR_F32},
     {"double", SCALAR_F64},
     {"size_t", SCALAR_U64},
@@ -71,6 +73,12 @@ const Type *find_builtin_type(Checker *checker, const char *name) {
     if (!type && names_equal(name, "void"))
         type = type_void();
     return type ? type : find_vector(checker, name);
+}
+
+// Specs that are older than the fp8 types may have used their names.
+bool is_reserved_type(Checker *checker, const char *name) {
+    const Type *type = find_builtin_type(checker, name);
+    return type && !is_fp8(lane_of(type));
 }
 
 int find_type_parameter(const Symbol *symbol, const char *name) {

@@ -6,7 +6,7 @@
 static void check_type_parameters(Checker *checker, const Symbol *symbol) {
     for (int i = 0; i < symbol->routine->types.count; i++) {
         const Snippet *name = &symbol->routine->types.items[i].name;
-        if (find_builtin_type(checker, name->chars))
+        if (is_reserved_type(checker, name->chars))
             complain(checker, name->span, "list a name of your own, such as T",
                      "`%s` is already a type", name->chars);
         else if (check_name(checker, name->chars, name->span) &&

@@ -24,7 +24,8 @@ static Expr *compute_literal(Checker *checker, const PendingValue *value, const 
     }
     Expr *constant =
         make_real(checker, type, type == TYPE(F32) ? value->single : value->real, value->span);
-    if (isinf(constant->constant.real) && !isinf(value->real))
+    if (type == TYPE(F32) ? isinf(value->single) && !isinf(value->real)
+                          : float_overflows(type->scalar, value->real))
         return refuse_literal(checker, value, type);
     if (constant->constant.real == 0 && value->real != 0 && !checker->current->dead)
         complain(checker, value->span, "use a larger number, or a wider type",

@@ -61,7 +61,7 @@ static bool stays_narrow(const Builtin *builtin, PendingValue *const *operands, 
         const PendingValue *operand = operands[i];
         if (operand->open &&
             (operand->kind != VALUE_LITERAL ||
-             (round_to(type, operand->real) != operand->real && !isnan(operand->real))))
+             (float_round(type->scalar, operand->real) != operand->real && !isnan(operand->real))))
             return false;
     }
     return builtin->keeps & class_of(type);

@@ -15,7 +15,7 @@ static bool constant_fits(const Expr *constant, const Type *target) {
         return false;
     double real = constant->constant.real;
     if (class_of(target) & INEXACT)
-        return isinf(real) || !isinf(round_to(real_part(target), real));
+        return !float_overflows(real_part(target)->scalar, real);
     Range range = range_of_type(target);
     return real == trunc(real) && real >= (long double)range.low && real <= (long double)range.high;
 }

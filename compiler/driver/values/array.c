@@ -1,6 +1,8 @@
 // Sizes of arrays, and the bits of their scalars. Both of Kiln's hosts are little-endian.
 #include "driver/values/array.h"
 
+#include "lang/floats.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -33,60 +35,15 @@ uint64_t load_integer(Scalar scalar, const unsigned char *bytes) {
     return (bits ^ sign) - sign;
 }
 
-// f16 and bf16 differ only in how they split the 15 bits after the sign.
-typedef struct HalfFormat {
-    int fraction_bits, bias;
-} HalfFormat;
-
-static HalfFormat half_format(Scalar scalar) {
-    return scalar == SCALAR_F16 ? (HalfFormat){10, 15} : (HalfFormat){7, 127};
-}
-
-static double decode_half(HalfFormat format, uint16_t bits) {
-    int one = 1 << format.fraction_bits;
-    int fraction = bits & (one - 1), exponent = (bits & 0x7FFF) >> format.fraction_bits;
-    double magnitude = 0;
-    if (exponent == 2 * format.bias + 1)
-        magnitude = fraction ? NAN : INFINITY;
-    else if (exponent == 0)
-        magnitude = ldexp(fraction, 1 - format.bias - format.fraction_bits);
-    else
-        magnitude = ldexp(one + fraction, exponent - format.bias - format.fraction_bits);
-    return bits & 0x8000 ? -magnitude : magnitude;
-}
-
-static uint16_t encode_half(HalfFormat format, double value) {
-    int sign = signbit(value) ? 0x8000 : 0;
-    int infinity = (2 * format.bias + 1) << format.fraction_bits;
-    if (isnan(value))
-        return (uint16_t)(infinity | 1 << (format.fraction_bits - 1));
-    int exponent = ilogb(fmax(fabs(value), ldexp(1, 1 - format.bias)));
-    if (exponent > format.bias)
-        return (uint16_t)(sign | infinity);
-    // The leading one, and any carry from rounding, add themselves to the exponent's field.
-    int significand = (int)rint(ldexp(fabs(value), format.fraction_bits - exponent));
-    return (uint16_t)(sign |
-                      (((exponent + format.bias - 1) << format.fraction_bits) + significand));
-}
-
 double load_float(Scalar scalar, const unsigned char *bytes) {
-    union {
-        uint16_t half;
-        float single;
-        double full;
-    } value = {0};
-    memcpy(&value, bytes, (size_t)scalar_info[scalar].size);
-    if (scalar == SCALAR_F64)
-        return value.full;
-    return scalar == SCALAR_F32 ? value.single : decode_half(half_format(scalar), value.half);
+    return float_from_bits(scalar, load_integer(scalar, bytes));
 }
 
-void store_float(Scalar scalar, const char *digits, unsigned char *bytes) {
-    if (scalar == SCALAR_F64)
-        memcpy(bytes, &(double){strtod(digits, NULL)}, sizeof(double));
-    else if (scalar == SCALAR_F32)
-        memcpy(bytes, &(float){strtof(digits, NULL)}, sizeof(float));
-    else
-        memcpy(bytes, &(uint16_t){encode_half(half_format(scalar), strtod(digits, NULL))},
-               sizeof(uint16_t));
+bool store_float(Scalar scalar, const char *digits, unsigned char *bytes) {
+    double value = scalar == SCALAR_F32 ? strtof(digits, NULL) : strtod(digits, NULL);
+    bool fits = isinf(value) ? float_format(scalar)->has_infinity && strstr(digits, "Infinity")
+                             : !float_overflows(scalar, value);
+    uint64_t bits = float_bits(scalar, fits && isinf(value) ? value : float_round(scalar, value));
+    memcpy(bytes, &bits, (size_t)scalar_info[scalar].size);
+    return fits;
 }

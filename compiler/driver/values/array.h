@@ -23,8 +23,8 @@ const char *array_describe(Arena *arena, const Array *array);
 // These read a scalar from memory of any alignment. An integer is extended by its sign.
 uint64_t load_integer(Scalar scalar, const unsigned char *bytes);
 double load_float(Scalar scalar, const unsigned char *bytes);
-// Rounds the number that `digits` spell to the nearest of its type.
-void store_float(Scalar scalar, const char *digits, unsigned char *bytes);
+// Rounds the number that `digits` spell to the nearest of its type. False if it is too large.
+bool store_float(Scalar scalar, const char *digits, unsigned char *bytes);
 
 // Fills in the shape and data of an array whose element and rank are set. Returns NULL, or what
 // is wrong, starting with the part of `name` that it is wrong in.

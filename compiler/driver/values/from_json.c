@@ -75,8 +75,7 @@ static bool convert_float(Converter *converter, const DataLiteral *json, Scalar 
                           unsigned char *bytes) {
     if (json->kind != LITERAL_INTEGER && json->kind != LITERAL_FLOAT)
         return fail_expecting(converter, "a number", json);
-    store_float(scalar, json->text.data, bytes);
-    if (isinf(load_float(scalar, bytes)) && !strstr(json->text.data, "Infinity"))
+    if (!store_float(scalar, json->text.data, bytes))
         return fail(converter, "is %s, which does not fit %s", json->text.data,
                     scalar_info[scalar].name);
     return true;

@@ -118,12 +118,18 @@ static const char *type_code(const DataLiteral *dtype) {
     return *code && strchr("<>|=", *code) ? code + 1 : code;
 }
 
+// Either fp8 may be raw bytes, but ml_dtypes writes its float8_e5m2 as a float of one byte.
+static bool is_dtype_of(const DataLiteral *dtype, Scalar scalar) {
+    return strcmp(type_code(dtype), scalar_info[scalar].numpy_code) == 0 ||
+           (scalar == SCALAR_F8E5M2 && strcmp(type_code(dtype), "f1") == 0);
+}
+
 static const char *describe_dtype(NpyReader *reader, const DataLiteral *dtype) {
     if (dtype->kind != LITERAL_STRING)
         return "structs";
     for (int i = 0; i < SCALAR_COUNT; i++)
-        if (strcmp(scalar_info[i].numpy_code, type_code(dtype)) == 0)
-            return scalar_info[i].name;
+        if (is_dtype_of(dtype, (Scalar)i))
+            return i == SCALAR_F8E4M3 ? "fp8" : scalar_info[i].name;
     Text text = {.arena = reader->arena};
     text_add(&text, "NumPy's ");
     text_add_json_string(&text, dtype->text.data);
@@ -156,7 +162,7 @@ static bool ends_as_type(const NpyShape *shape, int axis, const Type *type) {
 static bool match_scalars(NpyReader *reader, const DataLiteral *dtype, const Type *type, int64_t to,
                           int64_t count) {
     if (type->kind != TYPE_SCALAR || dtype->kind != LITERAL_STRING ||
-        strcmp(type_code(dtype), scalar_info[type->scalar].numpy_code) != 0)
+        !is_dtype_of(dtype, type->scalar))
         return fail_type(reader, dtype, type);
     int part_size = (int)(type_is_complex(type) ? type->element : type)->size;
     Move move = {.from = reader->item_size,

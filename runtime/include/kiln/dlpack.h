@@ -16,13 +16,14 @@
 #include <dlpack/dlpack.h>
 #include <stdlib.h>
 
-/* Each element with its DLDataTypeCode. kDLBool, 6, came with DLPack 0.8. */
+/* Each element with its DLDataTypeCode. kDLBool, 6, came with DLPack 0.8; kDLFloat8_e4m3fn, 10,
+ * and kDLFloat8_e5m2, 12, with 1.1. */
 /* clang-format off */
 #define KILN_DLPACK_TYPES_(X)                                                                      \
     X(bool, 6) X(int8_t, kDLInt) X(int16_t, kDLInt) X(int32_t, kDLInt) X(int64_t, kDLInt)          \
     X(uint8_t, kDLUInt) X(uint16_t, kDLUInt) X(uint32_t, kDLUInt) X(uint64_t, kDLUInt)             \
     X(kiln_f16, kDLFloat) X(float, kDLFloat) X(double, kDLFloat) X(kiln_bf16, kDLBfloat)           \
-    X(kiln_c64, kDLComplex) X(kiln_c128, kDLComplex)
+    X(kiln_c64, kDLComplex) X(kiln_c128, kDLComplex) X(kiln_f8e4m3, 10) X(kiln_f8e5m2, 12)
 /* clang-format on */
 
 static inline DLDevice kiln_dlpack_device(const kiln_queue *queue) {

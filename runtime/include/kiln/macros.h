@@ -7,9 +7,11 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): many arguments are types. */
 
-/* What stubs take for an integer, a bool, an f16 and a bf16. */
+/* What stubs take for an integer, a bool and a narrow float. */
 typedef kiln_rt_integer kiln_integer;
 typedef bool kiln_flag;
+typedef kiln_f8e4m3 kiln_f8e4m3_number;
+typedef kiln_f8e5m2 kiln_f8e5m2_number;
 typedef kiln_f16 kiln_f16_number;
 typedef kiln_bf16 kiln_bf16_number;
 
@@ -44,7 +46,7 @@ typedef kiln_bf16 kiln_bf16_number;
 #define KILN_HOLDS_INTEGER_(T) (KILN_KIND_((T *)0) != 0 && KILN_KIND_((T *)0) <= 8)
 #define KILN_HOLDS_REAL_(T)                                                                        \
     (KILN_SAME_(T, float) || KILN_SAME_(T, double) || KILN_SAME_(T, kiln_f16) ||                   \
-     KILN_SAME_(T, kiln_bf16))
+     KILN_SAME_(T, kiln_bf16) || KILN_SAME_(T, kiln_f8e4m3) || KILN_SAME_(T, kiln_f8e5m2))
 
 /* ---- Arguments. After a failed assertion each still has the type that the call needs, so that
  * one mistake is one error. */
@@ -70,6 +72,8 @@ static inline kiln_integer kiln_integer_from(uint64_t bits, bool is_signed) {
     KILN_IF_(KILN_SAME_(T, __typeof__(v)), v,                                                      \
              _Generic((T *)0, bool *: (bool)(KILN_WHOLE_(v) != 0),                                 \
                       float *: (float)KILN_NUMBER_(v), double *: (double)KILN_NUMBER_(v),          \
+                      kiln_f8e4m3 *: kiln_f8e4m3_from_double((double)KILN_NUMBER_(v)),             \
+                      kiln_f8e5m2 *: kiln_f8e5m2_from_double((double)KILN_NUMBER_(v)),             \
                       kiln_f16 *: kiln_f16_from_double((double)KILN_NUMBER_(v)),                   \
                       kiln_bf16 *: kiln_bf16_from_double((double)KILN_NUMBER_(v)),                 \
                       default: (T){0})))

@@ -115,7 +115,7 @@ template <class Buffer, class Pointer> static inline const void *adopted(Pointer
 /* Inlined even without optimisation, so that no weak symbol is left in the caller's object. */
 #define KILN_IMPLICIT_ __attribute__((always_inline))
 
-/* What stubs take for an integer, a bool, an f16 and a bf16. Each starts with the value that the
+/* What stubs take for an integer, a bool and a narrow float. Each starts with the value that the
  * object expects. */
 struct kiln_integer {
     kiln_rt_integer value;
@@ -132,21 +132,30 @@ struct kiln_flag {
     }
 };
 
-struct kiln_f16_number {
-    kiln_f16 value;
-    KILN_IMPLICIT_ kiln_f16_number(kiln_f16 half) : value(half) {
-    }
-    KILN_IMPLICIT_ kiln_f16_number(double number) : value(kiln_f16_from_double(number)) {
-    }
+namespace kiln_detail {
+template <class Type> struct carrier {
+    using type = Type;
 };
+} // namespace kiln_detail
 
-struct kiln_bf16_number {
-    kiln_bf16 value;
-    KILN_IMPLICIT_ kiln_bf16_number(kiln_bf16 half) : value(half) {
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type. */
+#define KILN_NUMBER_TYPE_(Type)                                                                    \
+    struct Type##_number {                                                                         \
+        Type value;                                                                                \
+        KILN_IMPLICIT_ Type##_number(Type narrow) : value(narrow) {                                \
+        }                                                                                          \
+        KILN_IMPLICIT_ Type##_number(double number) : value(Type##_from_double(number)) {          \
+        }                                                                                          \
+    };                                                                                             \
+    template <> struct kiln_detail::carrier<Type> {                                                \
+        using type = Type##_number;                                                                \
     }
-    KILN_IMPLICIT_ kiln_bf16_number(double number) : value(kiln_bf16_from_double(number)) {
-    }
-};
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+KILN_NUMBER_TYPE_(kiln_f8e4m3);
+KILN_NUMBER_TYPE_(kiln_f8e5m2);
+KILN_NUMBER_TYPE_(kiln_f16);
+KILN_NUMBER_TYPE_(kiln_bf16);
 
 /* A scalar whose type chooses among the instances of a generic kernel. */
 template <class Type> struct kiln_exactly {
@@ -236,19 +245,18 @@ template <class Buffer, class Value = kiln_detail::element<Buffer>>
 static inline kiln_status kiln_fill(kiln_queue *queue, const Buffer &buffer, Value value) {
     namespace k = kiln_detail;
     using Type = k::element<Buffer>;
-    constexpr bool is_half = std::is_same_v<Type, kiln_f16> || std::is_same_v<Type, kiln_bf16>;
-    static_assert(std::is_same_v<Type, Value> ||
-                      (std::is_integral_v<Type> && k::is_integer<Value>) ||
-                      ((std::is_floating_point_v<Type> || is_half) && std::is_arithmetic_v<Value>),
-                  "`value` must suit the element type");
+    using Carrier = typename k::carrier<Type>::type;
+    constexpr bool is_narrow = !std::is_same_v<Type, Carrier>;
+    static_assert(
+        std::is_same_v<Type, Value> || (std::is_integral_v<Type> && k::is_integer<Value>) ||
+            ((std::is_floating_point_v<Type> || is_narrow) && std::is_arithmetic_v<Value>),
+        "`value` must suit the element type");
     if constexpr (k::is_counting<Type>) {
         const kiln_integer integer = value;
         return kiln_untyped_fill_integer(queue, k::raw_value(buffer), k::rank<Buffer>,
                                          k::size<Buffer>, std::is_signed_v<Type>, &integer.value);
     } else {
-        using Half =
-            std::conditional_t<std::is_same_v<Type, kiln_f16>, kiln_f16_number, kiln_bf16_number>;
-        const auto element = static_cast<std::conditional_t<is_half, Half, Type>>(value);
+        const auto element = static_cast<Carrier>(value);
         return kiln_untyped_fill(queue, k::raw_value(buffer), k::rank<Buffer>, k::size<Buffer>,
                                  &element);
     }

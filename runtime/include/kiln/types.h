@@ -30,6 +30,14 @@
     KILN_STATIC_ASSERT(offsetof(type, field) == (offset),                                          \
                        #type "." #field " is not where its kernels expect it")
 
+typedef struct kiln_f8e4m3 {
+    uint8_t bits;
+} kiln_f8e4m3;
+
+typedef struct kiln_f8e5m2 {
+    uint8_t bits;
+} kiln_f8e5m2;
+
 typedef struct kiln_f16 {
     uint16_t bits;
 } kiln_f16;
@@ -46,8 +54,15 @@ typedef struct kiln_c128 {
     double re, im;
 } kiln_c128;
 
-/* Narrowing rounds once, to the nearest value and on a tie to the even one. */
+/* Narrowing rounds once, to the nearest value and on a tie to the even one. To 8 bits it
+ * saturates, even an infinity. */
 #pragma GCC visibility push(default)
+KILN_EXTERN kiln_f8e4m3 kiln_f8e4m3_from_float(float value);
+KILN_EXTERN kiln_f8e4m3 kiln_f8e4m3_from_double(double value);
+KILN_EXTERN float kiln_f8e4m3_to_float(kiln_f8e4m3 value);
+KILN_EXTERN kiln_f8e5m2 kiln_f8e5m2_from_float(float value);
+KILN_EXTERN kiln_f8e5m2 kiln_f8e5m2_from_double(double value);
+KILN_EXTERN float kiln_f8e5m2_to_float(kiln_f8e5m2 value);
 KILN_EXTERN kiln_f16 kiln_f16_from_float(float value);
 KILN_EXTERN kiln_f16 kiln_f16_from_double(double value);
 KILN_EXTERN float kiln_f16_to_float(kiln_f16 value);
@@ -110,6 +125,8 @@ KILN_TYPES_16(kiln_u8, uint8_t);
 KILN_TYPES_8(kiln_u16, uint16_t);
 KILN_TYPES_4(kiln_u32, uint32_t);
 KILN_TYPES_2(kiln_u64, uint64_t);
+KILN_TYPES_16(kiln_f8e4m3, kiln_f8e4m3);
+KILN_TYPES_16(kiln_f8e5m2, kiln_f8e5m2);
 KILN_TYPES_8(kiln_f16, kiln_f16);
 KILN_TYPES_8(kiln_bf16, kiln_bf16);
 KILN_TYPES_4(kiln_f32, float);

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .interface import Element
+from .interface import RAW_FLOATS, Element, raw_dtype
 from .values import refuse_masked
 
 
@@ -44,21 +44,22 @@ class Traits:
         if self.dtype is None:
             return None
         if self.dtype == element.item:
-            return element.inner
+            label = (self.dtype.metadata or {}).get("kiln", element.item_name)
+            return element.inner if label == element.item_name else None
         # PyTorch has no structs, so there they are rows of bytes.
         is_bytes = element.item.names and self.framework != "numpy" and self.dtype == np.uint8
         return (element.size,) if is_bytes else None
 
 
 def numpy_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """NumPy has no bfloat16 of its own; that of ml_dtypes counts as two raw bytes."""
-    return np.dtype("V2") if dtype.name == "bfloat16" else dtype
+    """The floats of ml_dtypes count as raw bytes."""
+    return raw_dtype(RAW_FLOATS[dtype.name]) if dtype.name in RAW_FLOATS else dtype
 
 
 def torch_traits(tensor: Any) -> Traits:
     name = str(tensor.dtype).removeprefix("torch.")
     try:
-        dtype = np.dtype("V2" if name == "bfloat16" else name)
+        dtype = raw_dtype(RAW_FLOATS[name]) if name in RAW_FLOATS else np.dtype(name)
     except TypeError:
         dtype = None
     return Traits("torch", str(tensor.device), dtype, name)

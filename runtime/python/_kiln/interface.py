@@ -8,6 +8,14 @@ from typing import Any
 
 import numpy as np
 
+# The floats that NumPy lacks: what PyTorch and ml_dtypes call each, and its own name.
+RAW_FLOATS = {"bfloat16": "bf16", "float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2"}
+
+
+def raw_dtype(name: str) -> np.dtype[Any]:
+    """One of those as raw bytes. Only a label tells the two of one byte apart."""
+    return np.dtype("V2") if name == "bf16" else np.dtype("V1", metadata={"kiln": name})
+
 
 @dataclass(frozen=True, eq=False)
 class Function:
@@ -86,6 +94,8 @@ class Interface:
             inner.append(item["length"])
             item = item["element"]
         dtype = self.structs[item["name"]] if item["kind"] == "struct" else item.get("numpy", "i4")
+        if item["kind"] == "scalar" and item["name"] in RAW_FLOATS.values():
+            dtype = raw_dtype(item["name"])
         name, kind, size = described["name"], described["kind"], described["size"]
         return Element(name, kind, size, item["name"], np.dtype(dtype), tuple(inner))
 

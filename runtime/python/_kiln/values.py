@@ -12,10 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from .interface import Element, Function, Interface
+from .interface import RAW_FLOATS, Element, Function, Interface
 
-BF16 = np.dtype("V2")
-BF16_LIMIT = 2.0**128
+# The bits of the fraction, the exponent's bias, and the greatest finite value.
+RAW_FORMATS = {
+    "bf16": (7, 127, 255 * 2.0**120),
+    "f8e4m3": (3, 7, 448.0),
+    "f8e5m2": (2, 15, 57344.0),
+}
 
 
 def refuse(subject: str, expected: str, value: object) -> TypeError:
@@ -45,15 +49,28 @@ def as_integer(subject: str, value: Any) -> int:
         raise refuse(subject, "an integer", value) from None
 
 
-def bf16_bytes(subject: str, value: float) -> bytes:
+def raw_float_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
     """Rounds once, to nearest with ties to even."""
-    rounded = value
-    if math.isfinite(value):
-        step = 2.0 ** (max(math.frexp(value)[1], -125) - 8)
-        rounded = math.copysign(float(round(value / step)) * step, value)
-        if abs(rounded) >= BF16_LIMIT:
+    name = (dtype.metadata or {}).get("kiln", "bf16")
+    if isinstance(value, np.void) and value.dtype == dtype:
+        return value.tobytes()
+    is_ml_dtypes = isinstance(value, np.generic) and value.dtype.name in RAW_FLOATS
+    if not isinstance(value, Real) and not is_ml_dtypes:
+        raise refuse(subject, "a real number", value)
+    fraction_bits, bias, largest = RAW_FORMATS[name]
+    number, sign = float(value), 1 << 8 * dtype.itemsize - 1
+    if math.isnan(number):
+        return (0x7FC0 if name == "bf16" else 0x7F).to_bytes(dtype.itemsize, "little")
+    if math.isinf(number) and name != "f8e4m3":
+        bits = 2 * bias + 1 << fraction_bits
+    else:
+        size = min(abs(number), 2 * largest)
+        exponent = math.frexp(max(size, 2.0 ** (1 - bias)))[1] - 1
+        digits = round(math.ldexp(size, fraction_bits - exponent))
+        if math.ldexp(digits, exponent - fraction_bits) > largest:
             raise does_not_fit(subject, value)
-    return struct.pack("<f", rounded)[2:]
+        bits = (exponent + bias - 1 << fraction_bits) + digits
+    return (bits | sign * (math.copysign(1, number) < 0)).to_bytes(dtype.itemsize, "little")
 
 
 def scalar_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
@@ -67,12 +84,10 @@ def scalar_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
             return integer.to_bytes(dtype.itemsize, "little", signed=dtype.kind == "i")
         except OverflowError:
             raise does_not_fit(subject, value) from None
-    if dtype == BF16 and isinstance(value, np.void) and value.dtype == BF16:
-        return value.tobytes()
+    if dtype.kind == "V":
+        return raw_float_bytes(subject, dtype, value)
     if not isinstance(value, Complex if dtype.kind == "c" else Real):
         raise refuse(subject, "a number" if dtype.kind == "c" else "a real number", value)
-    if dtype == BF16:
-        return bf16_bytes(subject, float(value.real))
     try:
         with np.errstate(over="raise"):
             return np.array(value).astype(dtype).tobytes()
