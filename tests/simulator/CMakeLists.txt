@@ -1,11 +1,21 @@
 # A simulated GPU, as a libcuda.so.1. It is built for speed whatever the rest is built for.
-add_library(simulator SHARED driver.c integer.c memory.c parse.c print.c real.c run.c)
+add_library(simulator SHARED barrier.c bulk.c copy.c driver.c integer.c matrix.c mbarrier.c memory.c
+                             parse.c print.c real.c run.c schedule.c shared.c tensor_map.c warp.c
+                             wgmma.c)
 set_target_properties(simulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1 C_VISIBILITY_PRESET hidden)
 target_include_directories(simulator PRIVATE "${PROJECT_SOURCE_DIR}/runtime"
                                              "${PROJECT_SOURCE_DIR}/runtime/include")
 target_compile_options(simulator PRIVATE -O2 -frounding-math -fno-sanitize=all)
 target_link_options(simulator PRIVATE -fno-sanitize=all)
 target_link_libraries(simulator PRIVATE m pthread)
+
+# The toolkit that `simulate` builds with, whose cubins carry their PTX.
+if(KILN_PTXAS)
+  configure_file(ptxas.in toolkit/bin/ptxas @ONLY)
+  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/toolkit/nvvm/libdevice")
+  file(CREATE_LINK "${libdevice}" "${CMAKE_CURRENT_BINARY_DIR}/toolkit/nvvm/libdevice/libdevice.10.bc"
+       SYMBOLIC)
+endif()
 
 # simulated_test(NAME SCRIPT ARGUMENT...) runs a Python test of the CUDA device on it.
 function(simulated_test name script)

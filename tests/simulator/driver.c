@@ -1,12 +1,15 @@
-// The driver's API, for one sm_90 that does each call's work at once. It refuses cubins, so libkiln
-// gives it the PTX.
+// The driver's API, for one small sm_90 that does each call's work at once.
 #include "cuda/driver.h"
 #include "ptx.h"
 
+#include <elf.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { INVALID_VALUE = 1, NO_BINARY = 209, NOT_FOUND = 500, SHARED_LIMIT = 232448 };
+// So few that a persistent block gets several tiles of a small problem.
+enum { MULTIPROCESSORS = 3 };
 #define MEMORY_SIZE ((size_t)1 << 34)
 
 // NOLINTBEGIN(misc-use-internal-linkage): libkiln and the tests look these up by name
@@ -23,6 +26,11 @@ CudaStream simulated_stream;
 
 static pthread_mutex_t launch_lock = PTHREAD_MUTEX_INITIALIZER;
 static char object; // stands for the context, and for each stream, event and pool
+static _Thread_local int contexts_pushed;
+
+bool has_context(void) {
+    return contexts_pushed > 0;
+}
 
 #define HANDLE ((void *)&object)
 #define ON_HOST(address) ((void *)(uintptr_t)(address))
@@ -45,9 +53,9 @@ DOES(cuDeviceGetName, (char *name, int size, int device), strncpy(name, "simulat
 DOES(cuDeviceTotalMem_v2, (size_t *size, int device), *size = MEMORY_SIZE)
 DOES(cuDevicePrimaryCtxRetain, (CudaContext *context, int device), *context = HANDLE)
 DOES(cuDevicePrimaryCtxRelease_v2, (int device), )
-DOES(cuCtxGetCurrent, (CudaContext *context), *context = HANDLE)
-DOES(cuCtxPushCurrent_v2, (CudaContext context), )
-DOES(cuCtxPopCurrent_v2, (CudaContext *context), )
+DOES(cuCtxGetCurrent, (CudaContext *context), *context = has_context() ? HANDLE : NULL)
+DOES(cuCtxPushCurrent_v2, (CudaContext context), contexts_pushed++)
+DOES(cuCtxPopCurrent_v2, (CudaContext *context), contexts_pushed--)
 DOES(cuCtxGetDevice, (int *device), *device = 0)
 DOES(cuCtxGetId, (CudaContext context, unsigned long long *id), *id = 1)
 DOES(cuCtxSynchronize, (void), )
@@ -80,15 +88,29 @@ DOES(cuMemsetD32Async, (CudaAddress to, unsigned word, size_t count, CudaStream 
 DOES(cuLibraryUnload, (CudaLibrary library), module_free((Module *)library))
 DOES(cuKernelGetFunction, (CudaFunction *function, CudaKernel kernel), *function = (CudaFunction)kernel)
 DOES(cuKernelSetAttribute, (unsigned attribute, int value, CudaKernel kernel, int device), )
-DOES(cuFuncSetAttribute, (CudaFunction function, unsigned attribute, int value),
-     ((Symbol *)function)->function->shared_allowed = value)
 // clang-format on
 
+CudaResult cuFuncSetAttribute(CudaFunction function, unsigned attribute, int value) {
+    if (attribute != FUNCTION_MAX_SHARED)
+        return 0;
+    if (value > SHARED_LIMIT)
+        return INVALID_VALUE;
+    ((Symbol *)function)->function->shared_allowed = value;
+    return 0;
+}
+
 CudaResult cuDeviceGetAttribute(int *value, unsigned attribute, int device) {
-    *value = attribute == DEVICE_MAJOR          ? 9
-             : attribute == DEVICE_MINOR        ? 0
-             : attribute == DEVICE_SHARED_LIMIT ? SHARED_LIMIT
-                                                : 1;
+    enum { SHARED_IN_ALL = 81, REGISTERS_IN_ALL = 82 }; // of one multiprocessor
+    switch (attribute) {
+    case DEVICE_MAJOR: *value = 9; break;
+    case DEVICE_MINOR: *value = 0; break;
+    case DEVICE_MULTIPROCESSORS: *value = MULTIPROCESSORS; break;
+    case DEVICE_RESIDENT_THREADS: *value = 2048; break;
+    case DEVICE_SHARED_LIMIT: *value = SHARED_LIMIT; break;
+    case SHARED_IN_ALL: *value = SHARED_LIMIT + 1024; break;
+    case REGISTERS_IN_ALL: *value = 1 << 16; break;
+    default: *value = 1;
+    }
     return 0;
 }
 
@@ -133,12 +155,26 @@ CudaResult cuMemcpy2DAsync_v2(const CudaCopy2D *copy, CudaStream stream) {
     return 0;
 }
 
+// The PTX that ptxas.in has put after a cubin. Without that, libkiln goes on to its next image.
+static const char *source_of(const char *cubin) {
+    char size[EI_NIDENT - EI_PAD + 1] = "";
+    memcpy(size, cubin + EI_PAD, sizeof size - 1);
+    return *size ? cubin + strtoul(size, NULL, 16) : NULL;
+}
+
 CudaResult cuLibraryLoadData(CudaLibrary *library, const void *image, unsigned *jit_options,
                              void **jit_values, unsigned jit_count, unsigned *options,
                              void **values, unsigned count) {
-    if (*(const char *)image == '\177')
+    bool is_cubin = strncmp(image, ELFMAG, SELFMAG) == 0;
+    const char *text = is_cubin ? source_of(image) : image;
+    if (!text)
         return NO_BINARY;
-    *library = (CudaLibrary)module_parse(image);
+    Module *module = module_parse(text);
+    if (module->capability > 90 || (is_cubin && module->capability < 90)) {
+        module_free(module);
+        return NO_BINARY;
+    }
+    *library = (CudaLibrary)module;
     return 0;
 }
 
@@ -174,7 +210,7 @@ CudaResult cuLaunchKernel(CudaFunction function, unsigned grid_x, unsigned grid_
                          {grid_x, grid_y, grid_z},
                          {block_x, block_y, block_z},
                          shared,
-                         arguments[0]});
+                         arguments});
     pthread_mutex_unlock(&launch_lock);
     return 0;
 }

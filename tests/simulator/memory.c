@@ -23,6 +23,13 @@ void fail(const char *format, ...) {
     abort();
 }
 
+void *host_allocate(size_t size) {
+    void *start = calloc(1, size ? size : 1);
+    if (!start)
+        fail("the host is out of memory");
+    return start;
+}
+
 void *memory_allocate(size_t size) {
     void *start;
     if (posix_memalign(&start, ALIGNMENT, size + ALIGNMENT))

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_OPERANDS = 24, DEFAULT_SHARED = 48 << 10 };
+enum { MAX_OPERANDS = 144, DEFAULT_SHARED = 48 << 10 };
 
 typedef struct Piece {
     struct Piece *next;
@@ -20,12 +20,12 @@ typedef struct Parser {
     size_t length;
     int line, capacity, registers, frame;
     Function *function;
+    int depth;
+    Symbol *declared; // the latest, of those in open scopes
 } Parser;
 
 static void *own(Module *module, size_t size) {
-    Piece *piece = calloc(1, sizeof *piece + size);
-    if (!piece)
-        fail("the host is out of memory");
+    Piece *piece = host_allocate(sizeof *piece + size);
     piece->next = module->pieces;
     module->pieces = piece;
     return piece->bytes;
@@ -42,20 +42,61 @@ void module_free(Module *module) {
     free(module);
 }
 
-Symbol *module_symbol(Module *module, const char *name, size_t length) {
+// ---- Symbols. One that a scope declares hides any other of its name until the scope ends.
+
+static Symbol **bucket_of(Module *module, const char *name, size_t length) {
     uint32_t hash = 0;
     for (size_t i = 0; i < length; i++)
         hash = hash * 33 + (unsigned char)name[i];
-    Symbol **bucket = &module->symbols[hash % SYMBOL_BUCKETS];
-    for (Symbol *symbol = *bucket; symbol; symbol = symbol->next)
-        if (strncmp(symbol->name, name, length) == 0 && !symbol->name[length])
-            return symbol;
+    return &module->symbols[hash % SYMBOL_BUCKETS];
+}
+
+static Symbol *add_symbol(Module *module, const char *name, size_t length) {
+    Symbol **bucket = bucket_of(module, name, length);
     Symbol *symbol = own(module, sizeof *symbol + length + 1);
     *symbol = (Symbol){memcpy(symbol + 1, name, length), .next = *bucket};
     return *bucket = symbol;
 }
 
-// ---- Tokens: words, which may hold dots, and single marks.
+Symbol *module_symbol(Module *module, const char *name, size_t length) {
+    for (Symbol *symbol = *bucket_of(module, name, length); symbol; symbol = symbol->next)
+        if (strncmp(symbol->name, name, length) == 0 && !symbol->name[length])
+            return symbol;
+    return add_symbol(module, name, length);
+}
+
+static Symbol *declare(Parser *parser, const char *name) {
+    Symbol *symbol = add_symbol(parser->module, name, strlen(name));
+    symbol->depth = parser->depth;
+    symbol->before = parser->declared;
+    return parser->declared = symbol;
+}
+
+// A branch may come before its label, so those from `first` on find theirs only now.
+static void end_scope(Parser *parser, int first) {
+    Module *module = parser->module;
+    for (int i = first; i < module->size; i++) {
+        Instruction *branch = &module->code[i];
+        if (!branch->label)
+            continue;
+        branch->target = module_symbol(module, branch->label, strlen(branch->label));
+        if (branch->target->depth == parser->depth)
+            branch->label = NULL;
+        else if (parser->depth == 1)
+            fail("line %d of the PTX branches to an unknown label", branch->line);
+    }
+    while (parser->declared && parser->declared->depth == parser->depth) {
+        Symbol *symbol = parser->declared;
+        Symbol **link = bucket_of(module, symbol->name, strlen(symbol->name));
+        while (*link != symbol)
+            link = &(*link)->next;
+        *link = symbol->next;
+        parser->declared = symbol->before;
+    }
+    parser->depth--;
+}
+
+// ---- Tokens: words, which may hold dots and `::`, and single marks.
 
 static bool is_in_word(char c) {
     return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '%' || c == '.';
@@ -68,8 +109,8 @@ static void advance(Parser *parser) {
         at += *at == '/' ? strcspn(at, "\n") : 1;
     }
     const char *end = at + (*at != 0);
-    while (is_in_word(*at) && is_in_word(*end))
-        end++;
+    while (is_in_word(*at) && (is_in_word(*end) || (end[0] == ':' && end[1] == ':')))
+        end += *end == ':' ? 2 : 1;
     parser->token = at;
     parser->length = (size_t)(end - at);
     parser->rest = end;
@@ -127,6 +168,10 @@ static bool read_type(const char *word, size_t length, Type *type) {
         *type = (Type){KIND_UNSIGNED, 1};
         return true;
     }
+    if (strncmp(word, "e4m3", 4) == 0 || strncmp(word, "e5m2", 4) == 0) {
+        *type = (Type){word[1] == '4' ? KIND_E4M3 : KIND_E5M2, 8, length > 4};
+        return true;
+    }
     if (!strchr("busf", *word) || !isdigit((unsigned char)word[1 + is_bfloat]))
         return false;
     *type = (Type){is_bfloat      ? KIND_BFLOAT
@@ -146,30 +191,48 @@ static void define(Symbol *symbol, int index, uint64_t constant) {
 
 typedef struct Variable {
     Symbol *symbol;
-    int element, size;
+    int element, size, alignment;
 } Variable;
 
 // variable = {attribute} name ["[" [length] "]"]
 static Variable variable(Parser *parser) {
     Type type = {0};
+    int alignment = 1;
     while (*parser->token == '.') {
         read_type(parser->token + 1, parser->length - 1, &type);
         if (accept(parser, ".align"))
-            number(parser);
+            alignment = (int)number(parser);
         else
             advance(parser);
     }
-    Variable declared = {name(parser), type.bits / 8, type.bits / 8};
-    if (accept(parser, "[") && !accept(parser, "]")) {
-        declared.size *= (int)number(parser);
+    Variable declared = {name(parser), type.bits / 8, type.bits / 8, alignment};
+    if (accept(parser, "[")) {
+        declared.size *= sees(parser, "]") ? 0 : (int)number(parser);
         expect(parser, "]");
     }
     return declared;
 }
 
-static int reserve(Parser *parser, int size) {
-    parser->frame += (size + 15) / 16 * 16;
-    return parser->frame - (size + 15) / 16 * 16;
+static int reserve(Parser *parser, Variable declared) {
+    int alignment = declared.alignment > 16 ? declared.alignment : 16;
+    int offset = (parser->frame + alignment - 1) / alignment * alignment;
+    parser->frame = offset + (declared.size + 15) / 16 * 16;
+    return offset;
+}
+
+static void shared(Parser *parser) {
+    Variable declared = variable(parser);
+    if (declared.size)
+        fail("line %d of the PTX has static shared memory, which is not simulated", parser->line);
+    define(declared.symbol, SHARED_START, 0);
+    if (declared.alignment > parser->module->shared_alignment)
+        parser->module->shared_alignment = declared.alignment;
+}
+
+static void target(Parser *parser) {
+    char *suffix;
+    parser->module->capability = (int)strtol(parser->token + strlen("sm_"), &suffix, 10);
+    parser->module->is_specific = *suffix == 'a';
 }
 
 static void global(Parser *parser) {
@@ -192,13 +255,13 @@ static void registers(Parser *parser) {
     do {
         Symbol *symbol = name(parser);
         if (!accept(parser, "<")) {
-            define(symbol, parser->registers++, 0);
+            define(declare(parser, symbol->name), parser->registers++, 0);
             continue;
         }
         for (uint64_t i = 0, count = number(parser); i < count; i++) {
             char text[64];
-            int length = snprintf(text, sizeof text, "%s%d", symbol->name, (int)i);
-            define(module_symbol(parser->module, text, (size_t)length), parser->registers++, 0);
+            snprintf(text, sizeof text, "%s%d", symbol->name, (int)i);
+            define(declare(parser, text), parser->registers++, 0);
         }
         expect(parser, ">");
     } while (accept(parser, ","));
@@ -223,15 +286,33 @@ static void emit(Parser *parser, Instruction instruction, const Operand *operand
     module->code[module->size++] = instruction;
 }
 
+// product = number {("*" | "/") number}
+static uint64_t product(Parser *parser) {
+    uint64_t value = number(parser);
+    while (sees(parser, "*") || sees(parser, "/")) {
+        bool divides = sees(parser, "/");
+        advance(parser);
+        uint64_t other = number(parser);
+        if (divides && !other)
+            refuse(parser);
+        value = divides ? (uint64_t)((int64_t)value / (int64_t)other) : value * other;
+    }
+    return value;
+}
+
+// operand = ["!"] (product | name) {("+" | "-") product}
 static Operand operand(Parser *parser) {
     bool negated = accept(parser, "!");
+    Operand value = {ZERO};
     if (isdigit((unsigned char)*parser->token) || sees(parser, "-"))
-        return (Operand){ZERO, false, number(parser)};
-    if (!module_symbol(parser->module, parser->token, parser->length)->defined)
+        value.constant = product(parser);
+    else if (module_symbol(parser->module, parser->token, parser->length)->defined)
+        value = name(parser)->value;
+    else
         refuse(parser);
-    Operand value = name(parser)->value;
     value.negated = negated;
-    value.constant += accept(parser, "+") ? number(parser) : 0;
+    while (accept(parser, "+") || sees(parser, "-"))
+        value.constant += product(parser);
     return value;
 }
 
@@ -242,27 +323,65 @@ static int find_word(const char *const *words, size_t count, const char *word, s
     return -1;
 }
 
-static void mnemonic(Parser *parser, Instruction *instruction) {
+// Takes the longest name that fits, and gives its end.
+static const char *read_opcode(const Parser *parser, Instruction *instruction) {
 #define X(name) #name,
     static const char *const opcodes[] = {OPCODES(X)};
+#undef X
+    const char *end = NULL;
+    for (size_t i = 0; i < sizeof opcodes / sizeof *opcodes; i++) {
+        const char *letter = opcodes[i], *at = parser->token;
+        while (*letter && (*letter == *at || (*letter == '_' && *at == '.')))
+            letter++, at++;
+        if (!*letter && (at == parser->rest || *at == '.') && (!end || at > end)) {
+            instruction->opcode = i == OP_barrier ? OP_bar : (Opcode)i;
+            end = at;
+        }
+    }
+    if (!end)
+        refuse(parser);
+    return end;
+}
+
+// As in m16n8k16 or 3d.
+static bool read_shape(const char *word, uint16_t *shape) {
+    if (!isdigit((unsigned char)word[*word == 'm']))
+        return false;
+    for (int i = 0; i < 3 && (i == 0 || *word == "mnk"[i]); i++) {
+        char *end;
+        shape[i] = (uint16_t)strtol(word + !isdigit((unsigned char)*word), &end, 10);
+        word = end;
+    }
+    return true;
+}
+
+// What follows `::` in a modifier makes no difference where there are no clusters and no caches.
+static void mnemonic(Parser *parser, Instruction *instruction) {
+#define X(name) #name,
     static const char *const modifiers[] = {MODIFIERS(X)};
 #undef X
-    for (const char *word = parser->token; word < parser->rest; word++) {
-        size_t length = strcspn(word, ". \t;");
-        char spaced[32];
-        snprintf(spaced, sizeof spaced, " %.*s ", (int)length, word);
-        int found = word == parser->token
-                        ? find_word(opcodes, sizeof opcodes / sizeof *opcodes, word, length)
-                        : find_word(modifiers, sizeof modifiers / sizeof *modifiers, word, length);
-        if (found >= 0 && word == parser->token)
-            instruction->opcode = (Opcode)found;
-        else if (found >= 0)
+    int types = 0;
+    for (const char *word = read_opcode(parser, instruction); word < parser->rest;) {
+        size_t length = 0;
+        for (word++; word + length < parser->rest && !strchr(".:", word[length]);)
+            length++;
+        int found = find_word(modifiers, sizeof modifiers / sizeof *modifiers, word, length);
+        if (found >= 0) {
             instruction->modifiers |= (uint64_t)1 << found;
-        else if (read_type(word, length, &instruction->source))
-            instruction->type = instruction->type.bits ? instruction->type : instruction->source;
-        else if (!strstr(IDLE_MODIFIERS, spaced))
-            refuse(parser);
-        word += length;
+        } else if (read_type(word, length, &instruction->source)) {
+            if (types < 3)
+                *(types ? &instruction->factors[types - 1] : &instruction->type) =
+                    instruction->source;
+            types++;
+        } else if (!read_shape(word, instruction->shape)) {
+            char spaced[32];
+            snprintf(spaced, sizeof spaced, " %.*s ", (int)length, word);
+            if (!strstr(IDLE_MODIFIERS, spaced) ||
+                (instruction->opcode == OP_bar && spells(word, length, "cluster")))
+                refuse(parser);
+        }
+        while (word < parser->rest && *word != '.')
+            word++;
     }
     advance(parser);
 }
@@ -297,26 +416,44 @@ static void branch_by_index(Parser *parser, Instruction instruction) {
     expect(parser, ",");
     Parser list = {parser->module, .rest = (const char *)(uintptr_t)name(parser)->value.constant};
     instruction.count = 2;
-    for (advance(&list); instruction.target = name(&list), true; operands[1].constant++) {
+    for (advance(&list); instruction.label = name(&list)->name, true; operands[1].constant++) {
         emit(parser, instruction, operands);
         if (!accept(&list, ","))
             return;
     }
 }
 
+// item = operand ["|" operand] | "{" item {"," item} "}" | "[" item {"," item} "]"
+static void item(Parser *parser, Operand *operands, int *count) {
+    const char *closing = accept(parser, "{") ? "}" : accept(parser, "[") ? "]" : NULL;
+    do {
+        if (*count == MAX_OPERANDS)
+            refuse(parser);
+        if (closing)
+            item(parser, operands, count);
+        else
+            operands[(*count)++] = operand(parser);
+    } while (accept(parser, closing ? "," : "|"));
+    if (closing)
+        expect(parser, closing);
+}
+
 static void operation(Parser *parser, Instruction instruction) {
-    Operand operands[MAX_OPERANDS] = {{0}};
+    Operand operands[MAX_OPERANDS];
     while (!sees(parser, ";")) {
-        bool grouped = accept(parser, "{") || accept(parser, "[");
-        do
-            operands[instruction.count++] = operand(parser);
-        while (accept(parser, grouped ? "," : "|") && instruction.count < MAX_OPERANDS / 2);
-        if (grouped)
-            advance(parser);
+        item(parser, operands, &instruction.count);
         instruction.results = instruction.results ? instruction.results : instruction.count;
         accept(parser, ",");
     }
     emit(parser, instruction, operands);
+}
+
+static void note_needs(Module *module, const Instruction *instruction) {
+    Opcode opcode = instruction->opcode;
+    if ((opcode == OP_wgmma_mma_async || opcode == OP_setmaxnreg) && !module->is_specific)
+        fail("line %d of the PTX needs `.target sm_90a`", instruction->line);
+    module->is_asynchronous |=
+        opcode == OP_cp_async || opcode == OP_cp_async_bulk_tensor || opcode == OP_wgmma_mma_async;
 }
 
 static void instruction(Parser *parser) {
@@ -324,12 +461,13 @@ static void instruction(Parser *parser) {
     if (accept(parser, "@"))
         made.guard = operand(parser);
     mnemonic(parser, &made);
+    note_needs(parser->module, &made);
     if (made.opcode == OP_call) {
         call(parser, made);
     } else if (made.opcode == OP_brx) {
         branch_by_index(parser, made);
     } else if (made.opcode == OP_bra) {
-        made.target = name(parser);
+        made.label = name(parser)->name;
         emit(parser, made, NULL);
     } else if (made.opcode == OP_ret) {
         made.opcode = parser->function->link ? OP_ret : OP_exit;
@@ -342,7 +480,7 @@ static void instruction(Parser *parser) {
 }
 
 static void label(Parser *parser) {
-    Symbol *symbol = name(parser);
+    Symbol *symbol = declare(parser, name(parser)->name);
     expect(parser, ":");
     define(symbol, ZERO, (uint64_t)parser->module->size);
     if (!sees(parser, ".branchtargets"))
@@ -353,6 +491,8 @@ static void label(Parser *parser) {
 }
 
 static void block(Parser *parser) {
+    int first = parser->module->size;
+    parser->depth++;
     while (!accept(parser, "}")) {
         if (accept(parser, "{")) {
             block(parser);
@@ -360,25 +500,43 @@ static void block(Parser *parser) {
             registers(parser);
         } else if (sees(parser, ".local") || sees(parser, ".param")) {
             Variable declared = variable(parser);
-            define(declared.symbol, ZERO, (uint64_t)reserve(parser, declared.size));
+            define(declare(parser, declared.symbol->name), ZERO,
+                   (uint64_t)reserve(parser, declared));
             expect(parser, ";");
         } else if (sees(parser, ".pragma") || sees(parser, ".loc")) {
             skip_line(parser);
         } else {
-            (*parser->rest == ':' ? label : instruction)(parser);
+            (parser->rest[strspn(parser->rest, " \t")] == ':' ? label : instruction)(parser);
         }
     }
+    end_scope(parser, first);
 }
 
 // ---- Functions.
 
 static void bind_parameter(Parser *parser, Function *function, int index, Variable declared) {
+    if (index == MAX_PARAMETERS)
+        refuse(parser);
     if (index == function->parameter_count) {
-        function->parameters[index].offset = reserve(parser, declared.size);
+        function->parameters[index].offset = reserve(parser, declared);
+        function->parameters[index].alignment = declared.alignment;
         function->parameters[function->parameter_count++].size = declared.size;
     }
     if (declared.symbol)
         define(declared.symbol, ZERO, (uint64_t)function->parameters[index].offset);
+}
+
+static void directive(Parser *parser, Function *function) {
+    if (accept(parser, ".maxntid") || accept(parser, ".reqntid")) {
+        for (function->max_threads = (int)number(parser); accept(parser, ",");)
+            function->max_threads *= (int)number(parser);
+    } else if (accept(parser, ".minnctapersm")) {
+        function->resident_blocks = (int)number(parser);
+    } else if (accept(parser, ".maxnreg")) {
+        function->max_registers = (int)number(parser);
+    } else {
+        skip_line(parser);
+    }
 }
 
 // function = ["(" result ")"] name "(" parameters ")" {directive} (";" | block)
@@ -402,12 +560,7 @@ static void function(Parser *parser, bool is_entry) {
     while (!accept(parser, "{")) {
         if (accept(parser, ";"))
             return;
-        if (!accept(parser, ".maxntid")) {
-            skip_line(parser);
-            continue;
-        }
-        for (made->max_threads = (int)number(parser); accept(parser, ",");)
-            made->max_threads *= (int)number(parser);
+        directive(parser, made);
     }
     define(symbol, ZERO, (uint64_t)parser->module->size);
     block(parser);
@@ -425,18 +578,28 @@ static void define_builtins(Module *module) {
     }
     define(module_symbol(module, "_", 1), SINK, 0);
     define(module_symbol(module, "%laneid", strlen("%laneid")), LANE, 0);
+    // Time stands still, so a wait that would give up is reported as one that never ends.
+    static const char *const clocks[] = {"%clock", "%clock64", "%globaltimer"};
+    for (size_t i = 0; i < sizeof clocks / sizeof *clocks; i++)
+        define(module_symbol(module, clocks[i], strlen(clocks[i])), ZERO, 0);
 }
 
-// Leaves the parser at an entry's closing brace, which alone starts a line.
 static void skip_entry(Parser *parser) {
-    const char *end = strstr(parser->rest, "\n}");
-    for (; parser->rest < end; parser->rest++)
-        parser->line += *parser->rest == '\n';
+    const char *at = parser->rest;
+    for (int depth = 0; *at && !(*at == '}' && depth == 1); at++) {
+        if (at[0] == '/' && at[1] == '/')
+            at += strcspn(at, "\n") - 1;
+        else
+            depth += (*at == '{') - (*at == '}');
+        parser->line += *at == '\n';
+    }
+    parser->rest = at;
     advance(parser);
 }
 
 Module *module_parse(const char *text) {
-    Parser parser = {calloc(1, sizeof(Module)), .rest = text, .line = 1, .registers = FREE};
+    Parser parser = {host_allocate(sizeof(Module)), .rest = text, .line = 1, .registers = FREE};
+    parser.module->shared_alignment = 16;
     define_builtins(parser.module);
     for (advance(&parser); parser.length;) {
         if (sees(&parser, ".entry"))
@@ -446,7 +609,9 @@ Module *module_parse(const char *text) {
         else if (sees(&parser, ".global") || sees(&parser, ".const"))
             global(&parser);
         else if (sees(&parser, ".shared"))
-            define(variable(&parser).symbol, ZERO, 0);
+            shared(&parser);
+        else if (accept(&parser, ".target"))
+            target(&parser);
         else
             advance(&parser);
     }

@@ -14,40 +14,65 @@ typedef union Double {
     double real;
 } Double;
 
-static double decode(const Instruction *instruction, Type type, uint64_t bits) {
-    if (type.bits == 64)
-        return ((Double){bits}).real;
-    if (type.bits == 32 || type.kind == KIND_BFLOAT) {
-        float real = ((Single){(uint32_t)bits << (32 - type.bits)}).real;
-        return HAS(instruction, ftz) && fabsf(real) < 0x1p-126F ? copysignf(0, real) : real;
-    }
-    int exponent = (int)(bits >> 10 & 31);
-    int fraction = (int)(bits & 1023);
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits & 0x8000 ? -size : size;
+// Of a float with 16 bits or fewer.
+static int fraction_bits(Type type) {
+    return type.kind == KIND_BFLOAT ? 7
+           : type.kind == KIND_E4M3 ? 3
+           : type.kind == KIND_E5M2 ? 2
+                                    : 10;
 }
 
-static uint64_t encode_half(long double real, int fraction_bits) {
-    int bias = (1 << (14 - fraction_bits)) - 1;
-    uint64_t infinity = (uint64_t)(2 * bias + 1) << fraction_bits;
-    uint64_t sign = signbit(real) ? 0x8000 : 0;
+static int bias_of(Type type) {
+    return (1 << (type.bits - 2 - fraction_bits(type))) - 1;
+}
+
+// The bits after those of the largest number: infinity, or NaN for e4m3, which has none.
+static uint64_t end_of(Type type) {
+    return type.kind == KIND_E4M3 ? 0x7f : (uint64_t)(2 * bias_of(type) + 1) << fraction_bits(type);
+}
+
+double real_value(Type type, uint64_t bits) {
+    if (type.bits == 64)
+        return ((Double){bits}).real;
+    if (type.bits == 32 || type.kind == KIND_BFLOAT)
+        return ((Single){(uint32_t)bits << (32 - type.bits)}).real;
+    uint64_t sign = (uint64_t)1 << (type.bits - 1), rest = bits & (sign - 1);
+    int point = fraction_bits(type), exponent = (int)(rest >> point);
+    int digits = (int)(rest & ((1U << point) - 1)) + (exponent ? 1 << point : 0);
+    double size = rest < end_of(type)
+                      ? ldexp(digits, (exponent ? exponent : 1) - bias_of(type) - point)
+                  : rest == end_of(type) && type.kind != KIND_E4M3 ? INFINITY
+                                                                   : NAN;
+    return bits & sign ? -size : size;
+}
+
+static double decode(const Instruction *instruction, Type type, uint64_t bits) {
+    double real = real_value(type, bits);
+    return HAS(instruction, ftz) && type.bits < 64 && fabs(real) < 0x1p-126 ? copysign(0, real)
+                                                                            : real;
+}
+
+static uint64_t encode_narrow(Type type, long double real, bool stays_finite) {
+    int point = fraction_bits(type), bias = bias_of(type);
+    uint64_t top = (uint64_t)1 << (type.bits - 1), most = end_of(type) - stays_finite;
+    uint64_t sign = signbit(real) ? top : 0;
     if (!isfinite(real))
-        return isnan(real) ? 0x7fff : sign | infinity;
+        return isnan(real) ? top - 1 : sign | most;
     int exponent = real == 0 || ilogbl(real) < 1 - bias ? 1 - bias : ilogbl(real);
-    uint64_t bits = ((uint64_t)(exponent + bias - 1) << fraction_bits) +
-                    (uint64_t)fabsl(rintl(ldexpl(real, fraction_bits - exponent)));
-    return sign | (bits < infinity ? bits : infinity);
+    uint64_t bits = ((uint64_t)(exponent + bias - 1) << point) +
+                    (uint64_t)fabsl(rintl(ldexpl(real, point - exponent)));
+    return sign | (bits < most ? bits : most);
 }
 
 static uint64_t encode(const Instruction *instruction, Type type, long double real) {
     if (HAS(instruction, sat))
         real = real > 0 ? fminl(real, 1) : 0;
+    if (HAS(instruction, relu) && real <= 0)
+        real = 0;
     if (type.bits == 64)
         return ((Double){.real = (double)real}).bits;
-    if (type.bits == 16)
-        return encode_half(real, type.kind == KIND_BFLOAT ? 7 : 10);
+    if (type.bits <= 16)
+        return encode_narrow(type, real, HAS(instruction, satfinite));
     Single single = {.real = (float)real};
     if (isnan(real))
         return INT32_MAX;
@@ -129,9 +154,9 @@ static uint64_t saturate(Type type, Type source, long double real) {
     return is_signed ? (uint64_t)(int64_t)real : (uint64_t)real;
 }
 
-uint64_t convert(const Instruction *instruction, uint64_t value) {
+static uint64_t convert_one(const Instruction *instruction, uint64_t value) {
     Type to = {instruction->type.kind, instruction->type.bits};
-    Type from = instruction->source;
+    Type from = {instruction->source.kind, instruction->source.bits};
     if (to.kind < KIND_FLOAT && from.kind < KIND_FLOAT && !HAS(instruction, sat))
         return extend(to, extend(from, value));
     bool directed = set_rounding(instruction);
@@ -144,6 +169,16 @@ uint64_t convert(const Instruction *instruction, uint64_t value) {
     if (directed)
         fesetround(FE_TONEAREST);
     return bits;
+}
+
+// A pair is made from a pair, or from two operands of which the first gives the upper half.
+uint64_t convert(const Instruction *instruction, const uint64_t *in) {
+    if (!instruction->type.paired)
+        return convert_one(instruction, in[0]);
+    Type from = instruction->source;
+    return convert_one(instruction, from.paired ? in[0] >> from.bits : in[0])
+               << instruction->type.bits |
+           convert_one(instruction, in[!from.paired]);
 }
 
 bool compare(const Instruction *instruction, uint64_t left, uint64_t right) {
