@@ -97,7 +97,7 @@ Sharing find_sharing(Body *body) {
     int count = kernel->parameters.count;
     bool *own = NEW_ARRAY(body->arena, bool, count);
     for (int i = 0; i < count; i++)
-        own[i] = kernel->over.count > 0;
+        own[i] = kernel->over.count > 0 && !kernel->is_tiled;
     region_any(&body->root, note_access, &(Ownership){body, find_copies(body), own});
     bool *may_equal = NEW_ARRAY(body->arena, bool, (size_t)count *(size_t)count);
     for (int input = 0; input < count; input++)

@@ -108,7 +108,7 @@ static const char *describe_player(const Body *body, const Player *player) {
     const Kernel *kernel = body->kernel;
     for (int axis = 0; axis < kernel->over.count; axis++)
         text_printf(&text, "%s%s = %lld", axis ? ", " : "", kernel->over.items[axis].index->name,
-                    (long long)player->place[axis]);
+                    (long long)player->place[axis] * index_step(&kernel->over.items[axis]));
     if (kernel->over.count)
         return kernel->over.count > 1 ? arena_printf(body->arena, "(%s)", text.chars) : text.chars;
     return arena_printf(body->arena, "thread (%lld, %lld, %lld)", (long long)player->place[0],

@@ -27,6 +27,7 @@ typedef struct Assumptions {
     const Parameter *chosen; // a function parameter, or NULL, whose value is
     int choice;              // this candidate
     bool has_teams;          // several threads may share a loop, so each makes few of its passes
+    bool short_axes;         // extents are at most NARROW_LIMIT, whatever the offsets
     bool debugged;           // a debugger may look at the variables
     bool marked; // for the search for mistakes: some values pass through an OP_MATH that names them
 } Assumptions;

@@ -9,6 +9,7 @@ enum { MAX_LANES = 16, MAX_AXES = 16 };
 typedef struct Axis {
     Inst *extent, *scale;
     int coordinate;
+    Inst *present; // or NULL for all: of a tile, how many come before those that are absent
 } Axis;
 
 // Where a value lives: a register, or an array of `rank` axes of `element` in a memory.
@@ -30,12 +31,19 @@ typedef struct Value {
     Place place;
 } Value;
 
-// Lets a pipeline take over what the host cannot do. Each returns whether it has.
+// Lets a pipeline take over what the host cannot do, and a kernel of tiles its arrays. Each returns
+// whether it has.
 struct Builder;
 typedef struct Hooks {
     bool (*statement)(struct Builder *builder, const Stmt *stmt);
     bool (*value)(struct Builder *builder, const Expr *expr, Value *value);
 } Hooks;
+
+// Stands for the loads and stores of a memory that is not one.
+typedef struct Keeper {
+    Inst *(*load)(struct Builder *builder, Place place);
+    void (*store)(struct Builder *builder, Place place, Inst *value);
+} Keeper;
 
 // One inlined call, or the kernel itself.
 typedef struct Frame {
@@ -45,7 +53,7 @@ typedef struct Frame {
     Table places; // of its variables
     Inst *exit, *break_target, *continue_target;
     Place result;
-    const Hooks *hooks; // in a pipeline
+    const Hooks *hooks; // in the body of a pipeline, or of a kernel of tiles
     bool has_inputs;    // in a formula, where `places` lists expressions too
     const Local *locals;
 } Frame;
@@ -67,7 +75,23 @@ typedef struct Builder {
     LIST(Memory *) held,
         spare; // large local arrays: of the calls in progress, and of those that have ended
     Inst *block[MAX_GRID_RANK], *threads[MAX_GRID_RANK], *work_dim; // see build_geometry
+    const Set *written;      // or NULL: the only variables that the body assigns to
+    Inst *indices[MAX_RANK]; // the values of those of `over`
 } Builder;
+
+// ---- kernel.c: the steps of build_kernel.
+Builder start_kernel_builder(Arena *arena, const Program *program, const Kernel *kernel,
+                             const Assumptions *assumptions);
+// Binds the parameters, and assumes what the stub has made sure of.
+void bind_kernel(Builder *builder, const Assumptions *assumptions);
+// How many values an index of `over` takes, for an extent that is not negative.
+Inst *count_steps(Body *body, const OverAxis *axis, Inst *extent);
+// Gives an index the value that it has after so many steps.
+void bind_index(Builder *builder, int axis, Inst *steps);
+void open_over(Builder *builder, const Assumptions *assumptions);
+void build_kernel_body(Builder *builder);
+// NULL, after an error, if it is too large.
+Body *finish_kernel(Builder *builder, Diagnostics *diagnostics);
 
 // ---- place.c
 int lane_count(const Type *type); // 0 for an array, a view or a struct
@@ -82,6 +106,9 @@ const Place *bound_place(const Builder *builder, const Variable *variable);
 // Turns nested fixed arrays into axes until the place has `rank` of them.
 Place with_rank(Builder *builder, Place place, int rank);
 Place step_along(Builder *builder, Place place, int axis, Inst *index);
+Inst *present_count(const Axis *axis);
+// The same, with its axes cut to the elements that are present.
+Place without_absent(Builder *builder, Place place);
 Place build_place(Builder *builder, const Expr *expr);
 
 // ---- choice.c
@@ -134,6 +161,8 @@ Value build_shuffle(Builder *builder, const Expr *expr, const Value *arguments);
 Value reinterpret(Body *body, const Value *from, Scalar type, int count);
 
 // ---- primitive.c, print.c, call.c, statement.c
+Inst *atomic_at(Builder *builder, Primitive which, Place place, Inst *const *values,
+                int value_count);
 Value build_primitive(Builder *builder, const Expr *expr);
 void build_print(Builder *builder, const Expr *expr);
 Value build_call(Builder *builder, const Expr *expr);
@@ -143,6 +172,7 @@ void name_extents(Builder *builder, const ParameterList *parameters, Inst *(*act
 void compare_extents(Builder *builder, const ParameterList *parameters, Inst *(*actual)[MAX_RANK]);
 // Once it is, no further statement may be built: it could use what a skipped one declares.
 bool is_too_large(Builder *builder);
+void build_loop(Builder *builder, const Stmt *stmt);
 void build_statement(Builder *builder, const Stmt *stmt);
 void build_statements(Builder *builder, const StmtList *statements);
 // The room that an array sized at launch takes, in bytes.

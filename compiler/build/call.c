@@ -78,7 +78,9 @@ static Place build_argument(Builder *builder, const TypeParameter *parameter, co
     }
     Place place = build_place(builder, expr);
     bool is_view = parameter->type->kind == TYPE_VIEW;
-    return is_view ? with_rank(builder, place, (int)parameter->type->length) : place;
+    return is_view
+               ? without_absent(builder, with_rank(builder, place, (int)parameter->type->length))
+               : place;
 }
 
 static void inline_function(Builder *builder, const Function *function, const Place *arguments,

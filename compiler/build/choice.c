@@ -37,6 +37,8 @@ void keep_place(Builder *builder, Region *side, Region *other, Place *place) {
     for (int axis = 0; axis < place->rank; axis++) {
         place->axes[axis].extent = keep_value(body, side, other, place->axes[axis].extent);
         place->axes[axis].scale = keep_value(body, side, other, place->axes[axis].scale);
+        if (place->axes[axis].present)
+            place->axes[axis].present = keep_value(body, side, other, place->axes[axis].present);
     }
     if (place->memory->formula)
         keep_formula(builder, side, other, place);
@@ -68,10 +70,16 @@ Place choose_between(Builder *builder, const Expr *choice) {
     Place place = place_in(builder, memory, sides[0].element);
     place.rank = rank;
     place.axes = NEW_ARRAY(builder->arena, Axis, rank);
-    for (int axis = 0; axis < rank; axis++)
-        place.axes[axis] = (Axis){
-            ir_select(body, condition, sides[0].axes[axis].extent, sides[1].axes[axis].extent),
-            ir_i64(body, 1), axis};
+    for (int axis = 0; axis < rank; axis++) {
+        const Axis *first = &sides[0].axes[axis], *second = &sides[1].axes[axis];
+        Inst *extent = first->extent == second->extent
+                           ? first->extent
+                           : ir_select(body, condition, first->extent, second->extent);
+        place.axes[axis] = (Axis){extent, ir_i64(body, 1), axis};
+        if (first->present || second->present)
+            place.axes[axis].present =
+                ir_select(body, condition, present_count(first), present_count(second));
+    }
     return place;
 }
 
@@ -86,6 +94,10 @@ Place chosen_side(Builder *builder, Place place, int side) {
 
 void store_scalar(Builder *builder, Place place, Inst *value) {
     Body *body = builder->body;
+    if (place.memory->keeper) {
+        place.memory->keeper->store(builder, place, value);
+        return;
+    }
     if (!place.memory->choices) {
         ir_store(body, place.memory, place.address, &value, 1);
         return;

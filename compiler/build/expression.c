@@ -41,7 +41,7 @@ void build_check(Builder *builder, Inst *condition, const char *text, int count,
     }
     int indices = builder->on_host ? 0 : builder->kernel->over.count;
     for (int axis = 0; axis < indices; axis++)
-        operands[1 + CHECK_VALUES + axis] = ir_coordinate(body, COORDINATE_INDEX, axis);
+        operands[1 + CHECK_VALUES + axis] = builder->indices[axis];
     ir_emit(body, OP_CHECK, SCALAR_BOOL, 1 + CHECK_VALUES + indices, operands)->text = text;
 }
 

@@ -129,6 +129,8 @@ static Inst *load_chosen(Builder *builder, Place place, Scalar type) {
 
 Inst *load_scalar(Builder *builder, Place place, Scalar type) {
     const Memory *memory = place.memory;
+    if (memory->keeper)
+        return memory->keeper->load(builder, place);
     if (memory->choices)
         return load_chosen(builder, place, type);
     if (!memory->feed && !memory->formula)

@@ -14,8 +14,7 @@ static const void *key_of(const Expr *expr) {
     return is_array_node(expr, ARRAY_EACH) ? (const void *)expr->array.variable : expr;
 }
 
-// With NULL, the expression is built as usual again.
-static void stand_for(Builder *builder, const Expr *expr, const Place *place) {
+void stand_for(Builder *builder, const Expr *expr, const Place *place) {
     const void *key = key_of(expr);
     builder->frame->has_inputs = true;
     table_put(builder->arena, &builder->frame->places, (const void *)&key, sizeof key,
@@ -29,7 +28,7 @@ static int axes_of(const Type *array) {
     return rank;
 }
 
-static Place build_array(Builder *builder, const Expr *array) {
+Place build_array(Builder *builder, const Expr *array) {
     return with_rank(builder, build_place(builder, array), axes_of(array->type));
 }
 
@@ -137,7 +136,8 @@ static Inst *common_extent(Builder *builder, const Formula *formula, int axis, i
         Inst *given = part->place.axes[own].extent;
         Inst *is_known = is_extent_known(body, part, own);
         bool agrees = part->expr->array.agreed >> own & 1;
-        if (agrees && is_known == ir_bool(body, true))
+        bool is_tile = builder->kernel->is_tiled && inst_constant(given, NULL) && given != one;
+        if (is_tile || (agrees && is_known == ir_bool(body, true)))
             return given;
         given = ir_select(body, is_known, given, one);
         extent = ir_select(body, ir_with(body, OP_EQUAL, extent, 1), given, extent);
@@ -172,6 +172,18 @@ static Axis stretched_axis(Builder *builder, const FormulaPart *part, int own, I
     return (Axis){wanted, ir_select(body, is_equal, axis.scale, ir_i64(body, 0)), axis.coordinate};
 }
 
+// What is absent from a part is absent from the whole.
+static void limit_presence(Body *body, Axis *whole, const Axis *own, Inst *is_found) {
+    Inst *present = own->present;
+    if (own->extent != whole->extent)
+        present = ir_select(body, ir_binary(body, OP_LESS, present, own->extent),
+                            ir_binary(body, OP_MIN, present, whole->extent), whole->extent);
+    present = ir_select(body, is_found, present, whole->extent);
+    whole->present = whole->present && whole->present != present
+                         ? ir_binary(body, OP_MIN, whole->present, present)
+                         : present;
+}
+
 // `agreed` has a bit for each axis of the whole that is sure to have the formula's own extent.
 static void stretch(Builder *builder, FormulaPart *part, const Place *whole, unsigned agreed,
                     const char *name) {
@@ -179,6 +191,9 @@ static void stretch(Builder *builder, FormulaPart *part, const Place *whole, uns
     for (int axis = 0; axis < whole->rank; axis++) {
         int own = own_axis(part, axis, whole->rank);
         Inst *wanted = whole->axes[axis].extent;
+        if (own >= 0 && part->place.axes[own].present)
+            limit_presence(builder->body, &whole->axes[axis], &part->place.axes[own],
+                           part->is_found);
         if (own < 0 || part->place.axes[own].extent == ir_i64(builder->body, 1))
             axes[axis] = (Axis){wanted, ir_i64(builder->body, 0), 0};
         else if (part->place.axes[own].extent == wanted ||
@@ -211,10 +226,8 @@ static const char *target_name(Builder *builder, const Expr *assignment) {
     return is_nameless ? target->type->name : quote(builder, target->span);
 }
 
-// The elements of an ARRAY_COMPUTED, or one value for them all. They have the shape of `target`
-// if there is one, which is the place of the first operand of `assignment`.
-static Place build_formula(Builder *builder, const Expr *expr, const Expr *assignment,
-                           const Place *target) {
+Place build_formula(Builder *builder, const Expr *expr, const Expr *assignment,
+                    const Place *target) {
     int own_rank = axes_of(expr->type);
     Formula *formula = NEW(builder->arena, Formula, builder->frame,
                            own_rank ? expr->array.operands.items[0] : expr);
@@ -301,15 +314,21 @@ void close_nest(Builder *builder, const LoopNest *nest) {
 
 // ---- The nodes.
 
+void build_sides(Builder *builder, const Expr *assignment, Place *target, Place *value) {
+    const Expr *named = assignment->array.operands.items[0];
+    *target = build_array(builder, named);
+    // An update has its target on the right too, and finds it only once.
+    stand_for(builder, named, target);
+    *value = build_formula(builder, assignment->array.operands.items[1], assignment, target);
+    stand_for(builder, named, NULL);
+    locate(builder, assignment->span);
+}
+
 static void build_array_assignment(Builder *builder, const Expr *expr) {
     Body *body = builder->body;
     const Expr *named = expr->array.operands.items[0];
-    Place target = build_array(builder, named);
-    // An update has its target on the right too, and finds it only once.
-    stand_for(builder, named, &target);
-    Place value = build_formula(builder, expr->array.operands.items[1], expr, &target);
-    stand_for(builder, named, NULL);
-    locate(builder, expr->span);
+    Place target, value;
+    build_sides(builder, expr, &target, &value);
     Inst *backwards = must_go_backwards(builder, target, value, named);
     LoopNest nest = open_nest(builder, &target);
     for (int axis = 0; axis < nest.rank && backwards != ir_bool(body, false); axis++) {
@@ -364,7 +383,7 @@ Value build_array_node(Builder *builder, const Expr *expr) {
     case ARRAY_REVERSED: return (Value){.place = build_rearranged(builder, expr)};
     case ARRAY_REDUCED: return build_reduction(builder, expr);
     case ARRAY_ASSIGN: build_array_assignment(builder, expr); break;
-    // A formula's part stands for the first of these, and only a pipeline has the others.
+    // A formula's part stands for the first of these, and only tiles or a pipeline have the others.
     case ARRAY_EACH:
     case ARRAY_HELD:
     case ARRAY_PRODUCT:

@@ -26,6 +26,15 @@ typedef struct LoopNest {
 } LoopNest;
 
 // ---- formula.c
+// Has an expression give that place. With NULL, it is built as usual again.
+void stand_for(Builder *builder, const Expr *expr, const Place *place);
+Place build_array(Builder *builder, const Expr *array); // with all of its axes
+// The elements of an ARRAY_COMPUTED, or one value for them all. They have the shape of `target`
+// if there is one, which is the place of the first operand of `assignment`.
+Place build_formula(Builder *builder, const Expr *expr, const Expr *assignment,
+                    const Place *target);
+// The two sides of an ARRAY_ASSIGN.
+void build_sides(Builder *builder, const Expr *assignment, Place *target, Place *value);
 LoopNest open_nest(Builder *builder, const Place *array);
 void close_nest(Builder *builder, const LoopNest *nest);
 Place element_at(Builder *builder, Place array, Inst *const *index);
@@ -46,6 +55,9 @@ typedef struct Terms {
 // Opens loops that may be regrouped, and gives the term of each pass.
 LoopNest open_reduction(Builder *builder, const Terms *terms, Value *term);
 Inst *count_elements(Body *body, const Place *array);
+Inst *is_nan(Body *body, Inst *value);
+Inst *identity_of(Body *body, Op op, Scalar type);
+void check_not_empty(Builder *builder, Inst *extent, Span span);
 Register *start_at(Body *body, Inst *first);
 void fold_into(Body *body, Register *reg, Op op, Inst *value);
 // `type` is the result's, and `span` the call's.

@@ -58,10 +58,14 @@ static void bind_buffer(Builder *builder, int position, Inst **extents,
     bind_place(builder, parameter->variable, place);
 }
 
+static int64_t extent_limit(const Assumptions *assumptions) {
+    return assumptions->narrow || assumptions->short_axes ? NARROW_LIMIT : EXTENT_LIMIT;
+}
+
 static void bind_buffers(Builder *builder, const Assumptions *assumptions) {
     Body *body = builder->body;
     const ParameterList *parameters = &builder->kernel->parameters;
-    int64_t limit = assumptions->narrow ? NARROW_LIMIT : EXTENT_LIMIT;
+    int64_t limit = extent_limit(assumptions);
     for (int i = 0; i < parameters->count; i++)
         for (int axis = 0; axis < parameters->items[i].extents.count; axis++)
             ir_input(body, SCALAR_I64, INPUT_SHAPE, i, axis)->range = (Range){0, limit};
@@ -170,29 +174,50 @@ static void assume_requirements(Builder *builder) {
         limit_block(builder, *condition);
 }
 
-static Open open_over(Builder *builder, const Assumptions *assumptions) {
+Inst *count_steps(Body *body, const OverAxis *axis, Inst *extent) {
+    if (axis->step <= 1)
+        return extent;
+    // Adding the step first could wrap.
+    Inst *rest = ir_with(body, OP_MIN, ir_with(body, OP_REMAINDER, extent, axis->step), 1);
+    return ir_binary(body, OP_ADD, ir_with(body, OP_DIVIDE, extent, axis->step), rest);
+}
+
+void bind_index(Builder *builder, int axis, Inst *steps) {
+    const OverAxis *over = &builder->kernel->over.items[axis];
+    Inst *index = ir_with(builder->body, OP_MULTIPLY, steps, index_step(over));
+    builder->indices[axis] = index;
+    bind_place(builder, over->index, (Place){.element = over->index->type, .fixed = index});
+}
+
+void open_over(Builder *builder, const Assumptions *assumptions) {
     Body *body = builder->body;
     int rank = builder->kernel->over.count;
-    int64_t limit = assumptions->narrow ? NARROW_LIMIT : EXTENT_LIMIT;
-    Inst *extents[MAX_RANK];
+    int64_t limit = extent_limit(assumptions);
+    Inst *extents[MAX_RANK], *counts[MAX_RANK] = {0};
     for (int axis = 0; axis < rank; axis++) {
         const OverAxis *over = &builder->kernel->over.items[axis];
         extents[axis] = build_scalar(builder, over->extent);
         // An empty range launches nothing.
         ir_assume(body, ir_with(body, OP_BELOW, extents[axis], limit + 1));
         ir_assume(body, ir_binary(body, OP_LESS, ir_i64(body, 0), extents[axis]));
-        Inst *index = ir_coordinate(body, COORDINATE_INDEX, axis);
-        index->range = (Range){0, limit - 1};
-        bind_place(builder, over->index, (Place){.element = over->index->type, .fixed = index});
+        counts[axis] = count_steps(body, over, extents[axis]);
+        ir_coordinate(body, COORDINATE_INDEX, axis)->range =
+            (Range){0, (limit - 1) / index_step(over)};
     }
-    return ir_open(body, ir_new(body, OP_OVER, SCALAR_BOOL, rank, extents));
+    ir_open(body, ir_new(body, OP_OVER, SCALAR_BOOL, rank, counts));
+    for (int axis = 0; axis < rank; axis++) {
+        bind_index(builder, axis, ir_coordinate(body, COORDINATE_INDEX, axis));
+        if (counts[axis] != extents[axis])
+            ir_assume(body, ir_binary(body, OP_LESS, builder->indices[axis], extents[axis]));
+    }
 }
 
 // A scalar parameter is a variable that each run of the body starts afresh.
 static void make_values_assignable(Builder *builder) {
     LIST_EACH (parameter, &builder->kernel->parameters) {
         Place given = *bound_place(builder, parameter->variable);
-        if (!given.fixed || given.element->kind == TYPE_FUNCTION)
+        if (!given.fixed || given.element->kind == TYPE_FUNCTION ||
+            (builder->written && !set_has(builder->written, parameter->variable)))
             continue;
         Place variable = new_local(builder, given.element, NULL);
         ir_set(builder->body, variable.reg, given.fixed);
@@ -226,8 +251,9 @@ static void stop_spare_threads(Builder *builder) {
     }
 }
 
-static void build_body(Builder *builder) {
+void build_kernel_body(Builder *builder) {
     Body *body = builder->body;
+    builder->proven = false;
     Open block = ir_block(body);
     body->exit = builder->frame->exit = block.inst;
     Region statements = {0};
@@ -250,37 +276,49 @@ static void build_body(Builder *builder) {
             (*memory)->offset = body->fixed_shared;
 }
 
-Body *build_kernel(Arena *arena, Diagnostics *diagnostics, const Program *program,
-                   const Kernel *kernel, const Assumptions *assumptions) {
-    Frame frame = {0};
-    Body *body = body_new(arena, kernel);
-    Builder builder = {arena,
-                       body,
-                       program,
-                       kernel,
-                       &frame,
-                       .proven = true,
-                       .has_teams = assumptions->has_teams,
-                       .debugged = assumptions->debugged,
-                       .marked = assumptions->marked};
+Builder start_kernel_builder(Arena *arena, const Program *program, const Kernel *kernel,
+                             const Assumptions *assumptions) {
     // Only the general variant is verified, and another may be larger.
-    builder.room = assumptions->narrow || assumptions->debugged ? 0 : MAX_INLINED_INSTRUCTIONS;
-    locate(&builder, kernel->span);
-    bind_values(&builder, assumptions);
-    bind_buffers(&builder, assumptions);
-    locate(&builder, kernel->span);
-    assume_requirements(&builder);
-    if (kernel->geometry == GEOMETRY_OVER)
-        open_over(&builder, assumptions);
-    builder.proven = false;
-    build_body(&builder);
-    body->region = &body->root;
-    if (!builder.too_large)
-        return body;
+    bool is_verified = !assumptions->narrow && !assumptions->debugged;
+    return (Builder){arena,
+                     body_new(arena, kernel),
+                     program,
+                     kernel,
+                     NEW_ARRAY(arena, Frame, 1),
+                     .proven = true,
+                     .room = is_verified ? MAX_INLINED_INSTRUCTIONS : 0,
+                     .has_teams = assumptions->has_teams,
+                     .debugged = assumptions->debugged,
+                     .marked = assumptions->marked};
+}
+
+void bind_kernel(Builder *builder, const Assumptions *assumptions) {
+    locate(builder, builder->kernel->span);
+    bind_values(builder, assumptions);
+    bind_buffers(builder, assumptions);
+    locate(builder, builder->kernel->span);
+    assume_requirements(builder);
+}
+
+Body *finish_kernel(Builder *builder, Diagnostics *diagnostics) {
+    const Kernel *kernel = builder->kernel;
+    builder->body->region = &builder->body->root;
+    if (!builder->too_large)
+        return builder->body;
     Diagnostic *error =
         report_error(diagnostics, kernel->span,
                      "kernel `%s` is too large: with its calls inlined it passes %d instructions",
                      kernel->name, MAX_INLINED_INSTRUCTIONS);
     add_fix(diagnostics, error, "call large functions from a loop, in one place");
     return NULL;
+}
+
+Body *build_kernel(Arena *arena, Diagnostics *diagnostics, const Program *program,
+                   const Kernel *kernel, const Assumptions *assumptions) {
+    Builder builder = start_kernel_builder(arena, program, kernel, assumptions);
+    bind_kernel(&builder, assumptions);
+    if (kernel->geometry == GEOMETRY_OVER)
+        open_over(&builder, assumptions);
+    build_kernel_body(&builder);
+    return finish_kernel(&builder, diagnostics);
 }

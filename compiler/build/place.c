@@ -100,6 +100,17 @@ Place step_along(Builder *builder, Place place, int axis, Inst *index) {
     return place;
 }
 
+Inst *present_count(const Axis *axis) {
+    return axis->present ? axis->present : axis->extent;
+}
+
+Place without_absent(Builder *builder, Place place) {
+    place.axes = copy_axes(builder, &place, place.rank);
+    for (Axis *axis = place.axes; axis < place.axes + place.rank; axis++)
+        *axis = (Axis){present_count(axis), axis->scale, axis->coordinate};
+    return place;
+}
+
 // In `x[i, j]` and `x[i][j]` alike, `j` is on axis 1 of `x`.
 static const char *describe_axis(Builder *builder, const Expr *expr, const Place *place) {
     const Expr *base = expr->subscript.base;
@@ -122,7 +133,7 @@ static Place build_index(Builder *builder, const Expr *expr) {
     Inst *given = build_scalar(builder, expr->subscript.low);
     Inst *index = ir_convert(body, SCALAR_I64, given);
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with_rank has made this axis
-    Inst *extent = place.axes[axis].extent;
+    Inst *extent = present_count(&place.axes[axis]);
     locate(builder, expr->span);
     Inst *fits = ir_binary(body, OP_BELOW, index, extent);
     if (builder->kernel->unchecked && !builder->on_host)
@@ -148,32 +159,54 @@ static Inst *build_bound(Builder *builder, const Expr *bound, Inst *absent) {
     return bound ? ir_convert(builder->body, SCALAR_I64, build_scalar(builder, bound)) : absent;
 }
 
+static void check_slice(Builder *builder, const Expr *expr, const Place *place, Inst *low,
+                        Inst *high) {
+    Body *body = builder->body;
+    Arena *arena = builder->arena;
+    bool is_window = expr->subscript.is_window;
+    Inst *extent = place->axes[expr->subscript.axis].extent;
+    Inst *starts = ir_binary(body, OP_LESS_EQUAL, ir_i64(body, 0), low);
+    Inst *fits = ir_binary(body, OP_AND, starts,
+                           ir_binary(body, OP_LESS_EQUAL, is_window ? low : high, extent));
+    if (!is_window)
+        fits = ir_binary(body, OP_AND, fits, ir_binary(body, OP_LESS_EQUAL, low, high));
+    if (builder->kernel->unchecked && !builder->on_host) {
+        ir_assume(body, fits);
+        return;
+    }
+    const char *text = is_window ? "window %s +: %s starts out of range for %s, whose extent is %s"
+                                 : "slice %s:%s is out of range for %s, whose extent is %s";
+    build_check(builder, fits,
+                arena_printf(arena, text, placeholder(arena, 0, SCALAR_I64),
+                             placeholder(arena, 1, SCALAR_I64), describe_axis(builder, expr, place),
+                             placeholder(arena, 2, SCALAR_I64)),
+                3, (Inst *[]){low, high, extent});
+}
+
+static Axis sliced_axis(Body *body, Axis axis, Inst *low, Inst *high, bool is_window) {
+    Inst *length = is_window ? high : ir_binary(body, OP_SUBTRACT, high, low);
+    Axis part = {length, axis.scale, axis.coordinate};
+    if (!is_window && !axis.present)
+        return part;
+    Inst *left = ir_binary(body, OP_SUBTRACT, present_count(&axis), low);
+    if (axis.present && low != ir_i64(body, 0))
+        left = ir_with(body, OP_MAX, left, 0);
+    Inst *present = ir_binary(body, OP_MIN, left, length);
+    part.present = present == length ? NULL : present;
+    return part;
+}
+
 static Place build_slice(Builder *builder, const Expr *expr) {
     Body *body = builder->body;
     int axis = expr->subscript.axis;
     Place place = with_rank(builder, build_place(builder, expr->subscript.base), axis + 1);
-    Inst *extent = place.axes[axis].extent;
     Inst *low = build_bound(builder, expr->subscript.low, ir_i64(body, 0));
-    Inst *high = build_bound(builder, expr->subscript.high, extent);
+    Inst *high = build_bound(builder, expr->subscript.high, place.axes[axis].extent);
     locate(builder, expr->span);
-    Inst *starts = ir_binary(body, OP_LESS_EQUAL, ir_i64(body, 0), low);
-    Inst *ends = ir_binary(body, OP_LESS_EQUAL, high, extent);
-    Inst *fits = ir_binary(body, OP_AND, ir_binary(body, OP_AND, starts, ends),
-                           ir_binary(body, OP_LESS_EQUAL, low, high));
-    if (builder->kernel->unchecked && !builder->on_host)
-        ir_assume(body, fits);
-    else
-        build_check(builder, fits,
-                    arena_printf(builder->arena,
-                                 "slice %s:%s is out of range for %s, whose extent is %s",
-                                 placeholder(builder->arena, 0, SCALAR_I64),
-                                 placeholder(builder->arena, 1, SCALAR_I64),
-                                 describe_axis(builder, expr, &place),
-                                 placeholder(builder->arena, 2, SCALAR_I64)),
-                    3, (Inst *[]){low, high, extent});
+    check_slice(builder, expr, &place, low, high);
     place = step_along(builder, place, axis, low);
     place.axes = copy_axes(builder, &place, place.rank);
-    place.axes[axis].extent = ir_binary(body, OP_SUBTRACT, high, low);
+    place.axes[axis] = sliced_axis(body, place.axes[axis], low, high, expr->subscript.is_window);
     return with_rank(builder, place, (int)expr->type->length);
 }
 

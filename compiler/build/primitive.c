@@ -45,8 +45,8 @@ static Inst *build_thread_query(Builder *builder, const Expr *expr) {
     return is_id ? result : mark_value(builder, which, result);
 }
 
-static Inst *atomic_at(Builder *builder, Primitive which, Place place, Inst *const *values,
-                       int value_count) {
+Inst *atomic_at(Builder *builder, Primitive which, Place place, Inst *const *values,
+                int value_count) {
     Body *body = builder->body;
     if (place.memory->feed || place.memory->formula)
         return read_place(builder, place).lanes[0];

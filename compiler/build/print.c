@@ -11,7 +11,7 @@ enum { PRINTED_TEXT_BYTES = 1024 };
 static Inst *terminated_copy(Builder *builder, const Expr *text) {
     Body *body = builder->body;
     Place source = with_rank(builder, build_place(builder, text), 1);
-    Inst *length = ir_with(body, OP_MIN, source.axes[0].extent, PRINTED_TEXT_BYTES - 1);
+    Inst *length = ir_with(body, OP_MIN, present_count(&source.axes[0]), PRINTED_TEXT_BYTES - 1);
     Wide known = PRINTED_TEXT_BYTES - 1;
     inst_constant(length, &known);
     Memory *copy = ir_memory(body, SPACE_LOCAL, (int64_t)known + 1, 1);

@@ -35,12 +35,12 @@ void fold_into(Body *body, Register *reg, Op op, Inst *value) {
 }
 
 // The two parts of complex numbers are folded apart.
-static Value fold_all(Builder *builder, const Terms *terms, Op op, int identity) {
+static Value fold_all(Builder *builder, const Terms *terms, Op op) {
     Body *body = builder->body;
     Value value = {.count = lane_count(terms->array.element)};
     Register *totals[2];
     for (int lane = 0; lane < value.count; lane++)
-        totals[lane] = start_at(body, number(body, terms->type, identity));
+        totals[lane] = start_at(body, identity_of(body, op, terms->type));
     Value element;
     LoopNest nest = open_reduction(builder, terms, &element);
     for (int lane = 0; lane < value.count; lane++)
@@ -58,10 +58,25 @@ Inst *count_elements(Body *body, const Place *array) {
     return count;
 }
 
-static Inst *is_nan(Body *body, Inst *value) {
+Inst *is_nan(Body *body, Inst *value) {
     return scalar_is_float(value->type)
                ? ir_unary(body, OP_NOT, ir_binary(body, OP_EQUAL, value, value))
                : ir_bool(body, false);
+}
+
+void check_not_empty(Builder *builder, Inst *extent, Span span) {
+    build_check(builder, ir_binary(builder->body, OP_LESS, ir_i64(builder->body, 0), extent),
+                arena_printf(builder->arena, "%s has no value, since its array is empty",
+                             quote(builder, span)),
+                0, NULL);
+}
+
+Inst *identity_of(Body *body, Op op, Scalar type) {
+    if (op != OP_MIN && op != OP_MAX)
+        return number(body, type, op == OP_MULTIPLY || op == OP_AND);
+    if (scalar_is_float(type))
+        return ir_real(body, type, op == OP_MIN ? INFINITY : -INFINITY);
+    return ir_integer(body, type, op == OP_MIN ? scalar_range(type).high : scalar_range(type).low);
 }
 
 // OP_MIN and OP_MAX pass over a NaN, which here must win.
@@ -70,16 +85,8 @@ static Inst *find_extreme(Builder *builder, const Terms *terms, Op op, Span span
     Scalar type = terms->type;
     bool is_float = scalar_is_float(type);
     for (int axis = 0; axis < terms->array.rank; axis++)
-        build_check(builder,
-                    ir_binary(body, OP_LESS, ir_i64(body, 0), terms->array.axes[axis].extent),
-                    arena_printf(builder->arena, "%s has no value, since its array is empty",
-                                 quote(builder, span)),
-                    0, NULL);
-    Register *best =
-        start_at(body, is_float ? ir_real(body, type, op == OP_MIN ? INFINITY : -INFINITY)
-                                : ir_integer(body, type,
-                                             op == OP_MIN ? scalar_range(type).high
-                                                          : scalar_range(type).low));
+        check_not_empty(builder, terms->array.axes[axis].extent, span);
+    Register *best = start_at(body, identity_of(body, op, type));
     Register *saw_nan = is_float ? start_at(body, ir_bool(body, false)) : NULL;
     Value element;
     LoopNest nest = open_reduction(builder, terms, &element);
@@ -116,10 +123,10 @@ Value reduce_terms(Builder *builder, Reducer reducer, const Terms *terms, Scalar
     Op pick = reducer == REDUCER_MIN || reducer == REDUCER_ARGMIN ? OP_MIN : OP_MAX;
     locate(builder, span);
     switch (reducer) {
-    case REDUCER_SUM: return fold_all(builder, terms, OP_ADD, 0);
-    case REDUCER_PRODUCT: return fold_all(builder, terms, OP_MULTIPLY, 1);
-    case REDUCER_ANY: return fold_all(builder, terms, OP_OR, 0);
-    case REDUCER_ALL: return fold_all(builder, terms, OP_AND, 1);
+    case REDUCER_SUM: return fold_all(builder, terms, OP_ADD);
+    case REDUCER_PRODUCT: return fold_all(builder, terms, OP_MULTIPLY);
+    case REDUCER_ANY: return fold_all(builder, terms, OP_OR);
+    case REDUCER_ALL: return fold_all(builder, terms, OP_AND);
     case REDUCER_MEAN:
     case REDUCER_VARIANCE:
     case REDUCER_DEVIATION: return find_statistic(builder, reducer, terms, type);

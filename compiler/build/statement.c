@@ -71,6 +71,9 @@ static Place declare(Builder *builder, const Variable *variable, const Expr *ini
         return declare_sized_array(builder, variable);
     if (variable->kind == VARIABLE_SHARED)
         return declare_shared(builder, variable);
+    if (builder->written && !builder->frame->function && initial &&
+        lane_count(variable->type) == 1 && !set_has(builder->written, variable))
+        return (Place){.element = variable->type, .fixed = build_scalar(builder, initial)};
     Place place = new_local(builder, variable->type, variable->name);
     bind_place(builder, variable, place);
     if (initial) {
@@ -103,7 +106,7 @@ static void build_loop_test(Builder *builder, const Expr *condition, Inst *loop)
                     ir_unary(builder->body, OP_NOT, build_condition(builder, condition)), loop);
 }
 
-static void build_loop(Builder *builder, const Stmt *stmt) {
+void build_loop(Builder *builder, const Stmt *stmt) {
     Frame *frame = builder->frame;
     Inst *outer_break = frame->break_target;
     Inst *outer_continue = frame->continue_target;

@@ -117,13 +117,14 @@ static void check_over(Builder *builder, StubValues *values) {
     Inst *total = ir_real(body, SCALAR_F64, 1);
     for (int axis = 0; axis < builder->kernel->over.count; axis++) {
         Inst *extent = build_scalar(builder, builder->kernel->over.items[axis].extent);
-        values->over[axis] = ir_with(body, OP_MAX, extent, 0);
-        total =
-            ir_binary(body, OP_MULTIPLY, total, ir_convert(body, SCALAR_F64, values->over[axis]));
+        extent = ir_with(body, OP_MAX, extent, 0);
+        values->over[axis] = count_steps(body, &builder->kernel->over.items[axis], extent);
+        total = ir_binary(body, OP_MULTIPLY, total, ir_convert(body, SCALAR_F64, extent));
     }
     body->site = NULL;
     refuse_unless(builder, ir_binary(body, OP_LESS, total, ir_real(body, SCALAR_F64, EXTENT_LIMIT)),
-                  total, "`over` covers", "indices, which is more than 2^56");
+                  total, builder->kernel->is_tiled ? "`tiles` covers" : "`over` covers",
+                  "indices, which is more than 2^56");
 }
 
 static Inst *check_sized_array(Builder *builder, const Variable *array, StubValues *values) {

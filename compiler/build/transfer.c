@@ -109,7 +109,7 @@ void clear_place(Builder *builder, Place place) {
 
 static Place as_lanes(Builder *builder, Place place, const Expr *array, int lanes) {
     place = with_rank(builder, place, 1);
-    Inst *extent = place.axes[0].extent;
+    Inst *extent = present_count(&place.axes[0]);
     locate(builder, array->span);
     build_check(builder, ir_with(builder->body, OP_EQUAL, extent, lanes),
                 arena_printf(builder->arena, "%s has %s elements, but the vector has %d lanes",

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "driver/units/tools.h"
 #include "driver/units/units.h"
+#include "target/warpgroups.h"
 
 // A cubin for each architecture. The oldest one's PTX serves any GPU that they leave out, and the
 // newest one's serves later GPUs better.
@@ -49,7 +50,8 @@ static ObjectPart make_part(const Compilation *compilation, int position) {
         const UnitCode *unit = &code->units[image.architecture];
         list_push(arena, &part.resolutions,
                   (Resolution){unit_image_symbol(arena, i),
-                               .bytes = image.is_ptx ? unit->code : unit->assembly.cubin,
+                               .bytes = image.is_ptx ? without_warpgroups(arena, unit->code)
+                                                     : unit->assembly.cubin,
                                .is_image = true});
     }
     return part;
@@ -82,7 +84,8 @@ bool compile_program(Arena *arena, Diagnostics *diagnostics, const Program *prog
     const Plan *plan = plan_program(
         arena, diagnostics, program,
         &(PlanOptions){architectures ? common_target(arena, options->architectures) : NULL,
-                       options->untuned, options->debug, options->sanitize, options->passes});
+                       options->architectures, options->untuned, options->debug, options->sanitize,
+                       options->passes});
     Compilation compilation = {
         options,
         plan,

@@ -9,7 +9,8 @@
 static void verify_stack(const Body *body, Diagnostics *diagnostics) {
     int64_t bytes = 0;
     LIST_EACH (memory, &body->memories)
-        bytes += (*memory)->space == SPACE_LOCAL && (*memory)->size >= LEAST_REUSED_BYTES
+        bytes += (*memory)->space == SPACE_LOCAL && (*memory)->size >= LEAST_REUSED_BYTES &&
+                         !(*memory)->is_tile
                      ? (*memory)->size
                      : 0;
     if (bytes <= MAX_STACK_BYTES)
@@ -25,8 +26,12 @@ static void verify_stack(const Body *body, Diagnostics *diagnostics) {
 static bool verify_kernel(const Arena *arena, Diagnostics *diagnostics, const Program *program,
                           const Kernel *kernel) {
     Arena scratch = {.exhausted = arena->exhausted};
-    Body *body =
-        build_kernel(&scratch, diagnostics, program, kernel, &(Assumptions){.marked = true});
+    Assumptions marked = {.marked = true};
+    Body *body = kernel->is_tiled
+                     ? build_tiles(&scratch, diagnostics, program, kernel, &marked, NULL)
+                     : build_kernel(&scratch, diagnostics, program, kernel, &marked);
+    if (body && kernel->is_tiled)
+        verify_tiles(&scratch, diagnostics, program, kernel);
     if (body)
         verify_stack(body, diagnostics);
     if (body && !kernel->is_statement) {

@@ -48,6 +48,12 @@ typedef enum Space {
 // An address in a memory is one index for each of `rank` axes, and then an offset in bytes. Only a
 // buffer has axes. Its last is dense, unless it is strided; trailing axes that are known to be
 // dense are merged into the last.
+// How TMA moves boxes of a buffer: the elements that one has on each axis.
+typedef struct TensorMap {
+    int rank, element_size;
+    int box[MAX_RANK];
+} TensorMap;
+
 typedef struct Memory {
     Space space;
     int id;
@@ -68,8 +74,11 @@ typedef struct Memory {
     const struct Place *choices;   // while building: the two places that it is one of, as
     Inst *chooses_first;           // this says
     const struct Formula *formula; // while building: an expression of arrays, with no storage
+    const struct Keeper *keeper;   // while building: a tile that threads hold in registers
+    const TensorMap *map;          // SPACE_ARGUMENT: it is the tensor map of that parameter
     bool holds_scratch;            // it is a Body's `scratch`
     bool written;
+    bool is_tile;         // it holds one, which only the CPU keeps in local memory
     struct Memory *alias; // memories that may be the same one share this; otherwise itself
     bool may_be_another;  // the caller may pass the same view for it and another
     bool own;             // each element is touched only by the `over` index that it has
@@ -139,11 +148,18 @@ typedef struct Loop {
     LIST(Reduction) reductions;
 } Loop;
 
-typedef enum HostCallKind { HOST_ADMIT, HOST_CLEAR, HOST_LAUNCH, HOST_STEP } HostCallKind;
+typedef enum HostCallKind {
+    HOST_ADMIT,
+    HOST_CLEAR,
+    HOST_LAUNCH,
+    HOST_STEP,
+    HOST_LOAD
+} HostCallKind;
 
 // HOST_ADMIT gives the u32 kind of device. HOST_LAUNCH's operands are the i64 members of a
 // kiln_rt_launch, and then a value for each slot that has an input. HOST_STEP is a pipeline's call,
-// with the queue and then its operands, of which a u64 is a pointer.
+// with the queue and then its operands, of which a u64 is a pointer. HOST_LOAD gives the u32 of
+// kiln_rt_load for its variant.
 typedef struct HostCall {
     HostCallKind kind;
     int parameter;                 // HOST_CLEAR
@@ -184,7 +200,7 @@ struct Inst {
     int id;       // rises in the order of making
     int number;   // in a finished body: from 0, in order
     bool used;    // in a finished body: another instruction takes its value
-    int elements; // OP_LOAD and OP_STORE
+    int elements; // OP_LOAD and OP_STORE; or the results of PTX
     int count;
     Inst **operands;
     const Site *site;

@@ -39,6 +39,7 @@ typedef enum OpTrait {
     IS_TARGET = 1 << 14, // a break may leave it
     REPEATS = 1 << 15,
     TESTS = 1 << 16, // its first operand is a condition
+    IS_PTX = 1 << 17,
 
     ARITHMETIC = GIVES | ALIKE,
     COMPARISON = GIVES | COMPARES,
@@ -97,6 +98,15 @@ enum { ANY_COUNT = -1 };
     X(PREFETCH, "prefetch", EFFECT, ANY_COUNT, MEMORY, ACCESSES)                                   \
     /* On the CPU: transposes a local memory that is a square of its type; see square_side. */     \
     X(TURN, "turn", EFFECT, 0, MEMORY, 0)                                                          \
+    /* On a GPU: where an access would go. That is a u32 in shared memory, and else a u64. */      \
+    X(ADDRESS, "address", EFFECT, ANY_COUNT, MEMORY, ACCESSES | GIVES | ON_DEMAND)                 \
+    /* `text` is PTX, with $0 and so on for its `elements` results and then its operands. A bool   \
+       result stands for none. In an update, the first operands are the results' earlier values.   \
+     */                                                                                            \
+    X(PTX, "ptx", EFFECT, ANY_COUNT, TEXT, GIVES | HOLDS_CHECKS | IS_PTX)                          \
+    X(PTX_UPDATE, "ptx_update", EFFECT, ANY_COUNT, TEXT, GIVES | HOLDS_CHECKS | IS_PTX)            \
+    X(PTX_VALUE, "ptx_value", PURE, ANY_COUNT, TEXT, GIVES | IS_PTX)                               \
+    X(FAULTED, "faulted", EFFECT, 0, NONE, GIVES) /* whether a fault has been raised */            \
     /* A condition, and then the values for `text`. */                                             \
     X(CHECK, "check", EFFECT, ANY_COUNT, TEXT, HOLDS_CHECKS | TESTS)                               \
     /* Tells the check device. It is added to a body that is never simplified. */                  \

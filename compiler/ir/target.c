@@ -5,19 +5,27 @@
 
 const Target cpu_target = {"cpu", .unrolled_size = 600};
 
-#define GPU(capability, ptx_version, resident_threads, multiprocessors, instructions)              \
-    {"sm_" #capability, true,    1500,        capability, ptx_version, resident_threads,           \
-     multiprocessors,   1 << 16, instructions}
+#define GPU(capability, ptx_version, resident_threads, multiprocessors, shared_kib, instructions)  \
+    {"sm_" #capability, true,        1500,                                                         \
+     capability,        ptx_version, resident_threads,                                             \
+     multiprocessors,   1 << 16,     (shared_kib) << 10,                                           \
+     instructions}
 
-enum { SINCE_89 = CONVERTS_FP8, SINCE_90 = SINCE_89 | ADDS_BF16_IN_MEMORY };
+enum { SINCE_80 = COPIES_AHEAD | MULTIPLIES_WIDE, SINCE_90 = SINCE_80 | ADDS_BF16_IN_MEMORY };
 
 static const Target gpus[] = {
-    GPU(75, 63, 1024, 72, 0),          GPU(80, 70, 2048, 108, 0),
-    GPU(86, 71, 1536, 84, 0),          GPU(87, 74, 1536, 16, 0),
-    GPU(88, 90, 1536, 12, 0),          GPU(89, 81, 1536, 142, SINCE_89),
-    GPU(90, 78, 2048, 132, SINCE_90),  GPU(100, 86, 2048, 148, SINCE_90),
-    GPU(103, 88, 2048, 160, SINCE_90), GPU(110, 90, 1536, 20, SINCE_90),
-    GPU(120, 87, 1536, 188, SINCE_90), GPU(121, 88, 1536, 48, SINCE_90),
+    GPU(75, 65, 1024, 72, 64, 0),
+    GPU(80, 70, 2048, 108, 163, SINCE_80),
+    GPU(86, 71, 1536, 84, 99, SINCE_80),
+    GPU(87, 74, 1536, 16, 163, SINCE_80),
+    GPU(88, 90, 1536, 12, 99, SINCE_80),
+    GPU(89, 78, 1536, 142, 99, SINCE_80),
+    GPU(90, 78, 2048, 132, 227, SINCE_90 | HAS_WARPGROUPS),
+    GPU(100, 86, 2048, 148, 227, SINCE_90),
+    GPU(103, 88, 2048, 160, 227, SINCE_90),
+    GPU(110, 90, 1536, 20, 227, SINCE_90),
+    GPU(120, 87, 1536, 188, 99, SINCE_90),
+    GPU(121, 88, 1536, 48, 99, SINCE_90),
 };
 
 const Target *gpu_named(const char *name) {

@@ -9,11 +9,15 @@
 // The language itself promises these, on every device.
 enum {
     WARP_SIZE = 32,
-    WIDEST_ACCESS = 16, // bytes that a GPU thread can move at once
+    SWIZZLE_BYTES = 1024, // after which the layout of a product's operands repeats
+    WIDEST_ACCESS = 16,   // bytes that a GPU thread can move at once
 };
 
 typedef enum Instruction {
     ADDS_BF16_IN_MEMORY = 1 << 0,
+    COPIES_AHEAD = 1 << 1,    // cp.async
+    MULTIPLIES_WIDE = 1 << 2, // mma.sync of 16 by 8 by 32 bytes, and of bf16; max.NaN
+    HAS_WARPGROUPS = 1 << 3,  // wgmma and TMA, in a cubin for this very GPU
     CONVERTS_FP8 = 1 << 1,
 } Instruction;
 
@@ -27,6 +31,7 @@ typedef struct Target {
     int resident_threads; // the most that one multiprocessor holds
     int multiprocessors;  // of the largest such GPU
     int busy_threads;     // about what keeps the largest such GPU busy
+    int shared_bytes;     // the most that a block can have
     unsigned instructions;
 } Target;
 typedef LIST(const Target *) TargetList;

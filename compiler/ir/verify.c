@@ -26,7 +26,7 @@ static const char *operand_flaw(const Verifier *verifier, const Inst *inst, cons
                    : "uses an index of `over` outside it";
     if (!inst_is_leaf(operand) && !set_has(&verifier->visible, operand))
         return "uses a value that is not made before it, in its region or one round that";
-    if ((operand->op == OP_LOAD && operand->elements > 1) != (inst->op == OP_EXTRACT))
+    if ((operand->op != OP_STORE && operand->elements > 1) != (inst->op == OP_EXTRACT))
         return "must be an `extract` if, and only if, it uses a load of several elements";
     return NULL;
 }

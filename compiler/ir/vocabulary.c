@@ -117,5 +117,5 @@ const char *const input_words[] = {"value",  "is_signed", "address", "shape",
                                    "stride", "derived",   NULL};
 const char *const coordinate_words[] = {"local_id", "local_size", "group_id", "group_count",
                                         "index",    "item",       NULL};
-const char *const call_words[] = {"admit", "clear", "launch", "step", NULL};
+const char *const call_words[] = {"admit", "clear", "launch", "step", "load", NULL};
 const char *const probe_words[] = {"read", "write", "atomic", "fence", "vouch", "end", NULL};

@@ -27,6 +27,7 @@ enum {
 
     // These follow from the hardware.
     MAX_TILE_ELEMENTS = 1 << 15,  // of one that is held; also the longest window
+    MAX_PRODUCT_SIDE = 256,       // the rows or the columns of a product of tiles
     MAX_LOCAL_BYTES = 256 << 10,  // the local arrays of one body; CUDA gives a thread 512 KiB
     MAX_STACK_BYTES = 496 << 10,  // a GPU thread can have 512 KiB, spills included
     MAX_SHARED_BYTES = 227 << 10, // fixed shared arrays; the most that any GPU gives a block

@@ -64,8 +64,12 @@ typedef struct Candidates {
 typedef struct OverAxis {
     Variable *index;
     Expr *extent; // i64; nothing runs if it is 0 or less
-    int64_t step; // from one index to the next; only `tiles` has one past 1, and 0 counts as 1
+    int64_t step; // from one index to the next; or 0, which counts as 1
 } OverAxis;
+
+static inline int64_t index_step(const OverAxis *axis) {
+    return axis->step ? axis->step : 1;
+}
 
 typedef enum GeometryKind {
     GEOMETRY_OVER,

@@ -12,7 +12,8 @@ static Ref shared_base(Emitter *emitter) {
     if (!shared) {
         shared = LLVMAddGlobalInAddressSpace(unit->module, LLVMArrayType2(unit->i8, 0),
                                              "kiln_shared", SPACE_SHARED_ID);
-        LLVMSetAlignment(shared, 16);
+        // The hardware's swizzles go by the address.
+        LLVMSetAlignment(shared, emitter->body->kernel->is_tiled ? SWIZZLE_BYTES : 16);
     }
     return shared;
 }

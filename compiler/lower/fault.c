@@ -136,16 +136,21 @@ void finish_faults(Emitter *emitter) {
     (emitter->variant ? raise_fault : refuse_call)(emitter, message);
 }
 
+Ref is_faulted(Emitter *emitter, bool afresh) {
+    Unit *unit = emitter->unit;
+    Ref raised = load_at(unit, unit->i32, fault_record(emitter), offsetof(kiln_rt_fault, raised));
+    if (afresh)
+        LLVMSetOrdering(raised, LLVMAtomicOrderingMonotonic);
+    return LLVMBuildIsNotNull(unit->builder, raised, "");
+}
+
 void emit_watch(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     if (!unit->on_gpu && inst->yields)
         emit_pause(emitter, inst);
-    Ref raised = load_at(unit, unit->i32, fault_record(emitter), offsetof(kiln_rt_fault, raised));
-    // Where only earlier launches matter, a cached value will do.
-    if (inst->afresh)
-        LLVMSetOrdering(raised, LLVMAtomicOrderingMonotonic);
+    Ref is_clear = LLVMBuildNot(unit->builder, is_faulted(emitter, inst->afresh), "");
     LLVMBasicBlockRef stop = new_block(emitter);
-    branch_unless(emitter, LLVMBuildIsNull(unit->builder, raised, ""), stop);
+    branch_unless(emitter, is_clear, stop);
     LLVMBasicBlockRef next = LLVMGetInsertBlock(unit->builder);
     LLVMPositionBuilderAtEnd(unit->builder, stop);
     stop_thread(emitter);

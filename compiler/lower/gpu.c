@@ -85,7 +85,12 @@ static void lower_entry(Unit *unit, const KernelPlan *kernel, const Variant *var
     LLVMTypeRef block = LLVMArrayType2(unit->i8, (uint64_t)variant->block_size);
     unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
     LLVMAddAttributeAtIndex(function, 1, LLVMCreateTypeAttribute(unit->context, by_value, block));
-    LLVMSetParamAlignment(LLVMGetParam(function, 0), 16);
+    LLVMSetParamAlignment(LLVMGetParam(function, 0), (unsigned)variant->block_alignment);
+    // TMA reads its maps where the launch left them, and cannot read a copy.
+    if (variant->block_alignment == KILN_RT_MAP_ALIGNMENT)
+        LLVMAddAttributeAtIndex(function, 1,
+                                LLVMCreateStringAttribute(unit->context, "nvvm.grid_constant",
+                                                          strlen("nvvm.grid_constant"), "", 0));
     add_attribute(unit, function, LLVMAttributeFunctionIndex, "convergent");
     bound_registers(unit, function, variant);
     Emitter emitter = emitter_open(unit, kernel, variant, function);
@@ -102,7 +107,7 @@ void lower_for_gpu(Machine *machine, const Plan *plan, const KernelPlan *kernel)
     Unit unit = unit_open(machine, plan);
     debug_open(&unit);
     LIST_EACH (variant, &kernel->variants)
-        if ((*variant)->target->is_gpu)
+        if (is_built_for(*variant, machine->architecture))
             lower_entry(&unit, kernel, *variant);
     debug_close(&unit);
     unit_close(&unit);

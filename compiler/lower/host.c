@@ -50,13 +50,28 @@ static int64_t item_cost(const Variant *variant) {
         region_count(&body->root, OP_LOOP) - (is_over ? 2 + (variant->schedule.margin > 0) : 0);
     int64_t cost = (int64_t)(body->size / 4 + 1) * (own_loops > 0 ? LOOP_COST : 1) *
                    (is_over ? 1 : variant->scratch.threads);
+    if (body->kernel->is_tiled)
+        cost *= LOOP_COST;
     for (int axis = 0; has_panels(&variant->schedule) && axis < MAX_RANK; axis++)
         cost *= variant->schedule.axes[axis].batch;
     return cost < INT32_MAX ? cost : INT32_MAX;
 }
 
+static Ref map_record(Unit *unit, const Slot *slot) {
+    const TensorMap *map = slot->memory->map;
+    Ref members[3 + MAX_RANK] = {constant_i32(unit, slot->offset), constant_i32(unit, map->rank),
+                                 constant_i32(unit, map->element_size)};
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        members[3 + axis] = constant_i32(unit, map->box[axis]);
+    return constant_record(unit, members, COUNT_OF(members));
+}
+
 // A kiln_rt_kernel.
 static Ref kernel_record(Unit *unit, const Variant *variant) {
+    LIST(Ref) maps = {0};
+    LIST_EACH (slot, &variant->slots)
+        if (slot->memory && slot->memory->map)
+            list_push(unit->arena, &maps, map_record(unit, slot));
     Ref none = LLVMConstNull(unit->pointer);
     const Region *root = &variant->body->root;
     Ref members[] = {unit->code_record,
@@ -68,7 +83,10 @@ static Ref kernel_record(Unit *unit, const Variant *variant) {
                      constant_i32(unit, variant->block_size),
                      constant_i32(unit, 0),
                      constant_i32(unit, item_cost(variant)),
-                     constant_i32(unit, region_has(root, OP_CHECK) || region_has(root, OP_WATCH))};
+                     constant_i32(unit, region_has(root, OP_CHECK) || region_has(root, OP_WATCH) ||
+                                            region_has(root, OP_FAULTED)),
+                     constant_i32(unit, maps.count),
+                     constant_array(unit, maps.items, maps.count)};
     return private_global(unit, constant_record(unit, members, COUNT_OF(members)), 0, 8);
 }
 
@@ -80,7 +98,8 @@ static Ref argument(Emitter *emitter, int position) {
 static Ref fill_block(Emitter *emitter, const Inst *inst) {
     Unit *unit = emitter->unit;
     const Variant *variant = inst->call->variant;
-    Ref block = new_alloca(emitter, LLVMArrayType2(unit->i8, (uint64_t)variant->block_size), 16);
+    Ref block = new_alloca(emitter, LLVMArrayType2(unit->i8, (uint64_t)variant->block_size),
+                           (unsigned)variant->block_alignment);
     store_at(unit, unit->messages, block, offsetof(kiln_rt_block, messages));
     for (int i = 0;
          !variant->target->is_gpu && !emitter->body->kernel->over.count && i < 2 * MAX_GRID_RANK;
@@ -98,7 +117,8 @@ static Ref fill_block(Emitter *emitter, const Inst *inst) {
         else
             LLVMBuildMemCpy(unit->builder, byte_offset(unit, block, slot->offset), 1,
                             argument(emitter, slot->memory->parameter), 1,
-                            constant_i64(unit, slot->memory->size));
+                            constant_i64(unit, slot->memory->map ? (int64_t)sizeof(kiln_rt_buffer)
+                                                                 : slot->memory->size));
     return block;
 }
 
@@ -162,9 +182,19 @@ static Ref call_admit(Emitter *emitter) {
     return load_at(unit, unit->i32, device, 0);
 }
 
+static Ref call_load(Emitter *emitter, const Variant *variant) {
+    Unit *unit = emitter->unit;
+    Ref found = new_alloca(emitter, unit->i32, 0);
+    Ref arguments[] = {emitter->queue, kernel_record(unit, variant), found};
+    return_if_failed(emitter,
+                     call_named(unit, "kiln_rt_load", unit->i32, COUNT_OF(arguments), arguments));
+    return load_at(unit, unit->i32, found, 0);
+}
+
 Ref emit_host_call(Emitter *emitter, const Inst *inst) {
     switch (inst->call->kind) {
     case HOST_ADMIT: return call_admit(emitter);
+    case HOST_LOAD: return call_load(emitter, inst->call->variant);
     case HOST_CLEAR: return_if_failed(emitter, call_clear(emitter, inst->call->parameter)); break;
     case HOST_STEP: emit_step(emitter, inst); break;
     case HOST_LAUNCH: return_if_failed(emitter, call_start(emitter, inst)); break;

@@ -1,6 +1,8 @@
 // Lowers math primitives to intrinsics, libdevice, the prelude's functions for the CPU, or libm.
 #include "lower/unit.h"
 
+#include <math.h>
+
 static const char *const intrinsic_names[] = {
     [PRIMITIVE_SQRT] = "llvm.sqrt",   [PRIMITIVE_FMA] = "llvm.fma",
     [PRIMITIVE_FLOOR] = "llvm.floor", [PRIMITIVE_CEIL] = "llvm.ceil",
@@ -83,6 +85,14 @@ Ref emit_math(Emitter *emitter, const Inst *inst) {
         return operands[0];
     if (which == PRIMITIVE_MUL_MOD)
         return emit_mul_mod(unit, operands);
+    // Beside a tensor core, the three instructions that keep a subnormal result are what takes
+    // time.
+    bool flushes = is_fast && emitter->body->kernel->is_tiled;
+    if (flushes && (which == PRIMITIVE_EXP || which == PRIMITIVE_EXP2)) {
+        Ref scale = LLVMConstReal(LLVMTypeOf(operands[0]), which == PRIMITIVE_EXP ? M_LOG2E : 1);
+        Ref power = LLVMBuildFMul(unit->builder, operands[0], scale, "");
+        return call_intrinsic(unit, "llvm.nvvm.ex2.approx.ftz", LLVMTypeOf(power), 1, &power);
+    }
     if (which == PRIMITIVE_SQRT && is_fast)
         return call_intrinsic(unit, "llvm.nvvm.sqrt.approx.ftz.f", NULL, 1, operands);
     if (which == PRIMITIVE_RSQRT && is_fast)

@@ -105,8 +105,11 @@ Ref manifest_record(Unit *unit, const Variant *variant) {
                          constant_i32(unit, array->flags),  constant_i32(unit, array->grain)};
         list_push(unit->arena, &arrays, constant_record(unit, members, COUNT_OF(members)));
     }
-    LIST_EACH (axis, &variant->body->kernel->over)
-        list_push(unit->arena, &indices, private_string(unit, axis->index->name));
+    LIST_EACH (axis, &variant->body->kernel->over) {
+        Ref members[] = {private_string(unit, axis->index->name),
+                         constant_i64(unit, index_step(axis))};
+        list_push(unit->arena, &indices, constant_record(unit, members, COUNT_OF(members)));
+    }
     Ref members[] = {constant_array(unit, sites.items, sites.count),
                      constant_array(unit, arrays.items, arrays.count),
                      constant_array(unit, indices.items, indices.count),

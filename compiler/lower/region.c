@@ -208,8 +208,17 @@ static Ref emit_instruction(Emitter *emitter, const Inst *inst) {
     case OP_BELOW:
     case OP_SELECT:
     case OP_CONVERT:
-    case OP_BITCAST:
-    case OP_EXTRACT: return emit_arithmetic(emitter, inst);
+    case OP_BITCAST: return emit_arithmetic(emitter, inst);
+    case OP_EXTRACT:
+        return (inst_is(inst->operands[0], IS_PTX) ? emit_ptx_result : emit_arithmetic)(emitter,
+                                                                                        inst);
+    case OP_PTX:
+    case OP_PTX_UPDATE:
+    case OP_PTX_VALUE: return emit_ptx(emitter, inst);
+    case OP_ADDRESS:
+        return LLVMBuildPtrToInt(emitter->builder, address_of(emitter, inst),
+                                 value_type(emitter->unit, inst->type), "");
+    case OP_FAULTED: return is_faulted(emitter, true);
     case OP_MATH: return emit_math(emitter, inst);
     case OP_GET: return emit_get(emitter, inst->reg);
     case OP_SET: emit_set(emitter, inst->reg, value_of(emitter, inst->operands[0])); break;

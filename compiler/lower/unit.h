@@ -140,9 +140,15 @@ void emit_fence(Unit *unit, const char *scope);
 Ref emit_sync(Emitter *emitter, const Inst *inst);
 Ref emit_pause(Emitter *emitter, const Inst *inst);
 void emit_check(Emitter *emitter, const Inst *inst);
+// Where only earlier launches matter, a cached value will do, and `afresh` is false.
+Ref is_faulted(Emitter *emitter, bool afresh);
 void emit_watch(Emitter *emitter, const Inst *inst);
 void finish_faults(Emitter *emitter);
 void emit_print(Emitter *emitter, const Inst *inst);
+
+// ---- ptx.c
+Ref emit_ptx(Emitter *emitter, const Inst *inst);
+Ref emit_ptx_result(Emitter *emitter, const Inst *extract);
 
 // ---- turn.c
 void emit_turn(Emitter *emitter, const Inst *inst);

@@ -179,7 +179,7 @@ static bool advise_on_elements(Visitor *visitor, const Stmt *stmt) {
 void advise_program(Diagnostics *diagnostics, const Program *program, const Target *gpu) {
     LIST_EACH (item, &program->kernels) {
         const Kernel *kernel = *item;
-        if (kernel->geometry == GEOMETRY_OVER)
+        if (kernel->geometry == GEOMETRY_OVER && !kernel->is_tiled)
             advise_kernel(diagnostics, program, kernel, gpu);
         else if (kernel->geometry == GEOMETRY_PIPELINE)
             visit_stmt(&(Visitor){diagnostics->arena, NULL, advise_on_elements, diagnostics},

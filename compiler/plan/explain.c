@@ -19,6 +19,10 @@ static void start_line(Text *text, const char *label) {
 static void explain_choice(Text *text, const Variant *variant) {
     const Assumptions *assumptions = &variant->assumptions;
     start_line(text, "when");
+    if (variant->tiles) {
+        text_printf(text, "%s\n", variant->tiles->condition_words);
+        return;
+    }
     if (!assumptions->narrow) {
         text_add(text, variant->fallback ? "no other variant suits the call\n" : "always\n");
         return;
@@ -62,6 +66,14 @@ static void explain_schedule(Text *text, const Variant *variant) {
 static void explain_geometry(Text *text, const Variant *variant) {
     const Body *body = variant->body;
     start_line(text, "geometry");
+    if (variant->tiles) {
+        text_add(text, variant->tiles->words);
+        return;
+    }
+    if (body->kernel->is_tiled) {
+        text_add(text, "a core takes a tile at a time\n");
+        return;
+    }
     if (body->kernel->over.count) {
         explain_schedule(text, variant);
         return;
@@ -155,13 +167,14 @@ static void explain_variant(Explainer *explainer, DescribeEntry *describe, const
     const Variant *variant = explainer->variant;
     const Body *body = variant->body;
     text_printf(text, "  %s, %s\n", variant->target->is_gpu ? "GPU" : "CPU",
-                variant->assumptions.narrow ? "fast" : "general");
+                variant->assumptions.narrow || variant->assumptions.short_axes ? "fast"
+                                                                               : "general");
     explain_choice(text, variant);
     explain_geometry(text, variant);
     if (!variant->fallback)
         explain_loops(text, variant);
     explain_budget(text, variant);
-    if (variant->target->is_gpu)
+    if (variant->target->is_gpu && !variant->tiles)
         explain_accesses(explainer);
     start_line(text, "checks");
     if (body->kernel->unchecked)

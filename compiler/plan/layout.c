@@ -48,11 +48,14 @@ static void place_slots(Variant *variant) {
     bool has_geometry = !variant->target->is_gpu && !variant->body->kernel->over.count;
     int64_t size = has_geometry ? GEOMETRY_OFFSET + (int64_t)sizeof(int32_t[2][MAX_GRID_RANK])
                                 : (int64_t)sizeof(kiln_rt_block);
-    for (int alignment = 16; alignment; alignment /= 2)
+    variant->block_alignment = 16;
+    for (int alignment = KILN_RT_MAP_ALIGNMENT; alignment; alignment /= 2)
         LIST_EACH (slot, &variant->slots) {
             int64_t bytes = slot->memory ? slot->memory->size : scalar_info[slot->type].size;
             if ((slot->memory ? slot->memory->alignment : bytes) != alignment)
                 continue;
+            if (alignment > variant->block_alignment)
+                variant->block_alignment = alignment;
             slot->offset = (int)round_up(size, alignment);
             size = slot->offset + bytes;
         }
@@ -209,8 +212,9 @@ void lay_out_variant(Plan *plan, KernelPlan *kernel, Variant *variant) {
     Collector collector = {variant, {body->arena}};
     region_any(&body->root, collect_slots, &collector);
     place_slots(variant);
-    variant->scratch.threads =
-        body->kernel->over.count ? block_threads(&variant->schedule) : most_threads(variant);
+    variant->scratch.threads = variant->tiles             ? variant->tiles->threads
+                               : body->kernel->over.count ? block_threads(&variant->schedule)
+                                                          : most_threads(variant);
     if (!variant->target->is_gpu)
         lay_out_scratch(variant, &collector.seen);
     finish_body(plan, kernel, body, false);

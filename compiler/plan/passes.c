@@ -21,6 +21,8 @@ typedef enum Situation {
     DEBUGGED = 1 << 6,
     MAY_UNROLL = 1 << 7, // the schedule has been chosen, so any simplification may unroll
     UNROLLED = 1 << 8,   // loops were, or arrays became registers, which may bring more to light
+    NOT_TILES = 1 << 9,  // on a GPU, where building has seen to the threads and their faults
+    SCHEDULED = 1 << 10, // an `over` kernel's indices are small enough to be dealt out in groups
     FAST_GPU = TUNED | FAST | ON_GPU,
 } Situation;
 
@@ -166,7 +168,7 @@ enum { EARLY = TIDIED | KEEPS_INDICES };
 
 static const Pass passes[] = {
     // What the language means.
-    {"masks", 0, 0, track_lanes},
+    {"masks", NOT_TILES, 0, track_lanes},
     {"missing-lanes", PROBED, 0, watch_missing_lanes},
     {"sharing", 0, 0, NULL, share},
     {"probes", PROBED, 0, NULL, probe},
@@ -175,15 +177,15 @@ static const Pass passes[] = {
     // What can be known, while every loop is whole.
     {"simplify", TUNED, KEEPS_INDICES, NULL, simplify_now},
     {"promote", TUNED, EARLY, promote_locals},
-    {"full-blocks", TUNED, EARLY, assume_full_blocks},
+    {"full-blocks", TUNED | NOT_TILES, EARLY, assume_full_blocks},
     {"count", TUNED, EARLY, count_loops},
     {"assume", TUNED | FAST, EARLY, NULL, assume_plain},
     {"corners", TUNED | FAST | OVER, EARLY, NULL, assume_corners},
-    {"accumulate", TUNED, EARLY, accumulate_in_registers},
-    {"reductions", TUNED, 0, find_reductions},
+    {"accumulate", TUNED | NOT_TILES, EARLY, accumulate_in_registers},
+    {"reductions", TUNED | NOT_TILES, 0, find_reductions},
     // Who does what.
-    {"schedule", TUNED | OVER, 0, NULL, schedule},
-    {"unroll", TUNED, KEEPS_INDICES, NULL, unroll},
+    {"schedule", TUNED | SCHEDULED, 0, NULL, schedule},
+    {"unroll", TUNED | NOT_TILES, KEEPS_INDICES, NULL, unroll},
     {"count", TUNED | UNROLLED, EARLY, count_loops},
     {"assume", TUNED | FAST | UNROLLED, EARLY, NULL, assume_plain},
     {"corners", TUNED | FAST | OVER | UNROLLED, EARLY, NULL, assume_corners},
@@ -195,7 +197,7 @@ static const Pass passes[] = {
     {"invariants", FAST_GPU, 0, hoist_invariants},
     {"defer-checks", FAST_GPU, TIDIED, NULL, defer},
     {"overlap", FAST_GPU, TIDIED, NULL, overlap},
-    {"merge-checks", TUNED | ON_GPU, 0, merge_checks},
+    {"merge-checks", TUNED | ON_GPU | NOT_TILES, 0, merge_checks},
     // Cheaper arithmetic.
     {"lower-loops", 0, 0, lower_loops},
     {"narrow", TUNED, NARROWS, NULL, simplify_now},
@@ -205,17 +207,20 @@ static const Pass passes[] = {
     {"align", FAST_GPU, 0, align_neighbours},
     // What the device needs.
     {"drop-assumptions", 0, 0, remove_assumptions},
-    {"watch", 0, 0, NULL, watch},
+    {"watch", NOT_TILES, 0, NULL, watch},
     {"pauses", ON_CPU, 0, NULL, add_pauses},
 };
 
 void prepare_passes(Variant *variant, const PlanOptions *options, bool probed) {
     const Assumptions *assumptions = &variant->assumptions;
-    int rank = variant->body->kernel->over.count;
+    const Kernel *kernel = variant->body->kernel;
+    int rank = variant->tiles ? 0 : kernel->over.count;
     bool is_tuned = !options->untuned && !assumptions->debugged && !probed;
     variant->situation = (is_tuned ? TUNED : 0) | (assumptions->narrow ? FAST : 0) |
                          (variant->target->is_gpu ? ON_GPU : ON_CPU) | (rank ? OVER : 0) |
-                         (probed ? PROBED : 0) | (assumptions->debugged ? DEBUGGED : 0);
+                         (variant->tiles ? 0 : NOT_TILES) |
+                         (rank && !kernel->is_tiled ? SCHEDULED : 0) | (probed ? PROBED : 0) |
+                         (assumptions->debugged ? DEBUGGED : 0);
     variant->budget = budget_for(region_cost(&variant->body->root));
     // A GPU falls back for any misaligned view, but the CPU hardly ever does.
     if (variant->fallback && !variant->target->is_gpu)
@@ -243,6 +248,10 @@ static bool is_listed(const StringList *names, const char *name) {
         if (strcmp(*item, name) == 0)
             return true;
     return false;
+}
+
+bool is_skipped(const PlanOptions *options, const char *step) {
+    return options->untuned || is_listed(&options->passes.skipped, step);
 }
 
 void inspect_body(Arena *arena, const Body *body, const char *title, const Schedule *schedule,
@@ -292,5 +301,8 @@ StringList pass_names(Arena *arena, bool optional) {
     for (int i = 0; i < COUNT_OF(passes); i++)
         if ((!optional || passes[i].needs & TUNED) && !is_listed(&names, passes[i].name))
             list_push(arena, &names, passes[i].name);
+    // These two are choices that building a kernel of tiles makes.
+    for (int i = 0; optional && i < 2; i++)
+        list_push(arena, &names, i ? "stages" : "warpgroups");
     return names;
 }

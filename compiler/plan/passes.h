@@ -19,3 +19,4 @@ StringList pass_names(Arena *arena, bool optional);
 // NULL.
 void inspect_body(Arena *arena, const Body *body, const char *title, const Schedule *schedule,
                   const PassOptions *options, const char *step);
+bool is_skipped(const PlanOptions *options, const char *step);

@@ -18,6 +18,8 @@ typedef struct Planner {
 } Planner;
 
 static const char *kind_of(const Variant *variant) {
+    if (variant->tiles && variant->tiles->has_warpgroups)
+        return "warpgroups";
     return variant->assumptions.marked   ? "probed"
            : variant->assumptions.narrow ? "fast"
                                          : "general";
@@ -30,9 +32,13 @@ static Variant *start_variant(const Planner *planner, const Kernel *source, Vari
     variant->title = arena_printf(plan->arena, "%s, %s, %s", planner->kernel->name,
                                   wanted.target->is_gpu ? "GPU" : "CPU", kind_of(variant));
     variant->sharing = &planner->kernel->sharing;
-    variant->body = build_kernel(plan->arena, planner->diagnostics, plan->program, source,
-                                 &variant->assumptions);
-    if (!wanted.assumptions.narrow && !plan->options.untuned)
+    variant->body = source->is_tiled ? build_tiles(plan->arena, planner->diagnostics, plan->program,
+                                                   source, &variant->assumptions, variant->tiles)
+                                     : build_kernel(plan->arena, planner->diagnostics,
+                                                    plan->program, source, &variant->assumptions);
+    if (!variant->body)
+        return NULL;
+    if (!wanted.assumptions.narrow && !plan->options.untuned && !source->is_tiled)
         variant->is_too_long = region_size(&variant->body->root) > MAX_REPEATED_BODY;
     variant->fallback &= !variant->is_too_long;
     variant->checks_written = count_checked_places(variant->body);
@@ -47,8 +53,10 @@ static Variant *finish_variant(const Planner *planner, Variant *variant) {
     Plan *plan = planner->plan;
     run_passes(variant, &plan->options.passes, NULL);
     variant->index = planner->kernel->variants.count;
-    variant->entry = arena_printf(plan->arena, "%s_%s%d", planner->kernel->prefix, kind_of(variant),
-                                  variant->index);
+    variant->entry = arena_printf(plan->arena, "%s_%s", planner->kernel->prefix, kind_of(variant));
+    // An image has one of each kind, and the stub loads it by a name that all have.
+    if (!variant->tiles)
+        variant->entry = arena_printf(plan->arena, "%s%d", variant->entry, variant->index);
     lay_out_variant(plan, planner->kernel, variant);
     return variant;
 }
@@ -105,6 +113,28 @@ static void plan_gpu(const Planner *planner) {
     add_variant(planner, general);
 }
 
+static void add_tile_variant(const Planner *planner, const Target *gpu, bool has_warpgroups) {
+    TileLaunch *tiles = NEW(planner->plan->arena, TileLaunch, gpu, has_warpgroups,
+                            is_skipped(&planner->plan->options, "stages"));
+    Variant *variant = start_variant(
+        planner, planner->kernel->kernel,
+        (Variant){.target = gpu, .assumptions.short_axes = has_warpgroups, .tiles = tiles});
+    if (!variant)
+        return;
+    variant->schedule.resident = tiles->resident;
+    add_variant(planner, variant);
+}
+
+// What a product becomes differs too much for one variant to serve several architectures.
+static void plan_tiles(const Planner *planner) {
+    const PlanOptions *options = &planner->plan->options;
+    LIST_EACH (gpu, &options->architectures) {
+        if ((*gpu)->instructions & HAS_WARPGROUPS && !is_skipped(options, "warpgroups"))
+            add_tile_variant(planner, *gpu, true);
+        add_tile_variant(planner, *gpu, false);
+    }
+}
+
 static bool merges_axes(const Kernel *kernel) {
     LIST_EACH (parameter, &kernel->parameters)
         if (parameter->access && merged_rank(parameter) < parameter->extents.count)
@@ -121,7 +151,8 @@ static bool may_wrap(Inst *inst, void *context) {
 static void plan_cpu(const Planner *planner) {
     const PlanOptions *options = &planner->plan->options;
     const Kernel *kernel = planner->kernel->kernel;
-    bool may_have_fast = !options->untuned && !options->debug && !kernel->is_serial;
+    bool may_have_fast =
+        !options->untuned && !options->debug && !kernel->is_serial && !kernel->is_tiled;
     Variant *general = start_variant(planner, kernel,
                                      (Variant){.target = &cpu_target,
                                                .fallback = may_have_fast && merges_axes(kernel),
@@ -203,7 +234,7 @@ KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const Kern
         plan_steps(plan, kernel);
     } else {
         if (plan->options.gpu && runs_on(plan, source, KILN_RT_GPU))
-            plan_gpu(&planner);
+            (source->is_tiled ? plan_tiles : plan_gpu)(&planner);
         bool is_probed = plan->options.sanitize && runs_on(plan, source, KILN_RT_CHECK);
         if ((!kernel->variants.count && !is_probed) || runs_on(plan, source, KILN_RT_CPU))
             plan_cpu(&planner);

@@ -7,6 +7,7 @@
 #include "expand/expand.h"
 #include "plan/probes.h"
 #include "schedule/schedule.h"
+#include "tile/tile.h"
 #include "transform/transform.h"
 
 #include <kiln/abi.h>
@@ -46,13 +47,18 @@ typedef struct Variant {
     unsigned situation; // which passes apply; see passes.c
     int next_pass;
     LIST(Slot) slots;
-    int block_size;
+    int block_size, block_alignment;
     int fixed_block[MAX_GRID_RANK]; // of a group kernel: threads on each axis, or 0 if that varies
     int pauses;                     // on the CPU
     Scratch scratch;
     int checks_written, checks_left;
     Manifest *manifest; // only for the check device
+    TileLaunch *tiles;  // of a kernel of tiles on a GPU. Its target is then one architecture.
 } Variant;
+
+static inline bool is_built_for(const Variant *variant, const Target *architecture) {
+    return variant->tiles ? variant->target == architecture : variant->target->is_gpu;
+}
 
 // A CPU worker of a group kernel finds its geometry, as six i32, after the kiln_rt_block.
 enum { GEOMETRY_OFFSET = 24 };
@@ -91,6 +97,7 @@ typedef struct PassOptions {
 
 typedef struct PlanOptions {
     const Target *gpu; // what the GPUs have in common, or NULL
+    TargetList architectures;
     bool untuned, debug, sanitize;
     PassOptions passes;
 } PlanOptions;

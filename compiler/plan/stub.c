@@ -7,6 +7,7 @@
 typedef struct Stub {
     Body *body;
     StubValues values;
+    Inst *image; // of a kernel of tiles, what kiln_rt_load has found
 } Stub;
 
 static Inst *call(Body *body, HostCall details, int count, Inst *const *operands) {
@@ -80,11 +81,69 @@ static void require_narrow_feeds(Body *body, Inst **conditions) {
                             NARROW_LIMIT));
 }
 
+static void require_maps(Body *body, Inst **conditions, const Variant *variant) {
+    const ParameterList *parameters = &body->kernel->parameters;
+    for (int i = 0; i < parameters->count; i++)
+        for (int axis = 0; axis < parameters->items[i].extents.count; axis++)
+            require(body, conditions,
+                    ir_with(body, OP_LESS_EQUAL, ir_input(body, SCALAR_I64, INPUT_SHAPE, i, axis),
+                            NARROW_LIMIT));
+    LIST_EACH (buffer, &variant->tiles->fetched) {
+        Inst *extents[MAX_RANK];
+        for (int axis = 0; axis < (*buffer)->rank; axis++) {
+            extents[axis] = ir_input(body, SCALAR_I64, INPUT_SHAPE, (*buffer)->parameter, axis);
+            require(body, conditions, ir_binary(body, OP_LESS, ir_i64(body, 0), extents[axis]));
+        }
+        require(body, conditions, rows_are_aligned(body, *buffer, extents, WIDEST_ACCESS));
+    }
+}
+
+static Inst *count_tiles(const Stub *stub, bool to_their_ends) {
+    Body *body = stub->body;
+    Inst *count = ir_i64(body, 1), *longest = count;
+    for (int axis = 0; axis < body->kernel->over.count; axis++) {
+        Inst *steps = stub->values.over[axis];
+        count = ir_binary(body, OP_MULTIPLY, count, steps);
+        longest = ir_binary(
+            body, OP_MAX, longest,
+            ir_with(body, OP_MULTIPLY, steps, index_step(&body->kernel->over.items[axis])));
+    }
+    return to_their_ends ? ir_binary(body, OP_MAX, count, longest) : count;
+}
+
+static Inst *suits_tiles(const Stub *stub, const Variant *variant) {
+    Body *body = stub->body;
+    bool needs_cubin = variant->tiles->has_warpgroups;
+    Inst *image = ir_with(body, OP_AND, stub->image,
+                          (needs_cubin ? 2 * KILN_RT_FROM_PTX : KILN_RT_FROM_PTX) - 1);
+    Inst *conditions = ir_with(body, OP_EQUAL, image, variant->target->capability);
+    if (needs_cubin) {
+        require_maps(body, &conditions, variant);
+        require(body, &conditions,
+                ir_with(body, OP_LESS_EQUAL, count_tiles(stub, true), NARROW_LIMIT));
+    }
+    return conditions;
+}
+
+static void tile_geometry(const Stub *stub, const TileLaunch *tiles, Inst **grid, Inst **block) {
+    Body *body = stub->body;
+    Inst *processors = ir_with(body, OP_SHIFT_RIGHT, stub->image, KILN_RT_PROCESSORS_SHIFT);
+    Inst *most =
+        tiles->persists
+            ? ir_with(body, OP_MULTIPLY, ir_convert(body, SCALAR_I64, processors), tiles->resident)
+            : ir_i64(body, NARROW_LIMIT);
+    grid[0] = ir_binary(body, OP_MIN, count_tiles(stub, false), most);
+    block[0] = ir_i64(body, tiles->threads);
+    grid[1] = grid[2] = block[1] = block[2] = ir_i64(body, 1);
+}
+
 // Whether the call is one that the variant assumes.
 static Inst *suits(const Stub *stub, const Variant *variant) {
     Body *body = stub->body;
     const Kernel *kernel = body->kernel;
     Inst *conditions = ir_bool(body, true);
+    if (variant->tiles)
+        return suits_tiles(stub, variant);
     if (!variant->assumptions.narrow)
         return conditions;
     LIST_EACH (item, &variant->body->memories) {
@@ -133,7 +192,9 @@ static void launch(const Stub *stub, const Variant *variant) {
     Inst **grid = operands;
     Inst **block = operands + MAX_GRID_RANK;
     Inst *items = ir_i64(body, 1);
-    if (body->kernel->over.count) {
+    if (variant->tiles) {
+        tile_geometry(stub, variant->tiles, grid, block);
+    } else if (body->kernel->over.count) {
         Inst *extents[MAX_RANK];
         for (int axis = 0; axis < body->kernel->over.count; axis++)
             extents[axis] = variant->schedule.extents[axis]
@@ -174,7 +235,10 @@ static void launch(const Stub *stub, const Variant *variant) {
          count, operands);
 }
 
-static void choose_variant(const Stub *stub, const KernelPlan *kernel, bool on_gpu) {
+static void choose_variant(Stub *stub, const KernelPlan *kernel, bool on_gpu) {
+    LIST_EACH (variant, &kernel->variants)
+        if (on_gpu && !stub->image && (*variant)->tiles && !(*variant)->tiles->has_warpgroups)
+            stub->image = call(stub->body, (HostCall){HOST_LOAD, .variant = *variant}, 0, NULL);
     LIST_EACH (variant, &kernel->variants) {
         if ((*variant)->target->is_gpu != on_gpu)
             continue;

@@ -3,6 +3,7 @@
 
 #include "target/detours.h"
 #include "target/extremes.h"
+#include "target/warpgroups.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
@@ -266,6 +267,7 @@ bool machine_emit(Machine *machine, Bytes *code) {
     }
     *code = take_buffer(machine, buffer);
     if (machine->architecture)
-        *code = take_detours(machine->diagnostics->arena, *code);
+        *code = retarget_for_warpgroups(machine->diagnostics->arena,
+                                        take_detours(machine->diagnostics->arena, *code));
     return machine->diagnostics->error_count == 0;
 }

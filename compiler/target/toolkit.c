@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/process.h"
+#include "target/warpgroups.h"
 
 #include <ctype.h>
 #include <elf.h>
@@ -193,11 +194,11 @@ static void report_failure(Diagnostics *diagnostics, const Toolkit *toolkit, con
 }
 
 // The cubin records the command, so no temporary path is in it.
-static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit, const Target *architecture,
+static ProcessResult run_ptxas(Arena *arena, const Toolkit *toolkit, const char *architecture,
                                bool line_info, const char *folder) {
     const char *const arguments[] = {toolkit->ptxas,
                                      "-arch",
-                                     architecture->name,
+                                     architecture,
                                      "-v",
                                      "-o",
                                      "module.cubin",
@@ -221,7 +222,8 @@ bool toolkit_assemble(const Toolkit *toolkit, Diagnostics *diagnostics, const Ta
         folder_remove(folder);
         return false;
     }
-    ProcessResult result = run_ptxas(arena, toolkit, architecture, line_info, folder);
+    ProcessResult result = run_ptxas(
+        arena, toolkit, is_for_warpgroups(ptx) ? "sm_90a" : architecture->name, line_info, folder);
     bool assembled = result.succeeded &&
                      file_read(arena, path_join(arena, folder, "module.cubin"), &assembly->cubin) &&
                      is_whole_cubin(assembly->cubin);

@@ -165,6 +165,8 @@ static Inst *fold(Simplifier *simplifier, Inst *inst) {
     Op op = inst->op;
     if (op == OP_LOAD)
         return fold_load(simplifier->body, inst);
+    if (op == OP_PTX_VALUE)
+        return NULL;
     if (op == OP_SELECT)
         return fold_select(simplifier, inst);
     if (op == OP_MATH)

@@ -166,7 +166,8 @@ static Inst *visit(Simplifier *simplifier, Inst *old) {
     simplifier->body->site = old->site;
     if (inst_is_pure(old) || op == OP_LOAD)
         return simplify_value(simplifier, with_new_operands(simplifier, old));
-    simplifier->changes += inst_is(old, ACCESSES | REPEATS) || op == OP_SYNC || op == OP_CALL;
+    simplifier->changes +=
+        inst_is(old, ACCESSES | REPEATS | IS_PTX) || op == OP_SYNC || op == OP_CALL;
     if (op == OP_GET)
         return register_get(simplifier, old->reg);
     if (op == OP_SET) {

@@ -59,8 +59,8 @@ static void say_thread(Checker *checker, uint64_t block, uint32_t thread) {
     const Inspection *given = &checker->given;
     uint32_t rank = given->manifest->index_count;
     for (uint32_t axis = 0; axis < rank; axis++)
-        say(checker, "%s%s = %" PRIu64, axis ? ", " : "index ", given->manifest->indices[axis],
-            index_on(axis, block, given->sizes, rank));
+        say(checker, "%s%s = %" PRIu64, axis ? ", " : "index ", given->manifest->indices[axis].name,
+            index_on(axis, block, given->sizes, rank) * given->manifest->indices[axis].step);
     if (rank)
         return;
     say(checker, "thread ");

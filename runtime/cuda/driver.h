@@ -137,6 +137,9 @@ typedef struct CudaPoolProperties {
     X(cuKernelSetAttribute, , (unsigned, int, CudaKernel, int))                                    \
     X(cuFuncGetAttribute, , (int *, unsigned, CudaFunction))                                       \
     X(cuFuncSetAttribute, , (CudaFunction, unsigned, int))                                         \
+    X(cuTensorMapEncodeTiled, , (void *, unsigned, uint32_t, void *, const uint64_t *,             \
+                                 const uint64_t *, const uint32_t *, const uint32_t *, unsigned,   \
+                                 unsigned, unsigned, unsigned))                                    \
     X(cuLaunchKernel, , (CudaFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
                          unsigned, CudaStream, void **, void **))
 // clang-format on

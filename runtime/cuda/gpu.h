@@ -97,6 +97,9 @@ kiln_status kiln_cuda_copy(kiln_queue *queue, const Transfer *transfer, Directio
 kiln_status kiln_cuda_fill(kiln_queue *queue, const Transfer *transfer, const void *pattern,
                            uint32_t pattern_size);
 
+// maps.c, with the context current.
+kiln_status kiln_cuda_make_maps(const kiln_rt_kernel *kernel, kiln_rt_block *block);
+
 // launch.c
 kiln_status kiln_cuda_launch(kiln_queue *base, const kiln_rt_kernel *kernel,
                              const kiln_rt_launch *launch, kiln_rt_block *block);

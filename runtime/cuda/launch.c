@@ -70,6 +70,8 @@ kiln_status kiln_cuda_launch(kiln_queue *base, const kiln_rt_kernel *kernel,
 
     if (kernel->may_stop && base->is_lent && queue->watches_for_capture)
         TRY(kiln_cuda_notice_capture(queue));
+    if (kernel->map_count)
+        TRY(IN_CONTEXT(gpu->context, kiln_cuda_make_maps(kernel, block)));
     block->fault = kiln_pointer_to(queue->fault);
     block->position = base->position;
     CudaContext current = NULL;

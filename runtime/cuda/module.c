@@ -72,6 +72,7 @@ static CudaResult try_image(Library *library, const kiln_rt_image *image,
                                       library->option_values, image->is_ptx ? 2 : 0, NULL, NULL, 0);
     if (result)
         return result;
+    library->image = image;
     result = find_function(library, kernel, &library->variants[kernel->index]);
     if (result)
         kiln_driver.cuLibraryUnload(library->handle);
@@ -177,6 +178,16 @@ kiln_status kiln_prepare_kernel(const Gpu *gpu, const kiln_rt_kernel *kernel, in
     kiln_status status = IN_CONTEXT(gpu->context, prepare(gpu, kernel, shared));
     pthread_mutex_unlock(&load_lock);
     return status;
+}
+
+kiln_status kiln_rt_load(kiln_queue *queue, const kiln_rt_kernel *kernel, uint32_t *found) {
+    const Gpu *gpu = kiln_gpu_of(queue);
+    while (!kiln_find_loaded(gpu, kernel))
+        TRY(kiln_prepare_kernel(gpu, kernel, 0));
+    const Library *library = ((Libraries *)kernel->code->loaded)->on[gpu->ordinal];
+    *found = library->image->capability | (library->image->is_ptx ? KILN_RT_FROM_PTX : 0) |
+             (uint32_t)gpu->base.info.processors << KILN_RT_PROCESSORS_SHIFT;
+    return KILN_OK;
 }
 
 void kiln_rt_unload(kiln_rt_code *code) {

@@ -15,6 +15,7 @@ typedef struct Loaded {
 // One kernel on one GPU. The driver may put off loading, so the JIT's options live as long as this.
 typedef struct Library {
     CudaLibrary handle;
+    const kiln_rt_image *image;
     unsigned options[2];
     void *option_values[2];
     char log[512];

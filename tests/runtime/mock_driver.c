@@ -351,6 +351,16 @@ CudaResult cuFuncSetAttribute(CudaFunction function, unsigned attribute, int val
     return cuKernelSetAttribute(attribute, value, function->kernel, 0);
 }
 
+// No kernel that runs on this driver has a map. The simulator's driver makes them.
+CudaResult cuTensorMapEncodeTiled(void *map, unsigned type, uint32_t rank, void *address,
+                                  const uint64_t *extents, const uint64_t *pitches,
+                                  const uint32_t *box, const uint32_t *steps, unsigned interleave,
+                                  unsigned swizzle, unsigned promotion, unsigned fill) {
+    (void)map, (void)type, (void)rank, (void)address, (void)extents, (void)pitches;
+    (void)box, (void)steps, (void)interleave, (void)swizzle, (void)promotion, (void)fill;
+    return RESULT_INVALID_VALUE;
+}
+
 CudaResult cuLaunchKernel(CudaFunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                           unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                           CudaStream stream, void **parameters, void **extra) {

@@ -38,3 +38,6 @@ simulated_test(execute.branching_warps execute/run.py
 simulated_test(differential.schedules differential/schedules.py --count 1
                --seed 15 32 48 64 2001 2006 2007 2011 2056 3086 3146 3175 3298 3316)
 set_tests_properties(execute.schedules.simulated PROPERTIES COST 100)
+foreach(name tiles tile_products)
+  simulated_test(execute.${name} execute/run.py "${PROJECT_SOURCE_DIR}/tests/execute/test_${name}.py")
+endforeach()

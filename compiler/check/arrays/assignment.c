@@ -9,10 +9,9 @@ Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span spa
         return make_poison(checker, span);
     value = rounded_by_library(checker, value, element);
     Expr *stored = store(checker, each_element(checker, value), element);
-    // A tile can be held while it is written.
-    bool can_wait = scale_of(checker)->has_queue ||
-                    (is_tile(checker, target) && element_count(target).offset <= MAX_TILE_ELEMENTS);
-    if (!can_wait && refuse_overlap(checker, target, stored))
+    // A pipeline copies what overlaps, and a tile is held.
+    const Scale *scale = scale_of(checker);
+    if (!scale->has_queue && !scale->has_tiles && refuse_overlap(checker, target, stored))
         return make_poison(checker, span);
     return make_array_assignment(checker, target, stored, value->span, span);
 }

@@ -50,7 +50,8 @@ static PendingValue *refuse_mixed(Checker *checker, const TermSyntax *term, cons
 }
 
 static bool is_outer_constant(Checker *checker, const Expr *side, int axis) {
-    if (extent_of(side, axis).kind == EXTENT_CONSTANT)
+    Extent extent = extent_of(side, axis);
+    if (extent.kind == EXTENT_CONSTANT && extent.offset >= 1)
         return true;
     complain(checker, side->span,
              axis ? "take a window of its columns, as in b[:, c +: 128]"
@@ -65,6 +66,21 @@ static Expr *as_matrix(Checker *checker, Expr *side, int new_axis) {
     Expr *matrix =
         rank_of(side->type) == 1 ? add_new_axis(checker, side, new_axis, side->span) : side;
     return as_new_array(checker, each_element(checker, as_value(checker, matrix))->expr);
+}
+
+// A block's registers hold the whole result.
+static bool fits_registers(Checker *checker, const Expr *product) {
+    int64_t rows = extent_of(product, 0).offset, columns = extent_of(product, 1).offset;
+    int64_t most = MAX_TILE_ELEMENTS * 4 / innermost(product->type)->size;
+    if (rows <= MAX_PRODUCT_SIDE && columns <= MAX_PRODUCT_SIDE && rows * columns <= most)
+        return true;
+    complain(checker, product->span,
+             phrase(checker, "take smaller windows: up to %" PRId64 " by %d, or %d by %" PRId64,
+                    most / MAX_PRODUCT_SIDE, MAX_PRODUCT_SIDE, MAX_PRODUCT_SIDE,
+                    most / MAX_PRODUCT_SIDE),
+             "this product is %" PRId64 " by %" PRId64 ", which a GPU's registers cannot hold",
+             rows, columns);
+    return false;
 }
 
 static Expr *multiply_tiles(Checker *checker, Expr *left, Expr *right, Span span) {
@@ -85,6 +101,8 @@ static Expr *multiply_tiles(Checker *checker, Expr *left, Expr *right, Span span
             ->expr;
     const Type *type = type_view(checker->types, product_element(innermost(left->type)), 2);
     Expr *product = make_array(checker, ARRAY_PRODUCT, type, EXPRS(checker, first, second), span);
+    if (!fits_registers(checker, product))
+        return make_poison(checker, span);
     Expr *zero = make_integer(checker, TYPE(I64), 0, span);
     if (rank_of(right->type) == 1)
         product = make_index(checker, product, zero, 1, span);

@@ -101,13 +101,12 @@ static void visit_assignment(Visitor *visitor, const Expr *target, const Expr *v
     touch(visitor->context, target, is_sum(value) ? USE_ADD : USE_STORE);
 }
 
-static void visit_atomic(Visitor *visitor, const Expr *expr) {
+static void visit_atomic(Visitor *visitor, Primitive which, const ExprList *arguments) {
     MemoryWalk *walk = visitor->context;
-    Primitive which = expr->primitive.which;
-    const Expr *place = expr->primitive.arguments.items[0];
+    const Expr *place = arguments->items[0];
     visit_indices(visitor, place);
-    for (int i = 1; i < expr->primitive.arguments.count; i++)
-        visit_expr(visitor, expr->primitive.arguments.items[i]);
+    for (int i = 1; i < arguments->count; i++)
+        visit_expr(visitor, arguments->items[i]);
     if (which != PRIMITIVE_ATOMIC_EXCHANGE && which != PRIMITIVE_ATOMIC_STORE)
         touch(walk, place, USE_READ);
     if (which != PRIMITIVE_ATOMIC_LOAD)
@@ -162,13 +161,15 @@ static void visit_maybe(Visitor *visitor, const Stmt *stmt, const Expr *expr) {
 static bool follow_expr(Visitor *visitor, const Expr *expr) {
     if (expr->kind == EXPR_ASSIGN) {
         visit_assignment(visitor, expr->assign.target, expr->assign.value);
+    } else if (is_array_node(expr, ARRAY_ASSIGN) && expr->array.is_atomic) {
+        visit_atomic(visitor, expr->array.atomic, &expr->array.operands);
     } else if (is_array_node(expr, ARRAY_ASSIGN)) {
         visit_assignment(visitor, expr->array.operands.items[0], expr->array.operands.items[1]);
     } else if (is_array_node(expr, ARRAY_SWAP)) {
         LIST_EACH (operand, &expr->array.operands)
             touch(visitor->context, *operand, USE_STORE);
     } else if (expr->kind == EXPR_PRIMITIVE && primitive_is(expr->primitive.which, IS_ATOMIC)) {
-        visit_atomic(visitor, expr);
+        visit_atomic(visitor, expr->primitive.which, &expr->primitive.arguments);
     } else if (expr->kind == EXPR_CALL) {
         visit_call(visitor, expr);
     } else if (expr->kind == EXPR_VARIABLE || base_of(expr) || is_array_node(expr, ARRAY_CHOICE)) {

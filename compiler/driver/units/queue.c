@@ -67,6 +67,8 @@ static const char *describe_entry(const Variant *variant, const void *context) {
     Text text = {.arena = &kernel->arena};
     describe_inlining(&text, variant);
     for (int target = 0; target < architectures.count; target++) {
+        if (!is_built_for(variant, architectures.items[target]))
+            continue;
         EntryResources used =
             entry_resources(text.arena, &kernel->code->units[target].assembly, variant->entry);
         describe_use(&text, architectures.items[target], &used, variant);

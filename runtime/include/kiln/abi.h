@@ -9,7 +9,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define KILN_RT_ABI 2
+#define KILN_RT_ABI 3
 
 typedef struct kiln_queue kiln_queue;
 
@@ -146,6 +146,17 @@ void kiln_rt_unload(kiln_rt_code *code);
 /* Runs items [first, last) in rising order. `scratch` is this worker's own, aligned to 64 bytes. */
 typedef void kiln_rt_worker(const void *block, int64_t first, int64_t last, void *scratch);
 
+enum { KILN_RT_MAP_BYTES = 128, KILN_RT_MAP_ALIGNMENT = 64 };
+
+/* A place in a GPU's argument block where the stub leaves a kiln_rt_buffer, which the launch turns
+ * into a tensor map for TMA. It is left as it is if the buffer is empty, or it or its rows are not
+ * aligned to 16 bytes. */
+typedef struct kiln_rt_map {
+    uint32_t offset;
+    uint32_t rank, element_size;
+    uint32_t box[4]; /* the elements on each axis; the last has 128 bytes, which are swizzled */
+} kiln_rt_map;
+
 /* One variant of a kernel, for the GPU or for the CPU. */
 typedef struct kiln_rt_kernel {
     kiln_rt_code *code;
@@ -157,7 +168,16 @@ typedef struct kiln_rt_kernel {
     uint32_t fixed_shared;  /* bytes of shared memory that the entry declares itself */
     uint32_t cost;          /* CPU: about how many instructions an item takes; at least 1 */
     uint32_t may_stop;      /* GPU: nonzero if it can fault, or looks for earlier faults */
+    uint32_t map_count;
+    const kiln_rt_map *maps;
 } kiln_rt_kernel;
+
+/* What kiln_rt_load finds: the image's capability in the low bits, and these above. */
+enum { KILN_RT_FROM_PTX = 1 << 15, KILN_RT_PROCESSORS_SHIFT = 16 };
+
+/* Loads a kernel's code into a queue's GPU, for a stub whose variants differ from image to image.
+ * Every image has an entry of this variant's name. */
+kiln_status kiln_rt_load(kiln_queue *queue, const kiln_rt_kernel *kernel, uint32_t *found);
 
 typedef struct kiln_rt_launch {
     int64_t grid[3], block[3];

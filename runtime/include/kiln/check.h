@@ -34,10 +34,15 @@ typedef struct kiln_rt_array {
     uint32_t grain; /* bytes in its smallest access: a power of two */
 } kiln_rt_array;
 
+typedef struct kiln_rt_index {
+    const char *name;
+    uint64_t step;
+} kiln_rt_index;
+
 typedef struct kiln_rt_manifest {
     const kiln_rt_site *sites; /* the first is unused, and the next ones are the pauses */
     const kiln_rt_array *arrays;
-    const char *const *indices; /* the names of those of `over` */
+    const kiln_rt_index *indices; /* those of `over` or `tiles` */
     uint32_t array_count, index_count;
 } kiln_rt_manifest;
 

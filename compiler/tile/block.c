@@ -1,0 +1,154 @@
+// What a GPU's block does round the kernel's body: it finds its tiles, and parts into the producer
+// and the threads that work.
+#include "tile/tiler.h"
+
+// Tiles that run at the same time share their operands in the cache if they lie in a band.
+enum { EVEN_BAND = 16, UNEVEN_BAND = 8 };
+
+static bool has_product(const Study *study) {
+    LIST_EACH (shape, &study->shapes)
+        if (shape->operands)
+            return true;
+    return false;
+}
+
+// The last axis goes across, and all the others down. Uneven tiles are taken from the last, which
+// in causal attention are the longest.
+static void bind_tile(Tiler *tiler, Inst *number, Inst *const *counts, Inst *const *extents) {
+    Body *body = tiler->body;
+    const Study *study = tiler->study;
+    int last = body->kernel->over.count - 1;
+    Inst *rows = ir_integer(body, number->type, 1), *steps[MAX_RANK];
+    for (int axis = 0; axis < last; axis++)
+        rows = ir_binary(body, OP_MULTIPLY, rows, counts[axis]);
+    Inst *band = ir_with(body, OP_MIN, rows,
+                         !has_product(study) ? 1
+                         : study->is_uneven  ? UNEVEN_BAND
+                                             : EVEN_BAND);
+    Inst *size = ir_binary(body, OP_MULTIPLY, band, counts[last]);
+    Inst *top = ir_binary(body, OP_MULTIPLY, ir_binary(body, OP_DIVIDE, number, size), band);
+    Inst *within = ir_binary(body, OP_REMAINDER, number, size);
+    Inst *height = ir_binary(body, OP_MIN, band, ir_binary(body, OP_SUBTRACT, rows, top));
+    Inst *row = ir_binary(body, OP_ADD, top, ir_binary(body, OP_REMAINDER, within, height));
+    steps[last] = ir_binary(body, OP_DIVIDE, within, height);
+    if (study->is_uneven)
+        steps[last] =
+            ir_binary(body, OP_SUBTRACT, ir_with(body, OP_SUBTRACT, counts[last], 1), steps[last]);
+    for (int axis = last - 1; axis >= 0; axis--) {
+        steps[axis] = axis ? ir_binary(body, OP_REMAINDER, row, counts[axis]) : row;
+        row = ir_binary(body, OP_DIVIDE, row, counts[axis]);
+    }
+    for (int axis = 0; axis <= last; axis++) {
+        bind_index(&tiler->builder, axis, ir_convert(body, SCALAR_I64, steps[axis]));
+        ir_assume(body, ir_binary(body, OP_BELOW, tiler->builder.indices[axis], extents[axis]));
+    }
+}
+
+static void take_tiles(Tiler *tiler) {
+    Builder *builder = &tiler->builder;
+    Body *body = tiler->body;
+    const Kernel *kernel = body->kernel;
+    bool is_short = tiler->launch->has_warpgroups;
+    Scalar type = is_short ? SCALAR_U32 : SCALAR_U64;
+    Inst *counts[MAX_RANK], *extents[MAX_RANK], *total = ir_integer(body, type, 1);
+    for (int axis = 0; axis < kernel->over.count; axis++) {
+        extents[axis] = build_scalar(builder, kernel->over.items[axis].extent);
+        ir_assume(body, ir_with(body, OP_BELOW, extents[axis],
+                                (is_short ? NARROW_LIMIT : EXTENT_LIMIT) + 1));
+        counts[axis] =
+            ir_convert(body, type, count_steps(body, &kernel->over.items[axis], extents[axis]));
+        total = ir_binary(body, OP_MULTIPLY, total, counts[axis]);
+    }
+    Open loop =
+        ir_for(body, ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_ID, 0)), total,
+               ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_COUNT, 0)));
+    loop.inst->loop->unroll = 1;
+    bind_tile(tiler, loop.inst, counts, extents);
+    build_kernel_body(builder);
+    // A `return` may have left a loop early.
+    LIST_EACH (user, &tiler->loops)
+        release_residents(tiler, *user);
+    ir_close(body, loop);
+}
+
+// All threads must agree on whether an earlier launch has faulted.
+static void start_block(Tiler *tiler) {
+    Body *body = tiler->body;
+    LIST_EACH (loop, &tiler->loops)
+        LIST_EACH (resident, &(*loop)->residents)
+            ir_set(body, resident->is_held, ir_bool(body, false));
+    ir_set(body, tiler->outbox_turn, ir_zero(body, SCALAR_U32));
+    if (tiler->rings.count)
+        start_rings(tiler);
+    if (tiler->study->must_watch) {
+        Inst *has_faulted = as_u32(body, ir_emit(body, OP_FAULTED, SCALAR_BOOL, 0, NULL));
+        Inst *any = ptx_results(tiler, OP_PTX,
+                                "{ .reg .pred p; setp.ne.u32 p, $1, 0; bar.red.or.pred p, 0, p; "
+                                "selp.u32 $0, 1, 0, p; }",
+                                SCALAR_U32, 1, 1, &has_faulted);
+        ir_if(body, ir_with(body, OP_EQUAL, any, 0));
+    } else if (tiler->rings.count) {
+        run_ptx(tiler, "bar.sync 0;", 0, NULL);
+    }
+}
+
+// With more than one warpgroup at work, the producer is a whole one, which hands them its
+// registers.
+static void part_ways(Tiler *tiler, const Region *producer) {
+    Body *body = tiler->body;
+    int groups = tiler->threads / GROUP_THREADS;
+    tiler->launch->threads += groups > 1 ? GROUP_THREADS : WARP_SIZE;
+    Open roles = ir_if(body, ir_with(body, OP_LESS, tiler->warp, tiler->threads / WARP_SIZE));
+    ir_else(body, roles);
+    if (groups > 1)
+        run_ptx(tiler,
+                groups == 2 ? "setmaxnreg.dec.sync.aligned.u32 40;"
+                            : "setmaxnreg.dec.sync.aligned.u32 32;",
+                0, NULL);
+    ir_if(body, ir_with(body, OP_EQUAL, tiler->thread, tiler->threads));
+    ir_append_all(body, producer);
+    drain_rings(tiler);
+    body->region = &roles.inst->body;
+    if (groups > 1)
+        run_ptx(tiler,
+                groups == 2 ? "setmaxnreg.inc.sync.aligned.u32 232;"
+                            : "setmaxnreg.inc.sync.aligned.u32 160;",
+                0, NULL);
+}
+
+void build_block(Tiler *tiler) {
+    Body *body = tiler->body;
+    TileLaunch *launch = tiler->launch;
+    choose_layout(tiler);
+    tiler->outbox_turn = ir_register(body, SCALAR_U32);
+    if (launch->has_warpgroups)
+        tiler->stop_flag = new_shared(tiler, "stop", WIDEST_ACCESS, WIDEST_ACCESS);
+    Open work = ir_block(body);
+    tiler->work = work.inst;
+    take_tiles(tiler);
+    ir_close(body, work);
+    if (tiler->builder.too_large)
+        return;
+    review_tiles(tiler);
+    review_writes(tiler);
+
+    Region consumer = {0};
+    list_push(body->arena, &consumer, work.inst);
+    Region producer = tiler->rings.count ? split_off_producer(tiler, &consumer) : (Region){0};
+    do_scalars_once(tiler, &consumer);
+    body->root.count--;
+    start_block(tiler);
+    launch->threads = tiler->threads;
+    if (tiler->rings.count)
+        part_ways(tiler, &producer);
+    // The producer's own number is of no use to it.
+    ir_assume(body, ir_with(body, OP_LESS, tiler->thread, tiler->threads));
+    ir_assume(body, ir_with(body, OP_LESS, tiler->warp, tiler->threads / WARP_SIZE));
+    ir_append_all(body, &consumer);
+    if (tiler->outbox)
+        run_ptx(tiler, "cp.async.bulk.wait_group.read 0;", 0, NULL);
+    ir_coordinate(body, COORDINATE_LOCAL_ID, 0)->range = (Range){0, launch->threads - 1};
+    ir_coordinate(body, COORDINATE_GROUP_ID, 0)->range = (Range){0, NARROW_LIMIT - 1};
+    ir_coordinate(body, COORDINATE_GROUP_COUNT, 0)->range = (Range){1, NARROW_LIMIT};
+    launch->persists = tiler->rings.count && !tiler->study->is_uneven;
+}

@@ -1,0 +1,276 @@
+"""Kernels of tiles that have no product: windows, absent elements, reductions and scalar code."""
+
+import numpy as np
+from harness import build, faults, printed, random, same
+from harness.tiles import amid_poison, output, sizes_past, small, written
+
+F32, I32, I64 = np.float32, np.int32, np.int64
+
+
+def singles(*arrays, aligned=True):
+    return [amid_poison(array.astype(F32), aligned) for array in arrays]
+
+
+WINDOWS = build("""
+    kernels:
+      axpy:
+        params: {a: f32, x: "in f32[n]", y: "inout f32[n]"}
+        tiles: {i: n by 64}
+        body: |
+          y[i +: 64] += a * x[i +: 64];
+      shorter:
+        params: {x: "in f32[m]", y: "inout f32[n]", lengths: "out i64[(n + 15) / 16]"}
+        tiles: {i: n by 16}
+        body: |
+          f32 kept[16] = 5;
+          kept = x[min(i, m) +: 16] / 2;
+          y[i +: 16] = kept + len(x[0 +: 16]);
+          lengths[i / 16] = sum(y[i +: 16] * 0 == 0);
+      turn:
+        params: {x: "in i16[m, n]", y: "out i16[n, m]", z: "out i32[n, m]"}
+        tiles: {r: m by 32, c: n by 48}
+        body: |
+          y[c +: 48, r +: 32] = transpose(x[r +: 32, c +: 48]);
+          auto doubled = x[r +: 32, c +: 48] * 2;
+          z[c +: 48, r +: 32] = transpose(doubled) + (i32)(r + arange(32));
+      in_place:
+        params: {x: "inout f32[count, 24, 24]"}
+        tiles: {b: count}
+        body: |
+          auto m = x[b];
+          x[b] = transpose(m) - m[0];
+          x[b, 1:] += x[b, :23];
+          swap(x[b, 2], x[b, :, 23]);
+      rotate:
+        params: {x: "in f32[m, 64]", y: "out f32[m, 64]"}
+        tiles: {r: m by 16}
+        body: |
+          auto v = copy(x[r +: 16]);
+          auto old = v;
+          v[:, :32] = -old[:, 32:];
+          v[:, 32:] = old[:, :32];
+          v[:, 1:4] = old[:, 5:8];
+          v[0, 0] = sum(old[0]);
+          y[r +: 16] = v;
+      gather:
+        params: {table: "in i32[k]", at: "in i32[n]", divisors: "in i32[n]", y: "out i32[n]"}
+        tiles: {i: n by 300}
+        body: |
+          y[i +: 300] = table[at[i +: 300]] / divisors[i +: 300];
+      from:
+        params: {x: "in f32[n]", start: i64, y: "out f32[]"}
+        tiles: {only: 1}
+        body: |
+          y = max(x[start +: 8]);
+      pick:
+        params: {a: "in f32[m]", b: "in f32[n]", which: bool, y: "inout f32[8]"}
+        tiles: {only: 1}
+        body: |
+          y[0 +: 8] = which ? a[0 +: 8] : b[0 +: 8];
+      spin:
+        params: {z: "inout c64[n]", w: c64}
+        tiles: {i: n by 40}
+        body: |
+          auto turned = z[i +: 40] * w;
+          z[i +: 40] = turned + turned.real;
+    """)
+
+
+def test_every_length():
+    for n in sizes_past(64):
+        x, y = singles(small((n,)), small((n,), 1), aligned=n % 2 == 0)
+        expected = y + 2.0 * x
+        WINDOWS.axpy(2, x, y)
+        written(y, expected, f"{n}")
+
+
+def test_an_assignment_skips_what_is_absent():
+    x, y = singles(small((21,)), small((40,), 1))
+    lengths = output((3,), I64)
+    WINDOWS.shorter(x, y, lengths)
+    written(y, np.concatenate([x / 2, np.full(19, 5)]) + 16)
+    written(lengths, [16, 16, 8])
+
+
+def test_transposes():
+    for aligned in (True, False):
+        x = amid_poison(random((70, 99), np.int16), aligned)
+        y, z = output((99, 70), np.int16, aligned), output((99, 70), I32, aligned)
+        WINDOWS.turn(x, y, z)
+        written(y, x.T)
+        written(z, 2.0 * x.T + np.arange(70))
+
+
+def test_the_right_side_is_read_before_the_left_is_written():
+    (x,) = singles(small((5, 24, 24)))
+    expected = x.transpose(0, 2, 1) - x[:, :1]
+    expected[:, 1:] += expected[:, :23].copy()
+    row, column = expected[:, 2].copy(), expected[:, :, 23].copy()
+    expected[:, 2], expected[:, :, 23] = column, row
+    WINDOWS.in_place(x)
+    written(x, expected)
+
+
+def test_parts_of_a_held_tile():
+    (x,), y = singles(small((37, 64))), output((37, 64), F32)
+    expected = np.concatenate([-x[:, 32:], x[:, :32]], 1)
+    expected[:, 1:4] = x[:, 5:8]
+    expected[::16, 0] = x[::16].sum(1)
+    WINDOWS.rotate(x, y)
+    written(y, expected)
+
+
+def test_only_what_is_present_can_fault():
+    table, n = np.arange(50, dtype=I32) * 9, 700
+    at, divisors = amid_poison(np.arange(n, dtype=I32) % 50), np.zeros(900, I32)[:n]
+    divisors[:], y = 2, output((n,), I32)
+    WINDOWS.gather(table, at, divisors, y)
+    written(y, table[at] // 2)
+    at[650] = 50
+    with faults(WINDOWS.place_of("table[at"), "index 50 is out of range for `table`", "i = 600"):
+        WINDOWS.gather(table, at, divisors, y)
+    at[650], divisors[301] = 0, 0
+    with faults("division by zero", "at i = 300"):
+        WINDOWS.gather(table, at, divisors, y)
+
+
+def test_a_window_may_start_at_the_end_and_no_further():
+    (x,), y = singles(np.arange(5.0)), np.zeros((), F32)
+    for start, most in [(0, 4), (4, 4), (5, -np.inf)]:
+        getattr(WINDOWS, "from")(x, start, y)
+        same(y, most)
+    for start in (-1, 6, 2**63 - 1):
+        with faults(f"window {start} +: 8 starts out of range for `x`, whose extent is 5"):
+            getattr(WINDOWS, "from")(x, start, y)
+
+
+def test_a_choice_of_windows():
+    a, b = singles(np.full(3, 1.0), np.full(6, 2.0))
+    for which, expected in [(True, [1] * 3 + [0] * 5), (False, [2] * 6 + [0] * 2)]:
+        (y,) = singles(np.zeros(8))
+        WINDOWS.pick(a, b, which, y)
+        written(y, expected)
+
+
+def test_complex_elements():
+    z = (small((90,)) + 1j * small((90,), 1)).astype(np.complex64)
+    expected = z * 2j + (z * 2j).real
+    WINDOWS.spin(z, 2j)
+    same(z + 0, expected + 0)
+
+
+NAMES = ["sum", "mean", "var", "std", "min", "max", "argmin", "argmax"]
+REDUCTIONS = build(
+    """
+    kernels:
+      reduce:
+        params: {x: "in f32[m, n]", rows: "out f64[10, m]", columns: "out f64[10, n]",
+                 whole: "out f64[10]"}
+        tiles: {only: 1}
+        body: |
+          auto t = x[0 +: 24, 0 +: 40];
+"""
+    + "".join(
+        f"""\
+          rows[{i}, 0 +: 24] = {name}({operand}, axis=1);
+          columns[{i}, 0 +: 40] = {name}({operand}, axis=0);
+          whole[{i}] = {name}({operand});
+"""
+        for i, (name, operand) in enumerate(
+            [*((n, "t") for n in NAMES), ("any", "t > 2"), ("all", "t > -3")]
+        )
+    )
+    + """\
+      softmax:
+        params: {x: "in f32[m, n]", y: "out f32[m, n]"}
+        tiles: {r: m by 4}
+        body: |
+          auto e = exp(x[r +: 4, 0 +: 512] - max(x[r +: 4, 0 +: 512], axis=1, keepdims=true));
+          y[r +: 4, 0 +: 512] = e / sum(e, axis=1)[:, None];
+      centre:
+        params: {x: "in f32[m, n]", y: "out f32[m, n]", least: "out f32[m]"}
+        tiles: {r: m by 8}
+        body: |
+          y[r +: 8] = x[r +: 8] * n - sum(x[r +: 8], axis=1, keepdims=true);
+          least[r +: 8] = min(y[r +: 8], axis=1);
+    """
+)
+
+
+def test_each_reduction_leaves_out_what_is_absent():
+    for m, n, has_nan in [(24, 40, False), (13, 27, False), (1, 1, False), (20, 33, True)]:
+        x = small((m, n))
+        x[m // 2, n // 2] = np.nan if has_nan else 3
+        outputs = {1: output((10, m), "f8"), 0: output((10, n), "f8"), None: output((10,), "f8")}
+        REDUCTIONS.reduce(*singles(x), *outputs.values())
+        for axis, actual in outputs.items():
+            results = [getattr(x, name)(axis) for name in NAMES]
+            results += [(x > 2).any(axis), (x > -3).all(axis)]
+            if axis is None:
+                results[6:8] = [place // n * 40 + place % n for place in results[6:8]]
+            written(actual, np.array(results, "f8"), f"axis {axis} of {m} by {n}", 1e-6)
+
+
+def test_a_softmax_is_right_at_any_length():
+    for n in (1, 33, 511, 512):
+        x, y = random((9, n), F32), output((9, n), F32)
+        REDUCTIONS.softmax(amid_poison(x), y)
+        written(y, np.exp(x) / np.exp(x).sum(1, keepdims=True), f"{n}", 1e-6)
+
+
+def test_rows_of_any_length():
+    for n in (1, 130, 2500):
+        x, y, least = small((11, n)), output((11, n), F32), output((11,), F32)
+        REDUCTIONS.centre(*singles(x), y, least)
+        expected = x * n - x.sum(1, keepdims=True)
+        written(y, expected)
+        written(least, expected.min(1))
+    with faults("has no value, since its array is empty"):
+        REDUCTIONS.centre(*singles(small((3, 0))), output((3, 0), F32), output((3,), F32))
+
+
+SCALARS = build("""
+    functions:
+      weigh:
+        params: {v: "in f32[k]"}
+        returns: f32
+        body: |
+          f32 total = 0;
+          for (i64 j = 0; j < k; j++) total += v[j] * (j + 1);
+          return total;
+    kernels:
+      once:
+        params: {x: "in f32[n]", count: "out zeroed i32[]", order: "out f32[(n + 31) / 32]",
+                 y: "out f32[n]"}
+        tiles: {i: n by 32}
+        body: |
+          const f32 signs[] = {1, -1};
+          auto v = x[i +: 32] * signs[i / 32 % 2];
+          order[atomic_add(count, 1)] = weigh(v);
+          y[i] = 7;
+          if (i == 64) return;
+          y[i +: 32] = v + y[i];
+      say:
+        params: {x: "in f32[n]"}
+        tiles: {i: n by 100}
+        body: |
+          printf("%d: %.0f\\n", i, sum(x[i +: 100]));
+    """)
+
+
+def test_scalar_code_happens_once_for_a_tile():
+    (x,), count = singles(small((100,))), np.zeros((), I32)
+    order, y = np.zeros(4, F32), np.zeros(100, F32)
+    SCALARS.once(x, count, order, y)
+    v = x * np.where(np.arange(100) // 32 % 2, -1, 1)
+    same(count, 4)
+    weights = [v[i : i + 32] @ np.arange(1, 1 + min(32, 100 - i)) for i in range(0, 100, 32)]
+    same(np.sort(order) + 0, np.sort(weights) + 0)
+    expected = v + 7
+    expected[64:96] = [7] + [0] * 31
+    same(y, expected)
+
+
+def test_printf_prints_once_for_a_tile():
+    lines = printed(SCALARS.say, np.ones(250, F32)).splitlines()
+    assert sorted(lines) == ["0: 100", "100: 100", "200: 50"], lines
