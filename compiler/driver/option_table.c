@@ -209,7 +209,7 @@ const OptionInfo option_info[] = {
     {"--cpu", "CPU", COMPILING, store_text, INTO(cpu),
      "the oldest processor to run on (default: x86-64-v3; on aarch64, generic)"},
     {"--only", "NAMES", BUILD | EXPLAIN, store_words, INTO(only),
-     "just these kernels, instances or types, as in sum,max_i32,f32"},
+     "just these kernels, types or sizes, as in sum,max_i32,f32,D=64"},
     {"-g", NULL, COMPILING, store_flag, INTO(debug), "map code to the spec's lines"},
     {"--unchecked", NULL, READING, store_flag, INTO(unchecked),
      "leave out the run-time index checks"},

@@ -3,6 +3,7 @@
 
 #include "driver/names.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 // The types are what an instance's name adds to the kernel's.
@@ -17,11 +18,26 @@ static StringList names_of(Arena *arena, const Kernel *kernel) {
     return names;
 }
 
+static const char *word_for(Arena *arena, const SizeParameter *size, int64_t value) {
+    return arena_printf(arena, "%s=%" PRId64, size->name, value);
+}
+
+static StringList size_words(Arena *arena, const Kernel *kernel) {
+    StringList words = {0};
+    LIST_EACH (size, &kernel->sizes)
+        LIST_EACH (choice, &size->choices)
+            list_push(arena, &words, word_for(arena, size, *choice));
+    return words;
+}
+
 static bool all_are_known(Diagnostics *diagnostics, const Program *program, StringList words) {
     Arena *arena = diagnostics->arena;
     StringList known = {0};
     LIST_EACH (kernel, &program->kernels) {
         StringList names = names_of(arena, *kernel);
+        StringList sizes = size_words(arena, *kernel);
+        LIST_EACH (word, &sizes)
+            list_push(arena, &names, *word);
         LIST_EACH (name, &names)
             if (name_position(*name, known) < 0)
                 list_push(arena, &known, *name);
@@ -32,15 +48,38 @@ static bool all_are_known(Diagnostics *diagnostics, const Program *program, Stri
     return all;
 }
 
+// Where the words name some of a size's values, the others go.
+static void keep_values(Arena *arena, Kernel *chooser, int position, StringList words) {
+    SizeParameter *size = &chooser->sizes.items[position];
+    SizeParameter named = {size->name, size->parameter, size->axis};
+    LIST_EACH (choice, &size->choices)
+        if (name_position(word_for(arena, size, *choice), words) >= 0)
+            list_push(arena, &named.choices, *choice);
+    if (!named.choices.count)
+        return;
+    KernelList kept = {0};
+    LIST_EACH (instance, &chooser->instances)
+        LIST_EACH (choice, &named.choices)
+            if ((*instance)->sizes.items[position].choices.items[0] == *choice)
+                list_push(arena, &kept, *instance);
+    *size = named;
+    chooser->instances = kept;
+}
+
 bool keep_only(Diagnostics *diagnostics, Program *program, StringList words) {
     if (!words.count)
         return true;
     if (!all_are_known(diagnostics, program, words))
         return false;
+    bool names_kernels = false;
+    LIST_EACH (word, &words)
+        names_kernels |= !strchr(*word, '=');
     int kept = 0;
     LIST_EACH (kernel, &program->kernels) {
         StringList names = names_of(diagnostics->arena, *kernel);
-        bool wanted = false;
+        for (int i = 0; i < (*kernel)->sizes.count; i++)
+            keep_values(diagnostics->arena, *kernel, i, words);
+        bool wanted = !names_kernels;
         LIST_EACH (name, &names)
             wanted |= name_position(*name, words) >= 0;
         if (wanted)

@@ -63,8 +63,9 @@ static bool verify_pipeline(const Arena *arena, Diagnostics *diagnostics, const 
 }
 
 void verify_program(Arena *arena, Diagnostics *diagnostics, const Program *program) {
+    KernelList built = built_kernels(arena, program);
     // Others are likely too large for the same reason, and each takes a while to tell.
-    LIST_EACH (kernel, &program->kernels)
+    LIST_EACH (kernel, &built)
         if (!((*kernel)->geometry == GEOMETRY_PIPELINE ? verify_pipeline : verify_kernel)(
                 arena, diagnostics, program, *kernel))
             return;

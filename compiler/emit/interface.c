@@ -99,6 +99,13 @@ static void add_kernel(Text *text, const Kernel *kernel, const char *symbol) {
         add_string(text, argument == kernel->type_arguments.items ? "" : ", ", argument->name);
         add_string(text, ": ", argument->type->name);
     }
+    text_add(text, "}, \"sizes\": {");
+    LIST_EACH (size, &kernel->sizes) {
+        add_string(text, size == kernel->sizes.items ? "" : ", ", size->name);
+        LIST_EACH (choice, &size->choices)
+            text_printf(text, "%s%" PRId64, choice == size->choices.items ? ": [" : ", ", *choice);
+        text_add_char(text, ']');
+    }
     add_string(text, "}, \"geometry\": ", geometry_names[kernel->geometry]);
     text_add(text, ", \"parameters\": [");
     LIST_EACH (parameter, &kernel->parameters) {

@@ -28,8 +28,9 @@ static const struct {
     {"names", ANY_OF(REF("name") ", " LIST_OF(REF("name"), "") ", " NOTHING)},
     {"value", ANY_OF(REF("text") ", " LIST_OF(REF("value"), "") ", " MAP_OF(REF("value"), ""))},
     {"bindings", NAMED(REF("text"))},
-    {"type_list", ANY_OF(REF("text") ", " LIST_OF(REF("text"), ", 'minItems': 1"))},
-    {"choices", ANY_OF(NAMED(REF("type_list")) ", " LIST_OF(REF("name"), ""))},
+    {"options", ANY_OF(REF("text") ", " LIST_OF(REF("text"), ", 'minItems': 1"))},
+    {"choices", ANY_OF(NAMED(REF("options")) ", " LIST_OF(REF("name"), ""))},
+    {"sizes", NAMED(REF("options"))},
     {"indices", "{'allOf': [" REF("bindings") "], 'type': ['object', 'array'], 'minProperties': 1, "
                                               "'maxProperties': 4, 'minItems': 1, 'maxItems': 4}"},
     {"geometry", ANY_OF(REF("text") ", " LIST_OF(REF("text"), ", 'minItems': 1, 'maxItems': 3"))},

@@ -163,6 +163,8 @@ static void write_description(const StubWriter *writer, const Kernel *kernel, co
             arena_printf(writer->arena, "%s: %s", parameter->variable->name, parameter->spelling));
     write_list(&text, &list);
     text_add(&text, ")");
+    LIST_EACH (size, &kernel->sizes)
+        text_printf(&text, "\n%s is %s.", size->name, spell_choices(writer->arena, size));
     write_comment(writer->out, text_string(&text));
 }
 

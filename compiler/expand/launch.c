@@ -1,6 +1,8 @@
 // Launches a kernel from a pipeline, through the kernel's own stub, which checks the arguments.
 #include "expand/expander.h"
 
+#include "build/chooser.h"
+
 #include <kiln/abi.h>
 #include <stddef.h>
 
@@ -54,19 +56,23 @@ static bool is_precise(const Operand *operand) {
     return precise;
 }
 
+static const Operand *brought_to_host(Expander *expander, const Kernel *kernel,
+                                      const Operand *operand, const char *use) {
+    const char *outer = expander->need;
+    expander->need = arena_printf(expander->arena, "%s of `%s`", use, kernel->name);
+    Value value = wait_for(expander, stored(expander, operand, NULL));
+    expander->need = outer;
+    return host_operand(expander, operand->element, &value, operand->span);
+}
+
 static const Operand *prepare_input(Expander *expander, const Kernel *kernel,
                                     const Parameter *parameter, const Operand *operand) {
     if (operand->kind == OPERAND_HOST || parameter->access > ACCESS_IN)
         return operand;
     const char *use =
         parameter->access ? NULL : host_use(expander->arena, kernel, parameter->variable);
-    if (use) {
-        const char *outer = expander->need;
-        expander->need = arena_printf(expander->arena, "%s of `%s`", use, kernel->name);
-        Value value = wait_for(expander, stored(expander, operand, NULL));
-        expander->need = outer;
-        return host_operand(expander, operand->element, &value, operand->span);
-    }
+    if (use)
+        return brought_to_host(expander, kernel, operand, use);
     if (kernel->fast_math && !kernel->is_statement && is_precise(operand))
         return stored(expander, operand,
                       arena_printf(expander->arena, "`%s` has `math: fast`", kernel->name));
@@ -196,20 +202,60 @@ const Operand *argument_operand(Expander *expander, const Parameter *parameter, 
                                          : value_operand(expander, expr);
 }
 
+typedef struct Launch {
+    Arguments arguments;
+    Inst *const *geometry; // or NULL
+    Span span;
+} Launch;
+
+static void start_launch(Expander *expander, const Kernel *kernel, Launch call) {
+    if (kernel->geometry == GEOMETRY_PIPELINE)
+        inline_pipeline(expander, kernel, call.arguments, call.span);
+    else
+        launch(expander, kernel, call.arguments, call.geometry, NULL);
+}
+
+static void start_instance(Builder *builder, const Kernel *instance, void *context) {
+    Expander *expander = (Expander *)builder;
+    const Launch *shared = context;
+    Launch call = {.geometry = shared->geometry, .span = shared->span};
+    LIST_EACH (argument, &shared->arguments)
+        list_push(expander->arena, &call.arguments, *argument);
+    int held = expander->held.count;
+    add_remark(expander, "where", spell_sizes(expander->arena, &instance->sizes));
+    start_launch(expander, instance, call);
+    release_scratch(expander, held);
+}
+
+static void choose_instance(Expander *expander, const Kernel *chooser, Launch call) {
+    Inst **values = NEW_ARRAY(expander->arena, Inst *, chooser->sizes.count);
+    for (int i = 0; i < chooser->sizes.count; i++) {
+        const SizeParameter *size = &chooser->sizes.items[i];
+        const Operand **given = &call.arguments.items[size->parameter];
+        if (size->axis == SIZE_IS_VALUE && (*given)->kind != OPERAND_HOST)
+            *given = brought_to_host(expander, chooser, *given, "a size");
+        values[i] = size->axis == SIZE_IS_VALUE
+                        ? ir_convert(expander->body, SCALAR_I64,
+                                     read_place(&expander->builder, (*given)->place).lanes[0])
+                        : (*given)->shape[size->axis];
+    }
+    locate(&expander->builder, call.span);
+    build_chooser(&expander->builder, chooser, values,
+                  arena_printf(expander->arena, "`%s` ", chooser->name), start_instance, &call);
+}
+
 void expand_launch(Expander *expander, const Expr *expr) {
     const ExprList *operands = &expr->array.operands;
     const Expr *call = operands->items[0];
     const Kernel *kernel = call->call.callee->function->kernel;
-    Arguments arguments = {0};
-    for (int i = 0; i < call->call.arguments.count; i++)
-        list_push(expander->arena, &arguments,
-                  argument_operand(expander, &kernel->parameters.items[i],
-                                   call->call.arguments.items[i]));
+    int count = call->call.arguments.count;
+    Arguments arguments = {NEW_ARRAY(expander->arena, const Operand *, count), count, count};
+    for (int i = 0; i < count; i++)
+        arguments.items[i] =
+            argument_operand(expander, &kernel->parameters.items[i], call->call.arguments.items[i]);
     Inst *geometry[GEOMETRY_MEMBERS];
     for (int i = 1; i < operands->count; i++)
         geometry[i - 1] = host_size(expander, operands->items[i], "the geometry");
-    if (kernel->geometry == GEOMETRY_PIPELINE)
-        inline_pipeline(expander, kernel, arguments, expr->span);
-    else
-        launch(expander, kernel, arguments, operands->count > 1 ? geometry : NULL, NULL);
+    (kernel->is_chooser ? choose_instance : start_launch)(
+        expander, kernel, (Launch){arguments, operands->count > 1 ? geometry : NULL, expr->span});
 }

@@ -67,7 +67,7 @@ uint64_t float_bits(Scalar type, double value) {
     bits = isfinite(value) ? magnitude_bits(format, value)
                            : magnitude_bits(format, format->largest) + 1;
     if (isnan(value))
-        bits |= UINT64_C(1) << (format->fraction_bits - 1);
+        bits |= (UINT64_C(1) << format->fraction_bits) / 2;
     return signbit(value) ? sign | bits : bits;
 }
 

@@ -8,6 +8,7 @@ enum {
     MAX_CALL_DEPTH = 512,           // functions that call functions
     MAX_DEFINITION_DEPTH = 256,     // constants and structs that are defined by others
     MAX_INSTANCES = 16384,          // of kernels and generic functions, in one module
+    MAX_SIZE_COMBINATIONS = 256,    // of one kernel's `sizes`
     MAX_CALL_CONTEXTS = 1 << 18,    // ways to bind functions to function parameters, in one module
     MAX_EVALUATION_STEPS = 1 << 20, // to work out all of a module's constants
     MAX_PARAMETERS = 256,

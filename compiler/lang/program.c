@@ -13,6 +13,37 @@ const Candidates *program_candidates(const Program *program, const Type *type) {
     return NULL;
 }
 
+KernelList built_kernels(Arena *arena, const Program *program) {
+    KernelList built = {0};
+    LIST_EACH (kernel, &program->kernels) {
+        if (!(*kernel)->is_chooser)
+            list_push(arena, &built, *kernel);
+        LIST_EACH (instance, &(*kernel)->instances)
+            if (!(*instance)->unmet)
+                list_push(arena, &built, *instance);
+    }
+    return built;
+}
+
+const char *spell_choices(Arena *arena, const SizeParameter *size) {
+    Text text = {.arena = arena};
+    for (int i = 0; i < size->choices.count; i++)
+        text_printf(&text, "%s%" PRId64,
+                    i == 0                        ? ""
+                    : i + 1 < size->choices.count ? ", "
+                                                  : " or ",
+                    size->choices.items[i]);
+    return text_string(&text);
+}
+
+const char *spell_sizes(Arena *arena, const SizeList *sizes) {
+    Text text = {.arena = arena};
+    LIST_EACH (size, sizes)
+        text_printf(&text, "%s%s = %" PRId64, text.length ? ", " : "", size->name,
+                    size->choices.items[0]);
+    return text_string(&text);
+}
+
 static void describe_value(Text *text, const Expr *value) {
     if (value->kind == EXPR_CONSTANT)
         text_printf(text, "%" PRIu64 ",", value->constant.bits);

@@ -84,6 +84,18 @@ typedef struct TypeArgument {
     const Type *type;
 } TypeArgument;
 
+enum { SIZE_IS_VALUE = -1 };
+
+// A name under `sizes`. A call shows it as the extent of a parameter's axis, or as its value.
+typedef struct SizeParameter {
+    const char *name;
+    int parameter, axis; // or SIZE_IS_VALUE
+    LIST(int64_t) choices;
+} SizeParameter;
+typedef LIST(SizeParameter) SizeList;
+
+typedef LIST(const struct Kernel *) KernelList;
+
 typedef struct Overlap {
     int first, second; // positions in the parameters
 } Overlap;
@@ -97,6 +109,12 @@ typedef struct Kernel {
     const char *doc;           // or NULL
     Span span;
     LIST(TypeArgument) type_arguments;
+    // A chooser has only parameters, in which its sizes vary, and the instances that it passes a
+    // call on to. Each of those has one choice for each size.
+    SizeList sizes;
+    bool is_chooser;
+    KernelList instances;
+    const Expr *unmet; // a requirement that its sizes make false, so that it is not built; or NULL
     ParameterList parameters;
     ExprList requirements; // bool
     GeometryKind geometry;
@@ -110,7 +128,6 @@ typedef struct Kernel {
     bool is_serial;    // such a kernel of one thread, whose buffers may overlap in any way
     Stmt *body;
 } Kernel;
-typedef LIST(const Kernel *) KernelList;
 
 typedef struct Constant {
     const char *name;
@@ -131,6 +148,12 @@ typedef struct Program {
 
 // NULL if no value of that type is ever made.
 const Candidates *program_candidates(const Program *program, const Type *type);
+// Its kernels, with the instances that are built in the place of each chooser.
+KernelList built_kernels(Arena *arena, const Program *program);
+// "64, 96 or 128"
+const char *spell_choices(Arena *arena, const SizeParameter *size);
+// "M = 64, N = 128", of an instance.
+const char *spell_sizes(Arena *arena, const SizeList *sizes);
 // A hash of everything that a header and its object must agree on.
 uint64_t program_fingerprint(const Program *program);
 // The symbol of a kernel's kiln_rt_entry. It holds the fingerprint and the ABI's version, so a

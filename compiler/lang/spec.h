@@ -38,6 +38,12 @@ typedef struct TypeParameterSpec {
     SnippetList choices;
 } TypeParameterSpec;
 
+// `D: [64, 128]`
+typedef struct SizeSpec {
+    Snippet name;
+    SnippetList choices;
+} SizeSpec;
+
 // `grid`, `block` or `threads`. An item may hold several expressions, separated by commas.
 typedef struct GeometrySpec {
     Span key; // no place where the key is left out
@@ -56,6 +62,7 @@ typedef struct RoutineSpec {
     RoutineKind kind;
     Snippet name, doc, returns, body;
     LIST(TypeParameterSpec) types;
+    LIST(SizeSpec) sizes;
     BindingList params, over;
     SnippetList requirements;
     GeometrySpec grid, block, threads;

@@ -16,8 +16,8 @@ static Ref call_step(Emitter *emitter, const Inst *inst) {
             is_pointer ? LLVMBuildIntToPtr(unit->builder, value, unit->pointer, "") : value;
     }
     if (inst->call->kernel)
-        return call_function(unit, import_step(unit, inst->call->kernel), inst->count + 1,
-                             arguments);
+        return call_function(unit, import_step(unit, inst->call->kernel), 2,
+                             (Ref[]){emitter->queue, inst->count ? arguments[1] : emitter->block});
     return call_named(unit, inst->call->function, unit->i32, inst->count + 1, arguments);
 }
 

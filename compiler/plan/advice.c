@@ -177,7 +177,8 @@ static bool advise_on_elements(Visitor *visitor, const Stmt *stmt) {
 }
 
 void advise_program(Diagnostics *diagnostics, const Program *program, const Target *gpu) {
-    LIST_EACH (item, &program->kernels) {
+    KernelList built = built_kernels(diagnostics->arena, program);
+    LIST_EACH (item, &built) {
         const Kernel *kernel = *item;
         if (kernel->geometry == GEOMETRY_OVER && !kernel->is_tiled)
             advise_kernel(diagnostics, program, kernel, gpu);

@@ -207,6 +207,15 @@ const char *explained_name(const Plan *plan, const KernelPlan *kernel) {
     return count > 1 ? arena_printf(plan->arena, "%s #%d", kernel->name, number) : kernel->name;
 }
 
+static void explain_chooser(Text *text, const Plan *plan, const Kernel *chooser) {
+    LIST_EACH (item, &chooser->instances) {
+        const Kernel *instance = *item;
+        text_printf(text, "  where %s: %s\n", spell_sizes(text->arena, &instance->sizes),
+                    instance->unmet ? "not built, since a requirement does not hold"
+                                    : explained_name(plan, find_kernel_plan(plan, instance)));
+    }
+}
+
 const char *explain_kernel(Arena *arena, const Plan *shared, const KernelPlan *kernel,
                            const char *ptx, DescribeEntry *describe, const void *context) {
     Plan plan = *shared;
@@ -215,7 +224,9 @@ const char *explain_kernel(Arena *arena, const Plan *shared, const KernelPlan *k
     Span span = kernel->kernel->span;
     text_printf(&explainer.text, "%s (%s:%d)\n", explained_name(&plan, kernel), span.file->name,
                 span_position(span).line);
-    if (kernel->kernel->geometry == GEOMETRY_PIPELINE)
+    if (kernel->kernel->is_chooser)
+        explain_chooser(&explainer.text, &plan, kernel->kernel);
+    else if (kernel->kernel->geometry == GEOMETRY_PIPELINE)
         explain_pipeline(&explainer.text, &plan, kernel->stub);
     LIST_EACH (variant, &kernel->variants) {
         explainer.variant = *variant;

@@ -1,4 +1,5 @@
 // Chooses each kernel's variants.
+#include "build/chooser.h"
 #include "ir/text.h"
 #include "plan/passes.h"
 
@@ -189,6 +190,11 @@ static Body *stub_of(const Plan *plan, const Kernel *pipeline) {
     return table_get(&plan->stubs, (const void *)&pipeline, sizeof pipeline);
 }
 
+// Its stub has no variants to pick among, and calls those of other kernels.
+static bool has_steps(const Kernel *kernel) {
+    return kernel->geometry == GEOMETRY_PIPELINE || kernel->is_chooser;
+}
+
 static void plan_steps(Plan *plan, KernelPlan *pipeline) {
     size_t count = (size_t)pipeline->kernel->parameters.count;
     bool *may_equal = NEW_ARRAY(plan->arena, bool, count *count);
@@ -230,7 +236,7 @@ KernelPlan *plan_kernel(const Plan *shared, Diagnostics *diagnostics, const Kern
     kernel->messages = (Text){.arena = plan->arena};
     const Kernel *source = kernel->kernel;
     Planner planner = {plan, diagnostics, kernel};
-    if (source->geometry == GEOMETRY_PIPELINE) {
+    if (has_steps(source)) {
         plan_steps(plan, kernel);
     } else {
         if (plan->options.gpu && runs_on(plan, source, KILN_RT_GPU))
@@ -264,7 +270,7 @@ static KernelPlan *list_kernel(Plan *plan, const Kernel *source) {
     kernel = NEW(arena, KernelPlan, source, name, function_prefix(plan, source, name),
                  arena_printf(arena, "kiln_step%d", (int)plan->planned.count), .is_internal = true);
     table_put(arena, &plan->planned, (const void *)&source, sizeof source, kernel);
-    if (source->geometry == GEOMETRY_PIPELINE) {
+    if (has_steps(source)) {
         KernelList launched = launched_kernels(stub_of(plan, source));
         LIST_EACH (step, &launched)
             list_kernel(plan, *step);
@@ -277,7 +283,12 @@ Plan *plan_program(Arena *arena, Diagnostics *diagnostics, const Program *progra
                    const PlanOptions *options) {
     Plan *plan = NEW(arena, Plan, arena, program, *options);
     Expansions expansions = {arena, program, !options->gpu, !options->sanitize};
-    LIST_EACH (item, &program->kernels) {
+    LIST_EACH (item, &program->kernels)
+        if ((*item)->is_chooser)
+            table_put(arena, &plan->stubs, (const void *)item, sizeof(void *),
+                      build_choosers_stub(arena, program, *item));
+    KernelList built = built_kernels(arena, program);
+    LIST_EACH (item, &built) {
         add_devices(plan, *item, ~0U);
         if ((*item)->geometry != GEOMETRY_PIPELINE)
             continue;

@@ -42,6 +42,10 @@ static const Key keys[KEY_COUNT] = {
                           .description = "Type parameters, and the types to build for: "
                                          "{T: [f32, f64]}. With names alone, as in [T], it gets no "
                                          "stub, and each launch from a pipeline infers them."},
+    [KEY_SIZES] = {"sizes", LAUNCHED, "sizes",
+                   .description =
+                       "Extents or integer parameters, and the values to build for: "
+                       "{D: [64, 128]}. Each is a constant in the body, and the stub picks."},
     [KEY_PARAMS] = {"params", ROUTINES, "bindings",
                     .description = "Each parameter and its type, in the order of a call: "
                                    "a: f32, x: in f32[n]."},

@@ -30,6 +30,7 @@ typedef enum KeyId {
     KEY_DOC,
     KEY_TYPE_NAMES,
     KEY_TYPE_CHOICES,
+    KEY_SIZES,
     KEY_PARAMS,
     KEY_RETURNS,
     KEY_REQUIRES,

@@ -48,6 +48,29 @@ static void read_type_choices(const Reading *reading, Member member, RoutineSpec
     }
 }
 
+static void report_no_sizes(const Reading *reading, Span span) {
+    Diagnostic *error =
+        report_error(reading->diagnostics, span, "a size needs the values to build it for");
+    add_fix(reading->diagnostics, error, "list them, as in `sizes: {D: [64, 128]}`");
+}
+
+static void read_sizes(const Reading *reading, Member member, RoutineSpec *routine) {
+    const YamlNode *node = member.value;
+    if (node && node->kind == NODE_LIST && node->children.count > 0 &&
+        node->children.items[0]->kind == NODE_SCALAR) {
+        report_no_sizes(reading, node_span(reading, node));
+        return;
+    }
+    MemberList members = read_named_members(reading, member);
+    for (int i = 0; i < members.count && !too_many_errors(reading); i++) {
+        int errors_before = error_count(reading);
+        SizeSpec size = {members.items[i].key, read_expressions(reading, members.items[i])};
+        if (size.choices.count == 0 && error_count(reading) == errors_before)
+            report_no_sizes(reading, size.name.span);
+        list_push(reading->arena, &routine->sizes, size);
+    }
+}
+
 static BindingList read_over(const Reading *reading, Member member) {
     int errors_before = error_count(reading);
     BindingList indices = read_bindings(reading, member);
@@ -126,6 +149,7 @@ RoutineSpec read_routine(const Reading *reading, Member member, RoutineKind kind
         routine.doc = read_text(reading, fields.of[KEY_DOC], AS_PROSE);
     read_type_names(reading, fields.of[KEY_TYPE_NAMES], &routine);
     read_type_choices(reading, fields.of[KEY_TYPE_CHOICES], &routine);
+    read_sizes(reading, fields.of[KEY_SIZES], &routine);
     routine.params = read_bindings(reading, fields.of[KEY_PARAMS]);
     routine.returns = read_text(reading, fields.of[KEY_RETURNS], AS_CODE);
     routine.requirements = read_expressions(reading, fields.of[KEY_REQUIRES]);

@@ -123,6 +123,23 @@ class Keys(WithCache):
         self.write("a.yaml", EDITED.replace("kernels:\n", ADD.replace("add", "first_of_all")))
         self.assertEqual(self.compiled_by(*TARGET), ["first"] * units)
 
+    def test_a_stub_finds_its_sizes_when_the_kernels_before_it_change(self):
+        sized = """\
+  second:
+    sizes: {D: [2, 3]}
+    params: {y: "out f32[D]"}
+    over: {i: D}
+    body: y[i] = D;
+"""
+        first = (
+            'pipelines:\n  third:\n    params: {y: "out f32[n]"}\n    body: y = 1;%s\nkernels:\n'
+        )
+        for more in ("", " y += sum(y);"):
+            self.write("a.yaml", first % more + sized)
+            self.assertEqual(self.built(*CPU), self.built(*CPU, "--no-cache"))
+            output = self.kiln("run", "a.yaml", "second", "D=3", "--device", "cpu", env=self.env)
+            self.assertEqual(output.stdout, "y: f32[3] = [3.0, 3.0, 3.0]\n")
+
     def test_messages_follow_their_lines(self):
         for spec, line in ((SPEC, 12), (EDITED, 14)):
             self.write("a.yaml", spec)

@@ -85,6 +85,11 @@ def instances(count):
     return f"kernels:\n  k: {{types: {{{types}}}, body: return;}}\n{more}"
 
 
+def sizes(count):
+    values = ", ".join(map(str, range(count)))
+    return f"kernels:\n  k: {{sizes: {{D: [{values}]}}, params: {{D: i32}}, body: return;}}\n"
+
+
 def bindings(count):
     """Each level passes its functions on in two orders, with one of them replaced."""
     names = [f"g{i}" for i in range(count)]
@@ -193,6 +198,7 @@ LIMITS = [
     Limit(
         "instances", instances, 16384, "with this, the module passes the limit of 16384 instances"
     ),
+    Limit("sizes", sizes, 256, "with this, `sizes` passes the limit of 256 combinations"),
     Limit(
         "bindings",
         bindings,

@@ -27,6 +27,14 @@ class Launches(unittest.TestCase):
             kinds.saxpy(a, x=x, y=y)
             assert_array_equal(y, a * x + 1)
 
+    def test_the_shapes_choose_the_size(self):
+        for width in (2, 3, 2):
+            x, y = floats(4, width), np.zeros((4, width), "f4")
+            kinds.reverse(x, y)
+            assert_array_equal(y, x[:, ::-1])
+        with self.assertRaisesRegex(ValueError, "takes 2 or 3 as D, but here it is 5"):
+            kinds.reverse(floats(4, 5), floats(4, 5))
+
     def test_a_pipeline(self):
         for dtype in ("i4", "f4"):
             x, y = np.arange(1001, dtype=dtype), np.ones(1001, dtype)

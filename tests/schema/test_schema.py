@@ -32,6 +32,7 @@ GOOD = [
     kernel("params: [{a: i32}, {b: i32}], requires: a > b, over: {i: a}"),
     kernel("threads: '4, 4', block: [2, 2], math: fast, checks: off"),
     kernel("types: {T: [f32, f64]}, params: {a: T}, grid: 1"),
+    kernel("sizes: {D: [64, 2 * 64], E: 1}, params: {D: i32, E: u8}, grid: 1"),
     kernel("types: [T], params: {a: T}, grid: 1, block: 32, registers: 64")
     + "\npipelines: {p: {params: {a: f32}, body: k(a);}}",
     "pipelines: {p: {doc: d, params: {x: 'inout f32[n]'}, requires: n > 0, body: x = -x;}}",
@@ -52,6 +53,9 @@ BAD = [
     "structs: {S: {}}",
     "functions: {f: {body: ';', over: {i: 1}}}",
     "functions: {f: {body: ';', types: {T: [f32]}}}",
+    "functions: {f: {body: ';', sizes: {D: [1]}}}",
+    kernel("sizes: {D: []}"),
+    kernel("sizes: [D]"),
     "pipelines: {p: {body: ';', grid: 1}}",
     "pipelines: {p: {body: ';', over: {i: 1}}}",
     "pipelines: {p: {body: ';', registers: 64}}",

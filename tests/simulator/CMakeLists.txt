@@ -30,6 +30,7 @@ simulated_test(execute.schedules execute/run.py
 # The oracle judges the language's rules, which are the same on each device.
 simulated_test(differential differential/compare.py --seed 40 --count 30 --batch 30 --reduce 0
                --oracle 0)
+simulated_test(execute.fp8 execute/run.py "${PROJECT_SOURCE_DIR}/tests/execute/test_fp8.py")
 simulated_test(execute.strided_loops execute/run.py
                "${PROJECT_SOURCE_DIR}/tests/execute/test_strided_loops.py")
 simulated_test(execute.branching_warps execute/run.py

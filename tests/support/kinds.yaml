@@ -43,6 +43,12 @@ kernels:
     over: {i: n}
     body: y[i] = a * x[i] + y[i];
 
+  reverse:
+    sizes: {D: [2, 3]}
+    params: {x: "in f32[n, D]", y: "out f32[n, D]"}
+    over: {r: n, j: D}
+    body: y[r, j] = x[r, D - 1 - j];
+
   echo:
     types: {T: [bool, i8, i16, i32, i64, u8, u16, u32, u64, f8e4m3, f8e5m2, f16, bf16, f32, f64, c64,
                 c128]}

@@ -14,6 +14,7 @@ static PendingValue *use_local(Checker *checker, LocalSymbol *local, Span span) 
     const char *host = checker->current->host;
     const Variable *variable = &local->variable;
     local->uses++;
+    checker->type_tests += local->is_size;
     if (local->constant)
         return as_value(checker, copy_expr(checker, local->constant, span));
     if (host && variable->kind == VARIABLE_INDEX)

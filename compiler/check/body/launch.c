@@ -15,6 +15,19 @@ static int add_sizes(Checker *checker, const TermSyntax *term, const char *what,
     return items.count;
 }
 
+// Turns the call of a kernel with `sizes` to the instances that it may need.
+static Expr *with_sizes_chosen(Checker *checker, Expr *call) {
+    if (is_poison(call) || !call->call.callee->function->kernel->is_chooser)
+        return call;
+    const ExprList *arguments = &call->call.arguments;
+    Instance *chosen =
+        choose_sizes(checker, instance_of(call->call.callee->function), arguments, call->span);
+    if (!chosen || !fit_parameters(checker, &chosen->function.parameters, arguments))
+        return make_poison(checker, call->span);
+    call->call.callee = make_function(checker, chosen, call->call.callee->span);
+    return call;
+}
+
 static PendingValue *check_launch(Checker *checker, Symbol *symbol, const TermSyntax *call) {
     bool takes_geometry =
         !symbol->routine->broken && geometry_of(symbol->routine) == GEOMETRY_CALLER;
@@ -23,7 +36,8 @@ static PendingValue *check_launch(Checker *checker, Symbol *symbol, const TermSy
     const TermSyntax *plain = take_keywords(checker, call, names, geometry);
     if (!plain)
         return poisoned(checker, call->span);
-    ExprList operands = EXPRS(checker, as_expr(checker, call_symbol(checker, symbol, plain)));
+    Expr *launch = as_expr(checker, call_symbol(checker, symbol, plain));
+    ExprList operands = EXPRS(checker, with_sizes_chosen(checker, launch));
     if (takes_geometry && (!geometry[0] || !geometry[1]))
         return reject(checker, call->span,
                       "end the arguments with grid=BLOCKS, block=THREADS; each may be a list, as "

@@ -97,6 +97,7 @@ struct LocalSymbol {
     const TermSyntax *written;      // and the text of that
     const PointerMove *move;        // one that is refused if the name is ever subscripted
     bool is_subscripted;            // with an index, and not a slice
+    bool is_size;                   // a name under `sizes`, so a test of it is as one of a type
     bool is_scratch;                // the first name of a pipeline's array
     bool is_formula;                // a kernel's name for an expression of arrays
     bool copies_memory;             // `auto` made it a copy of a field that others can see
@@ -125,6 +126,7 @@ struct Instance {
     Function function; // of a kernel too, for the parts they have in common
     Symbol *symbol;
     const Type **type_arguments;
+    SizeList sizes; // each with its one choice; none until they are chosen
     Kernel *kernel;
     const Type *result;
     Instance *caller; // the first, with the place of its call

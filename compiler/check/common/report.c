@@ -35,6 +35,9 @@ static const char *with_types(Checker *checker, const Instance *instance) {
         text_printf(&text, "%s %s = %s", i ? "," : ", with",
                     instance->symbol->routine->types.items[i].name.chars,
                     instance->type_arguments[i]->name);
+    if (instance->sizes.count)
+        text_printf(&text, "%s %s", text.length ? "," : ", with",
+                    spell_sizes(checker->arena, &instance->sizes));
     return text_string(&text);
 }
 

@@ -20,8 +20,11 @@ void apply_overrides(Checker *checker);
 // Makes `instance` current, and gives the one that was.
 Instance *switch_to(Checker *checker, Instance *instance);
 Instance *new_instance(Checker *checker, Symbol *symbol, const Type **type_arguments);
-// NULL if its signature is in error. The body waits in the queue.
+// NULL if its signature is in error. The body waits in the queue. Of a kernel with `sizes` this
+// gives only the signature, for choose_sizes to go on from.
 Instance *instantiate(Checker *checker, Symbol *symbol, const Type **type_arguments, Span use);
+Instance *instantiate_with_sizes(Checker *checker, Symbol *symbol, const Type **type_arguments,
+                                 SizeList sizes, Span use);
 void add_candidate(Checker *checker, Function *function);
 const Candidates *find_candidates(Checker *checker, const Type *type);
 bool count_instances(Checker *checker, int64_t count, Span span);
@@ -43,6 +46,15 @@ TypeList resolve_choices(Checker *checker, Symbol *symbol, int position);
 // Calls `visit` for each combination of the choices.
 void for_each_choice(Checker *checker, Symbol *symbol,
                      void (*visit)(Checker *checker, Symbol *symbol, const Type **types));
+
+// sizes.c
+// Each is a step of the current kernel's signature: before its parameters, at each, and after them.
+void declare_sizes(Checker *checker);
+void give_size(Checker *checker, LocalSymbol *local);
+void locate_sizes(Checker *checker);
+// The instance that the constants among the arguments pick, or a chooser among those that they
+// leave. A stub has NULL for arguments, and is always a chooser. Gives NULL after an error.
+Instance *choose_sizes(Checker *checker, Instance *signature, const ExprList *arguments, Span use);
 
 // generic.c
 // Each gives NULL after an error. An argument is NULL where it needs a target.

@@ -28,7 +28,7 @@ bool count_instances(Checker *checker, int64_t count, Span span) {
         return true;
     }
     if (checker->generic_count <= MAX_INSTANCES)
-        complain(checker, span, "list fewer types, or split the module",
+        complain(checker, span, "list fewer types or sizes, or split the module",
                  "with this, the module passes the limit of %d instances", MAX_INSTANCES);
     checker->generic_count = MAX_INSTANCES + 1;
     return false;
@@ -37,7 +37,7 @@ bool count_instances(Checker *checker, int64_t count, Span span) {
 // A function that passes itself ever larger function types would double their names each time.
 static bool are_within_limits(Checker *checker, const Symbol *symbol, const Type **types,
                               Span use) {
-    for (int i = 0; i < symbol->routine->types.count; i++)
+    for (int i = 0; types && i < symbol->routine->types.count; i++)
         if (types[i]->kind == TYPE_FUNCTION && strlen(types[i]->name) > MAX_SIGNATURE_LENGTH) {
             // The calls that led here would spell out the types.
             Instance *outer =
@@ -52,18 +52,27 @@ static bool are_within_limits(Checker *checker, const Symbol *symbol, const Type
 }
 
 Instance *instantiate(Checker *checker, Symbol *symbol, const Type **type_arguments, Span use) {
+    return instantiate_with_sizes(checker, symbol, type_arguments, (SizeList){0}, use);
+}
+
+Instance *instantiate_with_sizes(Checker *checker, Symbol *symbol, const Type **type_arguments,
+                                 SizeList sizes, Span use) {
     Text key = {.arena = checker->arena};
     text_append(&key, (const void *)&symbol, sizeof symbol);
     if (type_arguments)
         text_append(&key, (const void *)type_arguments,
                     sizeof *type_arguments * (size_t)symbol->routine->types.count);
+    LIST_EACH (size, &sizes)
+        text_append(&key, size->choices.items, sizeof(int64_t));
     Instance *instance = table_get(&checker->instances, key.chars, key.length);
     if (!instance) {
         if (symbol->routine->broken ||
-            (type_arguments && !are_within_limits(checker, symbol, type_arguments, use)) ||
+            ((type_arguments || sizes.count) &&
+             !are_within_limits(checker, symbol, type_arguments, use)) ||
             !enter_level(checker, use))
             return NULL;
         instance = new_instance(checker, symbol, type_arguments);
+        instance->sizes = sizes;
         table_put(checker->arena, &checker->instances, key.chars, key.length, instance);
         instance->caller = switch_to(checker, instance);
         instance->call = use;

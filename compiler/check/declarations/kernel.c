@@ -99,6 +99,10 @@ static void check_requirements(Checker *checker, Kernel *kernel, const RoutineSp
             Expr *fact = copy_expr(checker, check_condition(checker, *term), (*term)->span);
             learn_bounds(fact);
             list_push(checker->arena, &kernel->requirements, fact);
+            if (kernel->sizes.count && fact->kind == EXPR_CONSTANT && !fact->constant.bits) {
+                kernel->unmet = fact;
+                return;
+            }
         }
     }
     checker->current->exactness = WRAPPING;
@@ -261,16 +265,30 @@ static Kernel *new_kernel(Checker *checker, const Symbol *symbol, const Type **t
     return kernel;
 }
 
+// The analyses of its callers then take it that it may write anything.
+static void leave_without_body(Checker *checker, Instance *instance) {
+    instance->function.body = new_stmt(checker, STMT_BLOCK, instance->symbol->span);
+    instance->tests_types = true;
+    instance->progress = FINISHED;
+}
+
 void check_kernel_signature(Checker *checker) {
     Instance *instance = checker->current;
     const RoutineSpec *routine = instance->symbol->routine;
     Kernel *kernel = new_kernel(checker, instance->symbol, instance->type_arguments);
     instance->function.kernel = instance->kernel = kernel;
+    declare_sizes(checker);
     check_signature(checker);
     kernel->parameters = instance->function.parameters;
     check_argument_bytes(checker, kernel);
-    check_requirements(checker, kernel, routine);
-    check_geometry(checker, kernel, routine);
+    if (kernel->is_chooser)
+        locate_sizes(checker);
+    else
+        check_requirements(checker, kernel, routine);
+    if (kernel->is_chooser || kernel->unmet)
+        leave_without_body(checker, instance);
+    else
+        check_geometry(checker, kernel, routine);
     instance->host = NULL;
     check_overlaps(checker, kernel, routine);
 }
@@ -280,8 +298,10 @@ static void check_instance(Checker *checker, Symbol *symbol, const Type **types)
     Instance *outer = switch_to(checker, NULL);
     int known = checker->queue.count;
     Instance *instance = instantiate(checker, symbol, types, symbol->span);
+    if (instance && instance->kernel->is_chooser)
+        instance = choose_sizes(checker, instance, NULL, symbol->span);
     switch_to(checker, outer);
-    if (!instance && checker->queue.count > known)
+    if (!instance && checker->queue.count > known && !symbol->routine->sizes.count)
         instance = checker->queue.items[checker->queue.count - 1];
     if (!instance)
         return;

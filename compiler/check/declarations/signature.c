@@ -103,6 +103,7 @@ static Parameter declare_parameter(Checker *checker, int position, const Paramet
     if (syntax->access == ACCESS_OUT && !checker->current->kernel &&
         is_scalar_of(type, REALS | BOOLS))
         local->slot = ++checker->current->slot_count;
+    give_size(checker, local);
     const Type *element = type->kind == TYPE_VIEW ? type->element : type;
     return (Parameter){.variable = &local->variable,
                        .spelling = spell(checker, syntax, element),

@@ -133,7 +133,7 @@ void discount_use(Checker *checker, const TermSyntax *statement) {
 void suspect_lost_results(Checker *checker) {
     const Instance *instance = checker->current;
     // A test of types may have left out the code that reads it.
-    if (instance->failed || instance->type_arguments)
+    if (instance->failed || instance->type_arguments || instance->sizes.count)
         return;
     LIST_EACH (parameter, &instance->function.parameters) {
         const LocalSymbol *local = local_of(parameter->variable);

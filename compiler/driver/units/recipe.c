@@ -18,7 +18,8 @@ typedef struct StoredPosition {
 // Only then are its messages all that has line numbers, and its own body all that it reads.
 static bool may_move(const Compilation *compilation, const KernelPlan *kernel) {
     return !kernel->is_internal && kernel->kernel->geometry != GEOMETRY_PIPELINE &&
-           !compilation->options->debug && !compilation->options->sanitize;
+           !kernel->kernel->is_chooser && !compilation->options->debug &&
+           !compilation->options->sanitize;
 }
 
 static Digest recipe_key(const Compilation *compilation, const KernelPlan *kernel) {

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .interface import RAW_FLOATS, Element, raw_dtype
+from .interface import RAW_FLOATS, Element, label_of, raw_dtype
 from .values import refuse_masked
 
 
@@ -44,7 +44,7 @@ class Traits:
         if self.dtype is None:
             return None
         if self.dtype == element.item:
-            label = (self.dtype.metadata or {}).get("kiln", element.item_name)
+            label = label_of(self.dtype, element.item_name)
             return element.inner if label == element.item_name else None
         # PyTorch has no structs, so there they are rows of bytes.
         is_bytes = element.item.names and self.framework != "numpy" and self.dtype == np.uint8

@@ -17,6 +17,10 @@ def raw_dtype(name: str) -> np.dtype[Any]:
     return np.dtype("V2") if name == "bf16" else np.dtype("V1", metadata={"kiln": name})
 
 
+def label_of(dtype: np.dtype[Any], otherwise: str) -> str:
+    return otherwise if dtype.metadata is None else str(dtype.metadata.get("kiln", otherwise))
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
     """A function of the spec, which can be passed to a kernel but not called from Python."""

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .interface import RAW_FLOATS, Element, Function, Interface
+from .interface import RAW_FLOATS, Element, Function, Interface, label_of
 
 # The bits of the fraction, the exponent's bias, and the greatest finite value.
 RAW_FORMATS = {
@@ -51,7 +51,7 @@ def as_integer(subject: str, value: Any) -> int:
 
 def raw_float_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
     """Rounds once, to nearest with ties to even."""
-    name = (dtype.metadata or {}).get("kiln", "bf16")
+    name = label_of(dtype, "bf16")
     if isinstance(value, np.void) and value.dtype == dtype:
         return value.tobytes()
     is_ml_dtypes = isinstance(value, np.generic) and value.dtype.name in RAW_FLOATS
