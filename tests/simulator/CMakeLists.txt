@@ -27,6 +27,7 @@ endfunction()
 simulated_test(execute.tuning execute/run.py "${PROJECT_SOURCE_DIR}/tests/execute/test_tuning.py")
 simulated_test(execute.schedules execute/run.py
                "${PROJECT_SOURCE_DIR}/tests/execute/test_schedules.py")
+simulated_test(nn.layers execute/run.py "${PROJECT_SOURCE_DIR}/tests/nn/test_layers.py")
 # The oracle judges the language's rules, which are the same on each device.
 simulated_test(differential differential/compare.py --seed 40 --count 30 --batch 30 --reduce 0
                --oracle 0)

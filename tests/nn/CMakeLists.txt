@@ -1,0 +1,4 @@
+# std/nn against NumPy, through the harness of tests/execute.
+kiln_add_device_test(nn.layers DEVICES cpu check cuda LABELS memcheck
+  COMMAND "${Python3_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/tests/execute/run.py"
+          "${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py")
