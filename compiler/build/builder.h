@@ -187,6 +187,8 @@ void bind_fed_values(Builder *builder);
 const Place *input_place(const Builder *builder, const Expr *expr);
 // Loads from a place in a memory, or works out what a feed has there.
 Inst *load_scalar(Builder *builder, Place place, Scalar type);
+// Stores at a place whose memory has a feed that drains.
+void drain_scalar(Builder *builder, Place place, Inst *value);
 
 // ---- locals.c: each does nothing unless the builder is `debugged`.
 void show_variable(Builder *builder, const Variable *variable);

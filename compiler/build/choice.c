@@ -98,6 +98,10 @@ void store_scalar(Builder *builder, Place place, Inst *value) {
         place.memory->keeper->store(builder, place, value);
         return;
     }
+    if (place.memory->feed) {
+        drain_scalar(builder, place, value);
+        return;
+    }
     if (!place.memory->choices) {
         ir_store(body, place.memory, place.address, &value, 1);
         return;

@@ -1,6 +1,12 @@
 // Works out, inside a kernel, the arguments that a pipeline has fused into it.
 #include "build/formula.h"
 
+// The element that a feed is worked out for.
+typedef struct FedElement {
+    Inst *const *index;
+    Inst *given; // what the kernel stores there, if the feed is part of a drain
+} FedElement;
+
 static Frame *outermost_frame(const Builder *builder) {
     Frame *frame = builder->frame;
     while (frame->caller)
@@ -25,10 +31,10 @@ static Place parameter_place(Builder *builder, const Feed *feed, Inst *const *in
     return place;
 }
 
-static Place feed_place(Builder *builder, const Feed *feed, Inst *const *index);
+static Place feed_place(Builder *builder, const Feed *feed, FedElement at);
 
 // The formula is the pipeline's text, so it has the pipeline's checks and no caller in the kernel.
-static Place formula_place(Builder *builder, const Feed *feed, Inst *const *index) {
+static Place formula_place(Builder *builder, const Feed *feed, FedElement at) {
     Frame *inner = builder->frame;
     const Site *site = builder->body->site;
     const Kernel *kernel = builder->kernel;
@@ -39,7 +45,7 @@ static Place formula_place(Builder *builder, const Feed *feed, Inst *const *inde
     builder->kernel = &settings;
     locate(builder, feed->formula->span);
     LIST_EACH (input, &feed->inputs) {
-        Place place = feed_place(builder, *input, index);
+        Place place = feed_place(builder, *input, at);
         table_put(builder->arena, &frame.places, (const void *)&(*input)->key, sizeof(void *),
                   arena_copy(builder->arena, &place, sizeof place));
     }
@@ -57,25 +63,27 @@ static Place constant_place(Builder *builder, const Feed *feed) {
                    .fixed = ir_integer(builder->body, lane_type(feed->type), feed->constant)};
 }
 
-static Place counted_place(Builder *builder, const Feed *feed, Inst *const *index) {
+static Place counted_place(Builder *builder, const Feed *feed, FedElement at) {
     Body *body = builder->body;
     const Feed *const *input = feed->inputs.items;
-    Inst *sum = read_place(builder, feed_place(builder, *input++, index)).lanes[0];
+    Inst *sum = read_place(builder, feed_place(builder, *input++, at)).lanes[0];
     for (int axis = 0; axis < MAX_RANK; axis++)
         if (feed->axes & 1U << axis) {
-            Inst *step = read_place(builder, feed_place(builder, *input++, index)).lanes[0];
-            sum = ir_binary(body, OP_ADD, sum, ir_binary(body, OP_MULTIPLY, index[axis], step));
+            Inst *step = read_place(builder, feed_place(builder, *input++, at)).lanes[0];
+            sum = ir_binary(body, OP_ADD, sum, ir_binary(body, OP_MULTIPLY, at.index[axis], step));
         }
     return (Place){.element = feed->type, .fixed = sum};
 }
 
-static Place feed_place(Builder *builder, const Feed *feed, Inst *const *index) {
+static Place feed_place(Builder *builder, const Feed *feed, FedElement at) {
     if (feed->counts)
-        return counted_place(builder, feed, index);
+        return counted_place(builder, feed, at);
+    if (feed->is_given)
+        return (Place){.element = feed->type, .fixed = at.given};
     if (feed->is_constant)
         return constant_place(builder, feed);
-    return feed->formula ? formula_place(builder, feed, index)
-                         : parameter_place(builder, feed, index);
+    return feed->formula ? formula_place(builder, feed, at)
+                         : parameter_place(builder, feed, at.index);
 }
 
 Place fed_place(Builder *builder, const Parameter *parameter, Inst *const *extents) {
@@ -94,7 +102,7 @@ Place fed_place(Builder *builder, const Parameter *parameter, Inst *const *exten
 }
 
 void bind_fed_values(Builder *builder) {
-    Inst *no_index[MAX_RANK] = {0};
+    FedElement no_index = {(Inst *[MAX_RANK]){0}};
     Map averages = {builder->arena};
     LIST_EACH (parameter, &builder->kernel->parameters) {
         if (!parameter->feed || parameter->feed->is_constant || parameter->extents.count)
@@ -136,11 +144,18 @@ Inst *load_scalar(Builder *builder, Place place, Scalar type) {
     if (!memory->feed && !memory->formula)
         return ir_load(builder->body, place.memory, place.address, type, 1);
     place.rank = 0;
-    Place element = memory->feed ? feed_place(builder, memory->feed, place.address)
+    Place element = memory->feed ? feed_place(builder, memory->feed, (FedElement){place.address})
                                  : work_out_element(builder, place);
     if (!element.memory)
         return read_place(builder, element).lanes[0];
     Inst **offset = &element.address[element.memory->rank];
     *offset = ir_binary(builder->body, OP_ADD, *offset, place.address[memory->rank]);
     return ir_load(builder->body, element.memory, element.address, type, 1);
+}
+
+void drain_scalar(Builder *builder, Place place, Inst *value) {
+    const Feed *const *inputs = place.memory->feed->inputs.items;
+    FedElement at = {place.address, value};
+    Value result = read_place(builder, feed_place(builder, inputs[1], at));
+    write_place(builder, feed_place(builder, inputs[0], at), &result);
 }

@@ -231,7 +231,10 @@ const Operand *separated(Expander *expander, const Operand *stored, const Operan
          u32(expander, may_equal));
     Operand *view = copy_operand(expander, stored);
     view->mirror = NULL;
-    return take_view(expander, cell, view);
+    take_view(expander, cell, view);
+    if (view->rank && is_one(stored->strides[view->rank - 1]))
+        view->strides[view->rank - 1] = stored->strides[view->rank - 1];
+    return view;
 }
 
 static Value read_back(Expander *expander, const Operand *stored) {

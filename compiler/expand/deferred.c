@@ -57,11 +57,16 @@ static const Operand *waiting_name(Expander *expander, const Expr *expr) {
     return bound && deferred_parts(expander, bound).count ? bound : NULL;
 }
 
+// A product's kernel reduces no rows.
+static bool is_plain_formula(Expander *expander, const Expr *expr) {
+    return is_array_node(expr, ARRAY_COMPUTED) && !ends_product(expander, expr);
+}
+
 // NULL if it is found as usual.
 static const Operand *find_deferred(Expander *expander, const Expr *expr) {
     if (reduces_rows(expr))
         return defer(expander, expr);
-    if (is_array_node(expr, ARRAY_COMPUTED))
+    if (is_plain_formula(expander, expr))
         return formula_operand(expander, expr->array.operands.items[0], true);
     if (!same_elements(expr))
         return waiting_name(expander, expr);
@@ -157,7 +162,7 @@ static void look_into(Lookahead *ahead, const Expr *expr) {
     ahead->patient += expr->kind == EXPR_VARIABLE && lists(&ahead->names, expr->variable);
     if (reduces_rows(expr))
         look_into(ahead, array_of(expr));
-    else if (is_array_node(expr, ARRAY_COMPUTED))
+    else if (is_plain_formula(ahead->expander, expr))
         visit_expr(&(Visitor){ahead->expander->arena, look_into_formula, .context = ahead},
                    expr->array.operands.items[0]);
     else if (same_elements(expr))

@@ -14,6 +14,10 @@ typedef enum OperandKind {
     // A reduction of rows that is yet to be run. Its one input is the array, and its strides are
     // those that its result would have.
     OPERAND_DEFERRED,
+    // For an `out` parameter that is stored once and never read. Its inputs are the real target,
+    // and the value that goes there: a formula of what the kernel stores.
+    OPERAND_DRAIN,
+    OPERAND_GIVEN, // stands in such a formula for what the kernel stores
 } OperandKind;
 
 // What is known of the strides, from best to worst.
@@ -61,7 +65,8 @@ struct Operand {
     const void *origin;        // operands with different origins do not overlap
     const Operand *choices[2]; // of a choice, which has their origins in place of its own
     const Mirror *mirror;
-    int cell; // of scratch, from 1
+    int cell;              // of scratch, from 1
+    bool is_read_in_place; // a kernel is made to fit its layout, and is not given a copy
     // OPERAND_COMPUTED
     const Expr *formula;
     bool unchecked, precise; // as the pipeline is whose text the formula is
@@ -161,6 +166,8 @@ bool is_one(const Inst *extent);
 // Whether two integers are equal on every call, as far as their sums and products show.
 bool surely_equal(const Inst *first, const Inst *second);
 bool same_shape(const Operand *operand, int rank, Inst *const *shape);
+// An extent of 1 gives way to any other. Stretching then refuses those that disagree.
+Inst *broadcast_extent(Expander *expander, Inst *first, Inst *second);
 Inst *product_of(Expander *expander, Inst *const *extents, int count);
 
 // ---- views.c: each works on a computed operand too, by working on its inputs.
@@ -187,12 +194,23 @@ const Operand *regrouped(Expander *expander, const Operand *operand, int rank, c
 bool regroups_in_place(const Operand *stored, int rank, const int *ends);
 // The axes that are not absent.
 const Operand *present_axes(Expander *expander, const Operand *stored);
+// The same, with each axis whose extent is the constant 1 taken to be absent.
+const Operand *squeezed(Expander *expander, const Operand *operand);
+// As is_stepped, for any of its element-wise parts.
+bool steps_along(const Operand *operand, int axis);
+// These are squeezed, and have the same first two extents, p and q. Those become 1 and p * q if the
+// stub finds that all of the strides allow it.
+void fold_first_axis(Expander *expander, const Operand **operands, int count);
 
 // ---- overlap.c
 // Every stored part is moved out of the way of `written`. With `may_equal`, a part may stay if each
 // of its elements is the one that is written at the same index.
 const Operand *kept_apart(Expander *expander, const Operand *operand, const Operand *written,
                           bool may_equal);
+// For a value of the target's shape, which may read it. Whatever else does is moved out of the way,
+// so the result overlaps nothing.
+const Operand *drain_into(Expander *expander, const Operand *target, const Operand *value,
+                          const Type *given);
 bool may_overlap(const Operand *operand, const Operand *written);
 bool is_same_view(const Operand *first, const Operand *second);
 
@@ -234,6 +252,9 @@ const Operand *stored(Expander *expander, const Operand *operand, const char *wh
 // ---- formula.c
 // With `defers`, its arrays are found by deferred_place.
 const Operand *formula_operand(Expander *expander, const Expr *formula, bool defers);
+// The array of `each`, one of the formula's ARRAY_EACH nodes, is at hand.
+const Operand *formula_around(Expander *expander, const Expr *formula, const Expr *each,
+                              const Operand *array);
 
 // What it takes to compute an operand once more.
 typedef struct Cost {
@@ -246,6 +267,8 @@ typedef struct Cost {
 enum { MAX_FUSED_OPERANDS = 96 };
 
 Cost cost_of(Expander *expander, const Operand *operand);
+// Whether some part of it is from a pipeline without `math: fast`.
+bool is_precise(const Operand *operand);
 
 // ---- deferred.c: reductions of rows, left for the kernel of the statement that reads them.
 // As place_operand and assigned_operand. Only assign_together and `settled` know what to do with a
@@ -262,7 +285,17 @@ Arguments deferred_parts(Expander *expander, const Operand *operand);
 // Whether one statement of the `later` ones can work out all that is read of the name.
 bool name_may_wait(Expander *expander, const Variable *name, Stmt *const *later, int count);
 
+// ---- products.c: `@`.
+bool is_product(const Expr *expr);
+// Whether it is a product, or a formula that the kernel of a product in it may work out.
+bool ends_product(Expander *expander, const Expr *expr);
+// For such an expression. The result is `target`, which may be NULL, if it went straight into that.
+const Operand *expand_product(Expander *expander, const Expr *expr, const Operand *target,
+                              unsigned agreed);
+
 // ---- rows.c
+// Whether its formulas call a function with a loop, a local array or a `printf`.
+bool calls_awkward_function(Expander *expander, const Operand *operand);
 // Whether a kernel would read the rows of a reduction's array as fast as the library does.
 bool has_plain_rows(Expander *expander, const Operand *array);
 // The targets have one shape. Every value is read before any of them is written.
@@ -323,6 +356,7 @@ void expand_launch(Expander *expander, const Expr *expr);
 const Operand *argument_operand(Expander *expander, const Parameter *parameter, const Expr *expr);
 
 // ---- library.c
+const Kernel *pipeline_of(const Expr *expr);
 // The result is `target`, which may be NULL, if the library could write straight into that.
 const Operand *call_library(Expander *expander, const Expr *expr, const Operand *target);
 // For a function whose only argument is at hand.

@@ -73,6 +73,12 @@ bool same_shape(const Operand *operand, int rank, Inst *const *shape) {
     return same;
 }
 
+Inst *broadcast_extent(Expander *expander, Inst *first, Inst *second) {
+    if (is_one(second) || surely_equal(first, second))
+        return first;
+    return ir_select(expander->body, ir_with(expander->body, OP_EQUAL, first, 1), second, first);
+}
+
 Inst *product_of(Expander *expander, Inst *const *extents, int count) {
     Inst *product = ir_i64(expander->body, 1);
     for (int i = 0; i < count; i++)

@@ -7,6 +7,8 @@ typedef struct Gatherer {
     Table known; // its keys so far, and the variables that it declares itself
     int guarded; // within what may not be evaluated, or may use those variables
     bool defers;
+    const Expr *found; // an ARRAY_EACH whose array is at hand, or NULL
+    const Operand *array;
 } Gatherer;
 
 // `each` is NULL for what is used as it is.
@@ -42,15 +44,19 @@ static bool is_taken_early(const Gatherer *gatherer, const Expr *expr) {
     return is_device_place(gatherer->expander, expr, true);
 }
 
+static const Operand *array_in_formula(const Gatherer *gatherer, const Expr *node) {
+    if (gatherer->found && node->array.variable == gatherer->found->array.variable)
+        return gatherer->array;
+    bool defers = gatherer->defers && node->array.op == ARRAY_EACH;
+    return (defers ? deferred_place : place_operand)(gatherer->expander, node);
+}
+
 static bool gather(Visitor *visitor, const Expr *expr) {
     Gatherer *gatherer = visitor->context;
     Expander *expander = gatherer->expander;
     if (expr->kind == EXPR_ARRAY) {
         if (is_new(gatherer, expr->array.variable))
-            add_input(gatherer, expr->array.variable,
-                      gatherer->defers && expr->array.op == ARRAY_EACH
-                          ? deferred_place(expander, expr)
-                          : place_operand(expander, expr),
+            add_input(gatherer, expr->array.variable, array_in_formula(gatherer, expr),
                       expr->array.op == ARRAY_EACH ? expr : NULL);
     } else if (expr->kind == EXPR_VARIABLE) {
         if (is_new(gatherer, expr->variable))
@@ -76,7 +82,6 @@ static bool note_declaration(Visitor *visitor, const Stmt *stmt) {
     return true;
 }
 
-// An extent of 1 gives way to any other. Stretching then refuses those that disagree.
 static Inst *common_extent(Expander *expander, const Operand *computed, int axis) {
     Body *body = expander->body;
     LIST_EACH (input, &computed->inputs) {
@@ -87,20 +92,20 @@ static Inst *common_extent(Expander *expander, const Operand *computed, int axis
     Inst *extent = ir_i64(body, 1);
     LIST_EACH (input, &computed->inputs) {
         int own = axis - (computed->rank - input->operand->rank);
-        Inst *other = input->element_wise && own >= 0 ? input->operand->shape[own] : extent;
-        if (!is_one(other) && !surely_equal(extent, other))
-            extent = ir_select(body, ir_with(body, OP_EQUAL, extent, 1), other, extent);
+        if (input->element_wise && own >= 0)
+            extent = broadcast_extent(expander, extent, input->operand->shape[own]);
     }
     return extent;
 }
 
-const Operand *formula_operand(Expander *expander, const Expr *formula, bool defers) {
+static const Operand *gather_formula(Gatherer gatherer, const Expr *formula) {
+    Expander *expander = gatherer.expander;
     const Kernel *pipeline = activation(expander)->pipeline;
     Operand *computed =
         NEW(expander->arena, Operand, OPERAND_COMPUTED, formula->type,
             element_wise_rank(expander->arena, formula), .span = formula->span, .formula = formula,
             .unchecked = pipeline->unchecked, .precise = !pipeline->fast_math);
-    Gatherer gatherer = {expander, computed, .defers = defers};
+    gatherer.computed = computed;
     visit_expr(&(Visitor){expander->arena, gather, note_declaration, &gatherer}, formula);
     for (int axis = 0; axis < computed->rank; axis++)
         computed->shape[axis] = common_extent(expander, computed, axis);
@@ -109,6 +114,22 @@ const Operand *formula_operand(Expander *expander, const Expr *formula, bool def
             input->operand = stretched(expander, input->operand, computed->rank, computed->shape,
                                        input->agreed, "the other operands");
     return computed;
+}
+
+const Operand *formula_operand(Expander *expander, const Expr *formula, bool defers) {
+    return gather_formula((Gatherer){expander, .defers = defers}, formula);
+}
+
+const Operand *formula_around(Expander *expander, const Expr *formula, const Expr *each,
+                              const Operand *array) {
+    return gather_formula((Gatherer){expander, .found = each, .array = array}, formula);
+}
+
+bool is_precise(const Operand *operand) {
+    bool precise = operand->precise;
+    LIST_EACH (input, &operand->inputs)
+        precise |= is_precise(input->operand);
+    return precise;
 }
 
 static bool note_call(Visitor *visitor, const Expr *expr) {

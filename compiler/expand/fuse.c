@@ -1,5 +1,6 @@
 // Specialises a kernel for its arguments. A parameter that is given a formula, a value on the
-// device, or a constant function or bool gets a feed, and what that reads gets new parameters.
+// device, a constant function or bool, or a drain gets a feed, and what that touches gets new
+// parameters.
 #include "expand/expander.h"
 
 typedef struct Fusion {
@@ -51,7 +52,9 @@ static int find_input(const Fusion *fusion, const Parameter *wanted, const Opera
     return -1;
 }
 
-static void pass_input(Fusion *fusion, Feed *feed, const Operand *operand, bool element_wise) {
+// `access` is to a stored operand.
+static void pass_operand(Fusion *fusion, Feed *feed, const Operand *operand, bool element_wise,
+                         Access access) {
     Expander *expander = fusion->expander;
     bool is_stored = operand->kind == OPERAND_STORED;
     const Operand *passed = is_stored ? present_axes(expander, operand) : operand;
@@ -59,7 +62,7 @@ static void pass_input(Fusion *fusion, Feed *feed, const Operand *operand, bool 
     feed->reverses = is_stored && element_wise && is_transpose(passed);
     passed = feed->reverses ? transposed(expander, passed) : passed;
     Parameter parameter = new_parameter(expander, span_excerpt(expander->arena, operand->span),
-                                        is_stored ? ACCESS_IN : ACCESS_VALUE, operand->element,
+                                        is_stored ? access : ACCESS_VALUE, operand->element,
                                         is_stored ? passed->rank : 0, NULL);
     if (is_stored && element_wise)
         feed->axes = ((1U << operand->rank) - 1) & ~operand->absent;
@@ -71,9 +74,8 @@ static void pass_input(Fusion *fusion, Feed *feed, const Operand *operand, bool 
         }
     // What does not change along a row is read once for many elements, so it need not be dense.
     bool walks_rows = operand->rank && feed->axes >> (operand->rank - 1);
-    parameter.strided =
-        is_stored &&
-        passed->layout >= (walks_rows && !fusion->fed.strided ? LAYOUT_STRIDED : LAYOUT_UNSURE);
+    bool may_copy = walks_rows && !fusion->fed.strided && access == ACCESS_IN;
+    parameter.strided = is_stored && passed->layout >= (may_copy ? LAYOUT_STRIDED : LAYOUT_UNSURE);
     feed->parameter = find_input(fusion, &parameter, passed);
     if (feed->parameter < 0) {
         feed->parameter = fusion->arguments->count;
@@ -98,7 +100,8 @@ static void add_integer(Fusion *fusion, Feed *feed, Inst *integer, Span span) {
     if (integer->op == OP_CONSTANT && integer->bits <= INT32_MAX)
         fix_feed(fusion, input, integer);
     else
-        pass_input(fusion, input, host_operand(expander, feed->type, &value, span), false);
+        pass_operand(fusion, input, host_operand(expander, feed->type, &value, span), false,
+                     ACCESS_IN);
     list_push(expander->arena, &feed->inputs, input);
 }
 
@@ -183,6 +186,31 @@ static int pass_reduction(Fusion *fusion, const Operand *deferred) {
                    deferred);
 }
 
+static bool reads_view(const Operand *value, const Operand *view) {
+    LIST_EACH (input, &value->inputs)
+        if (reads_view(input->operand, view))
+            return true;
+    return is_same_view(value, view);
+}
+
+// The target goes first, so that a formula which reads it finds that parameter.
+static void make_drain(Fusion *fusion, Feed *feed, const Operand *drain) {
+    Arena *arena = fusion->expander->arena;
+    const Operand *target = drain->inputs.items[0].operand, *value = drain->inputs.items[1].operand;
+    Feed *stored = NEW(arena, Feed, .type = target->element);
+    pass_operand(fusion, stored, target, true,
+                 reads_view(value, target) ? ACCESS_INOUT : ACCESS_OUT);
+    feed->drains = true;
+    list_push(arena, &feed->inputs, stored);
+    list_push(arena, &feed->inputs, make_feed(fusion, value, true));
+    // The formula has its own pipeline's math, if nothing else in the kernel minds.
+    bool is_fast = value->kind == OPERAND_COMPUTED;
+    LIST_EACH (argument, fusion->arguments)
+        is_fast &= !is_precise(*argument);
+    fusion->kernel->fast_math |= is_fast;
+    text_printf(&fusion->key, "drain %d;", is_fast);
+}
+
 static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise) {
     Arena *arena = fusion->expander->arena;
     Feed *feed = NEW(arena, Feed, .type = operand->element);
@@ -193,6 +221,11 @@ static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise
     } else if (operand->kind == OPERAND_DEFERRED) {
         feed->parameter = pass_reduction(fusion, operand);
         text_printf(&fusion->key, "@%d;", feed->parameter);
+    } else if (operand->kind == OPERAND_DRAIN) {
+        make_drain(fusion, feed, operand);
+    } else if (operand->kind == OPERAND_GIVEN) {
+        feed->is_given = true;
+        text_add(&fusion->key, "given;");
     } else if (operand->kind == OPERAND_COMPUTED) {
         feed->formula = operand->formula;
         feed->unchecked = operand->unchecked;
@@ -205,7 +238,7 @@ static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise
         }
         text_add(&fusion->key, ")");
     } else {
-        pass_input(fusion, feed, operand, element_wise);
+        pass_operand(fusion, feed, operand, element_wise, ACCESS_IN);
     }
     return feed;
 }
@@ -213,8 +246,18 @@ static Feed *make_feed(Fusion *fusion, const Operand *operand, bool element_wise
 static bool needs_feed(const Kernel *kernel, const Parameter *parameter, const Operand *operand) {
     if (parameter->access == ACCESS_VALUE)
         return operand->kind != OPERAND_HOST || is_constant_choice(operand);
-    return parameter->access == ACCESS_IN &&
-           (operand->kind != OPERAND_STORED || (kernel->is_statement && !kernel->is_serial));
+    if (parameter->access != ACCESS_IN)
+        return operand->kind == OPERAND_DRAIN;
+    return operand->kind != OPERAND_STORED || operand->is_read_in_place ||
+           (kernel->is_statement && !kernel->is_serial);
+}
+
+// What is squeezed lacks these axes, so the kernel must know that it has only one index on each.
+static unsigned single_axes(const Operand *operand) {
+    unsigned singles = 0;
+    for (int axis = 0; axis < operand->rank; axis++)
+        singles |= (unsigned)is_one(operand->shape[axis]) << axis;
+    return operand->is_read_in_place || operand->kind == OPERAND_DRAIN ? singles : 0;
 }
 
 // One thread cannot race with itself, so all of its buffers may overlap.
@@ -247,8 +290,10 @@ const Kernel *fuse(Expander *expander, const Kernel *kernel, Arguments *argument
         fusion.fed = kernel->parameters.items[i];
         if (!needs_feed(kernel, &fusion.fed, arguments->items[i]))
             continue;
-        text_printf(&fusion.key, "#%d ", i);
-        const Feed *feed = make_feed(&fusion, arguments->items[i], true);
+        unsigned singles = single_axes(arguments->items[i]);
+        text_printf(&fusion.key, "#%d %u ", i, singles);
+        Feed *feed = make_feed(&fusion, arguments->items[i], true);
+        feed->singles = singles;
         fusion.kernel->parameters.items[i].feed = feed;
         fusion.kernel->parameters.items[i].access = ACCESS_VALUE;
         changed = true;

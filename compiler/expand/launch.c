@@ -49,13 +49,6 @@ static const char *host_use(Arena *arena, const Kernel *kernel, const Variable *
     return any_uses(arena, &kernel->requirements, variable) ? "a requirement" : NULL;
 }
 
-static bool is_precise(const Operand *operand) {
-    bool precise = operand->precise;
-    LIST_EACH (input, &operand->inputs)
-        precise |= is_precise(input->operand);
-    return precise;
-}
-
 static const Operand *brought_to_host(Expander *expander, const Kernel *kernel,
                                       const Operand *operand, const char *use) {
     const char *outer = expander->need;
@@ -131,6 +124,9 @@ static const char *describe_launch(Expander *expander, const Kernel *kernel,
             text_printf(&text, "%sfuses %s as `%s`", text.length ? "; " : "",
                         quote(&expander->builder, operand->formula->span),
                         parameter->variable->name);
+        else if (operand->kind == OPERAND_DRAIN && operand->inputs.items[1].operand->formula)
+            text_printf(&text, "%sstores %s", text.length ? "; " : "",
+                        quote(&expander->builder, operand->inputs.items[1].operand->formula->span));
         else if (operand->kind == OPERAND_STORED && parameter->access == ACCESS_VALUE)
             text_printf(&text, "%sreads %s on the device", text.length ? "; " : "", given);
     }

@@ -39,7 +39,7 @@ static Handover plan_handover(Expander *expander, const Expr *expr, const Operan
     return handover;
 }
 
-static const Kernel *pipeline_of(const Expr *expr) {
+const Kernel *pipeline_of(const Expr *expr) {
     return expr->array.operands.items[0]->call.callee->function->kernel;
 }
 
@@ -51,7 +51,8 @@ static const Operand *hand_over(Expander *expander, const Expr *expr, Arguments 
     const Operand **array = &arguments.items[function->subject];
     Handover handover = plan_handover(expander, expr, *array);
     const Parameter *output = &pipeline->parameters.items[function->count];
-    if (!target || !same_shape(target, handover.rank, handover.shape) ||
+    if (!target || target->kind != OPERAND_STORED ||
+        !same_shape(target, handover.rank, handover.shape) ||
         !regroups_in_place(target, output->extents.count, handover.result_ends))
         target = new_scratch(expander, output->element, handover.rank, handover.shape, expr->span);
     int held = expander->held.count;
@@ -64,6 +65,8 @@ static const Operand *hand_over(Expander *expander, const Expr *expr, Arguments 
 }
 
 const Operand *call_library(Expander *expander, const Expr *expr, const Operand *target) {
+    if (is_product(expr))
+        return expand_product(expander, expr, target, 0);
     const ExprList *given = &expr->array.operands.items[0]->call.arguments;
     Arguments arguments = {0};
     for (int i = 0; i < expr->array.function->count; i++)

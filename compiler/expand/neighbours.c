@@ -103,7 +103,7 @@ bool is_fusing_assignment(Expander *expander, const Stmt *stmt) {
         return false;
     const Expr *value = stmt->expression->array.operands.items[1];
     return (!is_array_node(value, ARRAY_FUNCTION) || nests_reductions(expander, value)) &&
-           !assigns_selection(expander, stmt->expression);
+           !ends_product(expander, value) && !assigns_selection(expander, stmt->expression);
 }
 
 static bool note_function(Visitor *visitor, const Expr *expr) {

@@ -205,7 +205,9 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     const Expr *first = expr->array.operands.items[0];
     switch (expr->array.op) {
     case ARRAY_EACH: return each_operand(expander, first);
-    case ARRAY_COMPUTED: return formula_operand(expander, first, false);
+    case ARRAY_COMPUTED:
+        return ends_product(expander, expr) ? expand_product(expander, expr, NULL, 0)
+                                            : formula_operand(expander, first, false);
     case ARRAY_RANGE: return range_operand(expander, expr);
     case ARRAY_NEW_AXIS:
         return with_new_axis(expander, array_operand(expander, first), expr->array.axis);

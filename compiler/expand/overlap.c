@@ -34,7 +34,12 @@ static const Operand *stored_apart(Expander *expander, const Operand *stored,
     may_equal &= !stored->absent && stored->element == written->element;
     if (may_equal && same_view(stored, written))
         return stored;
-    const Operand *moved = separated(expander, present_axes(expander, stored), written, may_equal);
+    const Operand *present = present_axes(expander, stored);
+    // A copy has dense rows, and a transpose is to stay one.
+    bool turns = !may_equal && is_transpose(present);
+    const Operand *moved =
+        separated(expander, turns ? transposed(expander, present) : present, written, may_equal);
+    moved = turns ? transposed(expander, moved) : moved;
     Operand *view = copy_operand(expander, stored);
     view->address = moved->address;
     view->owner = moved->owner;
@@ -56,4 +61,30 @@ const Operand *kept_apart(Expander *expander, const Operand *operand, const Oper
         input->operand =
             kept_apart(expander, input->operand, written, may_equal && input->element_wise);
     return changed;
+}
+
+// A kernel with loops may not be given one buffer twice, so only what is seen to be the target
+// stays.
+static const Operand *apart_unless_same(Expander *expander, const Operand *value,
+                                        const Operand *target) {
+    if (value->kind != OPERAND_COMPUTED)
+        return is_same_view(value, target) ? target : kept_apart(expander, value, target, false);
+    Operand *changed = copy_operand(expander, value);
+    LIST_EACH (input, &changed->inputs)
+        input->operand = input->element_wise ? apart_unless_same(expander, input->operand, target)
+                                             : kept_apart(expander, input->operand, target, false);
+    return changed;
+}
+
+const Operand *drain_into(Expander *expander, const Operand *target, const Operand *value,
+                          const Type *given) {
+    Operand *drain = NEW(expander->arena, Operand, OPERAND_DRAIN, given, target->rank,
+                         .span = target->span, .layout = LAYOUT_ROWS);
+    drain->origin = drain;
+    for (int axis = 0; axis < target->rank; axis++)
+        drain->shape[axis] = target->shape[axis];
+    list_push(expander->arena, &drain->inputs, (FormulaInput){NULL, target, true});
+    list_push(expander->arena, &drain->inputs,
+              (FormulaInput){NULL, apart_unless_same(expander, value, target), true});
+    return drain;
 }

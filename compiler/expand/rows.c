@@ -45,6 +45,12 @@ static void survey_rows(Arena *arena, RowSurvey *survey, const Operand *operand)
             survey_rows(arena, survey, input->operand);
 }
 
+bool calls_awkward_function(Expander *expander, const Operand *operand) {
+    RowSurvey survey = {{expander->arena}};
+    survey_rows(expander->arena, &survey, operand);
+    return survey.is_awkward;
+}
+
 bool has_plain_rows(Expander *expander, const Operand *array) {
     RowSurvey survey = {{expander->arena}};
     survey_rows(expander->arena, &survey, array);

@@ -23,9 +23,10 @@ const Operand *declare_on_device(Expander *expander, const Variable *variable) {
 
 static void assign_expression(Expander *expander, const Operand *target, const Expr *value,
                               unsigned agreed) {
-    const Operand *operand = is_array_node(value, ARRAY_FUNCTION)
-                                 ? call_library(expander, value, target)
-                                 : assigned_operand(expander, value);
+    const Operand *operand =
+        ends_product(expander, value)          ? expand_product(expander, value, target, agreed)
+        : is_array_node(value, ARRAY_FUNCTION) ? call_library(expander, value, target)
+                                               : assigned_operand(expander, value);
     if (operand == target)
         return;
     Assignment only = new_assignment(expander, target, operand, agreed);

@@ -15,7 +15,8 @@ struct ViewChange {
     Inst *start;        // or NULL
     unsigned stretched; // new axes whose old extent may turn out to be 1
     const int *ends;
-    bool permutes, may_copy;
+    Inst *had_one; // of a fold: whether the second axis had extent 1
+    bool permutes, may_copy, squeezes;
 };
 
 Operand *copy_operand(Expander *expander, const Operand *operand) {
@@ -34,8 +35,13 @@ static Operand *in_shape(Expander *expander, const Operand *operand, const ViewC
     return copy;
 }
 
+static bool has_strides(const Operand *operand) {
+    return operand->kind != OPERAND_HOST && operand->kind != OPERAND_COMPUTED &&
+           operand->kind != OPERAND_DRAIN;
+}
+
 static const Operand *apply(Expander *expander, const Operand *operand, const ViewChange *change) {
-    if (operand->kind != OPERAND_HOST && operand->kind != OPERAND_COMPUTED)
+    if (has_strides(operand))
         return change->of_stored(expander, operand, change);
     Operand *changed = in_shape(expander, operand, change);
     LIST_EACH (input, &changed->inputs)
@@ -103,6 +109,7 @@ static const Operand *pick_axes(Expander *expander, const Operand *stored,
     for (int axis = 0; axis < change->rank; axis++) {
         int old = change->from[axis];
         bool absent = old == NEW_AXIS ? !is_one(change->shape[axis]) : is_absent(stored, old);
+        absent |= change->squeezes && is_one(change->shape[axis]);
         view->absent |= (unsigned)absent << axis;
         view->strides[axis] = old == NEW_AXIS ? ir_i64(body, !absent) : stored->strides[old];
         if (change->stretched >> axis & 1)
@@ -171,6 +178,80 @@ bool is_transpose(const Operand *stored) {
 const Operand *present_axes(Expander *expander, const Operand *stored) {
     ViewChange change = all_axes_but(stored, stored->absent);
     return stored->absent ? pick_axes(expander, stored, &change) : stored;
+}
+
+const Operand *squeezed(Expander *expander, const Operand *operand) {
+    ViewChange change = all_axes_but(operand, 0);
+    change.squeezes = true;
+    return apply(expander, operand, &change);
+}
+
+static void add_strided_parts(Arena *arena, Arguments *parts, const Operand *operand) {
+    if (has_strides(operand) && operand->kind != OPERAND_GIVEN)
+        list_push(arena, parts, operand);
+    LIST_EACH (input, &operand->inputs)
+        if (input->element_wise)
+            add_strided_parts(arena, parts, input->operand);
+}
+
+bool steps_along(const Operand *operand, int axis) {
+    LIST_EACH (input, &operand->inputs)
+        if (input->element_wise && steps_along(input->operand, axis))
+            return true;
+    return has_strides(operand) && is_stepped(operand, axis);
+}
+
+static const Operand *fold_stored(Expander *expander, const Operand *stored,
+                                  const ViewChange *change) {
+    Operand *view = in_shape(expander, stored, change);
+    view->strides[1] =
+        ir_select(expander->body, change->had_one, stored->strides[0], stored->strides[1]);
+    view->layout = stored->layout == LAYOUT_DENSE ? LAYOUT_ROWS : stored->layout;
+    return view;
+}
+
+// NULL if some part is broadcast along only one of the two axes.
+static Inst *may_fold(Expander *expander, const Arguments *parts, Inst *second) {
+    Body *body = expander->body;
+    Inst *follows = ir_bool(body, true);
+    LIST_EACH (item, parts) {
+        const Operand *part = *item;
+        if (is_absent(part, 0) != is_absent(part, 1))
+            return NULL;
+        if (is_absent(part, 0))
+            continue;
+        Inst *span = ir_binary(body, OP_MULTIPLY, second, part->strides[1]);
+        if (!surely_equal(part->strides[0], span))
+            follows =
+                ir_binary(body, OP_AND, follows, ir_binary(body, OP_EQUAL, part->strides[0], span));
+    }
+    return follows;
+}
+
+void fold_first_axis(Expander *expander, const Operand **operands, int count) {
+    Body *body = expander->body;
+    Inst *first = operands[0]->shape[0], *second = operands[0]->shape[1];
+    Arguments parts = {0};
+    for (int i = 0; i < count; i++)
+        add_strided_parts(expander->arena, &parts, operands[i]);
+    Inst *folds = is_one(second) ? ir_bool(body, true) : may_fold(expander, &parts, second);
+    if (is_one(first) || !folds)
+        return;
+    Inst *had_one = ir_with(body, OP_EQUAL, second, 1);
+    if (folds != ir_bool(body, true))
+        folds = ir_binary(body, OP_OR, folds, had_one);
+    Inst *shape[] = {ir_select(body, folds, ir_i64(body, 1), first),
+                     ir_select(body, folds, ir_binary(body, OP_MULTIPLY, first, second), second)};
+    for (int i = 0; i < count; i++) {
+        ViewChange change = all_axes_but(operands[i], 0);
+        change.of_stored = is_one(second) ? pick_axes : fold_stored;
+        change.had_one = had_one;
+        for (int axis = 0; axis < 2; axis++) {
+            change.shape[axis] = shape[axis];
+            change.from[axis] = !axis;
+        }
+        operands[i] = apply(expander, operands[i], &change);
+    }
 }
 
 static void check_stretch(Expander *expander, const Operand *operand, int axis, Inst *wanted,

@@ -47,6 +47,9 @@ const ArrayFunction array_functions[] = {
 };
 const int array_function_count = COUNT_OF(array_functions);
 
+const ArrayFunction matrix_product = {"multiply", "std/detail/matmul", .count = 6,
+                                      .shape = SHAPE_PRODUCT, .yield = YIELD_FOLD};
+
 bool array_function_widens(const ArrayFunction *function) {
     return function->yield == YIELD_TOTAL || function->yield == YIELD_STATISTIC ||
            function->yield == YIELD_DIFFERENCE;

@@ -8,6 +8,7 @@ typedef enum ResultShape {
     SHAPE_REDUCED, // the result is [outer, inner]
     SHAPE_KEPT,    // [outer, n, inner]
     SHAPE_SHORTER, // [outer, max(n - 1, 0), inner]
+    SHAPE_PRODUCT, // that of `@`, whose pipeline takes batches of matrices instead
 } ResultShape;
 
 // What the result is made of, which decides how wide the function and its array are.
@@ -48,6 +49,8 @@ typedef struct ArrayFunction {
 
 extern const ArrayFunction array_functions[];
 extern const int array_function_count;
+// What `@` calls, which has no name in a spec.
+extern const ArrayFunction matrix_product;
 
 // Whether it computes new values, which are not rounded back to a narrow type. The pipeline
 // wide_NAME then does the same for any types T and R of the array and the result.

@@ -6,7 +6,7 @@
 enum { MAX_RANK = 4, MAX_GRID_RANK = 3 };
 
 // How a kernel comes by a value that a pipeline has fused into it: from a constant, from a formula,
-// or from a parameter that was added for it.
+// or from a parameter that was added for it. The feed of an `out` parameter `drains` instead.
 typedef struct Feed {
     const Type *type; // of the value, or of an array's element
     const void *key;  // the Variable, or the Expr, that it stands for in the enclosing formula
@@ -21,6 +21,11 @@ typedef struct Feed {
     bool reverses; // the first of those indexes its last axis
     // Or NULL. It is this reduction of the row that the parameter has at the index of `over`.
     const struct ArrayFunction *reduces;
+    // A store puts the value of its second input in its first, which is a parameter. Each element
+    // is stored once, and is never read.
+    bool drains;
+    unsigned singles; // of a parameter's own feed: a bit for each axis whose extent is always 1
+    bool is_given;    // within that second input: it is the value that the kernel stores
 } Feed;
 
 // A parameter passed by value is a VARIABLE_LOCAL. Any other is a VARIABLE_REFERENCE, of view type

@@ -93,6 +93,11 @@ PendingValue *check_swap(Checker *checker, const TermSyntax *call);
 PendingValue *check_copy(Checker *checker, const TermSyntax *call);
 
 // whole.c
+// The pipeline of the row's file that takes elements of one type and gives its result in another.
+Instance *library_instance(Checker *checker, const ArrayFunction *row, const char *name,
+                           const Type *element, const Type *result, Span span);
+// `like` has the function, the axis and the result's rank.
+Expr *make_library_call(Checker *checker, const Expr *like, Instance *instance, Expr *const *given);
 PendingValue *call_array_function(Checker *checker, const ArrayFunction *row,
                                   const TermSyntax *call);
 // Where the value is a function's result, and the type is the narrow one of the function's array:

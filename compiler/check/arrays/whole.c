@@ -19,14 +19,19 @@ static Symbol *find_pipeline(Checker *checker, const ArrayFunction *row, const c
     return NULL;
 }
 
-// The pipeline that takes elements of one type and gives its result in another.
-static Instance *wide_instance(Checker *checker, const ArrayFunction *row, const Type *element,
-                               const Type *result, Span span) {
-    Symbol *symbol = find_pipeline(checker, row, phrase(checker, "wide_%s", row->name), span);
+Instance *library_instance(Checker *checker, const ArrayFunction *row, const char *name,
+                           const Type *element, const Type *result, Span span) {
+    Symbol *symbol = find_pipeline(checker, row, name, span);
     const Type *types[] = {element, result};
     if (!symbol || symbol->routine->types.count != COUNT_OF(types))
         return NULL;
     return instantiate(checker, symbol, arena_copy(checker->arena, types, sizeof types), span);
+}
+
+static Instance *wide_instance(Checker *checker, const ArrayFunction *row, const Type *element,
+                               const Type *result, Span span) {
+    return library_instance(checker, row, phrase(checker, "wide_%s", row->name), element, result,
+                            span);
 }
 
 static const Type *result_element(const ArrayFunction *row, const Instance *instance) {
@@ -153,9 +158,8 @@ static ExprList check_arguments(Checker *checker, const ArrayFunction *row,
     return arguments;
 }
 
-// `like` has the function, the axis and the result's rank.
-static Expr *make_library_call(Checker *checker, const Expr *like, Instance *instance,
-                               Expr *const *given) {
+Expr *make_library_call(Checker *checker, const Expr *like, Instance *instance,
+                        Expr *const *given) {
     const ArrayFunction *row = like->array.function;
     Span span = like->span;
     if (!instance)

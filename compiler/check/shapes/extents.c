@@ -135,7 +135,10 @@ static Extent extent_of_node(const Expr *node, int axis) {
     case ARRAY_REVERSED: return extent_of(operands[0], rank_of(node->type) - 1 - axis);
     case ARRAY_BITCAST: return extent_of(operands[0], axis);
     case ARRAY_CHOICE: return extent_of_either(operands[1], operands[2], axis);
-    case ARRAY_FUNCTION: return extent_of_result(node, axis);
+    case ARRAY_FUNCTION:
+        return node->array.function == &matrix_product
+                   ? extent_of_variable(node->array.variable, axis)
+                   : extent_of_result(node, axis);
     case ARRAY_HELD: return extent_of(operands[0], axis);
     case ARRAY_PRODUCT: return extent_of(operands[axis], axis);
     case ARRAY_REDUCED: return extent_of(operands[0], !node->array.axis);
