@@ -181,6 +181,8 @@ Inst *sized_array_bytes(Builder *builder, const Variable *variable);
 // ---- feed.c
 // For a parameter with a feed. `extents` is NULL until the buffers are bound.
 Place fed_place(Builder *builder, const Parameter *parameter, Inst *const *extents);
+// Makes the name of each extent that its feed knows to be 1 that constant.
+void name_single_extents(Builder *builder, const Parameter *parameter);
 // Works out the fed parameters that are single values.
 void bind_fed_values(Builder *builder);
 // Where the value of an expression is that the pipeline has dealt with; or NULL.

@@ -101,6 +101,16 @@ Place fed_place(Builder *builder, const Parameter *parameter, Inst *const *exten
     return place;
 }
 
+void name_single_extents(Builder *builder, const Parameter *parameter) {
+    for (int axis = 0; parameter->feed && axis < parameter->extents.count; axis++) {
+        const Expr *extent = parameter->extents.items[axis];
+        if (parameter->feed->singles >> axis & 1 && extent->kind == EXPR_VARIABLE &&
+            extent->variable->kind == VARIABLE_EXTENT)
+            bind_place(builder, extent->variable,
+                       (Place){.element = extent->type, .fixed = ir_i64(builder->body, 1)});
+    }
+}
+
 void bind_fed_values(Builder *builder) {
     FedElement no_index = {(Inst *[MAX_RANK]){0}};
     Map averages = {builder->arena};

@@ -33,14 +33,12 @@ void bind_values(Builder *builder, const Assumptions *assumptions) {
 
 void bind_shapes(Builder *builder, Inst *(*shapes)[MAX_RANK]) {
     const ParameterList *parameters = &builder->kernel->parameters;
-    for (int i = 0; i < parameters->count; i++) {
-        const Feed *feed = parameters->items[i].feed;
+    for (int i = 0; i < parameters->count; i++)
         for (int axis = 0; axis < parameters->items[i].extents.count; axis++)
-            shapes[i][axis] = feed && feed->singles >> axis & 1
-                                  ? ir_i64(builder->body, 1)
-                                  : ir_input(builder->body, SCALAR_I64, INPUT_SHAPE, i, axis);
-    }
+            shapes[i][axis] = ir_input(builder->body, SCALAR_I64, INPUT_SHAPE, i, axis);
     name_extents(builder, parameters, shapes);
+    LIST_EACH (parameter, parameters)
+        name_single_extents(builder, parameter);
 }
 
 static Inst *callers(Builder *builder, size_t member, int axis) {

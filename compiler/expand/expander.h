@@ -181,6 +181,7 @@ const Operand *slice_of(Expander *expander, const Operand *operand, int axis, In
                         Inst *high);
 const Operand *with_new_axis(Expander *expander, const Operand *operand, int axis);
 const Operand *transposed(Expander *expander, const Operand *operand);
+const Operand *with_last_axes_swapped(Expander *expander, const Operand *operand);
 // Whether it is the first axis of a stored operand that is dense, and not the last.
 bool is_transpose(const Operand *stored);
 // Refuses the call unless the extents allow it. `whole` names what has that shape, and the
@@ -308,6 +309,9 @@ void expand_swap(Expander *expander, const Expr *swap);
 // ---- guards.c
 // As visit_operands, and keeps the expander's guard up to date.
 void visit_guarded(Expander *expander, Visitor *visitor, const Expr *expr);
+// Takes an `if` that constants decide, so that its other side does not count towards the
+// pipeline's size. Returns whether it is one.
+bool expand_decided_branch(Expander *expander, const Stmt *stmt);
 // For a whole-array function that gives one value.
 const Operand *call_guarded(Expander *expander, const Expr *expr, const Guard *guard);
 

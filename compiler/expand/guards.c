@@ -1,5 +1,5 @@
-// Keeps ?: && and || lazy for reductions, which run before the kernel that has the operator. So
-// `n > 0 ? max(x) : 0` is not refused for an empty x.
+// Conditions that the host knows. They keep ?: && and || lazy for reductions, which run before the
+// kernel that has the operator, so `n > 0 ? max(x) : 0` is not refused for an empty x.
 #include "expand/expander.h"
 
 typedef struct Inquiry {
@@ -34,6 +34,37 @@ void visit_guarded(Expander *expander, Visitor *visitor, const Expr *expr) {
     guard.holds = false;
     visit_expr(visitor, expr->conditional.otherwise);
     expander->guard = guard.outer;
+}
+
+// What constants alone make of a condition: an OP_CONSTANT, or NULL.
+static Inst *constant_condition(Expander *expander, const Expr *condition) {
+    if (condition->kind == EXPR_CONDITIONAL) {
+        Inst *first = constant_condition(expander, condition->conditional.condition);
+        Inst *then = constant_condition(expander, condition->conditional.then);
+        Inst *otherwise = constant_condition(expander, condition->conditional.otherwise);
+        return first ? (first->bits ? then : otherwise) : then == otherwise ? then : NULL;
+    }
+    Body *body = expander->body;
+    Region *here = body->region;
+    body->region = &(Region){0};
+    Inst *value = build_scalar(&expander->builder, condition);
+    body->region = here;
+    return value->op == OP_CONSTANT ? value : NULL;
+}
+
+bool expand_decided_branch(Expander *expander, const Stmt *stmt) {
+    const Expr *condition = stmt->branch.condition;
+    Inst *holds = host_knows(expander, condition) ? constant_condition(expander, condition) : NULL;
+    if (!holds)
+        return false;
+    // Its checks stay.
+    build_scalar(&expander->builder, condition);
+    const Stmt *taken = holds->bits ? stmt->branch.then : stmt->branch.otherwise;
+    Open branch = ir_if(expander->body, ir_bool(expander->body, true));
+    if (taken)
+        build_statement(&expander->builder, taken);
+    ir_close(expander->body, branch);
+    return true;
 }
 
 static void open_guards(Expander *expander, const Guard *guard) {

@@ -193,8 +193,19 @@ static void stack_rows(Expander *expander, const Operand **all) {
                        ~0U, NULL);
 }
 
+// A matrix times a vector is the vector times the transpose, so the library needs only that.
+static void put_vector_first(Expander *expander, const Operand **all) {
+    if (!is_one(all[C]->shape[2]))
+        return;
+    const Operand *a = all[A];
+    all[A] = with_last_axes_swapped(expander, all[B]);
+    all[B] = with_last_axes_swapped(expander, a);
+    all[C] = with_last_axes_swapped(expander, all[C]);
+}
+
 static void multiply_batch(Expander *expander, const Expr *expr, const Operand **all) {
     stack_rows(expander, all);
+    put_vector_first(expander, all);
     Arguments arguments = {0};
     for (int i = A; i <= B; i++) {
         Operand *side = copy_operand(expander, squeezed(expander, all[i]));

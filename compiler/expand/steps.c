@@ -167,6 +167,8 @@ static bool statement_hook(Builder *builder, const Stmt *stmt) {
         expand_block(expander, &stmt->block);
         return true;
     }
+    if (stmt->kind == STMT_IF)
+        return expand_decided_branch(expander, stmt);
     if (is_device_work(expander, stmt))
         return run_device_work(expander, (Stmt *const *)&stmt, 1);
     if (stmt->kind != STMT_DECLARE)

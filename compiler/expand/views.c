@@ -170,6 +170,16 @@ const Operand *transposed(Expander *expander, const Operand *operand) {
     return apply(expander, operand, &change);
 }
 
+const Operand *with_last_axes_swapped(Expander *expander, const Operand *operand) {
+    ViewChange change = all_axes_but(operand, 0);
+    change.permutes = true;
+    for (int axis = change.rank - 2; axis < change.rank; axis++) {
+        change.from[axis] = 2 * change.rank - 3 - axis;
+        change.shape[axis] = operand->shape[change.from[axis]];
+    }
+    return apply(expander, operand, &change);
+}
+
 bool is_transpose(const Operand *stored) {
     return stored->rank > 1 && stored->layout == LAYOUT_STRIDED && is_stepped(stored, 0) &&
            is_one(stored->strides[0]);

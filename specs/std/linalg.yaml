@@ -73,7 +73,7 @@ pipelines:
       a: in T[batch, m, k]
       b: in T[batch, k, n]
       c: out T[batch, m, n]
-    body: multiply_matrices(a, b, c);
+    body: c = a @ b;
 
   matrix_power:
     doc: a to the power n, by squaring. A negative n inverts a first, and sets info as inv does.

@@ -105,15 +105,15 @@ def equal(actual, expected, what=""):
 
 
 def steps(module, code):
-    """What `kiln explain` lists under the one line that holds this code, less the library's call."""
+    """What `kiln explain` lists under the one line that holds this code, less the calls."""
     line = module.place_of(code).split(":")[1]
     found = re.search(rf"^  line {line}: .*\n((?:    .*\n)*)", module.explanation, re.MULTILINE)
     return [" ".join(step.split()) for step in found[1].splitlines() if "  call  " not in step]
 
 
 # As (m, k, n): empty, single, thin either way, with a long inner axis, and past a tile.
-SIZES = [(0, 3, 2), (2, 3, 0), (5, 0, 7), (70, 0, 70), (1, 1, 1), (1, 77, 45), (3, 64, 48)]
-SIZES += [(45, 77, 1), (48, 64, 3), (1, 2100, 1), (9, 2100, 10), (33, 17, 21), (130, 40, 136)]
+SIZES = [(0, 3, 2), (2, 3, 0), (5, 0, 7), (70, 0, 70), (1, 1, 1), (1, 97, 45), (3, 90, 48)]
+SIZES += [(45, 97, 1), (48, 90, 3), (1, 2100, 1), (9, 600, 10), (2, 4200, 9), (9, 4200, 2), (33, 17, 21), (130, 40, 136)]
 
 
 def test_any_sizes():
