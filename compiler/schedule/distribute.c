@@ -195,12 +195,16 @@ static Inst *emit_abreast(Body *body, const Schedule *schedule, const Inst *over
     grouped.axes[schedule->fastest].batch = schedule->members;
     Inst *start = first[schedule->fastest];
     Inst *end = ir_binary(body, OP_ADD, start, ir_with(body, OP_AND, count, -schedule->members));
-    Open run = ir_for(body, start, end, ir_i64(body, schedule->members));
+    Inst *stretch = ir_with(body, OP_SHIFT_RIGHT, count, __builtin_ctz(schedule->members));
+    Open run = schedule->has_stretches
+                   ? ir_for(body, start, ir_binary(body, OP_ADD, start, stretch), ir_i64(body, 1))
+                   : ir_for(body, start, end, ir_i64(body, schedule->members));
     run.inst->loop->unroll = 1;
     for (int axis = 0; axis < over->count; axis++)
         indices[axis] = axis == schedule->fastest ? run.inst : first[axis];
     ir_assume(body, ir_binary(body, OP_BELOW, run.inst, over->operands[schedule->fastest]));
-    Batch batch = list_batch(body, &grouped, indices, ir_i64(body, 1));
+    Batch batch =
+        list_batch(body, &grouped, indices, schedule->has_stretches ? stretch : ir_i64(body, 1));
     emit_batch(body, &over->body, &batch);
     ir_close(body, run);
     return end;

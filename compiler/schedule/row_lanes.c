@@ -258,4 +258,7 @@ void put_in_lanes(Body *body, Schedule *schedule) {
         rewriter.has_lanes || rewriter.leaves_some ? VECTORS_ABREAST : CHAINS_ABREAST;
     while (schedule->members > 1 && schedule->members * region_cost(&over->body) > MAX_ABREAST_CODE)
         schedule->members /= 2;
+    // Prefetchers lose track of several rows in one page. But chains come back to a line so often
+    // that it hurts more if their lines fall in one set of the cache.
+    schedule->has_stretches = !survey.has_chains;
 }

@@ -78,6 +78,7 @@ typedef struct Schedule {
     int next;
     unsigned sides[2];  // SCHEDULE_PRODUCT: the two sets of axes, as bits
     int members, lanes; // on the CPU: a core runs so many indices, or vectors of them, side by side
+    bool has_stretches; // indices that run side by side each walk their own part of a run
     bool vectorises_loops; // on the CPU, as it was chosen
 
     // Of batches. Every schedule has these, to fall back on if unrolling shows that it cannot be

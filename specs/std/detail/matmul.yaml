@@ -77,8 +77,9 @@ kernels:
       inner_product(a[item, i], b[item, :, j], total);
       c[item, i, j] = total;
 
-  # ---- For the CPU. With a single axis, a core streams the larger side and packs nothing.
+  # ---- For the CPU.
   multiply_few_rows:
+    doc: With a single axis, a core streams the larger side and packs nothing.
     types: [T, R]
     params: *product
     over: {j: n}
@@ -104,6 +105,16 @@ kernels:
           inner_product(a[item, i], columns[item, j], total);
           c[item, i, j] = total;
         }
+
+  multiply_down_columns:
+    doc: Its vectors run down the columns of c, which suits a tall `a` whose columns are dense.
+    types: [T, R]
+    params: *product
+    over: {item: batch, j: n, i: m}
+    body: |
+      R total;
+      inner_product(a[item, i], b[item, :, j], total);
+      c[item, i, j] = total;
 
   copy_columns:
     types: [T]
@@ -231,9 +242,11 @@ pipelines:
         // A loop along the rows of c would keep the columns of a out of vectors.
         if (a_turned)
           for (i64 j = 0; j < n; j++)
-            multiply_few_columns(a, columns[:, j:j + 1], c[:, :, j:j + 1]);
+            multiply_few_columns(a, columns[:, j, None], c[:, :, j, None]);
         else
           multiply_few_columns(a, columns, c);
+      } else if (a_turned && n <= 64 && n < m) {
+        multiply_down_columns(a, b, c);
       } else {
         multiply_elements(a, b, c);
       }
