@@ -49,6 +49,10 @@ class Cost(unittest.TestCase):
         # The CPU adds in f64.
         self.assertEqual(set(re.findall(r"_([iufc]\d+)", " ".join(kernels))), {"f32", "f64"})
 
+    def test_a_product_brings_only_what_its_shapes_can_reach(self):
+        _, specs, kernels = build("y[0] = x @ x; y[1] = x[1:] @ x[1:];")
+        self.assertEqual((specs, kernels), ({"m", "matmul"}, ["multiply_few_rows_f32_f32"]))
+
     def test_calls_share_kernels(self):
         self.assertEqual(build("y[0] = sum(x); y[1] = sum(x[1:]);")[2], build("y[0] = sum(x);")[2])
 

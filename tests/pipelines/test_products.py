@@ -46,6 +46,9 @@ pipelines:
     types: {T: [f16, f64]}
     params: {a: "in T[3, 70]", b: "in T[70, 5]", c: "out T[3, 5]"}
     body: c = (T)(a @ b);
+  eighths:
+    params: {a: "in f32[5, 70]", b: "in f32[6, 70]", c: "out f32[5, 6]"}
+    body: c = (f8e4m3)a @ transpose((f8e4m3)b);
   bytes:
     params: {a: "in i8[3, 70]", b: "in i8[70, 5]", c: "out i32[3, 5]"}
     body: c = a @ b;
@@ -80,6 +83,7 @@ pipelines:
     body: |
       auto both = (x @ w) * (w @ x);
       x = both - w[0] @ w + sum(w @ w, axis=1, keepdims=true);
+      x += w[1] @ w;
   masked:
     params: {a: "in i8[9, 6]", divisors: "in i32[9]", y: "out i32[9, 9]"}
     body: y = where(arange(9) <= arange(9)[:, None], a @ transpose(a) / divisors, -1);
@@ -113,7 +117,16 @@ def steps(module, code):
 
 # As (m, k, n): empty, single, thin either way, with a long inner axis, and past a tile.
 SIZES = [(0, 3, 2), (2, 3, 0), (5, 0, 7), (70, 0, 70), (1, 1, 1), (1, 97, 45), (3, 90, 48)]
-SIZES += [(45, 97, 1), (48, 90, 3), (1, 2100, 1), (9, 600, 10), (2, 4200, 9), (9, 4200, 2), (33, 17, 21), (130, 40, 136)]
+SIZES += [
+    (45, 97, 1),
+    (48, 90, 3),
+    (1, 2100, 1),
+    (9, 600, 10),
+    (2, 4200, 9),
+    (9, 4200, 2),
+    (33, 17, 21),
+    (130, 40, 136),
+]
 
 
 def test_any_sizes():
@@ -131,6 +144,11 @@ def test_any_sizes_of_transposes():
             sizes.turned(arrange(to_bf16(a)), arrange(to_bf16(b)), bias, c := arrange(old))
             equal(c, old + a.T @ b.T + bias, (m, k, n))
     assert not [step for step in steps(sizes, "c += transpose") if step.startswith("copy")]
+
+
+def test_no_step_waits():
+    """So a CUDA graph can capture them."""
+    assert "launch" in sizes.gpu_explanation and not re.search(r"\n +wait ", sizes.gpu_explanation)
 
 
 def test_extents_that_disagree_are_refused():
@@ -183,6 +201,9 @@ def test_types():
     a, b = small(3, 70, dtype="i4") - 124, small(70, 5, dtype="i4") * 31
     shapes.bytes(a.astype("i1"), b.astype("i1"), c := fresh((3, 5), "i4"))
     same(c, a @ b)
+    a, b = small(5, 70), small(6, 70) + 5
+    shapes.eighths(a * 1.01, b * 0.99, c := fresh((5, 6), "f4"))
+    equal(c, a @ b.T)
 
 
 def test_the_statement_is_the_store():
@@ -223,7 +244,7 @@ def test_what_cannot_fuse_goes_through_scratch():
     x, w = small(9, 9), small(9, 9).T.copy() + 1
     expected = (x @ w) * (w @ x) - w[0] @ w + (w @ w).sum(1, keepdims=True)
     statements.unfused(x, w)
-    equal(x, expected)
+    equal(x, expected + w[1] @ w)
     assert sum(step.startswith("launch") for step in steps(statements, "auto both")) == 2
 
 

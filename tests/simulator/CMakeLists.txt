@@ -28,6 +28,8 @@ simulated_test(execute.tuning execute/run.py "${PROJECT_SOURCE_DIR}/tests/execut
 simulated_test(execute.schedules execute/run.py
                "${PROJECT_SOURCE_DIR}/tests/execute/test_schedules.py")
 simulated_test(nn.layers execute/run.py "${PROJECT_SOURCE_DIR}/tests/nn/test_layers.py")
+simulated_test(pipelines.products execute/run.py
+               "${PROJECT_SOURCE_DIR}/tests/pipelines/test_products.py" any_sizes)
 # The oracle judges the language's rules, which are the same on each device.
 simulated_test(differential differential/compare.py --seed 40 --count 30 --batch 30 --reduce 0
                --oracle 0)

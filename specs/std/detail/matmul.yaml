@@ -268,8 +268,8 @@ pipelines:
         multiply_apart(a, b, c);
       } else {
         // The widest strips that still fill the GPU. The narrowest is a sector.
-        i64 runs = ceil_div(many, (i64)(16 / sizeof(T)));
-        i32 across = lines * runs >= 8 * MATMUL_BLOCKS ? 8 : lines * runs >= 4 * MATMUL_BLOCKS ? 4 : 2;
+        i64 runs = ceil_div(many, (i64)(16 / sizeof(T))), each = lines * runs / MATMUL_BLOCKS;
+        i32 across = each >= 8 ? 8 : each >= 4 ? 4 : 2;
         i32 strips = (i32)ceil_div(runs, across);
         if (k <= 4096 || lines * strips > MATMUL_BLOCKS / 2) {
           multiply_strips(a, b, flipped, across, strips, k, c[:, None]);

@@ -1,4 +1,4 @@
-"""The plain loops of tools/bench/loops on one thread of the CPU, against NumPy from PyPI.
+"""The plain loops of tools/bench/loops, and `@`, on one thread of the CPU, against NumPy from PyPI.
 
 It runs in a process of its own, since both take their number of threads from the environment.
 """
@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from results import LOOP_VARIANTS, Contest, Device
 
-SPECS = Path(__file__).parent.parent / "loops"
+BENCH = Path(__file__).parent.parent
 ONE_THREAD = {"KILN_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 ROUNDS = 15
 LEAST_SECONDS = 0.01  # of one turn
@@ -66,7 +66,28 @@ def product(a: Any, b: Any, c: Any) -> None:
 
 
 MATRICES: list[tuple[int, ...]] = [(1024, 2048), (8192, 4096)]
+PRODUCTS: list[tuple[int, ...]] = [(1024, 1024, 1024), (16, 2304, 768), (2304, 16, 768)]
+LAYERS: list[tuple[int, ...]] = [(24, 3072, 768), (24, 768, 3072)]
 RIVALS = {
+    "operator": [
+        Rival("plain", PRODUCTS, lambda m, n, k: [(m, k), (k, n), (m, n)], product, PRODUCT_GOAL),
+        Rival(
+            "right_transposed",
+            PRODUCTS,
+            lambda m, n, k: [(m, k), (n, k), (m, n)],
+            lambda a, b, c: product(a, b.T, c),
+            PRODUCT_GOAL,
+        ),
+        Rival(
+            "left_transposed",
+            PRODUCTS,
+            lambda m, n, k: [(k, m), (k, n), (m, n)],
+            lambda a, b, c: product(a.T, b, c),
+            PRODUCT_GOAL,
+        ),
+        Rival("layers_by_vector", LAYERS, lambda p, n, k: [(p, n, k), (k,), (p, n)], product, 1),
+        Rival("vector_by_layers", LAYERS, lambda p, n, k: [(k,), (p, k, n), (p, n)], product, 1),
+    ],
     "products": [
         Rival(
             "product",
@@ -188,7 +209,8 @@ def run_contests(kiln: str, pattern: str) -> list[Contest]:
             if not rivals:
                 continue
             options = ["-o", folder, "--python", "--arch", "none"]
-            subprocess.run([kiln, "build", SPECS / f"{kind}.yaml", *options], check=True)
+            spec = BENCH / ("operator" if kind == "operator" else "loops") / f"{kind}.yaml"
+            subprocess.run([kiln, "build", spec, *options], check=True)
             importlib.invalidate_caches()
             package = importlib.import_module(f"loops_{kind}")
             for rival in rivals:
