@@ -252,19 +252,6 @@ static Inst *open_columns(Patcher *patcher, int abreast) {
     return patch->columns[0];
 }
 
-static void pack_across(Patcher *patcher) {
-    Body *body = patcher->panel->body;
-    Region *here = body->region;
-    open_passes(patcher);
-    Inst *first = open_columns(patcher, 1);
-    Inst *lane = open_lanes(body, patcher->panel->lanes).inst;
-    Inst *column = ir_binary(body, OP_ADD, first, lane);
-    LIST_EACH (pack, &patcher->packs)
-        if ((*pack)->side == COLUMNS && (*pack)->lies_across)
-            put_in_pack(patcher, *pack, 0, lane, work_out(patcher, *pack, ir_i64(body, 0), column));
-    body->region = here;
-}
-
 // The processor's own prefetching loses track of many rows that are read in bursts, and is slow to
 // start on each. Where neighbours are apart this asks for what is further along their rows. The
 // pass may be past the loop's end, so no address may need a load.
@@ -284,6 +271,23 @@ static void prefetch_ahead(Patcher *patcher, Inst *column, unsigned is_apart) {
         *offset = ir_with(body, OP_ADD, *offset, is_apart ? PREFETCH_BYTES : 0);
         ir_emit(body, OP_PREFETCH, load->type, load->count, address)->memory = load->memory;
     }
+}
+
+static void pack_across(Patcher *patcher) {
+    Body *body = patcher->panel->body;
+    Region *here = body->region;
+    Inst *pass = open_passes(patcher).inst;
+    Inst *first = open_columns(patcher, 1);
+    set_pass(patcher, ir_with(body, OP_ADD, pass, STREAMS));
+    if (patcher->panel->sides[ROWS].axis >= 0)
+        prefetch_ahead(patcher, first, 0);
+    set_pass(patcher, pass);
+    Inst *lane = open_lanes(body, patcher->panel->lanes).inst;
+    Inst *column = ir_binary(body, OP_ADD, first, lane);
+    LIST_EACH (pack, &patcher->packs)
+        if ((*pack)->side == COLUMNS && (*pack)->lies_across)
+            put_in_pack(patcher, *pack, 0, lane, work_out(patcher, *pack, ir_i64(body, 0), column));
+    body->region = here;
 }
 
 static void pack_turned(Patcher *patcher, const Pack *pack, bool prefetches) {
