@@ -118,11 +118,14 @@ static void stretch_sides(Expander *expander, Product *product, int rank, Inst *
     for (int i = 0; i < 2; i++) {
         const Operand *side = product->sides[i];
         Inst *own[MAX_RANK];
-        for (int axis = 0; axis < rank; axis++)
-            own[axis] = axis == rank - 1 - i ? inner : shape[axis];
+        unsigned sure = agreed;
+        for (int axis = 0; axis < rank; axis++) {
+            bool is_inner = axis == rank - 1 - i;
+            own[axis] = is_inner ? inner : shape[axis];
+            sure |= (unsigned)is_inner << axis;
+        }
         product->sides[i] =
-            stretched(expander, side, rank, own,
-                      (agreed | 1U << (rank - 1 - i)) >> (rank - side->rank), "the other operands");
+            stretched(expander, side, rank, own, sure >> (rank - side->rank), "the other operands");
     }
 }
 

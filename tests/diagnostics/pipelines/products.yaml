@@ -22,3 +22,13 @@ pipelines:
       // 11: error: `a @ transpose(b)` has extent 5 on axis 1, which does not broadcast to the 3 of `y`
       y = two @ two;
       // 11: error: `two @ two` has 3 axes, but `y` has only 2
+  elements:
+    params: {scale: f32, a: "in f32[n, n]", h: "in f16[n, n]", w: "in i32[n, n]", y: "out f32[n, n]"}
+    body: |
+      y = scale @ a;
+      // 11: error: `@` multiplies matrices and vectors, but `scale` is
+      y = a @ h;
+      // 11: error: both sides of `@` have one element type, but `a` has f32 and `h` has f16
+      // fix: (f16)a
+      y = a @ w;
+      // 15: error: `@` takes floats or i8, but the elements of `w` are i32
