@@ -43,7 +43,7 @@ static void assign_registers(Tiler *tiler, Work work) {
         Inst *index[2];
         Inst *is_written = ir_bool(body, true);
         for (int axis = 0; axis < 2; axis++) {
-            index[axis ^ is_turned] = all.index[axis][slots[axis]];
+            index[axis ^ is_turned] = slot_index(tiler, &sweep, axis, slots[axis]);
             if (!spoils[axis])
                 is_written = ir_binary(body, OP_AND, is_written, all.has[axis][slots[axis]]);
         }

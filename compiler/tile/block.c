@@ -59,16 +59,20 @@ static void take_tiles(Tiler *tiler) {
             ir_convert(body, type, count_steps(body, &kernel->over.items[axis], extents[axis]));
         total = ir_binary(body, OP_MULTIPLY, total, counts[axis]);
     }
-    Open loop =
-        ir_for(body, ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_ID, 0)), total,
-               ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_COUNT, 0)));
-    loop.inst->loop->unroll = 1;
-    bind_tile(tiler, loop.inst, counts, extents);
+    Inst *number = ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_ID, 0));
+    Region *outside = body->region;
+    if (!is_short || !tiler->study->is_uneven) {
+        number = ir_for(body, number, total,
+                        ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_COUNT, 0)))
+                     .inst;
+        number->loop->unroll = 1;
+    }
+    bind_tile(tiler, number, counts, extents);
     build_kernel_body(builder);
     // A `return` may have left a loop early.
     LIST_EACH (user, &tiler->loops)
         release_residents(tiler, *user);
-    ir_close(body, loop);
+    body->region = outside;
 }
 
 // All threads must agree on whether an earlier launch has faulted.

@@ -45,6 +45,11 @@ static Inst *first_index(Tiler *tiler, const Sweep *sweep, int axis) {
     return sweep->layout.axes[axis].base;
 }
 
+Inst *slot_index(Tiler *tiler, const Sweep *sweep, int axis, int slot) {
+    return ir_with(tiler->body, OP_ADD, first_index(tiler, sweep, axis),
+                   slot_offset(&sweep->layout.axes[axis], slot));
+}
+
 static Sweep try_sweep(Tiler *tiler, const Work *work, const SweepWish *wish, bool is_turned,
                        bool is_free, unsigned loopable) {
     Sweep sweep = {work, tiler->layout, is_turned, .replicates = wish->replicates};
@@ -166,12 +171,30 @@ static void run_chunks(Tiler *tiler, const Sweep *sweep, const Slots *slots, Lat
         }
 }
 
+// Otherwise LLVM works out each slot's index ahead of the spec's loops, in a register of its own.
+static void hide_bases(Tiler *tiler, const Sweep *sweep, const Region *code) {
+    Body *body = tiler->body;
+    Map hidden = {body->arena};
+    for (const Spread *spread = sweep->layout.axes; spread < sweep->layout.axes + 2; spread++) {
+        if (spread->reach == 1)
+            continue;
+        Inst *copy = ptx_results(tiler, OP_PTX, "mov.b32 $0, $1;", SCALAR_U32, 1, 1,
+                                 (Inst *[]){as_u32(body, spread->base)});
+        int bits = (2 << (31 - __builtin_clz((unsigned)spread->reach - 1))) - spread->run;
+        map_put(&hidden, spread->base,
+                ir_convert(body, SCALAR_I64, ir_with(body, OP_AND, copy, bits)));
+    }
+    region_replace(code, &hidden);
+}
+
 void run_sweep(Tiler *tiler, const Sweep *sweep, TakeChunk *take, void *context) {
     Body *body = tiler->body;
     int first_id = body->next_id;
-    Region *outside = body->region;
     tiler->sweep = sweep;
     LateChecks late = start_late_checks(tiler, &sweep->trial);
+    Region *outside = body->region;
+    Region code = {0};
+    body->region = &code;
     Slots slots[2];
     for (int axis = 0; axis < 2; axis++) {
         Inst *start = ir_i64(body, 0);
@@ -184,6 +207,8 @@ void run_sweep(Tiler *tiler, const Sweep *sweep, TakeChunk *take, void *context)
     }
     run_chunks(tiler, sweep, slots, &late, take, context);
     body->region = outside;
+    hide_bases(tiler, sweep, &code);
+    ir_append_all(body, &code);
     finish_late_checks(tiler, &late);
     tiler->sweep = NULL;
     list_push(body->arena, &tiler->swept, (Range){first_id, body->next_id - 1});
@@ -192,10 +217,8 @@ void run_sweep(Tiler *tiler, const Sweep *sweep, TakeChunk *take, void *context)
 static void add_chunk(Tiler *tiler, const Chunk *chunk, void *context) {
     (void)tiler;
     Chunk *whole = context;
-    for (int axis = 0; axis < 2; axis++) {
-        whole->index[axis] = chunk->index[axis] - chunk->first[axis];
+    for (int axis = 0; axis < 2; axis++)
         whole->has[axis] = chunk->has[axis] - chunk->first[axis];
-    }
     for (int row = 0; row < chunk->count[ROWS]; row++)
         for (int column = 0; column < chunk->count[COLUMNS]; column++)
             whole->values[(chunk->first[ROWS] + row) * whole->count[COLUMNS] +

@@ -291,7 +291,9 @@ enum { STRAIGHT = 1, TURNED = 2, EITHER_WAY = 3 };
 // Takes the first way in which each thread has what it needs of the held tiles.
 Sweep plan_sweep(Tiler *tiler, const Work *work, SweepWish wish);
 void run_sweep(Tiler *tiler, const Sweep *sweep, TakeChunk *take, void *context);
-// Of a sweep that has no loop: all of this thread's elements, as one chunk.
+// These two are for a sweep that has no loop. The chunk has all of this thread's elements, but no
+// indices.
+Inst *slot_index(Tiler *tiler, const Sweep *sweep, int axis, int slot);
 Chunk gather_sweep(Tiler *tiler, const Sweep *sweep);
 // Opens a loop for each axis, as the CPU has them.
 LoopNest open_loops(Tiler *tiler, const Work *work);
