@@ -366,8 +366,8 @@ static Place build_rearranged(Builder *builder, const Expr *expr) {
     place.rank = (int)expr->type->length;
     place.axes = NEW_ARRAY(builder->arena, Axis, place.rank);
     for (int axis = 0; axis < place.rank; axis++)
-        if (expr->array.op == ARRAY_REVERSED)
-            place.axes[axis] = old[place.rank - 1 - axis];
+        if (expr->array.op == ARRAY_TRANSPOSED)
+            place.axes[axis] = old[expr->array.order[axis]];
         else if (axis == expr->array.axis)
             place.axes[axis] = (Axis){ir_i64(builder->body, 1), ir_i64(builder->body, 0), 0};
         else
@@ -380,7 +380,7 @@ Value build_array_node(Builder *builder, const Expr *expr) {
     case ARRAY_COMPUTED: return (Value){.place = build_formula(builder, expr, NULL, NULL)};
     case ARRAY_RANGE: return (Value){.place = build_range(builder, expr)};
     case ARRAY_NEW_AXIS:
-    case ARRAY_REVERSED: return (Value){.place = build_rearranged(builder, expr)};
+    case ARRAY_TRANSPOSED: return (Value){.place = build_rearranged(builder, expr)};
     case ARRAY_REDUCED: return build_reduction(builder, expr);
     case ARRAY_ASSIGN: build_array_assignment(builder, expr); break;
     // A formula's part stands for the first of these, and only tiles or a pipeline have the others.

@@ -180,6 +180,8 @@ const Operand *row_of(Expander *expander, const Operand *operand, int axis, Inst
 const Operand *slice_of(Expander *expander, const Operand *operand, int axis, Inst *low,
                         Inst *high);
 const Operand *with_new_axis(Expander *expander, const Operand *operand, int axis);
+// `order` has the old axis that each new one is.
+const Operand *permuted(Expander *expander, const Operand *operand, const int *order);
 const Operand *transposed(Expander *expander, const Operand *operand);
 const Operand *with_last_axes_swapped(Expander *expander, const Operand *operand);
 // Whether it is the first axis of a stored operand that is dense, and not the last.

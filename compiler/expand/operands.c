@@ -211,7 +211,8 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     case ARRAY_RANGE: return range_operand(expander, expr);
     case ARRAY_NEW_AXIS:
         return with_new_axis(expander, array_operand(expander, first), expr->array.axis);
-    case ARRAY_REVERSED: return transposed(expander, array_operand(expander, first));
+    case ARRAY_TRANSPOSED:
+        return permuted(expander, array_operand(expander, first), expr->array.order);
     case ARRAY_ZEROS:
     case ARRAY_EMPTY: return scratch_operand(expander, expr);
     case ARRAY_RESHAPE: return reshape_operand(expander, expr);

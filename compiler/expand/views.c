@@ -160,24 +160,28 @@ const Operand *with_new_axis(Expander *expander, const Operand *operand, int axi
     return apply(expander, operand, &change);
 }
 
-const Operand *transposed(Expander *expander, const Operand *operand) {
-    ViewChange change = {
-        .of_stored = pick_axes, .rank = operand->rank, .permutes = operand->rank > 1};
+const Operand *permuted(Expander *expander, const Operand *operand, const int *order) {
+    ViewChange change = {.of_stored = pick_axes, .rank = operand->rank};
     for (int axis = 0; axis < change.rank; axis++) {
-        change.from[axis] = change.rank - 1 - axis;
-        change.shape[axis] = operand->shape[change.from[axis]];
+        change.from[axis] = order[axis];
+        change.shape[axis] = operand->shape[order[axis]];
+        change.permutes |= order[axis] != axis;
     }
     return apply(expander, operand, &change);
 }
 
+const Operand *transposed(Expander *expander, const Operand *operand) {
+    int order[MAX_RANK] = {0};
+    for (int axis = 0; axis < operand->rank; axis++)
+        order[axis] = operand->rank - 1 - axis;
+    return permuted(expander, operand, order);
+}
+
 const Operand *with_last_axes_swapped(Expander *expander, const Operand *operand) {
-    ViewChange change = all_axes_but(operand, 0);
-    change.permutes = true;
-    for (int axis = change.rank - 2; axis < change.rank; axis++) {
-        change.from[axis] = 2 * change.rank - 3 - axis;
-        change.shape[axis] = operand->shape[change.from[axis]];
-    }
-    return apply(expander, operand, &change);
+    int order[MAX_RANK] = {0};
+    for (int axis = 0; axis < operand->rank; axis++)
+        order[axis] = axis < operand->rank - 2 ? axis : 2 * operand->rank - 3 - axis;
+    return permuted(expander, operand, order);
 }
 
 bool is_transpose(const Operand *stored) {

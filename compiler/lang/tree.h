@@ -73,16 +73,16 @@ typedef struct PrintPiece {
 typedef enum ArrayOperator {
     // (array): its element at the index that the enclosing ARRAY_COMPUTED is worked out for
     ARRAY_EACH,
-    ARRAY_COMPUTED, // (formula): a view with the shape that the formula's arrays broadcast to
-    ARRAY_ZEROS,    // (extents...): scratch
-    ARRAY_EMPTY,    // (extents...): scratch that is not cleared
-    ARRAY_RANGE,    // (count): the i64 numbers from 0
-    ARRAY_RESHAPE,  // (array, extents...)
-    ARRAY_NEW_AXIS, // (array): with one more axis, of extent 1
-    ARRAY_REVERSED, // (array): with its axes in reverse order
-    ARRAY_BITCAST,  // (view, the same as an ARRAY_COMPUTED)
-    ARRAY_CHOICE,   // (a bool, a view, another): whichever view the bool picks
-    ARRAY_FUNCTION, // (a call of the library's pipeline, whose last argument is a stand-in)
+    ARRAY_COMPUTED,   // (formula): a view with the shape that the formula's arrays broadcast to
+    ARRAY_ZEROS,      // (extents...): scratch
+    ARRAY_EMPTY,      // (extents...): scratch that is not cleared
+    ARRAY_RANGE,      // (count): the i64 numbers from 0
+    ARRAY_RESHAPE,    // (array, extents...)
+    ARRAY_NEW_AXIS,   // (array): with one more axis, of extent 1
+    ARRAY_TRANSPOSED, // (array): with its axes in the `order` given
+    ARRAY_BITCAST,    // (view, the same as an ARRAY_COMPUTED)
+    ARRAY_CHOICE,     // (a bool, a view, another): whichever view the bool picks
+    ARRAY_FUNCTION,   // (a call of the library's pipeline, whose last argument is a stand-in)
     // (an ARRAY_COMPUTED), outside a pipeline: one value, as `function` says; or a tile that has
     // one
     // for each line along `axis`
@@ -191,7 +191,8 @@ struct Expr {
             Variable *variable; // stands for it in a kernel
             bool may_copy; // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
             const struct ArrayFunction *function;
-            int axis; // from 0; an ARRAY_FUNCTION's may be ALL_AXES
+            int axis;         // from 0; an ARRAY_FUNCTION's may be ALL_AXES
+            const int *order; // ARRAY_TRANSPOSED: the old axis that each new one is
             // A bit for each axis that is sure to have the extent that it is broadcast to: of an
             // ARRAY_EACH's array, or of an ARRAY_ASSIGN's value.
             unsigned agreed;

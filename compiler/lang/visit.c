@@ -118,7 +118,7 @@ Expr *base_of(const Expr *expr) {
     if (expr->kind == EXPR_INDEX || expr->kind == EXPR_SLICE)
         return expr->subscript.base;
     if (is_array_node(expr, ARRAY_RESHAPE) || is_array_node(expr, ARRAY_NEW_AXIS) ||
-        is_array_node(expr, ARRAY_REVERSED) || is_array_node(expr, ARRAY_BITCAST))
+        is_array_node(expr, ARRAY_TRANSPOSED) || is_array_node(expr, ARRAY_BITCAST))
         return expr->array.operands.items[0];
     return expr->kind == EXPR_FIELD ? expr->field.base : NULL;
 }

@@ -61,3 +61,43 @@ def test_results_and_choices():
     same(y, a + 10)
     with refused("does not broadcast"):
         unsure.sides(1, a, np.int32([10, 20]), y)
+
+
+ordered = build("""
+kernels:
+  add_cubes:
+    params: {x: "in i32[a, b, c]", y: "inout i32[a, b, c]"}
+    over: {i: a, j: b, k: c}
+    body: y[i, j, k] += x[i, j, k];
+  within:
+    params: {x: "in i32[n, a, b, c]", y: "out i32[n, c, a, b]"}
+    over: {i: n}
+    body: y[i] = transpose(x[i], (-1, 0, 1));
+pipelines:
+  rolled:
+    params: {x: "in i32[a, b, c]", y: "out i32[b, c, a]"}
+    body: y = transpose(where(x + arange(c) > 0, x, 1), (1, 2, 0));
+  in_place:
+    params: {x: "inout i32[a, a, c]"}
+    body: x = transpose(x, (1, 0, 2));
+  passed:
+    params: {x: "in i32[a, b, c]", y: "inout i32[c, b, a]"}
+    body: add_cubes(transpose(x, (1, 0, 2)), transpose(y, (1, 2, 0)));
+  flat:
+    params: {x: "in i32[a, b, c]", y: "out i32[n]"}
+    body: y = reshape(transpose(x, (1, 0, 2)), n);
+""")
+
+
+def test_axes_in_any_order():
+    x = np.arange(-5, 19, dtype="i4").reshape(2, 3, 4)
+    ordered.rolled(x, y := fresh((3, 4, 2), "i4"))
+    same(y, np.where(x + np.arange(4) > 0, x, 1).transpose(1, 2, 0))
+    ordered.in_place(y := x[:, :2].copy())
+    same(y, x[:, :2].transpose(1, 0, 2))
+    ordered.passed(x, y := np.ones((4, 3, 2), "i4"))
+    same(y, x.T + 1)
+    ordered.flat(x, y := fresh(24, "i4"))
+    same(y, x.transpose(1, 0, 2).ravel())
+    ordered.within(x[None], y := fresh((1, 4, 2, 3), "i4"))
+    same(y[0], x.transpose(2, 0, 1))

@@ -83,13 +83,48 @@ static Expr *make_view(Checker *checker, ArrayOperator op, Expr *array, int rank
                       EXPRS(checker, array), span);
 }
 
+// Reads a list such as (1, 0, 2), whose commas nest to the left.
+static bool check_order(Checker *checker, const TermSyntax *list, const Expr *array, int *order) {
+    int rank = rank_of(array->type), left = rank;
+    unsigned seen = 0;
+    const TermSyntax *rest = list;
+    Span span = list->span;
+    while (rest && left > 0) {
+        bool has_more = rest->kind == TERM_COMMA;
+        Wide axis = 0;
+        if (!check_constant_integer(checker, has_more ? rest->binary.right : rest, "an axis",
+                                    &axis))
+            return false;
+        if (axis < -rank || axis >= rank)
+            break;
+        order[--left] = (int)(axis < 0 ? axis + rank : axis);
+        seen |= 1U << order[left];
+        rest = has_more ? rest->binary.left : NULL;
+    }
+    if (!rest && seen == (1U << rank) - 1)
+        return true;
+    complain(checker, span, "list them in their new order, as in transpose(x, (1, 0, 2))",
+             "`%s` has %s, and `transpose` needs each of them once", excerpt(checker, array->span),
+             count_of(checker, rank, "axis"));
+    return false;
+}
+
 PendingValue *check_transpose(Checker *checker, const TermSyntax *call) {
-    if (!check_argument_count(checker, call, 1, "x"))
-        return check_in_vain(checker, &call->apply.items, call->span);
-    PendingValue *base = as_array_value(checker, check_value(checker, call->apply.items.items[0]));
-    return as_part_of(
-        checker, make_view(checker, ARRAY_REVERSED, base->expr, rank_of(base->type), call->span),
-        base);
+    const TermList *items = &call->apply.items;
+    if (items->count != 1 && !check_argument_count(checker, call, 2, "x, axes"))
+        return check_in_vain(checker, items, call->span);
+    PendingValue *base = as_array_value(checker, check_value(checker, items->items[0]));
+    int rank = rank_of(base->type);
+    Expr *view = make_view(checker, ARRAY_TRANSPOSED, base->expr, rank, call->span);
+    if (is_poison(view))
+        return as_value(checker, view);
+    int *order = NEW_ARRAY(checker->arena, int, rank);
+    for (int axis = 0; axis < rank; axis++)
+        order[axis] = rank - 1 - axis;
+    if (items->count == 2 && !check_order(checker, items->items[1], base->expr, order))
+        return poisoned(checker, call->span);
+    view->array.order = order;
+    return as_part_of(checker, view, base);
 }
 
 Expr *add_new_axis(Checker *checker, Expr *array, int axis, Span span) {

@@ -132,7 +132,7 @@ static Extent extent_of_node(const Expr *node, int axis) {
     case ARRAY_NEW_AXIS:
         return axis == node->array.axis ? constant_extent(1)
                                         : extent_of(operands[0], axis - (axis > node->array.axis));
-    case ARRAY_REVERSED: return extent_of(operands[0], rank_of(node->type) - 1 - axis);
+    case ARRAY_TRANSPOSED: return extent_of(operands[0], node->array.order[axis]);
     case ARRAY_BITCAST: return extent_of(operands[0], axis);
     case ARRAY_CHOICE: return extent_of_either(operands[1], operands[2], axis);
     case ARRAY_FUNCTION:

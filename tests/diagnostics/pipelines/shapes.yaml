@@ -26,6 +26,14 @@ pipelines:
       // 15: error: `sum(m, axis=1)` has extent 3 on axis 0, which does not broadcast to the 4 of `m`
       m = transpose(m);
       // 11: error: `transpose(m)` has extent 4 on axis 0, which does not broadcast to the 3 of `m`
+      m = transpose(m, (1, 0));
+      // 11: error: `transpose(m, (1, 0))` has extent 4 on axis 0, which does not broadcast to the 3 of `m`
+      m = transpose(m, (1, -1));
+      // 24: error: `m` has 2 axes, and `transpose` needs each of them once
+      m = transpose(m, (0, 1, 2));
+      // 24: error: `m` has 2 axes, and `transpose` needs each of them once
+      m = transpose(m, (1, 0, 1));
+      // 24: error: `m` has 2 axes, and `transpose` needs each of them once
       b = diff(b);
       // 11: error: `diff(b)` has extent 3 on axis 0, which does not broadcast to the 4 of `b`
       auto all = cumsum(m)[2:];
