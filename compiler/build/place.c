@@ -94,6 +94,9 @@ Place with_rank(Builder *builder, Place place, int rank) {
 
 Place step_along(Builder *builder, Place place, int axis, Inst *index) {
     const Axis *along = &place.axes[axis];
+    // Tiles compare addresses before they are simplified.
+    if (along->scale == ir_i64(builder->body, 0))
+        return place;
     Inst *step = ir_binary(builder->body, OP_MULTIPLY, index, along->scale);
     place.address[along->coordinate] =
         ir_binary(builder->body, OP_ADD, place.address[along->coordinate], step);
@@ -183,8 +186,7 @@ static void check_slice(Builder *builder, const Expr *expr, const Place *place, 
                 3, (Inst *[]){low, high, extent});
 }
 
-static Axis sliced_axis(Body *body, Axis axis, Inst *low, Inst *high, bool is_window) {
-    Inst *length = is_window ? high : ir_binary(body, OP_SUBTRACT, high, low);
+static Axis sliced_axis(Body *body, Axis axis, Inst *low, Inst *length, bool is_window) {
     Axis part = {length, axis.scale, axis.coordinate};
     if (!is_window && !axis.present)
         return part;
@@ -206,7 +208,9 @@ static Place build_slice(Builder *builder, const Expr *expr) {
     check_slice(builder, expr, &place, low, high);
     place = step_along(builder, place, axis, low);
     place.axes = copy_axes(builder, &place, place.rank);
-    place.axes[axis] = sliced_axis(body, place.axes[axis], low, high, expr->subscript.is_window);
+    Inst *length = expr->subscript.length ? ir_i64(body, expr->subscript.length)
+                                          : ir_binary(body, OP_SUBTRACT, high, low);
+    place.axes[axis] = sliced_axis(body, place.axes[axis], low, length, expr->subscript.is_window);
     return with_rank(builder, place, (int)expr->type->length);
 }
 

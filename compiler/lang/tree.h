@@ -147,6 +147,7 @@ struct Expr {
             Expr *base, *low, *high;
             int axis;
             bool is_window; // `high` is a constant length, which may hang over the end
+            int length;     // of a slice of constant length, such as x[r:r + 64], among tiles; or 0
         } subscript;        // EXPR_INDEX, EXPR_SLICE, EXPR_EXTENT
         struct {
             Expr *base;

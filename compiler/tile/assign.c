@@ -64,10 +64,16 @@ static bool has_address_of(const Tiler *tiler, const Inst *load, const Inst *sto
     return same;
 }
 
-static bool reads_other_elements(const Tiler *tiler, const Trial *trial) {
-    LIST_EACH (load, &trial->loads) {
+// A formula does not move along an axis of extent 1, though its target would.
+static bool reads_other_elements(Tiler *tiler, const Work *work) {
+    Inst *index[2] = {0};
+    for (int axis = 0; axis < 2; axis++)
+        if (constant_or_zero(work->target.axes[axis].extent) == 1)
+            index[axis] = ir_i64(tiler->body, 0);
+    Trial trial = try_work(tiler, work, index);
+    LIST_EACH (load, &trial.loads) {
         bool is_written = false, is_own = false;
-        LIST_EACH (store, &trial->stores) {
+        LIST_EACH (store, &trial.stores) {
             bool aliases = may_alias(tiler->body->kernel, (*load)->memory, (*store)->memory);
             is_written |= aliases;
             is_own |= aliases && has_address_of(tiler, *load, *store);
@@ -151,8 +157,7 @@ void assign_tile(Tiler *tiler, const Expr *assignment, Place target, Place value
         assign_registers(tiler, work);
         return;
     }
-    Trial trial = try_work(tiler, &work, NULL);
-    if (assignment && reads_other_elements(tiler, &trial)) {
+    if (assignment && reads_other_elements(tiler, &work)) {
         if (!can_be_held(&work.target)) {
             refuse_overlapping(tiler, assignment);
             return;
@@ -161,8 +166,8 @@ void assign_tile(Tiler *tiler, const Expr *assignment, Place target, Place value
         for (int axis = 0; axis < value.rank; axis++)
             value.axes[axis].present = work.counts[axis + 2 - value.rank];
         work.source = as_two_axes(tiler, hold_elements(tiler, assignment, value));
-        trial = try_work(tiler, &work, NULL);
     }
+    Trial trial = try_work(tiler, &work, NULL);
     if (!tiler->launch || is_private(&trial))
         assign_in_loops(tiler, &work);
     else

@@ -186,7 +186,8 @@ static void choose_grid_layout(Tiler *tiler, const TileShape *largest) {
     threads = threads < GROUP_THREADS ? GROUP_THREADS : threads;
     int run = columns < RUN ? 1 : RUN;
     int across = power_from(ceil_of(columns, run), WARP_SIZE);
-    while (across > 1 && largest->extents[ROWS] * across > (int64_t)threads * USUAL_SLOTS * 2)
+    while (across > 1 && largest->extents[ROWS] * across > (int64_t)threads * USUAL_SLOTS * 2 &&
+           largest->extents[COLUMNS] <= (int64_t)across * USUAL_SLOTS)
         across /= 2;
     while (threads / across >= 2 * rows && across < threads)
         across *= 2;

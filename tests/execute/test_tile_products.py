@@ -139,6 +139,11 @@ PATTERNS = build("""
         tiles: {r: m by 64, c: n by 32}
         body: |
           y[r +: 64, c +: 32] = a[r +: 64, lo:hi] @ b[lo:hi, c +: 32];
+      sliced:
+        params: {a: "in f16[m, k]", b: "in f16[k, n]", y: "out f32[m, n]"}
+        tiles: {r: m by 32}
+        body: |
+          y[r:r + 32, n - 16:] = a[r:r + 32] @ b[:, n - 16:] + arange(r + 16 - r);
       by_hand:
         params: {a: "in f16[m, k]", b: "in f16[j, n]", y: "out f32[m, n]", all: "out zeroed f32[]"}
         tiles: {r: m by 64, c: n by 64}
@@ -224,6 +229,14 @@ def test_a_slice_of_the_inner_axis_leaves_out_the_rest():
         y = output((70, 40), F32)
         PATTERNS.part(*halves(a, b), lo, hi, y)
         written(y, expected, f"{lo}:{hi}")
+
+
+def test_a_slice_of_constant_length_is_a_tile():
+    a, b, y = small((64, 50)), small((50, 16)), output((64, 16), F32)
+    PATTERNS.sliced(*halves(a, b), y)
+    written(y, a @ b + np.arange(16))
+    with faults("slice 32:64 is out of range"):
+        PATTERNS.sliced(*halves(a[:60], b), y[:60])
 
 
 def test_a_declared_tile_keeps_what_an_assignment_skips():

@@ -41,6 +41,12 @@ WINDOWS = build("""
           x[b] = transpose(m) - m[0];
           x[b, 1:] += x[b, :23];
           swap(x[b, 2], x[b, :, 23]);
+      rows_in_place:
+        params: {x: "in f32[n]", y: "inout f32[m, n]"}
+        tiles: {r: m}
+        body: |
+          y[r] += x;
+          y[r +: 1] *= y[r +: 1];
       rotate:
         params: {x: "in f32[m, 64]", y: "out f32[m, 64]"}
         tiles: {r: m by 16}
@@ -109,6 +115,13 @@ def test_the_right_side_is_read_before_the_left_is_written():
     expected[:, 2], expected[:, :, 23] = column, row
     WINDOWS.in_place(x)
     written(x, expected)
+
+
+def test_a_row_of_any_length_is_updated_in_place():
+    x, y = singles(small((700,)), small((3, 700)))
+    expected = (y + x) ** 2
+    WINDOWS.rows_in_place(x, y)
+    written(y, expected)
 
 
 def test_parts_of_a_held_tile():

@@ -41,12 +41,18 @@ static PendingValue *refuse_mixed(Checker *checker, const TermSyntax *term, cons
     const TermSyntax *first = term->binary.left, *second = term->binary.right;
     bool casts_left =
         class_of(left) != FLOATS || (class_of(right) == FLOATS && left->size > right->size);
-    return reject(
-        checker, term->span,
+    const char *fix =
         phrase(checker, "cast one side, as in %s",
-               casts_left ? cast_of(checker, right, first) : cast_of(checker, left, second)),
-        "both sides of `@` have one element type, but `%s` has %s and `%s` has %s",
-        excerpt(checker, first->span), left->name, excerpt(checker, second->span), right->name);
+               casts_left ? cast_of(checker, right, first) : cast_of(checker, left, second));
+    if (casts_left && first->kind == TERM_BINARY && !first->parenthesized)
+        fix = phrase(checker,
+                     "%s; or, since `@` binds only as tightly as *, put the product in "
+                     "parentheses",
+                     fix);
+    return reject(checker, term->span, fix,
+                  "both sides of `@` have one element type, but `%s` has %s and `%s` has %s",
+                  excerpt(checker, first->span), left->name, excerpt(checker, second->span),
+                  right->name);
 }
 
 static bool is_outer_constant(Checker *checker, const Expr *side, int axis) {
@@ -84,6 +90,8 @@ static bool fits_registers(Checker *checker, const Expr *product) {
 }
 
 static Expr *multiply_tiles(Checker *checker, Expr *left, Expr *right, Span span) {
+    if (!has_tile_rank(checker, left) || !has_tile_rank(checker, right))
+        return make_poison(checker, span);
     Expr *first = as_matrix(checker, left, 0);
     Expr *second = as_matrix(checker, right, 1);
     if (is_poison(first) || is_poison(second) || !is_outer_constant(checker, first, 0) ||

@@ -10,6 +10,10 @@ const Type *check_new_extents(Checker *checker, const Type *element, const TermL
                                        : reject(checker, span, "to name an array, use auto",
                                                 "a scratch buffer needs its extents")
                                              ->expr;
+        // As in arange(end - start). Whatever is taken for a tile must be built as one.
+        Extent known = integer_as_extent(extent);
+        if (scale_of(checker)->has_tiles && known.kind == EXTENT_CONSTANT)
+            extent = make_integer(checker, TYPE(I64), known.offset, extent->span);
         if (extent->kind == EXPR_CONSTANT && integer_of(extent) < 0 && !checker->current->dead)
             extent = reject(checker, extent->span, NULL, "an extent cannot be negative")->expr;
         list_push(checker->arena, operands, extent);

@@ -33,6 +33,10 @@ static Expr *check_slice(Checker *checker, Expr *base, const TermSyntax *range, 
     int64_t length = is_poison(base) ? -1 : fixed_length(base->type);
     Expr *low = check_bound(checker, range->binary.left, length, true);
     bool is_window = range->kind == TERM_WINDOW;
+    if (is_window && has_elements(checker, low))
+        low = reject(checker, low->span, "gather with the array alone, as in x[ids]",
+                     "a window has one start, but `%s` is an array", excerpt(checker, low->span))
+                  ->expr;
     int64_t count = is_window ? check_window_length(checker, range) : 0;
     Expr *high = !is_window ? check_bound(checker, range->binary.right, length, true)
                  : count    ? make_integer(checker, TYPE(I64), count, range->binary.right->span)
@@ -50,6 +54,10 @@ static Expr *check_slice(Checker *checker, Expr *base, const TermSyntax *range, 
     slice->subscript.high = high;
     slice->subscript.axis = axis;
     slice->subscript.is_window = is_window;
+    Extent extent = extent_of(slice, axis);
+    if (scale_of(checker)->has_tiles && extent.kind == EXTENT_CONSTANT && extent.offset > 0 &&
+        extent.offset <= MAX_TILE_ELEMENTS)
+        slice->subscript.length = (int)extent.offset;
     return slice;
 }
 
