@@ -320,12 +320,26 @@ static bool forget_counter(Inst *inst, void *performer) {
     return false;
 }
 
-// As built, only Kiln's own loops are counted, which copy and clear.
+// Tiles clash at the ends of their windows, or a step in from the start. Gives the next such index,
+// or one that is past the end.
+static Wide next_in_tile(const Kernel *kernel, Wide index, Wide end) {
+    Wide next = index < end - 1 ? end - 1 : end;
+    LIST_EACH (axis, &kernel->over)
+        next = index_step(axis) > index && index_step(axis) < next ? index_step(axis) : next;
+    return next;
+}
+
+// As built, only Kiln's own loops are counted, which copy and clear, or go through an array.
 static bool start_pass(Performer *performer, const Inst *loop, int pass) {
+    const Kernel *kernel = performer->body->kernel;
+    Wide end = sample_of(performer, loop->operands[1]).value;
     Wide index = sample_of(performer, loop->operands[0]).value +
                  pass * sample_of(performer, loop->operands[2]).value;
+    if (kernel->is_tiled && pass)
+        index = loop->loop->is_users ? next_in_tile(kernel, performer->values[loop->id].value, end)
+                                     : end;
     performer->values[loop->id] = exactly(index, 0);
-    return index < sample_of(performer, loop->operands[1]).value;
+    return index < end;
 }
 
 static void run_target(Performer *performer, const Inst *inst) {
@@ -338,7 +352,7 @@ static void run_target(Performer *performer, const Inst *inst) {
             run_region(performer, &inst->body);
         goes_on &= inst_is(inst, REPEATS) && !performer->leaving && !performer->stopped;
     }
-    if (goes_on)
+    if (goes_on || (inst->op == OP_FOR && performer->body->kernel->is_tiled))
         region_any(&inst->body, forget_counter, performer);
     close_scene(performer, &scene);
 }

@@ -115,6 +115,10 @@ static const char *describe_player(const Body *body, const Player *player) {
                         (long long)player->place[1], (long long)player->place[2]);
 }
 
+static const char *players_of(const Body *body) {
+    return body->kernel->is_tiled ? "tiles" : body->kernel->over.count ? "indices" : "threads";
+}
+
 static Diagnostic *report_update(const Body *body, const Finding *finding,
                                  Diagnostics *diagnostics) {
     const Inst *store = finding->inst;
@@ -123,8 +127,7 @@ static Diagnostic *report_update(const Body *body, const Finding *finding,
     Diagnostic *error = report_error(
         diagnostics, store->site->span,
         "several %s may %s this element of `%s` at once, and lose each other's changes",
-        body->kernel->over.count ? "indices" : "threads", swaps ? "swap" : "update",
-        store->memory->name);
+        players_of(body), swaps ? "swap" : "update", store->memory->name);
     add_note(diagnostics, error, (Span){0}, "%s and %s do%s",
              describe_player(body, &finding->first.player),
              describe_player(body, &finding->second.player),
@@ -133,6 +136,10 @@ static Diagnostic *report_update(const Body *body, const Finding *finding,
         add_fix(diagnostics, error,
                 "have one thread swap them; or, for two arrays that take turns, write auto now = "
                 "step %% 2 ? b : a");
+    else if (body->kernel->is_tiled && store->site->fills_array)
+        add_fix(diagnostics, error,
+                "give each tile a window of its own, no longer than its step; or use an atomic, as "
+                "in atomic_add(window, values)");
     else
         add_fix(diagnostics, error, "use an atomic%s%s",
                 store->site->fills_array ? " for each element, as in for (i64 j = 0; j < len(row); "
@@ -143,11 +150,10 @@ static Diagnostic *report_update(const Body *body, const Finding *finding,
 }
 
 static Diagnostic *report_read(const Body *body, const Finding *finding, Diagnostics *diagnostics) {
-    bool is_over = body->kernel->over.count > 0;
     Diagnostic *error = report_error(
         diagnostics, finding->inst->site->span,
-        "`%s` is read at an index that another thread may be writing; %s run in any order",
-        finding->inst->memory->name, is_over ? "indices" : "threads");
+        "`%s` is read at an index that another %s may be writing; %s run in any order",
+        finding->inst->memory->name, body->kernel->is_tiled ? "tile" : "thread", players_of(body));
     add_note(diagnostics, error, finding->second.touch.access->site->span,
              "it is written here: %s writes what %s reads",
              describe_player(body, &finding->second.player),

@@ -190,13 +190,24 @@ Sentence *parse_body(const ParseContext *context, const Snippet *snippet) {
 
 TermSyntax *parse_value(const ParseContext *context, const Snippet *snippet) {
     Parser parser = start_parser(context, snippet);
-    return finish(&parser, read_initializer(&parser), "the end of the expression");
+    TermSyntax *term = read_initializer(&parser);
+    if (at(&parser, "by"))
+        fail(&parser, here(&parser), "only an index of `tiles` has a step",
+             "write tiles: {r: m by 64}; or count the steps, as in (m + 63) / 64");
+    return finish(&parser, term, "the end of the expression");
 }
 
 TermSyntax *parse_tiling(const ParseContext *context, const Snippet *snippet, TermSyntax **step) {
     Parser parser = start_parser(context, snippet);
+    static const char fix[] = "give the extent and then the step, as in {r: m by 64}";
+    Token second = peek(&parser, 1);
+    if (at(&parser, "by") && (second.kind == TOKEN_NAME || second.kind == TOKEN_INTEGER))
+        fail(&parser, here(&parser), "the extent is missing before `by`", fix);
     TermSyntax *extent = read_assignment(&parser);
-    *step = take(&parser, "by") ? read_assignment(&parser) : NULL;
+    bool has_step = take(&parser, "by");
+    if (has_step && at_end(&parser))
+        fail(&parser, snippet->span, "the step is missing after `by`", fix);
+    *step = has_step ? read_assignment(&parser) : NULL;
     return finish(&parser, extent, *step ? "the end of the expression" : "`by` and a step");
 }
 

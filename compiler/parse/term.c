@@ -168,12 +168,25 @@ static TermSyntax *read_primary(Parser *parser) {
     return new_term(parser, TERM_ERROR, start);
 }
 
+static TermSyntax *read_window(Parser *parser, TermSyntax *start, Span colon) {
+    if (at(parser, "]") || at(parser, ","))
+        fail(parser, colon, "a window needs its length",
+             "write x[start +: 64], or x[start:] for all the rest");
+    TermSyntax *length = read_assignment(parser);
+    if (at(parser, ":"))
+        fail(parser, here(parser), "a window has no step",
+             "gather instead, as in x[start + 2 * arange(64)]");
+    return new_pair(parser, TERM_WINDOW, start, colon, length);
+}
+
 // subscript = assignment | assignment? ":" assignment? | assignment "+:" assignment
 static TermSyntax *read_subscript(Parser *parser) {
+    if (at(parser, "+:"))
+        fail(parser, here(parser), "a window needs its start", "write x[0 +: length]");
     TermSyntax *low = at(parser, ":") ? NULL : read_assignment(parser);
     Span colon = here(parser);
     if (take(parser, "+:"))
-        return new_pair(parser, TERM_WINDOW, low, colon, read_assignment(parser));
+        return read_window(parser, low, colon);
     if (!take(parser, ":"))
         return low;
     if (low && at(parser, "+"))
@@ -312,7 +325,12 @@ static TermSyntax *read_binary(Parser *parser, int floor) {
     TermSyntax *left = read_unary(parser);
     for (Infix infix = infix_here(parser); infix.precedence > floor; infix = infix_here(parser)) {
         Span span = here(parser);
+        bool is_plus = at(parser, "+");
         advance(parser);
+        if (infix.kind == TERM_PRODUCT && at(parser, "="))
+            fail(parser, span, "there is no `@=`", "write a = a @ b");
+        if (is_plus && at(parser, ":"))
+            fail(parser, span, "a window's `+:` has no space in it", "write x[start +: length]");
         descend(parser);
         TermSyntax *right = read_binary(parser, infix.precedence);
         parser->depth--;

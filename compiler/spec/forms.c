@@ -30,6 +30,7 @@ static void add_example(const Reading *reading, Diagnostic *error, Snippet key) 
     } examples[] = {
         {"params", "give each parameter a line below it, name first: `x: in f32[n]`"},
         {"over", "name each index and give its count: over: {i: n}"},
+        {"tiles", "name each index, and give its extent and step: tiles: {r: m by 64}"},
     };
     for (int i = 0; key.chars && i < COUNT_OF(examples); i++)
         if (strcmp(key.chars, examples[i].key) == 0)

@@ -28,7 +28,9 @@ Expr *refuse_scatter(Checker *checker, Expr *target) {
     return reject(checker, target->span,
                   is_masked(checker, target)     ? "keep the others, as in x = where(mask, 0, x)"
                   : scale_of(checker)->has_queue ? "write a kernel that stores each element"
-                                                 : "write a loop that stores each element",
+                  : scale_of(checker)->has_tiles
+                      ? "store a window, as in y[r +: 64]; or write a loop that stores each element"
+                      : "write a loop that stores each element",
                   "a whole-array statement writes a buffer, a row or a slice, and `%s` is not one",
                   excerpt(checker, target->span))
         ->expr;
@@ -63,6 +65,8 @@ Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *tar
         return reject(checker, target->span, "change it in a statement of its own",
                       "the target of a whole-array update cannot change a variable")
             ->expr;
+    if (term->kind == TERM_ASSIGN && scale_of(checker)->has_tiles)
+        suspect_window(checker, target);
     if (target->kind == EXPR_VARIABLE && local_of(target->variable)->access >= ACCESS_OUT)
         checker->current->fills_buffer = term->span;
     return assign_array(checker, target, value, term->span);
@@ -143,19 +147,22 @@ static void refuse_repeated_work(Checker *checker) {
     const Instance *instance = checker->current;
     if (!instance->kernel || !instance->fills_buffer.file || instance->failed)
         return;
-    const char *name = NULL;
+    const OverAxis *last = NULL;
     LIST_EACH (axis, &instance->kernel->over) {
         if (local_of(axis->index)->uses)
             return;
-        name = axis->extent->kind == EXPR_CONSTANT ? name : axis->index->name;
+        last = axis->extent->kind == EXPR_CONSTANT ? last : axis;
     }
-    if (name)
-        complain(checker, instance->fills_buffer,
-                 phrase(checker,
-                        "index each array, as in y[%s] = x[%s]; or move this to a pipeline", name,
-                        name),
-                 "this would assign the whole array again for each `%s`, which the body never uses",
-                 name);
+    if (!last)
+        return;
+    const char *name = last->index->name;
+    const char *index =
+        index_step(last) > 1 ? phrase(checker, "%s +: %d", name, (int)last->step) : name;
+    complain(checker, instance->fills_buffer,
+             phrase(checker, "index each array, as in y[%s] = x[%s]; or move this to a pipeline",
+                    index, index),
+             "this would assign the whole array again for each `%s`, which the body never uses",
+             name);
 }
 
 void check_array_uses(Checker *checker, const Stmt *body) {

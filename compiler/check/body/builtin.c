@@ -145,6 +145,12 @@ static bool is_atomic_place(Checker *checker, const Builtin *builtin, const Expr
                  phrase(checker, "write %s(%s[i], ...)", name, excerpt(checker, place->span)),
                  "`%s` takes one element, but `%s` is an array", name,
                  excerpt(checker, place->span));
+    else if (scale_of(checker)->has_tiles && has_elements(checker, place))
+        complain(checker, place->span,
+                 "loop over the indices, as in for (i64 j = r; j < min(r + 64, n); j++) "
+                 "atomic_add(y[ids[j]], x[j]); or use an `over` kernel",
+                 "`%s` takes an element or a window, but `%s` is a gather", name,
+                 excerpt(checker, place->span));
     else if (!is_scalar_of(type, builtin->takes) || narrow)
         complain(checker, place->span, NULL,
                  "`%s` takes an integer%s of 32 or 64 bits, but this is %s", name,

@@ -68,7 +68,10 @@ static PendingValue *check_vector(Checker *checker, StmtList *statements, const 
     PendingValue *value =
         require_number(checker, check_value(checker, call->apply.items.items[position]));
     if (!is_poisoned(value) && value->type->kind != TYPE_VECTOR)
-        return reject(checker, value->span, "for arrays, write sum(a * b), or sqrt(sum(a * a))",
+        return reject(checker, value->span,
+                      scale_of(checker)->has_tiles
+                          ? "for the product of two tiles, write a @ b"
+                          : "for arrays, write sum(a * b), or sqrt(sum(a * a))",
                       "`%s` takes vectors, such as f32x4", call->apply.base->name);
     return as_value(checker, hoist(checker, statements, as_expr(checker, value)));
 }

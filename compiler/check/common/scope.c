@@ -28,7 +28,8 @@ static void refuse_redeclaration(Checker *checker, const LocalSymbol *earlier, S
     const char *name = earlier->variable.name;
     const char *fix = "choose another name, or leave out the type to assign to it";
     if (earlier->variable.kind == VARIABLE_INDEX)
-        fix = phrase(checker, "`over` already gives `%s` its value, so remove this", name);
+        fix = phrase(checker, "`%s` already gives `%s` its value, so remove this",
+                     scale_of(checker)->has_tiles ? "tiles" : "over", name);
     else if (earlier->variable.kind == VARIABLE_EXTENT || earlier->position >= 0)
         fix = "choose another name";
     complain(checker, span, fix, "`%s` is already declared", name);

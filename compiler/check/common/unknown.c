@@ -25,9 +25,12 @@ static const struct {
      "barrier()"},
     {"math np numpy cmath", "there are no Python modules",
      "call the function by its plain name, as in sqrt(x)"},
+    {"tl triton program_id num_programs", "this name is Triton's",
+     "`tiles: {r: m by 64}` gives each tile's start, and the window x[r +: 64] loads or stores it "
+     "with no mask"},
     {"True False", "`True` and `False` are Python's", "write true or false"},
     {"range", "`range` is Python's",
-     "write for (i64 i = 0; i < n; i++); `over` takes the count alone, as in {i: n}"},
+     "write for (i64 i = 0; i < n; i++); `over` and `tiles` take the count alone, as in {i: n}"},
     {"pass", "`pass` is Python's", "write {}"},
     {"print puts cout", "the only way to print is printf", "write printf(\"%d\\n\", value);"},
     {"syncthreads sync_threads", "the barrier has another name",
@@ -93,7 +96,7 @@ static const struct {
      "use one call for each, such as sin(x) and cos(x)"},
     {"PI pi CUDART_PI CUDART_PI_F", "pi has another name", "write M_PI"},
     {"zeros ones full zeros_like ones_like empty_like", "an array is made by declaring it",
-     "write f32 a[n]; for zeros, or in a pipeline f32 a[n] = 1; for another value"},
+     "write f32 a[n]; for zeros, or in a pipeline or among tiles f32 a[n] = 1; for another value"},
     {"var let", "a declaration starts with its type", "write auto to have the type inferred"},
 };
 
@@ -182,12 +185,19 @@ static const char *fix_unknown(Checker *checker, const char *name, Role role) {
         return scale_of(checker)->takes_arrays
                    ? "only a pipeline has it: call it there and pass the result on, or write a loop"
                    : "only a body can call it";
+    if (role == ROLE_FUNCTION && scale_of(checker)->has_tiles && lists_word("matmul mma", name))
+        return "write a @ b";
     bool suggests = strlen(name) > 1 && checker->suggestions++ < MOST_SUGGESTIONS;
     const char *likely = suggests ? suggest_name(checker, name, role) : NULL;
     if (likely || role == ROLE_FUNCTION)
         return likely;
     if (role == ROLE_TYPE)
         return strlen(name) > 1 ? NULL : phrase(checker, "list `%s` under `types:`", name);
+    if (instance->host && instance->kernel && instance->kernel->is_tiled)
+        return phrase(checker,
+                      "list `%s` under `constants:` if it is a step; an extent may also be a "
+                      "scalar parameter, or the whole of some buffer's extent",
+                      name);
     if (instance->host && instance->symbol->kind >= SYMBOL_FUNCTION)
         return phrase(checker, "make `%s` a scalar parameter, or the whole of some buffer's extent",
                       name);

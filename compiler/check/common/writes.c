@@ -49,14 +49,24 @@ bool check_writable(Checker *checker, const Expr *place) {
         return refuse_write(checker, place, named->is_const ? named : local, "const", NULL);
     if (local->is_formula)
         return refuse_write(checker, place, local, "worked out at each use",
-                            "give the new value a name of its own, or keep it in a buffer");
+                            scale_of(checker)->has_tiles
+                                ? "only a tile is held, so take a window on each axis"
+                                : "give the new value a name of its own, or keep it in a buffer");
+    bool names_tile = named != local && named->variable.name && scale_of(checker)->has_tiles;
     if (local->access == ACCESS_IN)
         return refuse_write(checker, place, local, "an `in` parameter",
-                            "declare it `inout`, or `out` if it is never read");
+                            names_tile
+                                ? phrase(checker,
+                                         "`%s` is a view of it; for a tile of your own, write auto "
+                                         "%s = copy(...)",
+                                         named->variable.name, named->variable.name)
+                                : "declare it `inout`, or `out` if it is never read");
     if (local->variable.kind == VARIABLE_EXTENT)
         return refuse_write(checker, place, local, "an extent", copy_fix);
     if (local->variable.kind == VARIABLE_INDEX)
-        return refuse_write(checker, place, local, "an `over` index", copy_fix);
+        return refuse_write(
+            checker, place, local,
+            scale_of(checker)->has_tiles ? "an index of `tiles`" : "an `over` index", copy_fix);
     if (local->position >= 0 && local->variable.type->kind == TYPE_FUNCTION)
         return refuse_write(checker, place, local, "a function parameter", copy_fix);
     if (local->copies_memory)

@@ -21,6 +21,10 @@ void suspect_lost_results(Checker *checker);
 // For `x - max(x, 1)` and its like. `term` is an operator or an update.
 void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *left);
 
+// windows.c
+// For the target of an assignment in a kernel of tiles.
+void suspect_window(Checker *checker, const Expr *target);
+
 // stale.c
 void refuse_stale_names(Checker *checker);
 

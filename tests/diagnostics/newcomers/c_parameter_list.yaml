@@ -29,7 +29,7 @@ kernels:
       x: inout f32[n]
     over: {i: range(n)}
     # 15: error: `range` is Python's
-    # fix: write for (i64 i = 0; i < n; i++); `over` takes the count alone, as in {i: n}
+    # fix: write for (i64 i = 0; i < n; i++); `over` and `tiles` take the count alone
     body: x[i] = 0;
   sixth:
     params:
