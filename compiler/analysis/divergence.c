@@ -29,10 +29,10 @@ typedef struct LaneSurvey {
 } LaneSurvey;
 
 // The branches, blocks and loops round an instruction.
-typedef struct Enclosure {
+typedef struct Surroundings {
     const Inst *inst;
-    const struct Enclosure *outer;
-} Enclosure;
+    const struct Surroundings *outer;
+} Surroundings;
 
 static bool is_uniform(Variation variation) {
     return variation <= UNIFORM;
@@ -113,7 +113,7 @@ static void note_parting(LaneSurvey *survey, const Inst *inst, bool parts) {
 }
 
 // A register that outlives a parting has been set in some lanes and not in others.
-static void follow_set(LaneSurvey *survey, const Inst *set, const Enclosure *path) {
+static void follow_set(LaneSurvey *survey, const Inst *set, const Surroundings *path) {
     Variation variation = variation_of(survey, set->operands[0]);
     Reach uses = survey->uses[set->reg->id];
     for (; path; path = path->outer) {
@@ -125,12 +125,12 @@ static void follow_set(LaneSurvey *survey, const Inst *set, const Enclosure *pat
     raise_to(survey, &survey->registers[set->reg->id], variation);
 }
 
-static void follow_break(LaneSurvey *survey, const Inst *target, const Enclosure *path) {
+static void follow_break(LaneSurvey *survey, const Inst *target, const Surroundings *path) {
     for (; path && path->inst != target; path = path->outer)
         note_parting(survey, target, survey->parts[path->inst->id]);
 }
 
-static void follow(LaneSurvey *survey, const Region *region, const Enclosure *path) {
+static void follow(LaneSurvey *survey, const Region *region, const Surroundings *path) {
     LIST_EACH (item, region) {
         const Inst *inst = *item;
         if (inst->op == OP_SET)
@@ -143,8 +143,8 @@ static void follow(LaneSurvey *survey, const Region *region, const Enclosure *pa
             survey->values[inst->id] = (uint8_t)find_variation(survey, inst);
         if (inst->op == OP_FOR)
             note_parting(survey, inst, !is_uniform(survey->values[inst->id]));
-        follow(survey, &inst->body, &(Enclosure){inst, path});
-        follow(survey, &inst->otherwise, &(Enclosure){inst, path});
+        follow(survey, &inst->body, &(Surroundings){inst, path});
+        follow(survey, &inst->otherwise, &(Surroundings){inst, path});
     }
 }
 

@@ -5,7 +5,7 @@
 
 enum { NO_AXIS = -1 };
 
-typedef enum TermKind { TERM_ITSELF, TERM_SQUARED_GAP, TERM_POSITION } TermKind;
+typedef enum FoldedTerm { TERM_ITSELF, TERM_SQUARED_GAP, TERM_POSITION } FoldedTerm;
 
 // The lines of a tile that this thread has a part in. On the CPU there is one.
 typedef struct Lines {
@@ -21,7 +21,7 @@ typedef struct Folding {
     const Lines *lines;
     Op op;
     Scalar type;
-    TermKind term;
+    FoldedTerm term;
     Inst **given; // for each line: its mean, or its extreme
     Register **totals;
 } Folding;
@@ -154,7 +154,7 @@ static void join_warps(const Folding *folding, Inst **totals) {
         }
 }
 
-static Inst **fold_lines(const Lines *lines, Op op, Scalar type, TermKind term, Inst **given) {
+static Inst **fold_lines(const Lines *lines, Op op, Scalar type, FoldedTerm term, Inst **given) {
     Tiler *tiler = lines->tiler;
     Body *body = tiler->body;
     Folding folding = {lines, op,    type,
@@ -184,7 +184,7 @@ static Inst **fold_lines(const Lines *lines, Op op, Scalar type, TermKind term, 
     return totals;
 }
 
-static Inst **average(const Lines *lines, Scalar type, TermKind term, Inst **given) {
+static Inst **average(const Lines *lines, Scalar type, FoldedTerm term, Inst **given) {
     Body *body = lines->tiler->body;
     Inst *const *counts = lines->work.counts;
     Inst *count = lines->is_whole ? ir_binary(body, OP_MULTIPLY, counts[ROWS], counts[COLUMNS])

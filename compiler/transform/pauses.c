@@ -16,13 +16,13 @@ static bool pauses(Inst *inst, void *context) {
 }
 
 // A leg is code with no pause in it.
-typedef struct Splitter {
+typedef struct LegSplitter {
     Body *body;
     int leg, pauses;
     Map legs;  // the one that made each value
     Map saved; // the register that carries each value that crosses a pause
     Map met;   // for each register, how many others were mentioned before it, plus 1
-} Splitter;
+} LegSplitter;
 
 static int remake_cost(const Inst *value, int budget) {
     if (inst_is_leaf(value))
@@ -47,7 +47,7 @@ static Inst *remake(Body *body, Inst *value) {
     return ir_append(body, copy);
 }
 
-static Inst *carry(Splitter *splitter, Inst *value) {
+static Inst *carry(LegSplitter *splitter, Inst *value) {
     Body *body = splitter->body;
     if (inst_is_leaf(value) || map_number(&splitter->legs, value) == splitter->leg)
         return value;
@@ -61,7 +61,7 @@ static Inst *carry(Splitter *splitter, Inst *value) {
     return ir_get(body, reg);
 }
 
-static void split_region(Splitter *splitter, Region *region) {
+static void split_region(LegSplitter *splitter, Region *region) {
     Body *body = splitter->body;
     Region old = ir_take(body, region);
     LIST_EACH (item, &old) {
@@ -81,7 +81,7 @@ static void split_region(Splitter *splitter, Region *region) {
 }
 
 static Inst *save_if_carried(Body *body, Inst *inst, void *context) {
-    const Splitter *splitter = context;
+    const LegSplitter *splitter = context;
     ir_append(body, inst);
     Register *reg = map_get(&splitter->saved, inst);
     if (reg)
@@ -101,7 +101,7 @@ static bool count_pause(Inst *inst, void *count) {
     return false;
 }
 
-static void mention(Splitter *splitter, Register *reg, const LoopReach *loops) {
+static void mention(LegSplitter *splitter, Register *reg, const LoopReach *loops) {
     if (!map_number(&splitter->met, reg)) {
         map_put_number(&splitter->met, reg, splitter->met.count + 1);
         reg->first_pause = reg->last_pause = splitter->pauses;
@@ -114,7 +114,7 @@ static void mention(Splitter *splitter, Register *reg, const LoopReach *loops) {
         reg->last_pause = last;
 }
 
-static void number_pauses(Splitter *splitter, const Region *region, LoopReach *loops) {
+static void number_pauses(LegSplitter *splitter, const Region *region, LoopReach *loops) {
     LIST_EACH (item, region) {
         Inst *inst = *item;
         if (inst->op == OP_GET || inst->op == OP_SET)
@@ -132,7 +132,7 @@ static void number_pauses(Splitter *splitter, const Region *region, LoopReach *l
 int split_at_pauses(Body *body) {
     if (!region_any(&body->root, pauses, NULL))
         return 0;
-    Splitter splitter = {body, 1, 0, {body->arena}, {body->arena}, {body->arena}};
+    LegSplitter splitter = {body, 1, 0, {body->arena}, {body->arena}, {body->arena}};
     split_region(&splitter, &body->root);
     region_rewrite(body, &body->root, save_if_carried, &splitter);
     remove_dead_code(body);

@@ -3,7 +3,7 @@
 
 enum { MAX_STRIPS = 256, MAX_REACH = 1 << 18 };
 
-typedef struct Staging {
+typedef struct BatchStaging {
     Body *body;
     Inst *inst;
     Set fixed, late; // the batch's values that are known from its start, and the others
@@ -13,16 +13,16 @@ typedef struct Staging {
     Region start;
     LIST(Strip *) strips;
     Map cells; // by access
-} Staging;
+} BatchStaging;
 
-static bool has_fixed_operands(const Staging *staging, const Inst *inst, int count) {
+static bool has_fixed_operands(const BatchStaging *staging, const Inst *inst, int count) {
     for (int i = 0; i < count; i++)
         if (set_has(&staging->late, inst->operands[i]))
             return false;
     return true;
 }
 
-static void sort_values(Staging *staging, const Region *region, bool in_loop) {
+static void sort_values(BatchStaging *staging, const Region *region, bool in_loop) {
     LIST_EACH (item, region) {
         Inst *inst = *item;
         bool is_fixed = inst_is_pure(inst) && has_fixed_operands(staging, inst, inst->count);
@@ -43,19 +43,19 @@ static void sort_values(Staging *staging, const Region *region, bool in_loop) {
     }
 }
 
-static Staging open_batch(Body *body, Inst *batch) {
+static BatchStaging open_batch(Body *body, Inst *batch) {
     Set empty = {body->arena};
-    Staging staging = {body, batch, empty, empty, empty, empty, .cells = empty};
+    BatchStaging staging = {body, batch, empty, empty, empty, empty, .cells = empty};
     sort_values(&staging, &batch->body, false);
     return staging;
 }
 
-static bool can_move(const Staging *staging, const Inst *inst) {
+static bool can_move(const BatchStaging *staging, const Inst *inst) {
     return set_has(&staging->movable, inst) && !set_has(&staging->pinned, inst->memory) &&
            !(inst->memory->written && staging->orders);
 }
 
-static void prepend_start(Staging *staging) {
+static void prepend_start(BatchStaging *staging) {
     LIST_EACH (inst, &staging->inst->body)
         list_push(staging->body->arena, &staging->start, *inst);
     staging->inst->body = staging->start;
@@ -63,10 +63,10 @@ static void prepend_start(Staging *staging) {
 
 static Inst *keep_outer(Body *body, Inst *inst, void *context) {
     (void)body;
-    return set_has(&((Staging *)context)->fixed, inst) ? NULL : inst;
+    return set_has(&((BatchStaging *)context)->fixed, inst) ? NULL : inst;
 }
 
-static void copy_address(Staging *staging, Inst *access) {
+static void copy_address(BatchStaging *staging, Inst *access) {
     staging->body->region = &staging->start;
     for (int i = 0; i <= access->memory->rank; i++)
         access->operands[i] = value_copy(staging->body, access->operands[i], keep_outer, staging);
@@ -81,7 +81,7 @@ static bool hoist_address(Inst *inst, void *staging) {
 static bool hoist_in_batch(Inst *inst, void *body) {
     if (inst->op != OP_BATCH)
         return false;
-    Staging staging = open_batch(body, inst);
+    BatchStaging staging = open_batch(body, inst);
     region_any(&inst->body, hoist_address, &staging);
     prepend_start(&staging);
     return false;
@@ -93,7 +93,7 @@ bool hoist_batch_addresses(Body *body) {
 }
 
 // A buffer that is written can be kept in registers only if no two strips may meet.
-static Strip *strip_for(Staging *staging, Inst *access, const Form *position) {
+static Strip *strip_for(BatchStaging *staging, Inst *access, const Form *position) {
     Memory *memory = access->memory;
     LIST_EACH (strip, &staging->strips) {
         RowRelation relation =
@@ -113,7 +113,7 @@ static Strip *strip_for(Staging *staging, Inst *access, const Form *position) {
     return staging->strips.items[staging->strips.count - 1];
 }
 
-static Cell *cell_for(Staging *staging, Strip *strip, Inst *access, int64_t offset) {
+static Cell *cell_for(BatchStaging *staging, Strip *strip, Inst *access, int64_t offset) {
     int at = strip->cells.count;
     while (at && strip->cells.items[at - 1]->offset >= offset)
         at--;
@@ -127,7 +127,7 @@ static Cell *cell_for(Staging *staging, Strip *strip, Inst *access, int64_t offs
 }
 
 static bool collect(Inst *inst, void *context) {
-    Staging *staging = context;
+    BatchStaging *staging = context;
     Form position;
     if (!can_move(staging, inst) || !position_in_row(inst, &position))
         return false;
@@ -146,7 +146,7 @@ static bool collect(Inst *inst, void *context) {
 }
 
 static Inst *redirect(Body *body, Inst *inst, void *context) {
-    const Staging *staging = context;
+    const BatchStaging *staging = context;
     if (!can_move(staging, inst))
         return ir_append(body, inst);
     const Cell *cell = map_get(&staging->cells, inst);
@@ -170,7 +170,7 @@ static void start_stored_cells(Body *body, const Strip *strip) {
     }
 }
 
-static void drop_pinned_strips(Staging *staging) {
+static void drop_pinned_strips(BatchStaging *staging) {
     int kept = 0;
     LIST_EACH (strip, &staging->strips)
         if (!set_has(&staging->pinned, (*strip)->memory))
@@ -182,7 +182,7 @@ static bool combine_in_batch(Inst *inst, void *context) {
     Body *body = context;
     if (inst->op != OP_BATCH)
         return false;
-    Staging staging = open_batch(body, inst);
+    BatchStaging staging = open_batch(body, inst);
     region_any(&staging.inst->body, collect, &staging);
     drop_pinned_strips(&staging);
     LIST_EACH (strip, &staging.strips) {

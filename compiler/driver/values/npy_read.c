@@ -17,11 +17,11 @@ typedef struct NpyShape {
 } NpyShape;
 
 // Copies `size` bytes of an item in the file to their place in C's layout.
-typedef struct Move {
+typedef struct ByteRun {
     int64_t from, to, size;
     int swap; // reverses each run of this many bytes; 1 reverses nothing
     bool is_bool;
-} Move;
+} ByteRun;
 
 typedef struct NpyReader {
     Arena *arena;
@@ -29,7 +29,7 @@ typedef struct NpyReader {
     bool fortran_order;
     NpyShape shape;
     Bytes data;
-    LIST(Move) moves;
+    LIST(ByteRun) moves;
     int64_t item_size; // in the file; grows as the dtype is matched
     const char *field; // the one being matched, for messages
     const char *problem;
@@ -165,11 +165,11 @@ static bool match_scalars(NpyReader *reader, const DataLiteral *dtype, const Typ
         !is_dtype_of(dtype, type->scalar))
         return fail_type(reader, dtype, type);
     int part_size = (int)(type_is_complex(type) ? type->element : type)->size;
-    Move move = {.from = reader->item_size,
-                 .to = to,
-                 .size = count * type->size,
-                 .swap = dtype->text.data[0] == '>' ? part_size : 1,
-                 .is_bool = type->scalar == SCALAR_BOOL};
+    ByteRun move = {.from = reader->item_size,
+                    .to = to,
+                    .size = count * type->size,
+                    .swap = dtype->text.data[0] == '>' ? part_size : 1,
+                    .is_bool = type->scalar == SCALAR_BOOL};
     list_push(reader->arena, &reader->moves, move);
     reader->item_size += move.size;
     return true;
