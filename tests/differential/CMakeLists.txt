@@ -9,6 +9,12 @@ kiln_add_device_test(differential.schedules DEVICES cuda TIMEOUT 600
 kiln_add_device_test(differential.schedules DEVICES cpu
                      COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/schedules.py"
                              --no-large --count 1 --seed 3001 3003 3005 3011 3016 3038 3088)
+kiln_add_device_test(differential.tiles DEVICES cpu check
+                     COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/tiles.py"
+                             --count 5 --calls 3)
+kiln_add_device_test(differential.tiles DEVICES cuda TIMEOUT 600
+                     COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/tiles.py"
+                             --count 140 --jobs 8 --vary)
 
 # trial.py builds it; this gives clang-tidy the compile command.
 add_library(differential_witness OBJECT EXCLUDE_FROM_ALL witness.c)
