@@ -3,6 +3,7 @@
 # The activations often run beside a tensor core, where each instruction shows. So they have no
 # branch, and use the GPU's approximate exponential and quotient.
 module: nn
+import: [std/nn/attention]
 
 functions:
   gelu:
@@ -78,3 +79,23 @@ kernels:
       f32 centre = sum(x[r]) / d;
       f32 scale = rsqrt(sum(square(x[r] - centre)) / d + eps);
       y[r] = (T)fma((x[r] - centre) * scale, w, b);
+
+pipelines:
+  attention:
+    doc: |
+      For each head, softmax(scale q k') v. A group of heads shares its keys and values. If it is
+      causal, the last query sees every key, and each earlier one sees one fewer.
+    types: *floats
+    params:
+      q: in T[batch, heads, n, d]
+      k: in T[batch, groups, m, d]
+      v: in T[batch, groups, m, d]
+      scale: f32
+      causal: bool
+      o: out T[batch, heads, n, d]
+    requires: [d <= 256, scale > 0, "groups > 0 ? heads % groups == 0 : heads == 0"]
+    body: |
+      if (batch == 0 || heads == 0 || n == 0 || d == 0) return;
+      if (d <= 64) attend_at_depth(q, k, v, scale, causal, 64, o);
+      else if (d <= 128) attend_at_depth(q, k, v, scale, causal, 128, o);
+      else attend_at_depth(q, k, v, scale, causal, 256, o);

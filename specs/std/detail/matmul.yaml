@@ -6,6 +6,7 @@ constants:
   MATMUL_FEW: 4 # with up to so many rows or columns, reading the other side is all of the work
   MATMUL_BLOCKS: 128 # with fewer, much of a large GPU would idle
   MATMUL_STRIP_THREADS: 512
+  MATMUL_WORTH_A_COPY: 1 << 22 # multiplications
 
 functions:
   inner_product:
@@ -168,26 +169,42 @@ kernels:
         multiply_strip(a[item, line, low:high], b[item, low:high], first, across,
                        c[item, part, line]);
 
-  multiply_parts:
-    doc: Each part is the product over `depth` steps of the inner axis.
+  multiply_in_tiles:
+    doc: A side that is turned is given as its transpose.
     types: [T, R]
+    sizes: {A_TURNED: [0, 1], B_TURNED: [0, 1], ROWS: [64, 128], COLUMNS: [32, 64, 128, 192, 256]}
     params:
-      a: in T[batch, m, k]
-      b: in T[batch, k, n]
-      depth: i64
-      partial: out R[batch, parts, m, n]
-    requires: [k > 0, depth > 0, depth <= k]
-    over: {item: batch, part: parts, i: m, j: n}
+      <<: &sides
+        a: "in T[batch, A_TURNED ? k : m, A_TURNED ? m : k]"
+        b: "in T[batch, B_TURNED ? n : k, B_TURNED ? k : n]"
+        k: i64
+        A_TURNED: bool
+        B_TURNED: bool
+      ROWS: i32
+      COLUMNS: i32
+      c: out R[batch, m, n]
+    requires: [ROWS * COLUMNS * sizeof(R) <= 131072]
+    tiles: {item: batch, i: m by ROWS, j: n by COLUMNS}
     body: |
-      // Only where every part makes the same passes does a block stage what its indices share.
-      R total = 0;
-      for (i64 step = 0; step < depth; step++) {
-        i64 at = min(part * depth + step, k - 1);
-        bool is_there = part * depth + step < k;
-        R of_a = (R)a[item, i, at], of_b = (R)b[item, at, j];
-        total += (is_there ? of_a : 0) * (is_there ? of_b : 0);
-      }
-      partial[item, part, i, j] = total;
+      auto left = A_TURNED ? transpose(a[item, :, i +: ROWS]) : a[item, i +: ROWS];
+      auto right = B_TURNED ? transpose(b[item, j +: COLUMNS]) : b[item, :, j +: COLUMNS];
+      c[item, i +: ROWS, j +: COLUMNS] = left @ right;
+
+  multiply_parts:
+    doc: Each part is the product over `blocks` times 128 steps of the inner axis.
+    types: [T, R]
+    sizes: {A_TURNED: [0, 1], B_TURNED: [0, 1]}
+    params:
+      <<: *sides
+      blocks: i64
+      partial: out R[batch, parts, m, n]
+    requires: [blocks > 0, blocks <= k]
+    tiles: {item: batch, part: parts, i: m by 64, j: n by 64}
+    body: |
+      i64 low = part * blocks * 128, high = min(low + blocks * 128, k);
+      auto left = A_TURNED ? transpose(a[item, :, i +: 64]) : a[item, i +: 64];
+      auto right = B_TURNED ? transpose(b[item, j +: 64]) : b[item, :, j +: 64];
+      partial[item, part, i +: 64, j +: 64] = left[:, low:high] @ right[low:high];
 
   add_parts:
     types: [R]
@@ -282,7 +299,9 @@ pipelines:
       }
 
   multiply_wide:
-    doc: On the GPU, for two matrices in memory.
+    doc: |
+      On the GPU, for two matrices in memory. A tensor core takes elements of 8 bits only if they
+      are dense along the inner axis.
     types: [T, R]
     params:
       a: in T[batch, m, k]
@@ -291,12 +310,56 @@ pipelines:
       b_turned: bool
       c: out R[batch, m, n]
     body: |
+      if (sizeof(T) == 1) multiply_padded(a, b, false, true, a_turned, !b_turned, c);
+      else multiply_padded(a, b, a_turned, b_turned, false, false, c);
+
+  multiply_padded:
+    doc: |
+      Copies each side that must be, so that it is turned as asked. Where a product is large, it also
+      pays to copy one whose lines are not a multiple of 16 bytes long.
+    types: [T, R]
+    sizes: {A_TURNED: [0, 1], B_TURNED: [0, 1]}
+    params:
+      a: in T[batch, m, k]
+      b: in T[batch, k, n]
+      A_TURNED: bool
+      B_TURNED: bool
+      must_copy_a: bool
+      must_copy_b: bool
+      c: out R[batch, m, n]
+    body: |
+      const i64 grain = 16 / sizeof(T);
+      bool pays = (f64)m * n * k >= MATMUL_WORTH_A_COPY;
+      auto left = A_TURNED ? transpose(a, (0, 2, 1)) : a;
+      auto right = B_TURNED ? transpose(b, (0, 2, 1)) : b;
+      i64 a_lines = A_TURNED ? k : m, a_length = A_TURNED ? m : k;
+      i64 b_lines = B_TURNED ? n : k, b_length = B_TURNED ? k : n;
+      bool copies_a = must_copy_a || (pays && a_length % grain != 0);
+      bool copies_b = must_copy_b || (pays && b_length % grain != 0);
+      auto a_room = empty(T, copies_a ? batch : 0, a_lines, ceil_div(a_length, grain) * grain);
+      auto b_room = empty(T, copies_b ? batch : 0, b_lines, ceil_div(b_length, grain) * grain);
+      if (copies_a) a_room[:, :, :a_length] = left;
+      if (copies_b) b_room[:, :, :b_length] = right;
+      auto a_used = copies_a ? a_room[:, :, :a_length] : left;
+      auto b_used = copies_b ? b_room[:, :, :b_length] : right;
+      multiply_as_they_lie(a_used, b_used, k, A_TURNED, B_TURNED, c);
+
+  multiply_as_they_lie:
+    types: [T, R]
+    params:
+      <<: *sides
+      c: out R[batch, m, n]
+    body: |
       i64 tiles = batch * ceil_div(m, 64) * ceil_div(n, 64);
-      if (k < 512 || tiles > MATMUL_BLOCKS / 2) {
-        multiply_elements(a, b, c);
-      } else {
-        i64 depth = 64 * ceil_div(k, 64 * min(2 * MATMUL_BLOCKS / tiles, k / 256));
-        auto partial = empty(R, batch, ceil_div(k, depth), m, n);
-        multiply_parts(a, b, depth, partial);
+      if (tiles <= MATMUL_BLOCKS / 3 && k >= 2048) {
+        i64 blocks = ceil_div(k, 128 * min(2 * MATMUL_BLOCKS / tiles, k / 512));
+        auto partial = empty(R, batch, ceil_div(k, 128 * blocks), m, n);
+        multiply_parts(a, b, k, A_TURNED, B_TURNED, blocks, partial);
         add_parts(partial, c);
+      } else if (tiles <= MATMUL_BLOCKS || m <= 64) {
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 64, 64, c);
+      } else if (tiles <= 6 * MATMUL_BLOCKS || sizeof(R) == 8) {
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, 128, c);
+      } else {
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, sizeof(R) == 8 ? 128 : 256, c);
       }
