@@ -19,6 +19,7 @@ STEPS = {
     "library": "the standard library against CUB, cuBLAS, cuSOLVER and cuRAND",
     "fusion": "whole-array statements against PyTorch and `over` kernels; needs PyTorch",
     "loops": "plain loops against their twins and NVIDIA's libraries; needs PyTorch",
+    "tensor": "products and attention against cuBLAS and cuDNN; needs PyTorch",
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
     "peers": "torch.compile's times, after gpu; slow, so not among the defaults",
@@ -97,6 +98,10 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         from fusion import measure_fusion
 
         results.fusion = measure_fusion(build / "bin/kiln", arguments.earlier, pattern)
+    elif step == "tensor":
+        from tensor import measure_tensor
+
+        results.tensor = measure_tensor(build / "bin/kiln", pattern)
     elif step == "loops":
         from loops import measure_loops
 
@@ -141,6 +146,7 @@ def main() -> int:
         results.gpu,
         results.library,
         results.fusion,
+        results.tensor,
         results.cpu,
         results.check,
         results.math,

@@ -133,6 +133,7 @@ class Results:
     gpu: Device | None = None
     library: Device | None = None
     fusion: Device | None = None
+    tensor: Device | None = None
     cpu: Device | None = None
     numpy: Device | None = None
     check: Device | None = None
@@ -161,6 +162,7 @@ class Results:
             gpu=device(saved["gpu"]),
             library=device(saved.get("library")),
             fusion=device(saved.get("fusion")),
+            tensor=device(saved.get("tensor")),
             cpu=device(saved["cpu"]),
             numpy=device(saved.get("numpy")),
             check=device(saved.get("check")),

@@ -50,6 +50,17 @@ def gpu_table(gpu: Device, peer_seconds: dict[str, float]) -> str:
     return table(title, headings, rows)
 
 
+def tensor_table(run: Device) -> str:
+    def row(contest: Contest) -> list[str]:
+        name, twin, _, _, outcome = contest_row(contest)
+        times = [f"{each * 1e6:.1f}" for each in (contest.kiln_seconds, contest.twin_seconds)]
+        rate = f"{contest.operations / contest.kiln_seconds / 1e12:.0f}"
+        return [name, twin, *times, outcome, rate]
+
+    headings = ["case", "twin", "Kiln us", "twin us", "speed-up", "Kiln TFLOP/s"]
+    return table(run.device, headings, [row(contest) for contest in run.contests])
+
+
 def loop_cell(case: LoopCase) -> str:
     if not case.kiln_seconds:
         return "FAILED"
@@ -81,6 +92,8 @@ def report(results: Results) -> str:
         parts.append(gpu_table(results.library, {}))
     if results.loops:
         parts.append(loops_table(results.loops))
+    if results.tensor:
+        parts.append(tensor_table(results.tensor))
     if launch := results.launch:
         parts.append(
             f"Host time of a launch: stub {launch.stub_seconds * 1e6:.2f} us, "

@@ -20,6 +20,18 @@ LOOP_GOALS = {
     "stencils": 0.8,
 }
 
+# By the start of a case's name: the speed against its twin as a geometric mean, and at the least.
+TENSOR_GOALS = {
+    "f16": (0.95, 0.75),
+    "bf16": (0.95, 0.75),
+    "i8": (0.85, 0.85),
+    "fp8": (0.85, 0.85),
+    "gelu": (1.1, 1.1),
+    "attention": (1.0, 0.75),
+    "by hand": (0.9, 0.9),
+    "mma.sync": (0.5, 0.5),
+}
+
 
 @dataclass
 class Target:
@@ -95,6 +107,14 @@ def loop_targets(loops: Loops) -> Iterator[Target]:
         yield Target(what, cliffs[steepest], most=most)
 
 
+def tensor_targets(run: Device) -> Iterator[Target]:
+    for kind, (mean, least) in TENSOR_GOALS.items():
+        if contests := [contest for contest in run.contests if contest.name.startswith(kind)]:
+            slowest = min(contests, key=lambda contest: contest.speedup)
+            yield Target(f"{kind}, geometric mean of {len(contests)}", mean_speedup(contests), mean)
+            yield Target(f"the least ({slowest.name})", slowest.speedup, least)
+
+
 def launch_targets(launch: Launch) -> Iterator[Target]:
     ratio = launch.stub_seconds / launch.bare_seconds
     yield Target("host time of a stub against cuLaunchKernel", ratio, most=1.05)
@@ -139,6 +159,8 @@ def all_targets(results: Results) -> Iterator[Target]:
         yield from contest_targets(device)
     if results.loops:
         yield from loop_targets(results.loops)
+    if results.tensor:
+        yield from tensor_targets(results.tensor)
     if results.launch:
         yield from launch_targets(results.launch)
     if results.builds:
