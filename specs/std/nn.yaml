@@ -5,6 +5,10 @@
 module: nn
 import: [std/nn/attention]
 
+constants:
+  NN_LOG2_E: 1 / log(2.0)
+  NN_GELU_SLOPE: -2 * sqrt(2 / M_PI) * NN_LOG2_E
+
 functions:
   gelu:
     doc: x times the normal distribution's probability of less than x.
@@ -26,14 +30,12 @@ functions:
   gelu_tanh:
     doc: GPT-2's form of gelu, x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2.
     <<: *activation
-    body: |
-      const f64 slope = -2 * sqrt(2 / M_PI) / log(2.0);
-      return nn_gate(x, x * ((f32)(0.044715 * slope) * (x * x) + (f32)slope));
+    body: return nn_gate(x, x * (0.044715 * NN_GELU_SLOPE * (x * x) + NN_GELU_SLOPE));
 
   silu:
     doc: x / (1 + exp(-x)).
     <<: *activation
-    body: return nn_gate(x, x * (f32)(-1 / log(2.0)));
+    body: return nn_gate(x, x * -NN_LOG2_E);
 
   nn_gate:
     doc: x / (1 + 2^power). An x of -infinity gives -0, and a NaN comes through the power.
