@@ -21,6 +21,18 @@ kiln_add_device_test(examples.running LABELS memcheck
 kiln_add_test(examples.any_device
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/any_device" $<TARGET_FILE:has_gpu> $<TARGET_FILE:example_vectors>)
 
+# Code for the check device would double this one's build.
+kiln_add_library(example_gpt2_kernels SPECS "${examples}/gpt2/gpt2.yaml" OPTIONS -Werror)
+file(GLOB gpt2_sources CONFIGURE_DEPENDS "${examples}/gpt2/*.c")
+add_executable(example_gpt2 ${gpt2_sources})
+target_link_libraries(example_gpt2 PRIVATE example_gpt2_kernels m dl)
+set(gpt2 "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/gpt2.py" $<TARGET_FILE:example_gpt2>)
+kiln_add_device_test(examples.gpt2 LABELS memcheck COMMAND ${gpt2})
+if("sm_90" IN_LIST KILN_ARCHS AND (NOT KILN_TEST_KINDS OR "simulator" IN_LIST KILN_TEST_KINDS))
+  kiln_add_test(examples.gpt2.simulated LABELS simulated
+    COMMAND "${PROJECT_SOURCE_DIR}/tests/simulator/simulate" "$<TARGET_FILE_DIR:simulator>" ${gpt2})
+endif()
+
 find_program(KILN_MPIEXEC mpiexec.mpich)
 find_library(KILN_MPI_LIBRARY mpich)
 find_path(KILN_MPI_INCLUDE mpi.h PATH_SUFFIXES mpich)

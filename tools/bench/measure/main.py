@@ -23,6 +23,8 @@ STEPS = {
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
     "peers": "torch.compile's times, after gpu; slow, so not among the defaults",
+    "gpt2": "the GPT-2 example against PyTorch, in CUDA graphs; needs PyTorch",
+    "gpt2cpu": "a token of it on one thread of the CPU against NumPy; needs NumPy from PyPI",
     "cpu": "kernels against their OpenMP and PoCL twins",
     "numpy": "plain loops on one thread of the CPU against NumPy; needs NumPy from PyPI",
     "check": "the check device against one thread of the CPU device; not among the defaults",
@@ -110,6 +112,14 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         from numpy_functions import measure_numpy_functions
 
         results.math = measure_numpy_functions(build / "bin/kiln", pattern)
+    elif step == "gpt2":
+        from gpt2_torch import measure_gpt2
+
+        results.gpt2 = measure_gpt2(build / "bin/kiln")
+    elif step == "gpt2cpu":
+        from gpt2_numpy import measure_gpt2_numpy
+
+        results.gpt2_cpu = measure_gpt2_numpy(build / "bin/kiln")
     elif step == "build":
         nvcc = need_nvcc()
         results.builds = measure_builds(build / "bin/kiln", nvcc, "sm_90", arguments.earlier)
@@ -151,6 +161,8 @@ def main() -> int:
         results.check,
         results.math,
         results.numpy,
+        results.gpt2,
+        results.gpt2_cpu,
     )
     for device in filter(None, devices):
         failures += [f"{c.name} FAILED on {device.device}" for c in device.contests if c.problem]

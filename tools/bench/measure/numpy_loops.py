@@ -218,14 +218,19 @@ def run_contests(kiln: str, pattern: str) -> list[Contest]:
     return contests
 
 
-def measure_numpy_loops(kiln: Path, pattern: str) -> Device:
+def on_one_thread(script: str, *arguments: str) -> Device:
+    """Runs a script that prints its contests."""
     # A distribution's NumPy may have only the reference BLAS, which would flatter Kiln.
     if not any(Path(np.__file__).parent.parent.glob("numpy.libs/*openblas*")):
         raise RuntimeError("it needs NumPy from PyPI, in the python3 that is first on the PATH")
-    command = [sys.executable, "-B", __file__, str(kiln), pattern]
+    command = [sys.executable, "-B", script, *arguments]
     output = subprocess.check_output(command, env={**os.environ, **ONE_THREAD})
     contests = [Contest(**fields) for fields in json.loads(output)]
     return Device(f"One thread of the CPU, against NumPy {np.__version__}", contests=contests)
+
+
+def measure_numpy_loops(kiln: Path, pattern: str) -> Device:
+    return on_one_thread(__file__, str(kiln), pattern)
 
 
 if __name__ == "__main__":

@@ -139,6 +139,8 @@ class Results:
     check: Device | None = None
     loops: Loops | None = None
     math: Device | None = None
+    gpt2: Device | None = None
+    gpt2_cpu: Device | None = None
     launch: Launch | None = None
     peer_seconds: dict[str, float] = field(default_factory=dict)
     python_seconds: dict[str, float] = field(default_factory=dict)
@@ -168,6 +170,8 @@ class Results:
             check=device(saved.get("check")),
             loops=loops(saved["loops"]) if saved.get("loops") else None,
             math=device(saved.get("math")),
+            gpt2=device(saved.get("gpt2")),
+            gpt2_cpu=device(saved.get("gpt2_cpu")),
             launch=Launch(**saved["launch"]) if saved["launch"] else None,
             peer_seconds=saved["peer_seconds"],
             python_seconds=saved.get("python_seconds", {}),

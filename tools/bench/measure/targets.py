@@ -165,6 +165,8 @@ def all_targets(results: Results) -> Iterator[Target]:
         yield from launch_targets(results.launch)
     if results.builds:
         yield from build_targets(results.builds)
+    for device in filter(None, (results.gpt2, results.gpt2_cpu)):
+        yield from contest_targets(device)
     if results.check:
         slowest = min(results.check.contests, key=lambda contest: contest.speedup)
         ratio = 1 / slowest.speedup if slowest.is_timed else math.inf
