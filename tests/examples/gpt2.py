@@ -13,8 +13,9 @@ import numpy as np
 PROGRAM = sys.argv.pop(1) if __name__ == "__main__" else None
 DEVICE = os.environ.get("KILN_DEVICE", "cpu")
 IS_SIMULATED = "KILN_SIMULATED" in os.environ
-# Of the logits' standard deviation. Off the CPU, each layer rounds its results to bf16.
-TOLERANCE = 1e-4 if DEVICE == "cpu" else 0.06
+# Of the logits' standard deviation. Off the CPU, a prompt rounds each result to bf16, and a step
+# only what it puts in the cache.
+PROMPT_TOLERANCE, STEP_TOLERANCE = (1e-4, 1e-4) if DEVICE == "cpu" else (0.05, 0.015)
 
 
 def random_model(vocabulary, context, d, layers):
@@ -105,7 +106,8 @@ class Logits(Program):
         self.assertEqual(len(logits), expected_count)
         self.assertEqual(ids, [*prompt, *logits.argmax(1)])
         errors = np.abs(logits - exact).max(1) / exact.std()
-        self.assertTrue((errors < TOLERANCE).all(), errors)
+        self.assertLess(errors[0], PROMPT_TOLERANCE)
+        self.assertLess(errors[1:].max(), STEP_TOLERANCE, errors)
 
     def test_from_one_token_until_the_cache_is_full(self):
         self.compare(random_model(1031, 5, 128, 2), 1, 9, 5)
