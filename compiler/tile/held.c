@@ -88,10 +88,22 @@ static void note_read(Tiler *tiler, Held *held) {
     }
 }
 
+// So does a window that starts further in, which shows where a trial takes the first slots.
+static void note_shift(Tiler *tiler, Place element) {
+    Held *held = held_at(element);
+    for (int axis = 0; axis < 2; axis++) {
+        int slot = find_slot(tiler, held, axis, element.address[axis]);
+        if (slot != 0 && slot != MISSED)
+            list_push(tiler->body->arena, &held->seen[axis], NULL);
+    }
+}
+
 static Inst *load_held(Builder *builder, Place element) {
     Tiler *tiler = tiler_of(builder);
     Register *reg = held_register(tiler, element);
-    if (!tiler->trial)
+    if (tiler->trial)
+        note_shift(tiler, element);
+    else
         note_read(tiler, held_at(element));
     return reg ? ir_get(tiler->body, reg)
                : ir_zero(tiler->body, held_at(element)->registers[0]->type);

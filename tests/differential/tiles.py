@@ -70,6 +70,7 @@ def brief(kernel):
     """The spec, less the functions and the buffers that its body does not use."""
     head, body = str(kernel).split("kernels:\n")[1].split("    body: |\n")
     unused = {name for name, _ in kernel.parameters()} - set(re.findall(r"\w+", body))
+    unused -= {buffer.name for buffer in kernel.buffers if buffer.twin}
     kept = [line for line in head.splitlines() if line.split(":")[0].strip() not in unused]
     return "\n".join([*kept, "    body: |", body])
 

@@ -26,6 +26,13 @@ WINDOWS = build("""
           kept = x[min(i, m) +: 16] / 2;
           y[i +: 16] = kept + len(x[0 +: 16]);
           lengths[i / 16] = sum(y[i +: 16] * 0 == 0);
+      further_in:
+        params: {x: "in f32[n]", y: "out f32[n]"}
+        tiles: {only: 1}
+        body: |
+          f32 kept[1024];
+          kept = x[0 +: 1024] + 1;
+          y[0 +: 1024] = kept[512 +: 1024];
       turn:
         params: {x: "in i16[m, n]", y: "out i16[n, m]", z: "out i32[n, m]"}
         tiles: {r: m by 32, c: n by 48}
@@ -96,6 +103,8 @@ def test_an_assignment_skips_what_is_absent():
     WINDOWS.shorter(x, y, lengths)
     written(y, np.concatenate([x / 2, np.full(19, 5)]) + 16)
     written(lengths, [16, 16, 8])
+    WINDOWS.further_in(x, y[:21])
+    same(y[:21], 0)
 
 
 def test_transposes():

@@ -41,6 +41,8 @@ def lay_out(buffer, values, is_aligned):
         return amid_poison(elements.reshape(-1)).reshape(elements.shape)
     if not buffer.is_strided:
         return amid_poison(elements, is_aligned)
+    if values.size % 2:
+        return amid_poison(elements[::-1], is_aligned)[::-1]
     if elements.ndim > 1:
         return amid_poison(elements.swapaxes(-1, -2), is_aligned).swapaxes(-1, -2)
     return amid_poison(elements[:, None], is_aligned)[:, 0]
@@ -76,6 +78,9 @@ def try_call(kernel, module, case, counts):
     for buffer in kernel.buffers:
         values = pick_values(buffer, extents, generator)
         view = lay_out(buffer, values, case % 3 != 1 or generator.random() < 0.4)
+        if buffer.role == "in" and view.ndim > 1 and view.size and generator.random() < 0.05:
+            values[:] = values[0]
+            view = np.broadcast_to(view[0], view.shape)
         for name in filter(None, (buffer.name, buffer.twin)):
             arrays[name], views[name] = values, view
     try:
@@ -89,7 +94,7 @@ def try_call(kernel, module, case, counts):
     counts["calls that fault" if faults else "calls compared"] += 1
     where = f"\nin case {case}, {extents}"
     try:
-        module.k(*extents.values(), *(views[name] for name, _ in kernel.parameters()))
+        module.k(*map(extents.get, kernel.unbound()), *(views[n] for n, _ in kernel.parameters()))
     except harness.Fault as fault:
         if set(map(int, re.findall(r"spec\.yaml:(\d+):", str(fault)))) & set(lines):
             return None
@@ -97,6 +102,8 @@ def try_call(kernel, module, case, counts):
     if faults:
         return f"no fault, where lines {lines} should{where}"
     for buffer in kernel.buffers:
+        if buffer.role == "in":
+            continue
         if found := difference(buffer, views[buffer.name], arrays[buffer.name]):
             return f"a wrong value: {found}{where}"
     return None

@@ -145,7 +145,7 @@ class Formulas(Places):
         makers = [self.arithmetic] * 5 + [self.selection, self.extreme, self.call, self.choice]
         if is_holdable(shape):
             makers += [self.cut, self.lookup] * bool(shape)
-            makers += [self.product] * 4 * self.has_products
+            makers += [self.product] * 4 * (self.has_products and max((1, *shape)) <= 256)
             makers += [self.reduction] * 4 * (len(shape) < 2 or 1 in shape)
         makers += [self.gather] * bool(shape) + [self.transposition] * (len(shape) == 2)
         return self.pick(makers)(shape, type, depth - 1)

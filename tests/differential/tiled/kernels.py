@@ -155,7 +155,7 @@ class Kernel(Formulas):
     def accumulation(self, nesting):
         """A loop that adds products to a tile, as most real kernels have."""
         shape, type = (self.sides[0], self.pick(self.sides[1:])), wide(self.usual_type)
-        if shape[0] * shape[1] > 128 * 128:
+        if shape[0] * shape[1] > 128 * 256 or max(shape) > 256:
             return self.declare()
         total = self.new_tile("d", type, shape)
         declaration = binding(
@@ -303,6 +303,10 @@ class Kernel(Formulas):
             if buffer.twin:
                 yield buffer.twin, f"in {shape}"
 
+    def unbound(self):
+        """The extents that no buffer gives."""
+        return [e for e in self.extents if not any(e in b.extents for b in self.buffers)]
+
     def lines(self):
         """The spec's, each with its statement or None."""
 
@@ -317,7 +321,7 @@ class Kernel(Formulas):
         axes = [f"{name}: {extent}{f' by {by}' * (by > 1)}" for name, extent, by in self.axes]
         twins = [f"[{b.name}, {b.twin}]" for b in self.buffers if b.twin and b.is_written]
         head = [*FUNCTIONS.splitlines(), "kernels:", "  k:", "    params:"]
-        head += [f"      {extent}: i64" for extent in self.extents]
+        head += [f"      {extent}: i64" for extent in self.unbound()]
         head += [f'      {name}: "{declaration}"' for name, declaration in self.parameters()]
         head += [f"    overlap: [{', '.join(twins)}]"] * bool(twins)
         head += ["    math: fast"] * self.is_fast + ["    checks: off"] * self.is_unchecked

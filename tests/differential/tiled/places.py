@@ -100,7 +100,10 @@ class Places:
         self.sides = [self.pick(SIDES) for _ in range(3)]
         if self.chance(0.15):
             self.sides[self.random.randrange(3)] = self.pick(LARGE_SIDES)
-        if self.chance(0.25):
+        elif self.chance(0.08):
+            self.sides = [self.pick((1, 2, 4)), self.pick((300, 512, 1024, 2000)), 8]
+            self.sides[:2] = self.sides[:2][:: self.pick((1, -1))]
+        if self.chance(0.25) and max(self.sides) <= 256:
             self.sides[self.pick((1, 2))] = self.sides[0]
         self.usual_type = self.pick(("f16", "f16", "f16", "bf16", "i8", "f32", *FLOATS))
         self.extents = {}  # the side of the windows that each is meant for
@@ -150,13 +153,14 @@ class Places:
         if isinstance(extent, str) and self.chance(self.risk):
             return integer(start)
         if isinstance(extent, int):
-            return integer(self.pick((0, extent // 3, f"min({start}, {extent // 2})")))
+            starts = (0, extent // 3, extent // 2, min(8, extent), f"min({start}, {extent // 2})")
+            return integer(self.pick(starts))
         return integer(self.pick((0, 0, f"min({start}, {extent})", f"{extent} / 2")))
 
     def item_for(self, extent, side):
         if extent == side and (isinstance(side, str) or self.chance(0.8)):
             return ":"
-        if isinstance(extent, int) and extent >= side and self.chance(0.7):
+        if isinstance(extent, int) and extent >= side and self.chance(0.6 * (extent > side) + 0.1):
             return integer(self.pick((0, extent - side, (extent - side) // 2))), side, False
         if isinstance(extent, int) and extent > side + 1 and self.chance(0.7):
             return integer("shift"), side, False
@@ -229,7 +233,7 @@ class Places:
 
     def part_of(self, tile, shape):
         """A view of a named tile with that shape, or None."""
-        if tile.shape == shape and self.chance(0.9):
+        if tile.shape == shape and self.chance(0.85):
             return tile
         if len(shape) == 2 and tile.shape == shape[::-1] and self.chance(0.7):
             return turned(tile)
