@@ -54,6 +54,11 @@ WINDOWS = build("""
         body: |
           y[r] += x;
           y[r +: 1] *= y[r +: 1];
+      exchange:
+        params: {x: "inout f32[3, m]", y: "inout f32[2, n]", start: i64}
+        tiles: {only: 1}
+        body: |
+          swap(x[start:start + 2, 0 +: 4], y[0:2, 0 +: 4]);
       rotate:
         params: {x: "in f32[m, 64]", y: "out f32[m, 64]"}
         tiles: {r: m by 16}
@@ -131,6 +136,13 @@ def test_a_row_of_any_length_is_updated_in_place():
     expected = (y + x) ** 2
     WINDOWS.rows_in_place(x, y)
     written(y, expected)
+
+
+def test_a_swap_skips_what_either_side_lacks():
+    x, y = singles(np.full((3, 2), 5), np.full((2, 3), 7))
+    WINDOWS.exchange(x, y, 1)
+    written(x, [[5, 5], [7, 7], [7, 7]])
+    written(y, [[5, 5, 7], [5, 5, 7]])
 
 
 def test_parts_of_a_held_tile():

@@ -73,6 +73,8 @@ static Extent lasting(Extent extent) {
 static Extent length_of_slice(const Expr *slice) {
     const Expr *low = slice->subscript.low;
     const Expr *high = slice->subscript.high;
+    if (slice->subscript.length)
+        return constant_extent(slice->subscript.length);
     if (slice->subscript.is_window)
         return integer_as_extent(high);
     Extent end =
