@@ -8,6 +8,7 @@
 #include <string.h>
 
 // In these, $ stands for a name from the spec, @ for a type, # for a number and ` for an operator.
+// A ^ is written as the product's @.
 // clang-format off
 static const char *const types[] = {
     "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64",
@@ -21,14 +22,16 @@ static const char *const expressions[] = {
     "$", "#", "(@)$", "(@)($ ` $)", "($ ` $)", "($ ` #)", "(# ` $)", "(-$)", "(~$)", "(!$)", "$[$]",
     "$[#]", "$[$, $]", "$[$:$]", "$[:, #]", "$[#:]", "$.x", "$.real", "$.$", "($ ? $ : #)",
     "($, $)", "($ = $)", "$++", "$($)", "$($, $)", "(@){$, #}", "bitcast(@, $)", "\"%d%s\"",
-    "where($, $, #)", "reshape($, $, #)", "empty(@, $)", "sum($, axis=#)", "any($)", "diff($)"};
+    "where($, $, #)", "reshape($, $, #)", "empty(@, $)", "sum($, axis=#)", "any($)", "diff($)",
+    "$[$ +: #]", "$[$ +: #, $ +: #]", "($ ^ $)", "($ ^ transpose($))", "$[:, None]", "arange(#)",
+    "copy($)", "max($, axis=#, keepdims=true)"};
 static const char *const statements[] = {
     "@ v = (@)$;", "auto w = $;", "@ t[#];", "shared @ s[$];", "const @ c[] = {#, #};", "$ = $;",
     "$ += $;", "$[$] = $;", "if ($)", "if ($ ` #) return;", "else", "while ($ ` $)", "break;",
     "continue;", "return $;", "for (i32 j = #; j < $; j++)", "#pragma unroll", "barrier();",
     "do { $--; } while ($ ` #);", "switch ($) { case #: $ = #; default: break; }", "assert($);",
     "printf(\"%d %g\\n\", $, $);", "format($, \"%5d%c\", $, #);", "@ b[$];", "$[$:] = $ ` $;",
-    "$($, $);", "$($, grid=$, block=#);"};
+    "$($, $);", "$($, grid=$, block=#);", "@ t[#, #];", "swap($, $);", "atomic_add($, $);"};
 // clang-format on
 
 typedef struct Mutator {
@@ -100,7 +103,7 @@ static void add_pattern(Mutator *mutator, const char *pattern) {
         else if (*pattern == '`')
             text_add(&mutator->result, PICK(mutator, operators));
         else
-            text_add_char(&mutator->result, *pattern);
+            text_add_char(&mutator->result, *pattern == '^' ? '@' : *pattern);
     }
 }
 

@@ -100,12 +100,14 @@ def child_seconds():
     return usage.ru_utime + usage.ru_stime
 
 
-def fuzz(program, name, folder, seconds):
+def fuzz(program, name, folder, seconds, word):
     """Returns whether nothing was found."""
-    seeds = [seed for seed in SEEDS[name]() if len(seed) <= LONGEST_INPUT]
+    seeds = [seed for seed in SEEDS[name]() if len(seed) <= LONGEST_INPUT and word in seed]
     if not seconds and name == "check":
         seeds.sort(key=len)
-        seeds = seeds[:60] + [seed for seed in seeds[60:] if b"pipelines:" in seed][:20]
+        seeds, longer = seeds[:60], seeds[60:]
+        for key, count in ((b"pipelines:", 20), (b"tiles:", 8)):
+            seeds += [seed for seed in longer if key in seed][:count]
     for part in ("seeds", "corpus"):
         (folder / part).mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
@@ -150,11 +152,12 @@ def main():
     parser.add_argument("program", type=Path, help="fuzz_spec, fuzz_check, fuzz_json or fuzz_npy")
     parser.add_argument("--seconds", type=int, help="run this long, from a random seed")
     parser.add_argument("--keep", type=Path, help="a folder for the corpus, log and findings")
+    parser.add_argument("--only", default="", help="take the seeds with this text, as in tiles:")
     arguments = parser.parse_args()
     name = arguments.program.name.removeprefix("fuzz_")
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
-        passed = fuzz(arguments.program, name, folder, arguments.seconds)
+        passed = fuzz(arguments.program, name, folder, arguments.seconds, arguments.only.encode())
         if passed and name == "check":
             passed = build_accepted(folder, None if arguments.seconds else QUICK_BUILDS)
     return 0 if passed else 1
