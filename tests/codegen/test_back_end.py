@@ -139,7 +139,7 @@ def test_names_and_debug_text_suit_ptxas():
 
 
 def test_the_lowest_version_of_ptx_that_serves():
-    for architecture, version in (("sm_75", "6.3"), ("sm_80", "7.0"), ("sm_90", "7.8")):
+    for architecture, version in (("sm_75", "6.5"), ("sm_80", "7.0"), ("sm_90", "7.8")):
         assert f".version {version}\n.target {architecture}" in versions.text(
             f".{architecture}.ptx"
         )

@@ -263,6 +263,53 @@ def test_rows_of_any_length():
         REDUCTIONS.centre(*singles(small((3, 0))), output((3, 0), F32), output((3,), F32))
 
 
+ELEMENTS = build("""
+    structs:
+      Point: {weight: f32, label: i16, place: "f64[3]"}
+    functions:
+      stretch: {params: {v: "inout f32[k]", by: f32}, body: "v[:] *= by;"}
+      look_up:
+        params: {v: f32, table: "in f32[k]"}
+        returns: f32
+        body: "return v > 0 ? table[(i64)v] : sum(table);"
+    kernels:
+      points:
+        params: {x: "in Point[n]", y: "out Point[n]", v: "inout f32x4[n]"}
+        tiles: {i: n by 40}
+        body: |
+          auto kept = copy(x[i +: 40]);
+          y[i +: 40] = kept;
+          auto scaled = v[i +: 40] * kept.weight;
+          v[i +: 40] = scaled + scaled.y;
+      calls:
+        params: {x: "inout f32[n]", y: "out f32[n]"}
+        tiles: {i: n by 40}
+        body: |
+          auto held = x[i +: 40] + 1;
+          f32 table[8] = arange(8);
+          stretch(held, 2);
+          stretch(x[i +: 40], -1);
+          y[i +: 40] = held + look_up(x[i +: 40], table);
+    """)
+
+
+def test_structs_and_vectors():
+    x, v = np.zeros(90, ELEMENTS.dtype("Point")), small((90, 4)).astype(F32)
+    x["weight"], x["label"], x["place"] = small((90,)), 3, small((90, 3))
+    y, scaled = np.zeros_like(x), v * x["weight"][:, None]
+    ELEMENTS.points(x, y, v)
+    assert (x == y).all()
+    same(v, scaled + scaled[:, 1:2])
+
+
+def test_functions_read_and_write_tiles():
+    before, y = small((90,)), output((90,), F32)
+    (x,) = singles(before)
+    ELEMENTS.calls(x, y)
+    written(x, -before)
+    written(y, 2 * before + 2 + np.where(before < 0, -before, 28))
+
+
 SCALARS = build("""
     functions:
       weigh:
