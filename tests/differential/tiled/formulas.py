@@ -233,6 +233,13 @@ class Formulas(Places):
     def transposition(self, shape, type, depth):
         return turned(self.loose(shape[::-1], type, depth))
 
+    def factor(self, shape, type, depth):
+        if self.chance(0.65 if self.is_typical else 0.1):
+            return self.window("in", shape, type)
+        if self.is_typical and depth >= 0 and is_holdable(shape) and max(shape) <= 256:
+            return cast(self.product(shape, type, depth - 1), type)
+        return self.value(shape, type, depth if self.chance(0.4) else 0)
+
     def product(self, shape, _type, depth):
         type = self.usual_type if self.chance(0.85) else self.pick((*FLOATS, "i8"))
         inner = self.side(0.35)
@@ -241,10 +248,7 @@ class Formulas(Places):
         rows, columns = shape[:1], shape[1:]
         if len(shape) == 1 and self.chance(0.5):
             rows, columns = columns, rows
-        left, right = (
-            self.value(sides, type, depth if self.chance(0.4) else 0)
-            for sides in ((*rows, inner), (inner, *columns))
-        )
+        left, right = (self.factor(s, type, depth) for s in ((*rows, inner), (inner, *columns)))
 
         def run(names):
             return product(left.run(names), right.run(names), wide(type))

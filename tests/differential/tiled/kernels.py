@@ -35,7 +35,7 @@ def binding(text, name, make):
 class Kernel(Formulas):
     def __init__(self, seed):
         super().__init__(seed)
-        self.is_fast, self.has_products = self.chance(0.25), self.chance(0.6)
+        self.is_fast = self.chance(0.25)
         self.numbers, self.loops = itertools.count(), 0
         self.body = self.block(self.random.randint(1, 5), 2, shows=True)
 
@@ -48,7 +48,9 @@ class Kernel(Formulas):
         makers += [self.keep_scalar, self.view, self.atomic, self.exchange, self.store_one]
         makers += [self.either, self.call_on_row, self.plain_array]
         makers += [self.lanes] * (not self.is_unchecked and self.chance(0.3))
-        makers += [lambda: self.accumulation(nesting)] * 3 * self.has_products
+        makers += [lambda: self.accumulation(nesting)] * (
+            3 * self.has_products + 9 * self.is_typical
+        )
         makers += [self.long_rows, self.shift] + [self.risky] * 3 * bool(self.risk)
         makers += [lambda: self.loop(nesting - 1), lambda: self.branch(nesting - 1)] * nesting
         makers += [self.update] * 4 * self.loops + [self.jump] * (1 + self.loops)
@@ -155,7 +157,7 @@ class Kernel(Formulas):
     def accumulation(self, nesting):
         """A loop that adds products to a tile, as most real kernels have."""
         shape, type = (self.sides[0], self.pick(self.sides[1:])), wide(self.usual_type)
-        if shape[0] * shape[1] > 128 * 256 or max(shape) > 256:
+        if shape[0] * shape[1] > 128 * 256 or max(shape) > 256 or self.loops > 1:
             return self.declare()
         total = self.new_tile("d", type, shape)
         declaration = binding(

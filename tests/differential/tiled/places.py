@@ -106,6 +106,9 @@ class Places:
         if self.chance(0.25) and max(self.sides) <= 256:
             self.sides[self.pick((1, 2))] = self.sides[0]
         self.usual_type = self.pick(("f16", "f16", "f16", "bf16", "i8", "f32", *FLOATS))
+        # Its products are mostly of plain windows, which take the GPU's fastest ways.
+        self.is_typical = self.chance(0.4)
+        self.has_products = self.is_typical or self.chance(0.4)
         self.extents = {}  # the side of the windows that each is meant for
         self.buffers, self.tiles, self.scalars = [], [], []
         self.starts = []  # names that lie below an extent
@@ -139,7 +142,7 @@ class Places:
         return self.pick(known) if known and self.chance(0.8) else self.new_extent(side)
 
     def new_buffer(self, role, type, extents, lead=0):
-        buffer = Buffer(f"b{len(self.buffers)}", role, type, extents, lead, self.chance(0.1))
+        buffer = Buffer(f"b{len(self.buffers)}", role, type, extents, lead, self.chance(0.07))
         if role == "private" and self.chance(0.2):
             buffer.twin = f"{buffer.name}_too"
         self.buffers.append(buffer)
