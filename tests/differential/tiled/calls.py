@@ -4,14 +4,14 @@ import re
 
 import harness
 import numpy as np
-from harness.tiles import FP8, FP8_BITS, amid_poison, as_numbers, stored
+from harness.tiles import FP8, FP8_BITS, IS_SIMULATED, amid_poison, as_numbers, stored
 
 from .meaning import Inexact
 from .places import integer
 
 
 def pick_extents(kernel, generator, is_plain):
-    """From 0 to past two windows. Plain ones give few tiles, and rows that TMA can take."""
+    """From 0 to past two windows. Plain ones are never 0."""
     extents = {}
     for name, side in kernel.extents.items():
         sizes = [
@@ -27,6 +27,16 @@ def pick_extents(kernel, generator, is_plain):
         extent = kernel.axes[generator.integers(len(kernel.axes))][1]
         extents[extent] = (extents[extent] + 1) // 2
     return extents
+
+
+def with_many_tiles(kernel, extents):
+    """More than a GPU has blocks at once, where a batch axis can give them cheaply."""
+    count = integer(kernel.tile_count).run(extents)
+    if not kernel.lead or not count:
+        return extents
+    many = {**extents, "n0": extents["n0"] * 300 // count}
+    sizes = (np.prod([integer(e).run(many) for e in buffer.extents]) for buffer in kernel.buffers)
+    return many if sum(sizes) < 1 << 23 else extents
 
 
 def pick_values(buffer, extents, generator):
@@ -74,6 +84,8 @@ def try_call(kernel, module, case, counts):
     """Gives what went wrong, or None."""
     generator = np.random.default_rng([kernel.seed, case])
     extents = pick_extents(kernel, generator, case == 0)
+    if case % 4 == 3 and not IS_SIMULATED:
+        extents = with_many_tiles(kernel, extents)
     arrays, views = {}, {}
     for buffer in kernel.buffers:
         values = pick_values(buffer, extents, generator)
