@@ -11,7 +11,11 @@ const Target cpu_target = {"cpu", .unrolled_size = 600};
      multiprocessors,   1 << 16,     (shared_kib) << 10,                                           \
      instructions}
 
-enum { SINCE_80 = COPIES_AHEAD | MULTIPLIES_WIDE, SINCE_90 = SINCE_80 | ADDS_BF16_IN_MEMORY };
+enum {
+    SINCE_80 = COPIES_AHEAD | MULTIPLIES_WIDE,
+    SINCE_89 = SINCE_80 | CONVERTS_FP8,
+    SINCE_90 = SINCE_89 | ADDS_BF16_IN_MEMORY,
+};
 
 static const Target gpus[] = {
     GPU(75, 65, 1024, 72, 64, 0),
@@ -19,7 +23,7 @@ static const Target gpus[] = {
     GPU(86, 71, 1536, 84, 99, SINCE_80),
     GPU(87, 74, 1536, 16, 163, SINCE_80),
     GPU(88, 90, 1536, 12, 99, SINCE_80),
-    GPU(89, 78, 1536, 142, 99, SINCE_80),
+    GPU(89, 81, 1536, 142, 99, SINCE_89),
     GPU(90, 78, 2048, 132, 227, SINCE_90 | HAS_WARPGROUPS),
     GPU(100, 86, 2048, 148, 227, SINCE_90),
     GPU(103, 88, 2048, 160, 227, SINCE_90),

@@ -18,7 +18,7 @@ typedef enum Instruction {
     COPIES_AHEAD = 1 << 1,    // cp.async
     MULTIPLIES_WIDE = 1 << 2, // mma.sync of 16 by 8 by 32 bytes, and of bf16; max.NaN
     HAS_WARPGROUPS = 1 << 3,  // wgmma and TMA, in a cubin for this very GPU
-    CONVERTS_FP8 = 1 << 1,
+    CONVERTS_FP8 = 1 << 4,
 } Instruction;
 
 typedef struct Target {

@@ -145,6 +145,18 @@ def test_the_lowest_version_of_ptx_that_serves():
         )
 
 
+def test_only_a_gpu_that_can_convert_fp8_is_asked_to():
+    spec = """
+        kernels:
+          k:
+            params: {x: "in f8e4m3[n]", y: "out f8e5m2[n]"}
+            over: {i: n}
+            body: y[i] = (f8e5m2)(x[i] * 2);
+        """
+    listing = Listing(spec, architectures="sm_86,sm_89")
+    assert "e5m2x2" in listing.text(".sm_89.ptx") and "e5m2x2" not in listing.text(".sm_86.ptx")
+
+
 def test_embedded_ptx_ends_with_a_nul():
     assert versions.text().encode() + b"\0" in (versions.outputs / "m.o").read_bytes()
 

@@ -35,8 +35,8 @@ def with_many_tiles(kernel, extents):
     if not kernel.lead or not count:
         return extents
     many = {**extents, "n0": extents["n0"] * 300 // count}
-    sizes = (np.prod([integer(e).run(many) for e in buffer.extents]) for buffer in kernel.buffers)
-    return many if sum(sizes) < 1 << 23 else extents
+    shapes = ([integer(e).run(many) + 4 for e in buffer.extents] for buffer in kernel.buffers)
+    return many if sum(map(np.prod, shapes)) < 1 << 24 else extents
 
 
 def pick_values(buffer, extents, generator):
