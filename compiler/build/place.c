@@ -104,6 +104,7 @@ Place step_along(Builder *builder, Place place, int axis, Inst *index) {
 }
 
 Inst *present_count(const Axis *axis) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with_rank has made every axis
     return axis->present ? axis->present : axis->extent;
 }
 
@@ -135,7 +136,6 @@ static Place build_index(Builder *builder, const Expr *expr) {
     Place place = with_rank(builder, build_place(builder, expr->subscript.base), axis + 1);
     Inst *given = build_scalar(builder, expr->subscript.low);
     Inst *index = ir_convert(body, SCALAR_I64, given);
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): with_rank has made this axis
     Inst *extent = present_count(&place.axes[axis]);
     locate(builder, expr->span);
     Inst *fits = ir_binary(body, OP_BELOW, index, extent);

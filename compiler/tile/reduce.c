@@ -260,6 +260,14 @@ static Place reduce_rows_in_turn(Tiler *tiler, const Expr *expr, Place source, c
     return result;
 }
 
+// Each of a thread's lines has code of its own, so very many go along an axis that gives far fewer.
+static int axis_for_lines(const Tiler *tiler, int usual, const Inst *count) {
+    enum { MOST_LINES = 64 };
+    int lines = slots_for(&tiler->layout.axes[usual], constant_or_zero(count));
+    int others = slots_for(&tiler->layout.axes[!usual], constant_or_zero(count));
+    return lines > MOST_LINES && others <= lines / 4 ? !usual : usual;
+}
+
 // The source has a row for each result.
 static Place reduce_rows(Tiler *tiler, const Expr *expr, Place source) {
     Body *body = tiler->body;
@@ -274,8 +282,8 @@ static Place reduce_rows(Tiler *tiler, const Expr *expr, Place source) {
         return settle_tile(tiler, result);
     }
     Lines lines = {tiler, work_on(tiler, source)};
-    lines.sweep = plan_sweep(tiler, &lines.work,
-                             (SweepWish){EITHER_WAY, expr->array.axis == ROWS, 1U << ROWS});
+    int along = axis_for_lines(tiler, !expr->array.axis, source.axes[ROWS].extent);
+    lines.sweep = plan_sweep(tiler, &lines.work, (SweepWish){EITHER_WAY, along, 1U << ROWS});
     lines.kept = lines.sweep.is_turned ? COLUMNS : ROWS;
     lines.count = lines.sweep.slots[lines.kept];
     Inst **results = find_results(&lines, reducer, type);

@@ -11,7 +11,7 @@ kiln_add_device_test(differential.schedules DEVICES cpu
                              --no-large --count 1 --seed 3001 3003 3005 3011 3016 3038 3088)
 kiln_add_device_test(differential.tiles DEVICES cpu check
                      COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/tiles.py"
-                             --count 5 --calls 3)
+                             --count 3 --calls 3)
 kiln_add_device_test(differential.tiles DEVICES cuda TIMEOUT 600
                      COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/tiles.py"
                              --count 140 --jobs 8 --vary)

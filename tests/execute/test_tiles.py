@@ -221,6 +221,13 @@ REDUCTIONS = build(
         body: |
           auto e = exp(x[r +: 4, 0 +: 512] - max(x[r +: 4, 0 +: 512], axis=1, keepdims=true));
           y[r +: 4, 0 +: 512] = e / sum(e, axis=1)[:, None];
+      tall:
+        params: {x: "in f32[m, 4]", y: "out f32[m]"}
+        tiles: {r: m by 1024}
+        body: |
+          f32 t[1024, 4] = x[r +: 1024];
+          t[0, 0] = -9;
+          y[r +: 1024] = min(transpose(t), axis=0);
       centre:
         params: {x: "in f32[m, n]", y: "out f32[m, n]", least: "out f32[m]"}
         tiles: {r: m by 8}
@@ -250,6 +257,12 @@ def test_a_softmax_is_right_at_any_length():
         x, y = random((9, n), F32), output((9, n), F32)
         REDUCTIONS.softmax(amid_poison(x), y)
         written(y, np.exp(x) / np.exp(x).sum(1, keepdims=True), f"{n}", 1e-6)
+
+
+def test_many_short_lines():
+    (x,), y = singles(small((1000, 4))), output((1000,), F32)
+    REDUCTIONS.tall(x, y)
+    written(y, [-9, *x[1:].min(1)])
 
 
 def test_rows_of_any_length():

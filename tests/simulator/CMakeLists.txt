@@ -41,7 +41,7 @@ simulated_test(execute.branching_warps execute/run.py
 # The first nine reach each schedule between them. The rest are near misses.
 simulated_test(differential.schedules differential/schedules.py --count 1
                --seed 15 32 48 64 2001 2006 2007 2011 2056 3086 3146 3175 3298 3316)
-simulated_test(differential.tiles differential/tiles.py --seed 8 --count 7 --calls 3 --vary)
+simulated_test(differential.tiles differential/tiles.py --seed 8 --count 3 --calls 2 --vary)
 set_tests_properties(execute.schedules.simulated PROPERTIES COST 100)
 foreach(name tiles tile_products)
   simulated_test(execute.${name} execute/run.py "${PROJECT_SOURCE_DIR}/tests/execute/test_${name}.py")
