@@ -103,7 +103,9 @@ static void read_figures(EntryResources *entry, const char *line) {
 // The functions that an entry calls are listed after it, and count towards it.
 EntryResources entry_resources(Arena *arena, const Assembly *assembly, const char *entry) {
     static const char opening[] = "Compiling entry function '";
-    EntryResources used = {0};
+    // Its messages C7510 to C7520 end like this, and it still succeeds.
+    EntryResources used = {
+        .is_serial = strstr(assembly->log.data, arena_printf(arena, " function '%s'\n", entry))};
     const char *log = strstr(assembly->log.data, arena_printf(arena, "%s%s'", opening, entry));
     while (log && (log = strchr(log, '\n'))) {
         log++;

@@ -25,6 +25,7 @@ typedef struct Assembly {
 // What ptxas says of one entry.
 typedef struct EntryResources {
     int registers, stack_bytes, spill_bytes;
+    bool is_serial; // it runs each wgmma alone
 } EntryResources;
 
 EntryResources entry_resources(Arena *arena, const Assembly *assembly, const char *entry);

@@ -12,31 +12,84 @@ static bool has_product(const Study *study) {
     return false;
 }
 
-// The last axis goes across, and all the others down. Uneven tiles are taken from the last, which
-// in causal attention are the longest.
-static void bind_tile(Tiler *tiler, Inst *number, Inst *const *counts, Inst *const *extents) {
+// The last axis goes across, and all the others down.
+enum { DOWN, ACROSS };
+
+// Uneven tiles are taken from the last, which in causal attention are the longest.
+static void find_in_band(Tiler *tiler, Inst *number, Inst *const *counts, Inst **place) {
     Body *body = tiler->body;
     const Study *study = tiler->study;
-    int last = body->kernel->over.count - 1;
-    Inst *rows = ir_integer(body, number->type, 1), *steps[MAX_RANK];
-    for (int axis = 0; axis < last; axis++)
-        rows = ir_binary(body, OP_MULTIPLY, rows, counts[axis]);
-    Inst *band = ir_with(body, OP_MIN, rows,
+    Inst *band = ir_with(body, OP_MIN, counts[DOWN],
                          !has_product(study) ? 1
                          : study->is_uneven  ? UNEVEN_BAND
                                              : EVEN_BAND);
-    Inst *size = ir_binary(body, OP_MULTIPLY, band, counts[last]);
+    Inst *size = ir_binary(body, OP_MULTIPLY, band, counts[ACROSS]);
     Inst *top = ir_binary(body, OP_MULTIPLY, ir_binary(body, OP_DIVIDE, number, size), band);
     Inst *within = ir_binary(body, OP_REMAINDER, number, size);
-    Inst *height = ir_binary(body, OP_MIN, band, ir_binary(body, OP_SUBTRACT, rows, top));
-    Inst *row = ir_binary(body, OP_ADD, top, ir_binary(body, OP_REMAINDER, within, height));
-    steps[last] = ir_binary(body, OP_DIVIDE, within, height);
+    Inst *height = ir_binary(body, OP_MIN, band, ir_binary(body, OP_SUBTRACT, counts[DOWN], top));
+    place[DOWN] = ir_binary(body, OP_ADD, top, ir_binary(body, OP_REMAINDER, within, height));
+    place[ACROSS] = ir_binary(body, OP_DIVIDE, within, height);
     if (study->is_uneven)
-        steps[last] =
-            ir_binary(body, OP_SUBTRACT, ir_with(body, OP_SUBTRACT, counts[last], 1), steps[last]);
+        place[ACROSS] = ir_binary(body, OP_SUBTRACT, ir_with(body, OP_SUBTRACT, counts[ACROSS], 1),
+                                  place[ACROSS]);
+}
+
+static Inst *is_odd(Body *body, Inst *number) {
+    return ir_with(body, OP_EQUAL, ir_with(body, OP_AND, number, 1), 1);
+}
+
+// A row is taken from both ends in turn, so each two neighbours take about as long as any other
+// two. Every second row goes outwards, which pairs the middles of odd ones.
+static void find_in_zigzag(Body *body, Inst *number, Inst *const *counts, Inst **place) {
+    Inst *last = ir_with(body, OP_SUBTRACT, counts[ACROSS], 1);
+    Inst *step = ir_binary(body, OP_REMAINDER, number, counts[ACROSS]);
+    place[DOWN] = ir_binary(body, OP_DIVIDE, number, counts[ACROSS]);
+    step =
+        ir_select(body, is_odd(body, place[DOWN]), ir_binary(body, OP_SUBTRACT, last, step), step);
+    Inst *half = ir_with(body, OP_DIVIDE, step, 2);
+    place[ACROSS] =
+        ir_select(body, is_odd(body, step), half, ir_binary(body, OP_SUBTRACT, last, half));
+}
+
+// Gives each number of this block's in turn. With `pairs`, it gets two neighbours in every two
+// rounds, but for a last round that stands alone.
+static Inst *open_rounds(Body *body, Inst *total, bool pairs) {
+    Inst *own = ir_convert(body, total->type, ir_coordinate(body, COORDINATE_GROUP_ID, 0));
+    Inst *blocks = ir_convert(body, total->type, ir_coordinate(body, COORDINATE_GROUP_COUNT, 0));
+    Inst *loop = ir_for(body, pairs ? ir_zero(body, total->type) : own, total, blocks).inst;
+    loop->loop->unroll = 1;
+    if (!pairs)
+        return loop;
+    Inst *is_second = is_odd(body, ir_binary(body, OP_DIVIDE, loop, blocks));
+    Inst *is_last =
+        ir_binary(body, OP_LESS_EQUAL, ir_binary(body, OP_SUBTRACT, total, loop), blocks);
+    Inst *single = ir_binary(body, OP_ADD, loop, own);
+    Inst *first = ir_binary(body, OP_ADD, single, own);
+    Inst *second = ir_with(body, OP_ADD, ir_binary(body, OP_SUBTRACT, first, blocks), 1);
+    Inst *number = ir_select(body, is_second, second, ir_select(body, is_last, single, first));
+    ir_if(body, ir_binary(body, OP_LESS, number, total));
+    return number;
+}
+
+static void bind_tile(Tiler *tiler, Inst *const *counts, Inst *const *extents) {
+    Body *body = tiler->body;
+    int last = body->kernel->over.count - 1;
+    Inst *sides[] = {ir_integer(body, counts[last]->type, 1), counts[last]};
+    for (int axis = 0; axis < last; axis++)
+        sides[DOWN] = ir_binary(body, OP_MULTIPLY, sides[DOWN], counts[axis]);
+    // Blocks that stay must share out uneven tiles by themselves.
+    bool pairs = tiler->launch->has_warpgroups && tiler->study->is_uneven;
+    Inst *number =
+        open_rounds(body, ir_binary(body, OP_MULTIPLY, sides[DOWN], sides[ACROSS]), pairs);
+    Inst *place[2], *steps[MAX_RANK];
+    if (pairs)
+        find_in_zigzag(body, number, sides, place);
+    else
+        find_in_band(tiler, number, sides, place);
+    steps[last] = place[ACROSS];
     for (int axis = last - 1; axis >= 0; axis--) {
-        steps[axis] = axis ? ir_binary(body, OP_REMAINDER, row, counts[axis]) : row;
-        row = ir_binary(body, OP_DIVIDE, row, counts[axis]);
+        steps[axis] = axis ? ir_binary(body, OP_REMAINDER, place[DOWN], counts[axis]) : place[DOWN];
+        place[DOWN] = ir_binary(body, OP_DIVIDE, place[DOWN], counts[axis]);
     }
     for (int axis = 0; axis <= last; axis++) {
         bind_index(&tiler->builder, axis, ir_convert(body, SCALAR_I64, steps[axis]));
@@ -50,24 +103,16 @@ static void take_tiles(Tiler *tiler) {
     const Kernel *kernel = body->kernel;
     bool is_short = tiler->launch->has_warpgroups;
     Scalar type = is_short ? SCALAR_U32 : SCALAR_U64;
-    Inst *counts[MAX_RANK], *extents[MAX_RANK], *total = ir_integer(body, type, 1);
+    Inst *counts[MAX_RANK], *extents[MAX_RANK];
     for (int axis = 0; axis < kernel->over.count; axis++) {
         extents[axis] = build_scalar(builder, kernel->over.items[axis].extent);
         ir_assume(body, ir_with(body, OP_BELOW, extents[axis],
                                 (is_short ? NARROW_LIMIT : EXTENT_LIMIT) + 1));
         counts[axis] =
             ir_convert(body, type, count_steps(body, &kernel->over.items[axis], extents[axis]));
-        total = ir_binary(body, OP_MULTIPLY, total, counts[axis]);
     }
-    Inst *number = ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_ID, 0));
     Region *outside = body->region;
-    if (!is_short || !tiler->study->is_uneven) {
-        number = ir_for(body, number, total,
-                        ir_convert(body, type, ir_coordinate(body, COORDINATE_GROUP_COUNT, 0)))
-                     .inst;
-        number->loop->unroll = 1;
-    }
-    bind_tile(tiler, number, counts, extents);
+    bind_tile(tiler, counts, extents);
     build_kernel_body(builder);
     // A `return` may have left a loop early.
     LIST_EACH (user, &tiler->loops)
@@ -140,6 +185,8 @@ void build_block(Tiler *tiler) {
     list_push(body->arena, &consumer, work.inst);
     Region producer = tiler->rings.count ? split_off_producer(tiler, &consumer) : (Region){0};
     do_scalars_once(tiler, &consumer);
+    if (launch->has_warpgroups)
+        double_passes(tiler);
     body->root.count--;
     start_block(tiler);
     launch->threads = tiler->threads;
@@ -148,11 +195,11 @@ void build_block(Tiler *tiler) {
     // The producer's own number is of no use to it.
     ir_assume(body, ir_with(body, OP_LESS, tiler->thread, tiler->threads));
     ir_assume(body, ir_with(body, OP_LESS, tiler->warp, tiler->threads / WARP_SIZE));
-    ir_append_all(body, &consumer);
+    append_with_turns(tiler, &consumer);
     if (tiler->outbox)
         run_ptx(tiler, "cp.async.bulk.wait_group.read 0;", 0, NULL);
     ir_coordinate(body, COORDINATE_LOCAL_ID, 0)->range = (Range){0, launch->threads - 1};
     ir_coordinate(body, COORDINATE_GROUP_ID, 0)->range = (Range){0, NARROW_LIMIT - 1};
     ir_coordinate(body, COORDINATE_GROUP_COUNT, 0)->range = (Range){1, NARROW_LIMIT};
-    launch->persists = tiler->rings.count && !tiler->study->is_uneven;
+    launch->persists = tiler->rings.count > 0;
 }

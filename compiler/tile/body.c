@@ -63,6 +63,7 @@ static void run_loop(Tiler *tiler, const Stmt *stmt) {
     build_loop(&tiler->builder, stmt);
     tiler->loop = loop->outer;
     loop->end_id = body->next_id;
+    loop->inst = code.items[code.count - 1];
     list_push(body->arena, &tiler->loops, loop);
     body->region = outside;
     LIST_EACH (resident, &loop->residents)

@@ -57,6 +57,17 @@ static int clamp_stages(int64_t stages, int most) {
     return stages < 1 ? 1 : stages > most ? most : (int)stages;
 }
 
+// One warpgroup alone leaves the tensor cores idle while it does a loop's other work. A thread of
+// three blocks has 128 registers, and of two 168, of which about 32 go on other things than sums.
+static int blocks_wanted(const Tiler *tiler) {
+    int64_t sums = 0;
+    LIST_EACH (shape, &tiler->study->shapes)
+        sums += shape->operands ? shape->extents[COLUMNS] / 2 : 0;
+    if (!tiler->loops.count || tiler->threads > GROUP_THREADS)
+        return 1;
+    return sums <= 96 ? 3 : sums <= 136 ? 2 : 1;
+}
+
 // It starts from one stage of each kind, and gives them what room is left.
 static void choose_stages(const Tiler *tiler, Study *study) {
     TileLaunch *launch = tiler->launch;
@@ -74,11 +85,13 @@ static void choose_stages(const Tiler *tiler, Study *study) {
     launch->resident = 1;
     if (launch->has_few_stages)
         return;
-    // One warpgroup alone leaves the tensor cores idle while it does anything else.
-    int64_t half = room - (most + RESERVED_BYTES) / 2;
-    if (has_ring && tiler->threads == GROUP_THREADS && half >= 2 * slot + study->staged_bytes) {
-        launch->resident = 2;
-        room = half;
+    int64_t taken = most - room + RESERVED_BYTES;
+    for (int blocks = 2; has_ring && blocks <= blocks_wanted(tiler); blocks++) {
+        int64_t share = (most + RESERVED_BYTES) / blocks - taken;
+        if (share < slot + study->staged_bytes)
+            break;
+        launch->resident = blocks;
+        room = share;
     }
     if (study->staged_bytes) {
         int64_t wanted =

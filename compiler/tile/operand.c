@@ -70,31 +70,50 @@ static int own_extent(const Operand *operand) {
 
 // ---- By TMA.
 
-static int box_rows(const Product *product, const Operand *operand) {
-    return operand->is_deep ? (int)round_up(own_extent(operand), PHASE_ROWS) : product->piece;
+// `outer` elements of the outer axis, from `at` on. A box has to start at a multiple of 16 bytes.
+// One that should not is fetched in vain, and mended.
+static void fetch_part(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
+                       const Ring *ring, int offset, Inst *at, int outer) {
+    Body *body = tiler->body;
+    const Window *window = &operand->window;
+    int size = element_bytes(product), last = window->buffer->rank - 1;
+    int rows = operand->is_deep ? (int)round_up(outer, PHASE_ROWS) : product->piece;
+    int panels = panel_count(product, operand, outer);
+    Inst *address[MAX_RANK + 1];
+    window_address(body, window, (Inst *[]){ir_convert(body, SCALAR_I64, at), start}, address);
+    Inst *first = ir_with(body, OP_AND, address[last], -(WIDEST_ACCESS / size));
+    Inst *map =
+        tensor_map(tiler, window->buffer, window->axes[operand->is_deep ? OUTER : INNER], rows);
+    Inst *place = ir_with(body, OP_MULTIPLY, at, operand->is_deep ? PANEL_BYTES : rows * size);
+    expect_bytes(tiler, ring, panels * rows * PANEL_BYTES);
+    for (int panel = 0; panel < panels; panel++) {
+        address[last] = ir_with(body, OP_ADD, first, panel * PANEL_BYTES / size);
+        fetch_box(tiler, ring,
+                  ir_with(body, OP_ADD, place,
+                          offset + panel * panel_rows(product, operand) * PANEL_BYTES),
+                  map, window->buffer, address);
+    }
 }
 
-int fetched_bytes(const Product *product, const Operand *operand) {
-    return panel_count(product, operand, own_extent(operand)) * box_rows(product, operand) *
-           PANEL_BYTES;
-}
-
-// A box has to start at a multiple of 16 bytes. One that should not is fetched in vain, and mended.
+// TMA takes longer over a row that is past a buffer's end than over three that are there. So a
+// window that is half absent comes in small parts, and only those that have something.
 void fetch_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
                    const Ring *ring, int offset) {
     Body *body = tiler->body;
     const Window *window = &operand->window;
-    int size = element_bytes(product), last = window->buffer->rank - 1;
-    Inst *address[MAX_RANK + 1];
-    window_address(body, window, (Inst *[]){ir_i64(body, 0), start}, address);
-    Inst *first = ir_with(body, OP_AND, address[last], -(WIDEST_ACCESS / size));
-    Inst *map = tensor_map(tiler, window->buffer, window->axes[operand->is_deep ? OUTER : INNER],
-                           box_rows(product, operand));
-    for (int panel = 0; panel < panel_count(product, operand, own_extent(operand)); panel++) {
-        address[last] = ir_with(body, OP_ADD, first, panel * PANEL_BYTES / size);
-        fetch_box(tiler, ring, offset + panel * panel_rows(product, operand) * PANEL_BYTES, map,
-                  window->buffer, address);
-    }
+    int extent = own_extent(operand);
+    int part = operand->is_deep ? WARP_ROWS : PANEL_BYTES / element_bytes(product);
+    Inst *zero = ir_zero(body, SCALAR_U32);
+    Inst *present = as_u32(body, present_count(&operand->place.axes[OUTER]));
+    Open branch = ir_if(body, extent >= 2 * part && !operand->is_resident
+                                  ? ir_with(body, OP_LESS_EQUAL, present, extent / 2)
+                                  : ir_bool(body, false));
+    if (branch.inst->operands[0] != ir_bool(body, false))
+        fetch_part(tiler, product, operand, start, ring, offset,
+                   open_steps(body, zero, present, part).inst, part);
+    ir_else(body, branch);
+    fetch_part(tiler, product, operand, start, ring, offset, zero, extent);
+    ir_close(body, branch);
     LIST_EACH (known, &tiler->launch->fetched)
         if (*known == window->buffer)
             return;
@@ -154,7 +173,8 @@ static Inst *count_within(Body *body, Inst *count, Inst *start, int most) {
 }
 
 // Eight threads take a row of a panel. A copy that is given fewer bytes than 16 makes the rest 0.
-static void copy_ahead(Tiler *tiler, const Product *product, const Operand *operand, Inst *start) {
+static void copy_ahead(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
+                       bool is_whole) {
     enum { ACROSS = PANEL_BYTES / WIDEST_ACCESS };
     Body *body = tiler->body;
     const Window *window = &operand->window;
@@ -194,13 +214,33 @@ static void copy_ahead(Tiler *tiler, const Product *product, const Operand *oper
             more[!along] = first;
             Inst *offset = element_offset(body, product, operand, index[OUTER], more[OUTER],
                                           index[INNER], more[INNER]);
-            PTX(tiler, "cp.async.cg.shared.global [$0], [$1], 16, $2;",
-                shared_address(tiler, operand->memory, offset),
-                ir_with(body, OP_ADD, source, (Wide)column * size),
-                ir_select(body, has_row, bytes, ir_zero(body, SCALAR_I32)));
+            Inst *operands[] = {shared_address(tiler, operand->memory, offset),
+                                ir_with(body, OP_ADD, source, (Wide)column * size),
+                                ir_select(body, has_row, bytes, ir_zero(body, SCALAR_I32))};
+            run_ptx(tiler,
+                    is_whole ? "cp.async.cg.shared.global [$0], [$1], 16;"
+                             : "cp.async.cg.shared.global [$0], [$1], 16, $2;",
+                    is_whole ? 2 : 3, operands);
         }
         ir_close(body, guard);
     }
+}
+
+// A count of bytes costs each copy several instructions, so only a piece at an edge has them.
+static void copy_piece(Tiler *tiler, const Product *product, const Operand *operand, Inst *start) {
+    Body *body = tiler->body;
+    int dense = operand->is_deep ? product->used : own_extent(operand);
+    Inst *is_whole = ir_binary(
+        body, OP_AND,
+        ir_with(body, OP_EQUAL, present_count(&operand->place.axes[OUTER]), own_extent(operand)),
+        ir_binary(body, OP_LESS_EQUAL, ir_with(body, OP_ADD, start, product->used),
+                  product->depth));
+    bool fills_panels = dense * element_bytes(product) % PANEL_BYTES == 0;
+    Open branch = ir_if(body, fills_panels ? is_whole : ir_bool(body, false));
+    copy_ahead(tiler, product, operand, start, true);
+    ir_else(body, branch);
+    copy_ahead(tiler, product, operand, start, false);
+    ir_close(body, branch);
 }
 
 static Work piece_of(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
@@ -260,7 +300,7 @@ void stage_operand(Tiler *tiler, const Product *product, const Operand *operand,
         body, may_copy ? is_aligned_for_boxes(tiler, operand->window.buffer, operand->window.origin)
                        : ir_bool(body, false));
     if (may_copy)
-        copy_ahead(tiler, product, operand, start);
+        copy_piece(tiler, product, operand, start);
     ir_else(body, branch);
     Work work = piece_of(tiler, product, operand, start, product->used);
     Trial trial = try_work(tiler, &work, NULL);

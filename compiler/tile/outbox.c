@@ -79,7 +79,18 @@ static void store_box_by_tma(Tiler *tiler, const Outbox *outbox, Inst *box, Inst
     ir_close(body, first);
 }
 
-// TMA would clip a row only to 16 bytes, so it gets whole boxes alone.
+// TMA clips a box at the buffer's own edge, but a row only to 16 bytes.
+static Inst *is_clipped_to(Body *body, const Window *window, Inst *const *address, int axis,
+                           Inst *count) {
+    int own = window->axes[axis];
+    Inst *end = ir_binary(body, OP_ADD, as_u32(body, address[own]), count);
+    Inst *ends = ir_binary(body, OP_EQUAL, end, as_u32(body, window->buffer->extents[own]));
+    if (axis == ROWS)
+        return ends;
+    Inst *rest = ir_with(body, OP_REMAINDER, count, WIDEST_ACCESS / window->buffer->element_size);
+    return ir_binary(body, OP_AND, ends, ir_with(body, OP_EQUAL, rest, 0));
+}
+
 static void empty_box(Tiler *tiler, const Outbox *outbox, const Sweep *sweep, Inst *box,
                       Inst *const *corner) {
     Body *body = tiler->body;
@@ -94,8 +105,11 @@ static void empty_box(Tiler *tiler, const Outbox *outbox, const Sweep *sweep, In
                       ir_convert(body, SCALAR_I32, corner[axis]));
         left[axis] =
             as_u32(body, ir_with(body, OP_MAX, ir_with(body, OP_MIN, count, sides[axis]), 0));
-        is_quick =
-            ir_binary(body, OP_AND, is_quick, ir_with(body, OP_EQUAL, left[axis], sides[axis]));
+        Inst *fits = ir_with(body, OP_EQUAL, left[axis], sides[axis]);
+        if (outbox->is_async)
+            fits = ir_binary(body, OP_OR, fits,
+                             is_clipped_to(body, &outbox->window, address, axis, left[axis]));
+        is_quick = ir_binary(body, OP_AND, is_quick, fits);
     }
     Open branch = ir_if(body, is_quick);
     if (outbox->is_async)

@@ -131,10 +131,9 @@ static void bring_resident(Tiler *tiler, const Product *product, Operand *operan
     first.inst->unlikely = true;
     ir_set(body, resident.is_stale, ir_bool(body, false));
     if (resident.ring) {
-        Open fetch =
-            begin_fetch(tiler, product->expr, resident.ring, fetched_bytes(product, operand));
+        Open fetch = begin_fetch(tiler, product->expr, resident.ring);
         fetch_operand(tiler, product, operand, start, resident.ring, 0);
-        ir_close(body, fetch);
+        end_fetch(tiler, resident.ring, fetch);
         acquire_slot(tiler, resident.ring);
         ir_set(body, resident.is_held, ir_bool(body, true));
         mend_operand(tiler, product, operand, start);
@@ -172,16 +171,14 @@ static Inst *receive_piece(Tiler *tiler, Product *product, Inst *start) {
     grow_to(tiler, &study->slot_bytes, passing_bytes(product, ROUTE_FETCHED));
     if (!tiler->ring)
         tiler->ring = new_ring(tiler, study->stages, study->slot_bytes);
-    int bytes = 0, offset = 0;
-    for (const Operand *operand = product->operands; operand < product->operands + 2; operand++)
-        bytes += is_passing(operand, ROUTE_FETCHED) ? fetched_bytes(product, operand) : 0;
-    Open fetch = begin_fetch(tiler, product->expr, tiler->ring, bytes);
+    int offset = 0;
+    Open fetch = begin_fetch(tiler, product->expr, tiler->ring);
     for (const Operand *operand = product->operands; operand < product->operands + 2; operand++)
         if (is_passing(operand, ROUTE_FETCHED)) {
             fetch_operand(tiler, product, operand, start, tiler->ring, offset);
             offset += operand_bytes(product, operand);
         }
-    ir_close(body, fetch);
+    end_fetch(tiler, tiler->ring, fetch);
     Inst *slot = acquire_slot(tiler, tiler->ring);
     place_operands(body, product, ROUTE_FETCHED, tiler->ring->slots,
                    ir_with(body, OP_MULTIPLY, slot, tiler->ring->bytes));
@@ -206,12 +203,18 @@ static bool uses_warpgroups(const Tiler *tiler, const Product *product) {
 
 static void multiply_piece(Tiler *tiler, Product *product, Inst *start) {
     Inst *slot = receive_piece(tiler, product, start);
+    bool in_turns = uses_warpgroups(tiler, product) && tiler->threads > GROUP_THREADS &&
+                    tiler->loop && product->is_fresh && !product->operands[ROWS].reads_tile;
+    if (in_turns)
+        await_turn(tiler);
     if (uses_warpgroups(tiler, product))
         multiply_by_warpgroups(tiler, product, start, false);
     else if (uses_tensor_cores(product->type))
         multiply_by_warps(tiler, product, start);
     else
         multiply_by_threads(tiler, product);
+    if (in_turns)
+        pass_turn(tiler);
     if (slot)
         release_slot(tiler, tiler->ring, slot);
     product->is_fresh = false;
@@ -229,20 +232,26 @@ static void run_piece(Tiler *tiler, Product *product, Inst *start) {
 // ---- Loops.
 
 // One piece's instructions are still running when the next one's are given, so a slot is released a
-// pass late.
+// pass late. The test comes last: with any way round the loop to the wait, ptxas runs each alone.
 static void run_on(Tiler *tiler, Product *product) {
     Body *body = tiler->body;
     Inst *zero = ir_i64(body, 0);
-    Register *earlier = start_at(body, ir_zero(body, SCALAR_U32));
+    Register *earlier = start_at(body, ir_zero(body, SCALAR_U32)), *done = start_at(body, zero);
     Open any = ir_if(body, ir_binary(body, OP_LESS, zero, product->depth));
-    Open loop = open_steps(body, zero, product->depth, product->piece);
-    Inst *slot = receive_piece(tiler, product, loop.inst);
-    int groups = multiply_by_warpgroups(tiler, product, loop.inst, true);
+    Open loop = ir_loop(body);
+    loop.inst->loop->unroll = 1;
+    Inst *start = ir_get(body, done);
+    ir_assume(body, ir_binary(body, OP_BELOW, start, product->depth));
+    Inst *slot = receive_piece(tiler, product, start);
+    int groups = multiply_by_warpgroups(tiler, product, start, true);
     run_ptx(tiler, arena_printf(body->arena, "wgmma.wait_group.sync.aligned %d;", groups), 0, NULL);
-    Open later = ir_if(body, ir_binary(body, OP_LESS, zero, loop.inst));
+    Open later = ir_if(body, ir_binary(body, OP_LESS, zero, start));
     release_slot(tiler, tiler->ring, ir_get(body, earlier));
     ir_close(body, later);
     ir_set(body, earlier, slot);
+    Inst *next = ir_with(body, OP_ADD, start, product->piece);
+    ir_set(body, done, next);
+    ir_break_if(body, ir_binary(body, OP_LESS_EQUAL, product->depth, next), loop.inst);
     ir_close(body, loop);
     await_warpgroups(tiler, product);
     release_slot(tiler, tiler->ring, ir_get(body, earlier));

@@ -54,6 +54,7 @@ Place build_product(Tiler *tiler, const Expr *expr) {
     TileShape shape = {.operands = operands[ROWS].place.element};
     for (int side = 0; side < 2; side++) {
         study_operand(tiler, &operands[side]);
+        note_counts(tiler, &operands[side].place);
         axes[side] = operands[side].place.axes[OUTER];
         shape.extents[side] = constant_or_zero(axes[side].extent);
         shape.is_deep[side] = operands[side].is_deep;

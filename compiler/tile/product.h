@@ -49,7 +49,6 @@ Inst *element_offset(Body *body, const Product *product, const Operand *operand,
 // Looks at how it is made.
 void study_operand(Tiler *tiler, Operand *operand);
 // Each brings the piece that starts there.
-int fetched_bytes(const Product *product, const Operand *operand);
 void fetch_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
                    const Ring *ring, int offset);
 void mend_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start);

@@ -43,7 +43,7 @@ static void advance(Body *body, const Ring *ring) {
 }
 
 // Threads that have stopped at a fault empty no slot, so the producer looks for their flag.
-Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring, int bytes) {
+Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring) {
     Body *body = tiler->body;
     Open fetch = ir_block(body);
     list_push(body->arena, &tiler->fetches, (Fetch){fetch.inst, product});
@@ -56,22 +56,31 @@ Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring, int bytes)
                                 "setp.eq.u32 p, flag, 0; @p bra again; done: mov.b32 $0, flag; }",
                                 SCALAR_U32, 1, COUNT_OF(operands), operands);
     ir_break_if(body, ir_unary(body, OP_NOT, ir_with(body, OP_EQUAL, stopped, 0)), tiler->work);
-    PTX(tiler,
-        arena_printf(body->arena, "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], %d;", bytes),
-        barrier_of(tiler, ring, slot, FULL));
     return fetch;
 }
 
-void fetch_box(Tiler *tiler, const Ring *ring, int offset, Inst *map, const Memory *buffer,
+void expect_bytes(Tiler *tiler, const Ring *ring, int bytes) {
+    Body *body = tiler->body;
+    PTX(tiler, arena_printf(body->arena, "mbarrier.expect_tx.shared::cta.b64 [$0], %d;", bytes),
+        barrier_of(tiler, ring, ir_get(body, ring->slot), FULL));
+}
+
+void end_fetch(Tiler *tiler, const Ring *ring, Open fetch) {
+    PTX(tiler, "mbarrier.arrive.shared::cta.b64 _, [$0];",
+        barrier_of(tiler, ring, ir_get(tiler->body, ring->slot), FULL));
+    ir_close(tiler->body, fetch);
+}
+
+void fetch_box(Tiler *tiler, const Ring *ring, Inst *offset, Inst *map, const Memory *buffer,
                Inst *const *address) {
     Body *body = tiler->body;
     Inst *slot = ir_get(body, ring->slot);
     InstList operands = {0};
     list_push(
         body->arena, &operands,
-        ir_with(body, OP_ADD,
-                shared_address(tiler, ring->slots, ir_with(body, OP_MULTIPLY, slot, ring->bytes)),
-                offset));
+        ir_binary(body, OP_ADD,
+                  shared_address(tiler, ring->slots, ir_with(body, OP_MULTIPLY, slot, ring->bytes)),
+                  offset));
     list_push(body->arena, &operands, map);
     list_push(body->arena, &operands, barrier_of(tiler, ring, slot, FULL));
     const char *coordinates = box_coordinates(tiler, buffer, address, &operands);

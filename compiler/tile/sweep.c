@@ -181,8 +181,9 @@ static void hide_bases(Tiler *tiler, const Sweep *sweep, const Region *code) {
         Inst *copy = ptx_results(tiler, OP_PTX, "mov.b32 $0, $1;", SCALAR_U32, 1, 1,
                                  (Inst *[]){as_u32(body, spread->base)});
         int bits = (2 << (31 - __builtin_clz((unsigned)spread->reach - 1))) - spread->run;
-        map_put(&hidden, spread->base,
-                ir_convert(body, SCALAR_I64, ir_with(body, OP_AND, copy, bits)));
+        copy = ir_with(body, OP_AND, copy, bits);
+        ir_assume(body, ir_with(body, OP_LESS, copy, spread->reach));
+        map_put(&hidden, spread->base, ir_convert(body, SCALAR_I64, copy));
     }
     region_replace(code, &hidden);
 }

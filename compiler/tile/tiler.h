@@ -77,7 +77,9 @@ typedef struct Resident {
 typedef struct UserLoop {
     struct UserLoop *outer;
     int first_id, end_id; // of its instructions
+    Inst *inst;
     LIST(Resident) residents;
+    InstList counts; // of what is present in its products' windows
 } UserLoop;
 
 // The instructions of a statement that writes buffers.
@@ -125,6 +127,7 @@ typedef struct Tiler {
     Memory *outbox;    // shared; each warp has two boxes there for TMA to store
     Register *outbox_turn;
     Memory *stop_flag; // shared; tells the producer of a fault
+    bool has_turns;
     Ring *ring;
     LIST(Ring *) rings;
     LIST(Fetch) fetches;
@@ -369,9 +372,11 @@ const char *box_coordinates(Tiler *tiler, const Memory *buffer, Inst *const *add
 // ---- ring.c
 Ring *new_ring(Tiler *tiler, int stages, int bytes);
 // What is built until end_fetch is the producer's. It starts once the ring's next slot is free.
-Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring, int bytes);
-// One box of that, to a place in the slot.
-void fetch_box(Tiler *tiler, const Ring *ring, int offset, Inst *map, const Memory *buffer,
+Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring);
+void end_fetch(Tiler *tiler, const Ring *ring, Open fetch);
+void expect_bytes(Tiler *tiler, const Ring *ring, int bytes); // of the boxes that follow
+// To a place in the slot.
+void fetch_box(Tiler *tiler, const Ring *ring, Inst *offset, Inst *map, const Memory *buffer,
                Inst *const *address);
 // Waits until the next slot is full, and gives its number.
 Inst *acquire_slot(Tiler *tiler, const Ring *ring);
@@ -379,9 +384,19 @@ void release_slot(Tiler *tiler, const Ring *ring, Inst *slot);
 void start_rings(Tiler *tiler);
 void drain_rings(Tiler *tiler);
 
+// ---- turns.c
+void await_turn(Tiler *tiler);
+void pass_turn(Tiler *tiler);
+// Appends all that the warpgroups do, after the first turn is given and before the last is taken.
+void append_with_turns(Tiler *tiler, const Region *work);
+
 // ---- producer.c
 // Takes the fetches out of the block, and gives them with what they need of the rest.
 Region split_off_producer(Tiler *tiler, Region *region);
+
+// ---- whole.c
+void note_counts(Tiler *tiler, const Place *operand);
+void double_passes(Tiler *tiler);
 
 // ---- product.c
 Place build_product(Tiler *tiler, const Expr *expr);

@@ -100,8 +100,8 @@ pipelines:
       u64 exponent = n < 0 ? 0 - (u64)n : (u64)n;
       c = base;
       for (i32 bit = 62 - clz(exponent); bit >= 0; bit--) {
-        multiply_matrices(c, c, product);
-        if ((exponent >> bit & 1) != 0) multiply_matrices(product, base, c);
+        product = c @ c;
+        if ((exponent >> bit & 1) != 0) c = product @ base;
         else c = product;
       }
 
@@ -209,9 +209,9 @@ pipelines:
 
       auto weights = empty(f64, batch, r, k), solution = empty(f64, batch, n, k);
       auto fitted = empty(f64, batch, m, k);
-      multiply_matrices(right, sides, weights);
-      multiply_matrices(left, weights, solution);
-      multiply_matrices(matrix, solution, fitted);
+      weights = right @ sides;
+      solution = left @ weights;
+      fitted = matrix @ solution;
       s = (T)ldexp(values, of_a[:, None]);
       x = (T)ldexp(solution, (of_b - of_a)[:, None, None]);
       residuals = (T)ldexp(sum(square(fitted - sides), axis=1), 2 * of_b[:, None]);
@@ -292,7 +292,7 @@ pipelines:
       auto exponents = empty(i32, batch), ranks = empty(i32, batch);
       scale_matrices(a, matrix, exponents);
       factor_pseudoinverse(matrix, epsilon(T), left, right, triangle, ranks, info);
-      multiply_matrices(left, right, inverse);
+      inverse = left @ right;
       x = (T)ldexp(inverse, -exponents[:, None, None]);
 
   cond:

@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import textwrap
 import time
 import unittest
 from pathlib import Path
@@ -74,6 +75,40 @@ class WithCache(CommandTest):
         libdevice = re.search(r"(?m)^libdevice +(.*)", report)[1]
         shutil.copy(libdevice, self.folder / "kit/nvvm/libdevice")
         return "--cuda-path", "kit", *TARGET
+
+
+@needs_toolkit
+class Warpgroups(WithCache):
+    """ptxas may run each wgmma alone, and still succeeds."""
+
+    SLOW = "ptxas runs each wgmma alone"
+    FLAGS = ("--arch", "sm_90", "--no-cache")
+
+    def test_the_library_keeps_its_products_in_flight(self):
+        spec = """
+            pipelines:
+              square:
+                params: {a: "in f16[200, 512]", b: "in f16[512, n]", y: "out f16[200, n]"}
+                body: y = (f16)(a @ b);
+            """
+        self.write("square.yaml", textwrap.dedent(spec))
+        text = self.kiln("explain", "square.yaml", *self.FLAGS).stdout
+        self.assertIn("wgmma, 64 deep", text)
+        self.assertNotIn(self.SLOW, text)
+
+    def test_explain_passes_on_what_ptxas_says(self):
+        spec = """
+            kernels:
+              k:
+                params: {a: "in f16[64, 64]", y: "out f32[64, 64]"}
+                tiles: {r: 1}
+                body: y = a @ a;
+            """
+        message = "ptxas info : (C7514) wgmma is serialized in the function 'kiln_one_k_warpgroups'"
+        kit = self.toolkit_with(f'echo "{message}" >&2')[:2]
+        self.write("one.yaml", textwrap.dedent(spec))
+        text = self.kiln("explain", "one.yaml", *kit, *self.FLAGS).stdout
+        self.assertEqual(text.count(self.SLOW), 1)
 
 
 class Jobs(WithCache):

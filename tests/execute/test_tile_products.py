@@ -93,6 +93,13 @@ def test_floats_keep_their_error_bounds():
         assert (np.abs(y - a @ b) <= 20 * unit * (np.abs(a) @ np.abs(b))).all(), element
 
 
+def test_a_long_sum_of_fp8_keeps_its_small_terms():
+    """A sum that stayed in Hopper's tensor core would stop growing, at about 2^14 of its terms."""
+    a, y = stored(np.full((64, 1 << 16), 3), "f8e4m3"), output((64, 64), F32)
+    product("f8e4m3", "f32", 64, 64, right=RIGHT_TURNED).product(a, a, y)
+    assert (np.abs(y / (9 << 16) - 1) <= 2**-6).all()
+
+
 def test_the_number_of_stages_changes_no_bit():
     if not ON_GPU:
         raise Skip("only a GPU has stages")

@@ -20,7 +20,7 @@ from verdicts import (
 NAMES = ("matmul", "solve", "cholesky", "qr", "eigh", "eigvalsh", "svd", "eig", "eigvals")
 NAMES += ("det", "norm", "lstsq", "pinv")
 # Host code for a debugger is not optimised, and so is built in a fraction of the time.
-FLAGS = ["-D", "LINALG_WIDE_TILES=1"] + ["-g"] * (DEVICE == "check")
+FLAGS = ["-g"] * (DEVICE == "check")
 linalg = Library(*NAMES, types="f32", flags=FLAGS)
 
 

@@ -72,6 +72,8 @@ def test_other_types_and_depths():
 
 def test_scores_far_from_zero():
     check(F16, 72, 1, 1, 20, 300, scale=40)
+    check(F16, 72, 1, 1, 20, 300, scale=3e11)
+    check(F16, 72, 4, 1, 1, 300, scale=3e11)
 
 
 def test_large_tiles_and_deep_heads():
@@ -81,6 +83,7 @@ def test_large_tiles_and_deep_heads():
         check(dtype, depth, 36, 4, 450, 500, batch=2)
         check(dtype, depth, 4, 4, 70, 70)
         check(dtype, depth, 4, 2, 1, 3000)
+    check(F16, 72, 12, 4, 2100, 2200)
 
 
 def test_a_nan_reaches_the_queries_that_see_it():

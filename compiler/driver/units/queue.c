@@ -42,6 +42,8 @@ static void describe_use(Text *text, const Target *architecture, const EntryReso
                          const Variant *variant) {
     text_printf(text, "    %-10s%d registers, %d bytes of stack, %d bytes of spills\n",
                 architecture->name, used->registers, used->stack_bytes, used->spill_bytes);
+    if (used->is_serial)
+        text_printf(text, "              ptxas runs each wgmma alone, which is slower\n");
     if (threads_with_registers(used->registers) < variant->scratch.threads)
         text_printf(text, "              so a block of more than %d threads is refused\n",
                     threads_with_registers(used->registers));

@@ -6,7 +6,9 @@ constants:
   MATMUL_FEW: 4 # with up to so many rows or columns, reading the other side is all of the work
   MATMUL_BLOCKS: 128 # with fewer, much of a large GPU would idle
   MATMUL_STRIP_THREADS: 512
-  MATMUL_WORTH_A_COPY: 1 << 22 # multiplications
+  MATMUL_PROCESSORS: 132 # of such a GPU
+  MATMUL_WORTH_A_COPY: 1 << 22 # multiplications, for a side that TMA could not read as it lies
+  MATMUL_WORTH_ALIGNING: 2048 # uses of each element, for one that it would read at half speed
 
 functions:
   inner_product:
@@ -63,6 +65,18 @@ functions:
       R total = 0;
       for (i32 warp = 0; warp < warps; warp++) total += of_warps[warp][thread];
       c[first + thread] = total;
+
+  time_in_tiles:
+    doc: |
+      About how many nanoseconds a product takes in tiles of this shape, on Hopper. A step of 128
+      bytes along the inner axis waits for the tensor cores, or for TMA, which takes twice as long
+      over a line that straddles two of the cache's. Bit 0 of `straddles` is for a, and 1 for b.
+    params: {batch: i64, m: i64, n: i64, steps: i64, straddles: i32, rows: i32, columns: i32}
+    returns: f64
+    body: |
+      i64 rounds = ceil_div(batch * ceil_div(m, rows) * ceil_div(n, columns), MATMUL_PROCESSORS);
+      f64 area = rows * columns, lines = (rows << (straddles & 1)) + (columns << (straddles >> 1));
+      return (f64)rounds * ((f64)steps * max(area / 50, 1.14 * lines) + area / 16);
 
 kernels:
   multiply_elements:
@@ -172,7 +186,7 @@ kernels:
   multiply_in_tiles:
     doc: A side that is turned is given as its transpose.
     types: [T, R]
-    sizes: {A_TURNED: [0, 1], B_TURNED: [0, 1], ROWS: [64, 128], COLUMNS: [32, 64, 128, 192, 256]}
+    sizes: {A_TURNED: [0, 1], B_TURNED: [0, 1], ROWS: [64, 128], COLUMNS: [64, 128, 192, 256]}
     params:
       <<: &sides
         a: "in T[batch, A_TURNED ? k : m, A_TURNED ? m : k]"
@@ -315,8 +329,8 @@ pipelines:
 
   multiply_padded:
     doc: |
-      Copies each side that must be, so that it is turned as asked. Where a product is large, it also
-      pays to copy one whose lines are not a multiple of 16 bytes long.
+      Copies each side that must be, so that it is turned as asked. Where a product is large, it
+      also pays to copy one whose lines are not a multiple of 16 bytes long; or for b, of 128.
     types: [T, R]
     sizes: {A_TURNED: [0, 1], B_TURNED: [0, 1]}
     params:
@@ -328,38 +342,56 @@ pipelines:
       must_copy_b: bool
       c: out R[batch, m, n]
     body: |
-      const i64 grain = 16 / sizeof(T);
+      const i64 grain = 16 / sizeof(T), line = 128 / sizeof(T);
       bool pays = (f64)m * n * k >= MATMUL_WORTH_A_COPY;
       auto left = A_TURNED ? transpose(a, (0, 2, 1)) : a;
       auto right = B_TURNED ? transpose(b, (0, 2, 1)) : b;
       i64 a_lines = A_TURNED ? k : m, a_length = A_TURNED ? m : k;
       i64 b_lines = B_TURNED ? n : k, b_length = B_TURNED ? k : n;
+      i64 b_grain = m >= MATMUL_WORTH_ALIGNING && sizeof(T) <= 2 ? line : grain;
       bool copies_a = must_copy_a || (pays && a_length % grain != 0);
-      bool copies_b = must_copy_b || (pays && b_length % grain != 0);
-      auto a_room = empty(T, copies_a ? batch : 0, a_lines, ceil_div(a_length, grain) * grain);
-      auto b_room = empty(T, copies_b ? batch : 0, b_lines, ceil_div(b_length, grain) * grain);
+      bool copies_b = must_copy_b || (pays && b_length % b_grain != 0);
+      auto a_room = empty(T, copies_a ? batch : 0, a_lines, ceil_div(a_length, line) * line);
+      auto b_room = empty(T, copies_b ? batch : 0, b_lines, ceil_div(b_length, line) * line);
       if (copies_a) a_room[:, :, :a_length] = left;
       if (copies_b) b_room[:, :, :b_length] = right;
       auto a_used = copies_a ? a_room[:, :, :a_length] : left;
       auto b_used = copies_b ? b_room[:, :, :b_length] : right;
-      multiply_as_they_lie(a_used, b_used, k, A_TURNED, B_TURNED, c);
+      i32 straddles = !copies_a && a_length % line != 0 ? 1 : 0;
+      if (!copies_b && b_length % line != 0) straddles += 2;
+      multiply_as_they_lie(a_used, b_used, k, A_TURNED, B_TURNED, straddles, c);
 
   multiply_as_they_lie:
     types: [T, R]
     params:
       <<: *sides
+      straddles: i32
       c: out R[batch, m, n]
     body: |
-      i64 tiles = batch * ceil_div(m, 64) * ceil_div(n, 64);
-      if (tiles <= MATMUL_BLOCKS / 3 && k >= 2048) {
-        i64 blocks = ceil_div(k, 128 * min(2 * MATMUL_BLOCKS / tiles, k / 512));
+      i64 steps = ceil_div(k, (i64)(128 / sizeof(T)));
+      i64 parts = min(MATMUL_PROCESSORS / (batch * ceil_div(m, 64) * ceil_div(n, 64)), steps / 4);
+      if (parts > 1 && steps - steps / parts > 20) {
+        i64 blocks = ceil_div(k, 128 * parts);
         auto partial = empty(R, batch, ceil_div(k, 128 * blocks), m, n);
         multiply_parts(a, b, k, A_TURNED, B_TURNED, blocks, partial);
         add_parts(partial, c);
-      } else if (tiles <= MATMUL_BLOCKS || m <= 64) {
-        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 64, 64, c);
-      } else if (tiles <= 6 * MATMUL_BLOCKS || sizeof(R) == 8) {
-        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, 128, c);
-      } else {
-        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, sizeof(R) == 8 ? 128 : 256, c);
+        return;
       }
+      // Only the tensor cores gain by the two widest, and with 16 bits only where they save time.
+      const bool has_wide = sizeof(T) <= 2;
+      f64 by_64 = time_in_tiles(batch, m, n, steps, straddles, 128, 64);
+      f64 by_128 = time_in_tiles(batch, m, n, steps, straddles, 128, 128);
+      by_128 *= sizeof(T) == 1 ? 1.05 : 0.98;
+      f64 by_192 = has_wide ? time_in_tiles(batch, m, n, steps, straddles, 128, 192) : INFINITY;
+      f64 by_256 = has_wide ? time_in_tiles(batch, m, n, steps, straddles, 128, 256) : INFINITY;
+      f64 least = min(min(by_64, by_128), min(by_192, by_256));
+      if (m <= 64 || time_in_tiles(batch, m, n, steps, straddles, 64, 64) < least)
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 64, 64, c);
+      else if (has_wide && least == by_256)
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, has_wide ? 256 : 128, c);
+      else if (has_wide && least == by_192)
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, has_wide ? 192 : 128, c);
+      else if (least == by_128)
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, 128, c);
+      else
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, 64, c);

@@ -134,7 +134,7 @@ pipelines:
         transpose_matrices(corner, transposed[:, :, first:end]);
         divide_by_triangle(transposed[:, :, first:end], below, 0, 0);
         transpose_matrices(below, transposed[:, :, end:]);
-        multiply_tiles(below, transposed[:, :, end:], l[:, end:, end:], false, true, 1);
+        subtract_product(below, transposed[:, :, end:], l[:, end:, end:], 1);
       }
       auto faint = empty(i32, batch);
       auto no_solutions = empty(T, batch, 0, n);

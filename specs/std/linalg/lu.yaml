@@ -316,14 +316,12 @@ pipelines:
                         threads);
         exchange_rows(exchanges[:, :end - first], w[:, end:, first:]);
         divide_by_triangle(w[:, first:end, first:end], w[:, end:, first:end], 0, 1);
-        multiply_tiles(w[:, end:, first:end], w[:, first:end, end:], w[:, end:, end:], false,
-                       true, 0);
+        subtract_product(w[:, end:, first:end], w[:, first:end, end:], w[:, end:, end:], 0);
       }
       for (i64 end = n; end > 0; end -= LINALG_SMALL) {
         i64 first = max(end - LINALG_SMALL, 0);
         divide_by_triangle(w[:, first:end, first:end], w[:, n:, first:end], 1, 0);
-        multiply_tiles(w[:, n:, first:end], w[:, first:end, :first], w[:, n:, :first], false,
-                       true, 0);
+        subtract_product(w[:, n:, first:end], w[:, first:end, :first], w[:, n:, :first], 0);
       }
       measure_solved_system(w, largest, inverse);
       #pragma unroll 1

@@ -1,7 +1,7 @@
 # The factors of the pseudoinverse, in f64 whatever the data's type, as in NumPy. Which singular
 # values count must not depend on the columns' units, so each column is first scaled to a length
 # near 1: tall d = u diag(s) vh, for a diagonal d, where `tall` is the matrix or its transpose.
-import: [common.yaml, block_jacobi.yaml, householder.yaml, product.yaml, singular.yaml]
+import: [common.yaml, block_jacobi.yaml, householder.yaml, singular.yaml]
 
 constants:
   LINALG_NEGLIGIBLE: 1e-15 # a column this much shorter than another is taken for rounding
@@ -121,7 +121,7 @@ pipelines:
       auto u = empty(f64, batch, length, k);
       auto uh = empty(f64, batch, k, length);
       auto row_squares = empty(f64, batch, length);
-      multiply_matrices(q, turned, u);
+      u = q @ turned;
       transpose_matrices(u, uh);
       measure_rows(tall, d, row_squares);
       ranks = (i32)k;

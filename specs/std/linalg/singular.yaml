@@ -1,5 +1,5 @@
 # The SVD of any shape, and the rank. A QR factorisation makes the matrix square.
-import: [common.yaml, block_jacobi.yaml, householder.yaml, product.yaml, scaling.yaml]
+import: [common.yaml, block_jacobi.yaml, householder.yaml, scaling.yaml]
 
 functions:
   rank_roundings:
@@ -72,7 +72,7 @@ pipelines:
       reduce_to_square(a, q, r, exponents, info);
       diagonalize_matrices(r, s, turned, right, info, false);
       s = ldexp(s, exponents[:, None]);
-      multiply_matrices(q, turned, left);
+      left = q @ turned;
       if (m > n) {
         u = left;
         vh = right;

@@ -1,11 +1,23 @@
 # The kernels of `attention`. Each takes the keys KEYS at a time, and keeps for each query the
-# greatest score so far, the sum of the weights and the sum of the values by those weights. Both sums
-# shrink when the greatest score grows.
+# greatest score so far, the sum of the weights and the sum of the values by those weights. Both
+# sums shrink when the greatest score grows.
 #
 # A head of any depth up to D is a window of D, whose other elements are absent.
 constants:
   ATTENTION_BLOCKS: 132 # the multiprocessors of a large GPU
   ATTENTION_LOG2_E: 1.4426950408889634f
+
+functions:
+  attention_rate:
+    doc: |
+      What a row's scores are multiplied by. The greatest one's product is rounded, and from 2^24 on
+      the error could overflow a weight. Such scores have no digit left for the slope to tell on, so
+      a power of 2 stands in for it, whose products are exact.
+    params: {greatest: f32, slope: f32}
+    returns: f32
+    body: |
+      f32 coarse = bitcast(f32, bitcast(u32, slope) & 0x7f800000);
+      return where(abs(greatest) < 16777216 / slope, slope, coarse);
 
 kernels:
   attend:
@@ -38,9 +50,11 @@ kernels:
           s = where((i32)arange(KEYS) <= last[:, None], s, -INFINITY);
         }
         auto most = max(best, max(s, axis=1, keepdims=true));
-        auto top = where(most == -INFINITY, 0, most * slope);
-        auto e = exp2(s * slope - top);
-        auto shrink = exp2(best * slope - top);
+        auto base = where(most == -INFINITY, 0, most);
+        auto rate = attention_rate(base, slope);
+        auto top = base * rate;
+        auto e = exp2(s * rate - top);
+        auto shrink = exp2((best - base) * slope);
         total = total * shrink + sum(e, axis=1, keepdims=true);
         mixed = mixed * shrink + (T)e @ v[b, g, p +: KEYS, 0 +: D];
         best = most;
@@ -50,8 +64,8 @@ kernels:
 
   attend_to_parts:
     doc: |
-      The queries of all of a group's heads are the rows of one matrix, n to a head. Each part of the
-      keys gives the sums of its own, and the power of 2 that they have been divided by.
+      The queries of all of a group's heads are the rows of one matrix, n to a head. Each part of
+      the keys gives the sums of its own, and the power of 2 that they have been divided by.
     types: [T]
     sizes: {D: [64, 128, 256], ROWS: [32, 64], KEYS: [32, 64, 128]}
     params:
@@ -82,9 +96,11 @@ kernels:
           s = where((i32)arange(KEYS) <= last[:, None], s, -INFINITY);
         }
         auto most = max(best, max(s, axis=1, keepdims=true));
-        auto top = where(most == -INFINITY, 0, most * slope);
-        auto e = exp2(s * slope - top);
-        auto shrink = exp2(best * slope - top);
+        auto base = where(most == -INFINITY, 0, most);
+        auto rate = attention_rate(base, slope);
+        auto top = base * rate;
+        auto e = exp2(s * rate - top);
+        auto shrink = exp2((best - base) * slope);
         total = total * shrink + sum(e, axis=1, keepdims=true);
         mixed = mixed * shrink + (T)e @ v[b, g, p +: KEYS, 0 +: D];
         best = most;
@@ -131,7 +147,7 @@ pipelines:
       i64 rows = heads / groups * n, tiles = batch * groups * ceil_div(rows, few);
       bool is_sparse = batch * heads * ceil_div(n, few) < ATTENTION_BLOCKS / 2 && m >= 8 * keys;
       if (m > 0 && (is_sparse || (n <= few / 4 && groups < heads))) {
-        i64 parts = max(2 * ATTENTION_BLOCKS / tiles, 1);
+        i64 parts = max((D == 64 ? 2 : 1) * ATTENTION_BLOCKS / tiles, 1);
         i64 length = keys * ceil_div(m, keys * parts);
         parts = ceil_div(m, length);
         auto sums = empty(f32, batch * groups, parts, rows, d);
@@ -140,10 +156,11 @@ pipelines:
         attend_to_parts(reshape(q, batch, groups, rows, d), k, v, scale, causal, n, length, D, few,
                         keys, sums, totals, tops);
         join_attention(sums, totals, tops, o);
-      } else if (is_single || on_cpu()) {
-        attend(q, k, v, scale, causal, D, 64, 64, o);
-      } else if (batch * heads * ceil_div(n, 128) < 2 * ATTENTION_BLOCKS || n <= 64) {
+      } else if (D == 64 && !is_single && !on_cpu()) {
         attend(q, k, v, scale, causal, D, 64, keys, o);
-      } else {
+      } else if (is_single || on_cpu() || n <= (causal ? 2048 : 64) ||
+                 batch * heads * ceil_div(n, 192) < ATTENTION_BLOCKS) {
+        attend(q, k, v, scale, causal, D, 64, 64, o);
+      } else if (D > 64) {
         attend(q, k, v, scale, causal, D, D == 256 ? 128 : 192, keys, o);
       }
