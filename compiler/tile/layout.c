@@ -145,8 +145,9 @@ static void choose_matrix_layout(Tiler *tiler) {
     int groups = ceil_of(rows, GROUP_ROWS);
     int down = (groups > 3 ? 2 : groups) * GROUP_THREADS / WARP_SIZE;
     int across = may_split ? (int)columns / WARP_COLUMNS : 1;
+    // A multiprocessor has four schedulers, which six warps would keep unequally busy.
     if (across > 1)
-        down = groups * across >= 4 ? groups : 2;
+        down = groups * across == 6 ? 2 * groups : groups * across >= 4 ? groups : 2;
     start_threads(tiler, down * across * WARP_SIZE);
     tiler->layout = matrix_layout(tiler, down, across);
 }

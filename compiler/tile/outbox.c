@@ -79,12 +79,14 @@ static void store_box_by_tma(Tiler *tiler, const Outbox *outbox, Inst *box, Inst
     ir_close(body, first);
 }
 
-// TMA clips a box at the buffer's own edge, but a row only to 16 bytes.
+// TMA clips a box at the buffer's own edge, but a row only to 16 bytes. An empty buffer has no map.
 static Inst *is_clipped_to(Body *body, const Window *window, Inst *const *address, int axis,
                            Inst *count) {
     int own = window->axes[axis];
     Inst *end = ir_binary(body, OP_ADD, as_u32(body, address[own]), count);
     Inst *ends = ir_binary(body, OP_EQUAL, end, as_u32(body, window->buffer->extents[own]));
+    ends =
+        ir_binary(body, OP_AND, ends, ir_binary(body, OP_LESS, ir_zero(body, count->type), count));
     if (axis == ROWS)
         return ends;
     Inst *rest = ir_with(body, OP_REMAINDER, count, WIDEST_ACCESS / window->buffer->element_size);

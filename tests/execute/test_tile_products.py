@@ -286,6 +286,22 @@ def test_a_loop_that_goes_by_its_tiles():
     written(y, expected)
 
 
+def test_a_product_stored_in_an_empty_buffer():
+    module = build("""
+        kernels:
+          k:
+            params: {a: "in f16[64, 64]", y: "out f32[m, n]"}
+            tiles: {r: 1}
+            body: |
+              y[0 +: 64, 0 +: 64] = a @ a;
+        """)
+    a = small((64, 64))
+    for m, n in [(0, 64), (64, 0), (16, 32), (17, 36)]:
+        y = output((m, n), F32)
+        module.k(amid_poison(stored(a, F16)), y)
+        written(y, (a @ a)[:m, :n], f"{m} by {n}")
+
+
 def test_a_fault_hangs_nothing():
     a, pages = small((1000, 64)), small((3, 64, 64), 1)
     table, y = np.arange(40, dtype=I32) % 3, output((1000, 64), F32)

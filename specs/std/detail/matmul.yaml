@@ -379,13 +379,13 @@ pipelines:
       }
       // Only the tensor cores gain by the two widest, and with 16 bits only where they save time.
       const bool has_wide = sizeof(T) <= 2;
-      f64 by_64 = time_in_tiles(batch, m, n, steps, straddles, 128, 64);
+      f64 by_64 = time_in_tiles(batch, m, n, steps, straddles, 64, 128);
       f64 by_128 = time_in_tiles(batch, m, n, steps, straddles, 128, 128);
       by_128 *= sizeof(T) == 1 ? 1.05 : 0.98;
       f64 by_192 = has_wide ? time_in_tiles(batch, m, n, steps, straddles, 128, 192) : INFINITY;
       f64 by_256 = has_wide ? time_in_tiles(batch, m, n, steps, straddles, 128, 256) : INFINITY;
       f64 least = min(min(by_64, by_128), min(by_192, by_256));
-      if (m <= 64 || time_in_tiles(batch, m, n, steps, straddles, 64, 64) < least)
+      if (time_in_tiles(batch, m, n, steps, straddles, 64, 64) < least)
         multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 64, 64, c);
       else if (has_wide && least == by_256)
         multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, has_wide ? 256 : 128, c);
@@ -394,4 +394,4 @@ pipelines:
       else if (least == by_128)
         multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, 128, c);
       else
-        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 128, 64, c);
+        multiply_in_tiles(a, b, k, A_TURNED, B_TURNED, 64, 128, c);
