@@ -33,9 +33,12 @@ void append_with_turns(Tiler *tiler, const Region *work) {
         ir_close(body, is_last);
     }
     ir_append_all(body, work);
+    // A fault skips this last wait, since a warp that has stopped would never come to it.
     if (tiler->has_turns) {
-        Open is_first = ir_if(body, ir_with(body, OP_LESS, tiler->warp, warps));
+        Region *outside = body->region;
+        body->region = &tiler->work->body;
+        ir_if(body, ir_with(body, OP_LESS, tiler->warp, warps));
         await_turn(tiler);
-        ir_close(body, is_first);
+        body->region = outside;
     }
 }

@@ -197,6 +197,16 @@ PATTERNS = build("""
             assert(max(sums) < 10000);
           }
           y[r +: 64] = sums;
+      looked_up:
+        params: {a: "in f16[m, 64]", b: "in f16[n, 64]", table: "in f32[t]", y: "out f32[m, 64]"}
+        tiles: {r: m by 128}
+        body: |
+          f32 sums[128, 64];
+          for (i64 p = 0; p < n; p += 64) {
+            auto s = a[r +: 128] @ transpose(b[p +: 64]);
+            sums += table[(i32)s];
+          }
+          y[r +: 128] = sums;
       unequal:
         params: {a: "in f16[m, k]", b: "in f16[j, 16]", y: "out f32[m, 16]"}
         tiles: {r: m by 64}
@@ -316,6 +326,14 @@ def test_a_fault_hangs_nothing():
             module.unequal(*halves(a, small((72, 16))), output((1000, 16), F32))
         module.paged(*halves(a, pages), table, y)
         written(y, a @ pages[table].sum(0))
+
+
+def test_a_fault_of_one_whole_warp_hangs_nothing():
+    for first in (0, 64):
+        a, y = np.zeros((128, 64)), output((128, 64), F32)
+        a[first : first + 16] = 1
+        with faults("index 64 is out of range for `table`"):
+            PATTERNS.looked_up(*halves(a, np.ones((200, 64))), np.zeros(5, F32), y)
 
 
 ATTENTION = build("""
