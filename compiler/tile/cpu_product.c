@@ -6,7 +6,8 @@
 enum { PIECE = 128, PATCH_ROWS = 4, PATCH_COLUMNS = 16 };
 
 // The left side has a row for each outer index, and the right side one for each inner index.
-static Place pack_piece(Tiler *tiler, const Product *product, int side, Inst *start, Inst *length) {
+static Place pack_piece(Tiler *tiler, const TileProduct *product, int side, Inst *start,
+                        Inst *length) {
     Builder *builder = &tiler->builder;
     Body *body = tiler->body;
     const Type *type = product->result.element;
@@ -46,7 +47,7 @@ static Inst *element_of(Tiler *tiler, Place array, Inst *first, Inst *second) {
 }
 
 // Past the counts, a patch adds up whatever the arrays hold. Nothing reads those sums.
-static void multiply_patch(Tiler *tiler, const Product *product, const Place *packs, Inst *top,
+static void multiply_patch(Tiler *tiler, const TileProduct *product, const Place *packs, Inst *top,
                            Inst *left) {
     Body *body = tiler->body;
     Scalar type = lane_type(product->result.element);
@@ -91,7 +92,7 @@ static void multiply_patch(Tiler *tiler, const Product *product, const Place *pa
     }
 }
 
-void multiply_on_cpu(Tiler *tiler, Product *product, const Place *like) {
+void multiply_on_cpu(Tiler *tiler, TileProduct *product, const Place *like) {
     Body *body = tiler->body;
     Inst *zero = ir_i64(body, 0);
     product->result = new_padded_tile(tiler, like, PATCH_ROWS, PATCH_COLUMNS);

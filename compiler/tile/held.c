@@ -48,7 +48,7 @@ Held *held_at(Place place) {
 enum { MISSED = -1, PADDING = -2 };
 
 static int find_slot(const Tiler *tiler, const Held *held, int axis, const Inst *index) {
-    const Spread *spread = &tiler->layout.axes[axis];
+    const AxisSpread *spread = &tiler->layout.axes[axis];
     Wide factor, shift;
     if (held->extents[axis] == 1)
         return 0;

@@ -11,13 +11,13 @@ enum {
     LONG_EXTENT = 1024, // stands for one that is no constant
 };
 
-int slot_offset(const Spread *spread, int slot) {
+int slot_offset(const AxisSpread *spread, int slot) {
     int runs = slot / spread->run;
     return slot % spread->run + runs % spread->groups * spread->step +
            runs / spread->groups * spread->period;
 }
 
-int slots_for(const Spread *spread, int64_t extent) {
+int slots_for(const AxisSpread *spread, int64_t extent) {
     int slots = spread->grain;
     while (slot_offset(spread, slots) < extent)
         slots += spread->grain;
@@ -50,17 +50,17 @@ static Inst *as_base(Body *body, Inst *position, int reach) {
 }
 
 // Neighbouring threads take neighbouring runs of a row.
-static Layout grid_layout(Tiler *tiler, int across, const int *runs) {
+static TileLayout grid_layout(Tiler *tiler, int across, const int *runs) {
     Body *body = tiler->body;
     int threads[] = {tiler->threads / across, across};
     int warps_across = across > WARP_SIZE ? across / WARP_SIZE : 1;
     Inst *places[] = {ir_with(body, OP_DIVIDE, tiler->thread, across),
                       ir_with(body, OP_REMAINDER, tiler->thread, across)};
-    Layout layout = {0};
+    TileLayout layout = {0};
     for (int axis = 0; axis < 2; axis++) {
         int reach = (threads[axis] - 1) * runs[axis] + 1;
         unsigned lanes = (unsigned)(axis == COLUMNS ? across - 1 : ~(across - 1)) % WARP_SIZE;
-        layout.axes[axis] = (Spread){
+        layout.axes[axis] = (AxisSpread){
             as_base(body, ir_with(body, OP_MULTIPLY, places[axis], runs[axis]), reach),
             reach,
             runs[axis],
@@ -75,7 +75,7 @@ static Layout grid_layout(Tiler *tiler, int across, const int *runs) {
     return layout;
 }
 
-Layout free_layout(Tiler *tiler, int64_t columns, int run) {
+TileLayout free_layout(Tiler *tiler, int64_t columns, int run) {
     int most = tiler->threads & -tiler->threads;
     if (columns && columns < run)
         run = 1;
@@ -84,7 +84,7 @@ Layout free_layout(Tiler *tiler, int64_t columns, int run) {
 }
 
 // A lane has two neighbours in each eight columns, of two rows in each sixteen.
-static Layout matrix_layout(Tiler *tiler, int down, int across) {
+static TileLayout matrix_layout(Tiler *tiler, int down, int across) {
     Body *body = tiler->body;
     Inst *warp_row = across == 1 ? tiler->warp : ir_with(body, OP_REMAINDER, tiler->warp, down);
     Inst *warp_column =
@@ -94,27 +94,27 @@ static Layout matrix_layout(Tiler *tiler, int down, int across) {
     Inst *column =
         ir_binary(body, OP_ADD, ir_with(body, OP_MULTIPLY, warp_column, WARP_COLUMNS),
                   ir_with(body, OP_MULTIPLY, ir_with(body, OP_REMAINDER, tiler->lane, 4), 2));
-    Spread rows = {ir_convert(body, SCALAR_I64, row),
-                   (down - 1) * WARP_ROWS + 8,
-                   .run = 1,
-                   .groups = 2,
-                   .step = 8,
-                   .period = down * WARP_ROWS,
-                   .grain = 2,
-                   .lanes = 28,
-                   down,
-                   warp_row};
-    Spread columns = {ir_convert(body, SCALAR_I64, column),
-                      (across - 1) * WARP_COLUMNS + 7,
-                      .run = 2,
-                      .groups = 8,
-                      .step = 8,
-                      .period = across * WARP_COLUMNS,
-                      .grain = 4,
-                      .lanes = 3,
-                      across,
-                      warp_column};
-    return (Layout){{rows, columns}, true};
+    AxisSpread rows = {ir_convert(body, SCALAR_I64, row),
+                       (down - 1) * WARP_ROWS + 8,
+                       .run = 1,
+                       .groups = 2,
+                       .step = 8,
+                       .period = down * WARP_ROWS,
+                       .grain = 2,
+                       .lanes = 28,
+                       down,
+                       warp_row};
+    AxisSpread columns = {ir_convert(body, SCALAR_I64, column),
+                          (across - 1) * WARP_COLUMNS + 7,
+                          .run = 2,
+                          .groups = 8,
+                          .step = 8,
+                          .period = across * WARP_COLUMNS,
+                          .grain = 4,
+                          .lanes = 3,
+                          across,
+                          warp_column};
+    return (TileLayout){{rows, columns}, true};
 }
 
 static void start_threads(Tiler *tiler, int threads) {

@@ -5,11 +5,11 @@
 // ---- By threads.
 
 // The next `width` elements on the inner axis, of each slot in turn.
-static Inst **read_slots(Tiler *tiler, const Product *product, int side, Inst *inner, int more,
+static Inst **read_slots(Tiler *tiler, const TileProduct *product, int side, Inst *inner, int more,
                          int width) {
     Body *body = tiler->body;
     const Operand *operand = &product->operands[side];
-    const Spread *spread = &tiler->layout.axes[side];
+    const AxisSpread *spread = &tiler->layout.axes[side];
     int slots = held_at(product->result)->slots[side];
     int run = operand->is_deep ? width : spread->run < width ? spread->run : width;
     Inst **values = NEW_ARRAY(body->arena, Inst *, slots * width);
@@ -25,7 +25,7 @@ static Inst **read_slots(Tiler *tiler, const Product *product, int side, Inst *i
     return values;
 }
 
-void multiply_by_threads(Tiler *tiler, const Product *product) {
+void multiply_by_threads(Tiler *tiler, const TileProduct *product) {
     enum { PASS = SWIZZLE_BYTES / PANEL_BYTES };
     Body *body = tiler->body;
     const Held *result = held_at(product->result);
@@ -53,11 +53,11 @@ void multiply_by_threads(Tiler *tiler, const Product *product) {
 
 // Four squares of 8 rows by 16 bytes. Eight lanes give the addresses of each one's rows. The left
 // side's go down first, and the right side's along.
-static void load_squares(Tiler *tiler, const Product *product, int side, int outer, int step,
+static void load_squares(Tiler *tiler, const TileProduct *product, int side, int outer, int step,
                          Inst **words) {
     Body *body = tiler->body;
     const Operand *operand = &product->operands[side];
-    const Spread *spread = &tiler->layout.axes[side];
+    const AxisSpread *spread = &tiler->layout.axes[side];
     int half = WIDEST_ACCESS / element_bytes(product);
     Inst *bits[] = {ir_with(body, OP_AND, ir_with(body, OP_DIVIDE, tiler->lane, 8), 1),
                     ir_with(body, OP_DIVIDE, tiler->lane, 16)};
@@ -98,8 +98,8 @@ static const char *mma_text(const Target *target, Scalar type) {
                                  : MMA("m16n8k32", "s32.s8.s8.s32") WIDE;
 }
 
-static void multiply_squares(Tiler *tiler, const Product *product, int row, int column, Inst **left,
-                             Inst **right) {
+static void multiply_squares(Tiler *tiler, const TileProduct *product, int row, int column,
+                             Inst **left, Inst **right) {
     Body *body = tiler->body;
     const Held *result = held_at(product->result);
     Register *sums[4];
@@ -115,9 +115,9 @@ static void multiply_squares(Tiler *tiler, const Product *product, int row, int 
         ir_set(body, sums[i], ir_extract(body, mma, i));
 }
 
-void multiply_by_warps(Tiler *tiler, const Product *product, Inst *start) {
+void multiply_by_warps(Tiler *tiler, const TileProduct *product, Inst *start) {
     const Held *result = held_at(product->result);
-    const Spread *spreads = tiler->layout.axes;
+    const AxisSpread *spreads = tiler->layout.axes;
     const Operand *first = &product->operands[ROWS];
     int blocks = result->slots[ROWS] / 2;
     Inst *(*left)[4] = (Inst * (*)[4]) NEW_ARRAY(tiler->body->arena, Inst *, blocks * 4);

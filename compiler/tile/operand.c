@@ -5,27 +5,27 @@
 
 enum { MOST_BOX_ROWS = 256, PHASE_ROWS = SWIZZLE_BYTES / PANEL_BYTES };
 
-int element_bytes(const Product *product) {
+int element_bytes(const TileProduct *product) {
     return scalar_info[product->type].size;
 }
 
-int panel_rows(const Product *product, const Operand *operand) {
+int panel_rows(const TileProduct *product, const Operand *operand) {
     return operand->is_deep ? operand->outer : product->piece;
 }
 
-static int panel_count(const Product *product, const Operand *operand, int outer) {
+static int panel_count(const TileProduct *product, const Operand *operand, int outer) {
     return (int)round_up((int64_t)(operand->is_deep ? product->piece : outer) *
                              element_bytes(product),
                          PANEL_BYTES) /
            PANEL_BYTES;
 }
 
-int operand_bytes(const Product *product, const Operand *operand) {
+int operand_bytes(const TileProduct *product, const Operand *operand) {
     return panel_count(product, operand, operand->outer) * panel_rows(product, operand) *
            PANEL_BYTES;
 }
 
-Inst *element_offset(Body *body, const Product *product, const Operand *operand, Inst *outer,
+Inst *element_offset(Body *body, const TileProduct *product, const Operand *operand, Inst *outer,
                      int more_outer, Inst *inner, int more_inner) {
     int size = element_bytes(product), rows = panel_rows(product, operand);
     Inst *within = operand->is_deep
@@ -72,8 +72,8 @@ static int own_extent(const Operand *operand) {
 
 // `outer` elements of the outer axis, from `at` on. A box has to start at a multiple of 16 bytes.
 // One that should not is fetched in vain, and mended.
-static void fetch_part(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
-                       const Ring *ring, int offset, Inst *at, int outer) {
+static void fetch_part(Tiler *tiler, const TileProduct *product, const Operand *operand,
+                       Inst *start, const Ring *ring, int offset, Inst *at, int outer) {
     Body *body = tiler->body;
     const Window *window = &operand->window;
     int size = element_bytes(product), last = window->buffer->rank - 1;
@@ -97,7 +97,7 @@ static void fetch_part(Tiler *tiler, const Product *product, const Operand *oper
 
 // TMA takes longer over a row that is past a buffer's end than over three that are there. So a
 // window that is half absent comes in small parts, and only those that have something.
-void fetch_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
+void fetch_operand(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start,
                    const Ring *ring, int offset) {
     Body *body = tiler->body;
     const Window *window = &operand->window;
@@ -121,7 +121,7 @@ void fetch_operand(Tiler *tiler, const Product *product, const Operand *operand,
 }
 
 // TMA gives zeros past a buffer's end, but the inner axis may end sooner than that.
-void mend_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start) {
+void mend_operand(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start) {
     Body *body = tiler->body;
     const Window *window = &operand->window;
     Memory *buffer = window->buffer;
@@ -173,8 +173,8 @@ static Inst *count_within(Body *body, Inst *count, Inst *start, int most) {
 }
 
 // Eight threads take a row of a panel. A copy that is given fewer bytes than 16 makes the rest 0.
-static void copy_ahead(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
-                       bool is_whole) {
+static void copy_ahead(Tiler *tiler, const TileProduct *product, const Operand *operand,
+                       Inst *start, bool is_whole) {
     enum { ACROSS = PANEL_BYTES / WIDEST_ACCESS };
     Body *body = tiler->body;
     const Window *window = &operand->window;
@@ -227,7 +227,8 @@ static void copy_ahead(Tiler *tiler, const Product *product, const Operand *oper
 }
 
 // A count of bytes costs each copy several instructions, so only a piece at an edge has them.
-static void copy_piece(Tiler *tiler, const Product *product, const Operand *operand, Inst *start) {
+static void copy_piece(Tiler *tiler, const TileProduct *product, const Operand *operand,
+                       Inst *start) {
     Body *body = tiler->body;
     int dense = operand->is_deep ? product->used : own_extent(operand);
     Inst *is_whole = ir_binary(
@@ -243,7 +244,7 @@ static void copy_piece(Tiler *tiler, const Product *product, const Operand *oper
     ir_close(body, branch);
 }
 
-static Work piece_of(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
+static Work piece_of(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start,
                      int length) {
     Body *body = tiler->body;
     Place piece = step_along(&tiler->builder, operand->place, INNER, start);
@@ -257,13 +258,13 @@ static Work piece_of(Tiler *tiler, const Product *product, const Operand *operan
 }
 
 typedef struct Staging {
-    const Product *product;
+    const TileProduct *product;
     const Operand *operand;
 } Staging;
 
 static void store_piece(Tiler *tiler, const Chunk *chunk, void *context) {
     Body *body = tiler->body;
-    const Product *product = ((const Staging *)context)->product;
+    const TileProduct *product = ((const Staging *)context)->product;
     const Operand *operand = ((const Staging *)context)->operand;
     const Sweep *sweep = chunk->sweep;
     int inner = INNER ^ sweep->is_turned;
@@ -293,7 +294,7 @@ static void store_piece(Tiler *tiler, const Chunk *chunk, void *context) {
         }
 }
 
-void stage_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start) {
+void stage_operand(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start) {
     Body *body = tiler->body;
     bool may_copy = operand->is_window && tiler->launch->target->instructions & COPIES_AHEAD;
     Open branch = ir_if(
@@ -316,7 +317,7 @@ void stage_operand(Tiler *tiler, const Product *product, const Operand *operand,
 
 // ---- To registers.
 
-void pack_operand(Tiler *tiler, const Product *product, Operand *operand) {
+void pack_operand(Tiler *tiler, const TileProduct *product, Operand *operand) {
     Body *body = tiler->body;
     Work work = piece_of(tiler, product, operand, ir_i64(body, 0),
                          (int)constant_or_zero(operand->place.axes[INNER].extent));

@@ -150,7 +150,7 @@ static Inst *take_box(Tiler *tiler, const Outbox *outbox) {
 static void store_chunk(Tiler *tiler, const Chunk *chunk, void *context) {
     Body *body = tiler->body;
     const Outbox *outbox = context;
-    const Layout *layout = &chunk->sweep->layout;
+    const TileLayout *layout = &chunk->sweep->layout;
     int width = chunk->count[COLUMNS];
     int box_slots = PANEL_BYTES / scalar_info[outbox->type].size / 4;
     for (int i = 0; i < chunk->stores.count; i++) {
@@ -160,7 +160,7 @@ static void store_chunk(Tiler *tiler, const Chunk *chunk, void *context) {
     for (int slot = 0; slot < width; slot += box_slots) {
         Inst *corner[2];
         for (int axis = 0; axis < 2; axis++) {
-            const Spread *spread = &layout->axes[axis];
+            const AxisSpread *spread = &layout->axes[axis];
             corner[axis] =
                 ir_with(body, OP_ADD,
                         ir_with(body, OP_MULTIPLY, spread->warp, spread->period / spread->warps),

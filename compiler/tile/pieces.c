@@ -4,7 +4,7 @@
 
 enum { MOST_PIECE_BYTES = 64 << 10, SMALL_PIECE_BYTES = 16 << 10, MOST_WHOLE_DEPTH = 256 };
 
-static int64_t full_depth(const Product *product) {
+static int64_t full_depth(const TileProduct *product) {
     int64_t left = constant_or_zero(product->operands[ROWS].place.axes[INNER].extent);
     return left ? left : constant_or_zero(product->operands[COLUMNS].place.axes[INNER].extent);
 }
@@ -13,7 +13,7 @@ static bool is_passing(const Operand *operand, Route route) {
     return operand->route == route && !operand->is_resident;
 }
 
-static int passing_bytes(const Product *product, Route route) {
+static int passing_bytes(const TileProduct *product, Route route) {
     int bytes = 0;
     for (int side = 0; side < 2; side++)
         bytes += is_passing(&product->operands[side], route)
@@ -24,7 +24,7 @@ static int passing_bytes(const Product *product, Route route) {
 
 // ---- Choices.
 
-static bool suits_registers(Tiler *tiler, const Product *product, const Operand *left) {
+static bool suits_registers(Tiler *tiler, const TileProduct *product, const Operand *left) {
     int64_t depth = constant_or_zero(left->place.axes[INNER].extent);
     if (!left->reads_tile || element_bytes(product) != 2 || !depth || depth > MOST_WHOLE_DEPTH ||
         tiler->layout.axes[COLUMNS].warps > 1)
@@ -33,7 +33,8 @@ static bool suits_registers(Tiler *tiler, const Product *product, const Operand 
     return !plan_sweep(tiler, &work, (SweepWish){STRAIGHT, .kept = 3}).trial.misses;
 }
 
-static bool is_same_in_loop(const Tiler *tiler, const Product *product, const Operand *operand) {
+static bool is_same_in_loop(const Tiler *tiler, const TileProduct *product,
+                            const Operand *operand) {
     if (!tiler->loop || !operand->is_window || tiler->study->is_crowded)
         return false;
     Range ids = {tiler->loop->first_id, INT32_MAX};
@@ -44,9 +45,9 @@ static bool is_same_in_loop(const Tiler *tiler, const Product *product, const Op
     return all;
 }
 
-static void choose_route(Tiler *tiler, Product *product, int side) {
+static void choose_route(Tiler *tiler, TileProduct *product, int side) {
     Operand *operand = &product->operands[side];
-    const Spread *spread = &tiler->layout.axes[side];
+    const AxisSpread *spread = &tiler->layout.axes[side];
     operand->outer = (int)round_up(
         slot_offset(spread, held_at(product->result)->slots[side] - 1) + spread->reach, WARP_ROWS);
     if (operand->reads_tile) {
@@ -69,7 +70,7 @@ static void choose_route(Tiler *tiler, Product *product, int side) {
 }
 
 // Returns whether one piece is all of the inner axis.
-static bool choose_piece(const Tiler *tiler, Product *product) {
+static bool choose_piece(const Tiler *tiler, TileProduct *product) {
     int panel = PANEL_BYTES / element_bytes(product);
     int64_t depth = full_depth(product);
     if (depth > 0 && depth <= MOST_WHOLE_DEPTH) {
@@ -117,7 +118,7 @@ static void await_staging(Tiler *tiler) {
 }
 
 // It comes at its first use in each run of the loop, and stays until that is over.
-static void bring_resident(Tiler *tiler, const Product *product, Operand *operand) {
+static void bring_resident(Tiler *tiler, const TileProduct *product, Operand *operand) {
     Body *body = tiler->body;
     int bytes = operand_bytes(product, operand);
     Inst *start = ir_i64(body, 0);
@@ -147,7 +148,7 @@ static void bring_resident(Tiler *tiler, const Product *product, Operand *operan
 
 // ---- One piece.
 
-static void place_operands(Body *body, Product *product, Route route, Memory *memory,
+static void place_operands(Body *body, TileProduct *product, Route route, Memory *memory,
                            Inst *offset) {
     for (Operand *operand = product->operands; operand < product->operands + 2; operand++)
         if (is_passing(operand, route)) {
@@ -163,7 +164,7 @@ static void grow_to(Tiler *tiler, int *most, int bytes) {
 }
 
 // Gives the slot, or NULL if nothing is fetched. All of a kernel's products share one ring.
-static Inst *receive_piece(Tiler *tiler, Product *product, Inst *start) {
+static Inst *receive_piece(Tiler *tiler, TileProduct *product, Inst *start) {
     Body *body = tiler->body;
     Study *study = tiler->study;
     if (!passing_bytes(product, ROUTE_FETCHED))
@@ -188,7 +189,7 @@ static Inst *receive_piece(Tiler *tiler, Product *product, Inst *start) {
     return slot;
 }
 
-static void stage_piece(Tiler *tiler, Product *product, Inst *start, Inst *stage, int stages) {
+static void stage_piece(Tiler *tiler, TileProduct *product, Inst *start, Inst *stage, int stages) {
     int bytes = passing_bytes(product, ROUTE_STAGED);
     place_operands(tiler->body, product, ROUTE_STAGED, workspace(tiler, (int64_t)stages * bytes),
                    ir_with(tiler->body, OP_MULTIPLY, stage, bytes));
@@ -197,11 +198,11 @@ static void stage_piece(Tiler *tiler, Product *product, Inst *start, Inst *stage
             stage_operand(tiler, product, &product->operands[side], start);
 }
 
-static bool uses_warpgroups(const Tiler *tiler, const Product *product) {
+static bool uses_warpgroups(const Tiler *tiler, const TileProduct *product) {
     return tiler->launch->has_warpgroups && uses_tensor_cores(product->type);
 }
 
-static void multiply_piece(Tiler *tiler, Product *product, Inst *start) {
+static void multiply_piece(Tiler *tiler, TileProduct *product, Inst *start) {
     Inst *slot = receive_piece(tiler, product, start);
     bool in_turns = uses_warpgroups(tiler, product) && tiler->threads > GROUP_THREADS &&
                     tiler->loop && product->is_fresh && !product->operands[ROWS].reads_tile;
@@ -220,7 +221,7 @@ static void multiply_piece(Tiler *tiler, Product *product, Inst *start) {
     product->is_fresh = false;
 }
 
-static void run_piece(Tiler *tiler, Product *product, Inst *start) {
+static void run_piece(Tiler *tiler, TileProduct *product, Inst *start) {
     if (passing_bytes(product, ROUTE_STAGED)) {
         sync_threads(tiler);
         stage_piece(tiler, product, start, ir_zero(tiler->body, SCALAR_U32), 1);
@@ -233,7 +234,7 @@ static void run_piece(Tiler *tiler, Product *product, Inst *start) {
 
 // One piece's instructions are still running when the next one's are given, so a slot is released a
 // pass late. The test comes last: with any way round the loop to the wait, ptxas runs each alone.
-static void run_on(Tiler *tiler, Product *product) {
+static void run_on(Tiler *tiler, TileProduct *product) {
     Body *body = tiler->body;
     Inst *zero = ir_i64(body, 0);
     Register *earlier = start_at(body, ir_zero(body, SCALAR_U32)), *done = start_at(body, zero);
@@ -259,7 +260,7 @@ static void run_on(Tiler *tiler, Product *product) {
 }
 
 // Each pass stages a later piece than it multiplies. The first few have none to multiply yet.
-static void run_ahead(Tiler *tiler, Product *product, int stages) {
+static void run_ahead(Tiler *tiler, TileProduct *product, int stages) {
     Body *body = tiler->body;
     bool copies = tiler->launch->target->instructions & COPIES_AHEAD;
     int lead = (stages - 1) * product->piece;
@@ -286,7 +287,7 @@ static void run_ahead(Tiler *tiler, Product *product, int stages) {
     ir_close(body, loop);
 }
 
-static void run_loop(Tiler *tiler, Product *product) {
+static void run_loop(Tiler *tiler, TileProduct *product) {
     Body *body = tiler->body;
     Study *study = tiler->study;
     int staged = passing_bytes(product, ROUTE_STAGED);
@@ -312,7 +313,7 @@ static const char *route_words(const Tiler *tiler, const Operand *operand) {
                : "is worked out into shared memory";
 }
 
-static void describe(Tiler *tiler, const Product *product) {
+static void describe(Tiler *tiler, const TileProduct *product) {
     const Operand *left = &product->operands[ROWS], *right = &product->operands[COLUMNS];
     remark(tiler, product->expr->span,
            arena_printf(tiler->body->arena,
@@ -325,7 +326,7 @@ static void describe(Tiler *tiler, const Product *product) {
                         right->is_resident ? " once for the loop" : ""));
 }
 
-void multiply_on_gpu(Tiler *tiler, Product *product) {
+void multiply_on_gpu(Tiler *tiler, TileProduct *product) {
     Body *body = tiler->body;
     product->type = operand_type(tiler->launch, lane_type(product->operands[ROWS].place.element));
     for (int side = 0; side < 2; side++)

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static void check_depths(Tiler *tiler, const Product *product) {
+static void check_depths(Tiler *tiler, const TileProduct *product) {
     Builder *builder = &tiler->builder;
     Arena *arena = builder->arena;
     Expr *const *sides = product->expr->array.operands.items;
@@ -20,7 +20,7 @@ static void check_depths(Tiler *tiler, const Product *product) {
 
 // A tile of one row or column is kept in every thread, but a product leaves it in only some. So it
 // is a slice of a tile that has two.
-static Place new_result(Tiler *tiler, const Product *product, const Place *like) {
+static Place new_result(Tiler *tiler, const TileProduct *product, const Place *like) {
     Body *body = tiler->body;
     Place padded = *like;
     padded.axes = arena_copy(body->arena, like->axes, 2 * sizeof(Axis));
@@ -41,7 +41,7 @@ static Place with_shape(Tiler *tiler, Place tile, const Place *like) {
 
 Place build_product(Tiler *tiler, const Expr *expr) {
     Builder *builder = &tiler->builder;
-    Product *product = NEW(builder->arena, Product, expr, .is_fresh = true);
+    TileProduct *product = NEW(builder->arena, TileProduct, expr, .is_fresh = true);
     Operand *operands = product->operands;
     operands[ROWS].place = build_array(builder, expr->array.operands.items[0]);
     operands[COLUMNS].place =
@@ -98,7 +98,8 @@ static bool has_shape_of(const Place *tile, const Place *other) {
 
 // The sum is worked out with the product at -0, which changes no other term, and the instructions
 // then go on from that. Otherwise the result and the product would both need registers.
-static Place add_to_other_terms(Tiler *tiler, Product *product, Place sum, const Place *target) {
+static Place add_to_other_terms(Tiler *tiler, TileProduct *product, Place sum,
+                                const Place *target) {
     Body *body = tiler->body;
     Scalar type = lane_type(product->result.element);
     Place result = product->result;
@@ -121,7 +122,7 @@ static Place add_to_other_terms(Tiler *tiler, Product *product, Place sum, const
 
 void build_tile_assignment(Tiler *tiler, const Expr *assignment) {
     const Expr *outer = tiler->postponed;
-    Product *waiting = tiler->waiting;
+    TileProduct *waiting = tiler->waiting;
     const Expr *value = assignment->array.operands.items[1];
     tiler->postponed = writes_anything(tiler->body->arena, value) ? NULL : last_term(value);
     tiler->waiting = NULL;

@@ -28,7 +28,7 @@ typedef struct Operand {
     Inst **words; // ROUTE_REGISTERS: pairs, by rows
 } Operand;
 
-typedef struct Product {
+typedef struct TileProduct {
     const Expr *expr;
     Operand operands[2];
     Inst *depth; // how much of the inner axis is present
@@ -37,37 +37,37 @@ typedef struct Product {
     int used;    // of that, which the instructions go through
     Place result;
     bool is_fresh; // the result holds nothing yet
-} Product;
+} TileProduct;
 
 // ---- operand.c
-int element_bytes(const Product *product);
-int panel_rows(const Product *product, const Operand *operand);
-int operand_bytes(const Product *product, const Operand *operand);
+int element_bytes(const TileProduct *product);
+int panel_rows(const TileProduct *product, const Operand *operand);
+int operand_bytes(const TileProduct *product, const Operand *operand);
 // Of an element of the piece, from the start of its memory. Each index is a u32 and a constant.
-Inst *element_offset(Body *body, const Product *product, const Operand *operand, Inst *outer,
+Inst *element_offset(Body *body, const TileProduct *product, const Operand *operand, Inst *outer,
                      int more_outer, Inst *inner, int more_inner);
 // Looks at how it is made.
 void study_operand(Tiler *tiler, Operand *operand);
 // Each brings the piece that starts there.
-void fetch_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start,
+void fetch_operand(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start,
                    const Ring *ring, int offset);
-void mend_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start);
-void stage_operand(Tiler *tiler, const Product *product, const Operand *operand, Inst *start);
-void pack_operand(Tiler *tiler, const Product *product, Operand *operand);
+void mend_operand(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start);
+void stage_operand(Tiler *tiler, const TileProduct *product, const Operand *operand, Inst *start);
+void pack_operand(Tiler *tiler, const TileProduct *product, Operand *operand);
 // The four of its words that one instruction takes, for a block of 16 rows and a step of 16
 // columns.
 void fragment_of(const Tiler *tiler, const Operand *operand, int block, int step, Inst **words);
 
 // ---- multiply.c, warpgroup.c: each adds one piece to the result.
-void multiply_by_threads(Tiler *tiler, const Product *product);
-void multiply_by_warps(Tiler *tiler, const Product *product, Inst *start);
+void multiply_by_threads(Tiler *tiler, const TileProduct *product);
+void multiply_by_warps(Tiler *tiler, const TileProduct *product, Inst *start);
 // Gives how many groups it has left in flight, which is none unless `may_run_on`.
-int multiply_by_warpgroups(Tiler *tiler, const Product *product, Inst *start, bool may_run_on);
-void await_warpgroups(Tiler *tiler, const Product *product);
-bool adds_up_apart(const Tiler *tiler, const Product *product);
+int multiply_by_warpgroups(Tiler *tiler, const TileProduct *product, Inst *start, bool may_run_on);
+void await_warpgroups(Tiler *tiler, const TileProduct *product);
+bool adds_up_apart(const Tiler *tiler, const TileProduct *product);
 
 // ---- pieces.c
-void multiply_on_gpu(Tiler *tiler, Product *product);
+void multiply_on_gpu(Tiler *tiler, TileProduct *product);
 
 // ---- cpu_product.c
-void multiply_on_cpu(Tiler *tiler, Product *product, const Place *like);
+void multiply_on_cpu(Tiler *tiler, TileProduct *product, const Place *like);

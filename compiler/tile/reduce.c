@@ -123,8 +123,8 @@ static void join_warps(const Folding *folding, Inst **totals) {
     const Lines *lines = folding->lines;
     Tiler *tiler = lines->tiler;
     Body *body = tiler->body;
-    const Spread *spreads = lines->sweep.layout.axes;
-    const Spread *kept = lines->kept == NO_AXIS ? NULL : &spreads[lines->kept];
+    const AxisSpread *spreads = lines->sweep.layout.axes;
+    const AxisSpread *kept = lines->kept == NO_AXIS ? NULL : &spreads[lines->kept];
     int warps = kept ? spreads[!lines->kept].warps : tiler->threads / WARP_SIZE;
     if (warps == 1)
         return;

@@ -17,7 +17,7 @@ LoopNest open_loops(Tiler *tiler, const Work *work) {
 
 // ---- Planning.
 
-static int pattern_of(const Spread *spread) {
+static int pattern_of(const AxisSpread *spread) {
     return spread->run * spread->groups;
 }
 
@@ -25,7 +25,7 @@ static int pattern_of(const Spread *spread) {
 static void choose_slots(Sweep *sweep, unsigned loopable) {
     int runs = LOOPED_RUNS;
     for (int axis = ROWS; axis <= COLUMNS; axis++) {
-        const Spread *spread = &sweep->layout.axes[axis];
+        const AxisSpread *spread = &sweep->layout.axes[axis];
         int64_t extent = constant_or_zero(sweep->extents[axis]);
         int patterns = spread->groups > 1 ? 1 : runs;
         while (extent && patterns > 1 && (int64_t)(patterns - 1) * spread->period >= extent)
@@ -94,7 +94,7 @@ typedef struct Slots {
 
 static Slots list_slots(Tiler *tiler, const Sweep *sweep, int axis, Inst *start) {
     Body *body = tiler->body;
-    const Spread *spread = &sweep->layout.axes[axis];
+    const AxisSpread *spread = &sweep->layout.axes[axis];
     int count = sweep->slots[axis];
     Slots slots = {NEW_ARRAY(body->arena, Inst *, count), NEW_ARRAY(body->arena, Inst *, count)};
     Inst *base = first_index(tiler, sweep, axis);
@@ -175,7 +175,7 @@ static void run_chunks(Tiler *tiler, const Sweep *sweep, const Slots *slots, Lat
 static void hide_bases(Tiler *tiler, const Sweep *sweep, const Region *code) {
     Body *body = tiler->body;
     Map hidden = {body->arena};
-    for (const Spread *spread = sweep->layout.axes; spread < sweep->layout.axes + 2; spread++) {
+    for (const AxisSpread *spread = sweep->layout.axes; spread < sweep->layout.axes + 2; spread++) {
         if (spread->reach == 1)
             continue;
         Inst *copy = ptx_results(tiler, OP_PTX, "mov.b32 $0, $1;", SCALAR_U32, 1, 1,

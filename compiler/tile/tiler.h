@@ -17,7 +17,7 @@ enum {
 };
 
 // How one axis of a tile is dealt out. A thread has the elements at `base` plus each slot's offset.
-typedef struct Spread {
+typedef struct AxisSpread {
     Inst *base; // i64, below `reach`
     int reach;
     int run;          // slots that are neighbours
@@ -27,12 +27,12 @@ typedef struct Spread {
     unsigned lanes;   // the bits of a lane's number that move along the axis
     int warps;        // that lie along it
     Inst *warp;       // u32: which of those this is
-} Spread;
+} AxisSpread;
 
-typedef struct Layout {
-    Spread axes[2];
+typedef struct TileLayout {
+    AxisSpread axes[2];
     bool is_matrix; // it is the tensor cores'
-} Layout;
+} TileLayout;
 
 // What has turned out not to hold for one node of the tree.
 typedef struct Setbacks {
@@ -110,12 +110,12 @@ typedef struct Tiler {
     LIST(UserLoop *) loops;
     int statement_id;      // the first of this statement's instructions
     const Expr *postponed; // a product that is to add to its statement's other terms
-    struct Product *waiting;
+    struct TileProduct *waiting;
     Trial *trial;
     Memory *packs[2]; // on the CPU
 
     // On a GPU.
-    Layout layout;
+    TileLayout layout;
     int threads;                // but for the producer
     Inst *thread, *lane, *warp; // u32
     Inst *work;                 // the block round all that a thread does, which a fault leaves
@@ -173,15 +173,15 @@ Place turned_place(Tiler *tiler, Place place);
 Inst *as_u32(Body *body, Inst *value);
 
 // ---- layout.c
-int slot_offset(const Spread *spread, int slot);
-int slots_for(const Spread *spread, int64_t extent);
+int slot_offset(const AxisSpread *spread, int slot);
+int slots_for(const AxisSpread *spread, int64_t extent);
 // The type in which a product's operands lie in shared memory.
 Scalar operand_type(const TileLaunch *launch, Scalar element);
 bool uses_tensor_cores(Scalar operand);
 // Sets the tiler's threads and layout.
 void choose_layout(Tiler *tiler);
 // One for work that needs no held tile, in which a thread has `run` neighbours.
-Layout free_layout(Tiler *tiler, int64_t columns, int run);
+TileLayout free_layout(Tiler *tiler, int64_t columns, int run);
 
 // ---- held.c
 struct Held {
@@ -250,7 +250,7 @@ void window_address(Body *body, const Window *window, Inst *const *index, Inst *
 // The threads' way through the elements. Its axes are the layout's, and the work's unless turned.
 struct Sweep {
     const Work *work;
-    Layout layout;
+    TileLayout layout;
     bool is_turned;
     bool is_looped[2];
     bool replicates; // every thread has an axis of extent 1

@@ -6,13 +6,13 @@
 enum { GROUP_ROWS = 64, GROUP_WARPS = GROUP_THREADS / WARP_SIZE };
 
 // The tensor cores keep fewer bits of a sum of fp8 than an f32 has.
-bool adds_up_apart(const Tiler *tiler, const Product *product) {
+bool adds_up_apart(const Tiler *tiler, const TileProduct *product) {
     return scalar_is_fp8(product->type) && !tiler->body->kernel->fast_math;
 }
 
 // Its fields count in 16 bytes: the address; from one panel to the next; and over eight rows.
-static Inst *descriptor(Tiler *tiler, const Product *product, const Operand *operand, Inst *outer,
-                        int more) {
+static Inst *descriptor(Tiler *tiler, const TileProduct *product, const Operand *operand,
+                        Inst *outer, int more) {
     Body *body = tiler->body;
     const uint64_t swizzles_128 = 1ULL << 62;
     int panel_size = panel_rows(product, operand) * PANEL_BYTES;
@@ -28,7 +28,7 @@ static Inst *descriptor(Tiler *tiler, const Product *product, const Operand *ope
 }
 
 // What a step of the inner axis adds to it.
-static int advance_of(const Product *product, const Operand *operand, int step) {
+static int advance_of(const TileProduct *product, const Operand *operand, int step) {
     int bytes = step * INSTRUCTION_BYTES;
     if (!operand->is_deep)
         return bytes / element_bytes(product) * PANEL_BYTES / 16;
@@ -49,13 +49,13 @@ typedef struct Part {
 } Part;
 
 // In the order of the instruction's registers.
-static Register *sum_of(const Product *product, Part part, int i) {
+static Register *sum_of(const TileProduct *product, Part part, int i) {
     const Held *result = held_at(product->result);
     return result->registers[(2 * part.block + i / 2 % 2) * result->slots[COLUMNS] + part.first +
                              i / 4 * 2 + i % 2];
 }
 
-static const char *write_instructions(Arena *arena, const Product *product, int sums,
+static const char *write_instructions(Arena *arena, const TileProduct *product, int sums,
                                       int first_operand, bool adds, bool waits) {
     const Operand *left = &product->operands[ROWS], *right = &product->operands[COLUMNS];
     Text text = {.arena = arena};
@@ -83,7 +83,7 @@ static const char *write_instructions(Arena *arena, const Product *product, int 
     return text.chars;
 }
 
-static void multiply_part(Tiler *tiler, const Product *product, Part part, Inst *start,
+static void multiply_part(Tiler *tiler, const TileProduct *product, Part part, Inst *start,
                           bool waits) {
     Body *body = tiler->body;
     const Operand *left = &product->operands[ROWS];
@@ -123,7 +123,7 @@ static void multiply_part(Tiler *tiler, const Product *product, Part part, Inst 
     }
 }
 
-int multiply_by_warpgroups(Tiler *tiler, const Product *product, Inst *start, bool may_run_on) {
+int multiply_by_warpgroups(Tiler *tiler, const TileProduct *product, Inst *start, bool may_run_on) {
     const Held *result = held_at(product->result);
     int slots = result->slots[COLUMNS];
     // Sums that are made apart need registers of their own.
@@ -139,7 +139,7 @@ int multiply_by_warpgroups(Tiler *tiler, const Product *product, Inst *start, bo
     return may_run_on ? groups : 0;
 }
 
-void await_warpgroups(Tiler *tiler, const Product *product) {
+void await_warpgroups(Tiler *tiler, const TileProduct *product) {
     Body *body = tiler->body;
     const Held *result = held_at(product->result);
     int count = result->slots[ROWS] * result->slots[COLUMNS];

@@ -2,10 +2,10 @@
 // That one has no tests for absent elements, so ptxas can mingle the work between two products.
 #include "tile/tiler.h"
 
-typedef struct Pass {
+typedef struct LoopPass {
     const Inst *block;
     Set inside;
-} Pass;
+} LoopPass;
 
 static bool note_inside(Inst *inst, void *inside) {
     set_add(inside, inst);
@@ -13,7 +13,7 @@ static bool note_inside(Inst *inst, void *inside) {
 }
 
 // A quotient may lean on a check that comes before it.
-static bool is_known_at_start(const Pass *pass, const Inst *value, int depth) {
+static bool is_known_at_start(const LoopPass *pass, const Inst *value, int depth) {
     if (!set_has(&pass->inside, value))
         return true;
     if (value->op == OP_GET)
@@ -32,7 +32,7 @@ static Inst *keep_outsider(Body *body, Inst *inst, void *inside) {
 // A window's count is the lesser of what is left and its length.
 static void double_pass(Body *body, const UserLoop *loop, Inst *block) {
     enum { DEEPEST = 8 };
-    Pass pass = {block, {body->arena}};
+    LoopPass pass = {block, {body->arena}};
     region_any(&block->body, note_inside, &pass.inside);
     InstList counts = {0};
     LIST_EACH (count, &loop->counts)
