@@ -9,7 +9,8 @@ enum { MAX_LANES = 16, MAX_AXES = 16 };
 typedef struct Axis {
     Inst *extent, *scale;
     int coordinate;
-    Inst *present; // or NULL for all: of a tile, how many come before those that are absent
+    Inst *present;   // or NULL for all: of a tile, how many come before those that are absent
+    Register *count; // of a variable: `present` is read from here at each use
 } Axis;
 
 // Where a value lives: a register, or an array of `rank` axes of `element` in a memory.

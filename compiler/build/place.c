@@ -243,12 +243,23 @@ static Place build_temporary(Builder *builder, const Expr *expr) {
     return place;
 }
 
+static Place named_place(Builder *builder, const Variable *variable) {
+    Place place = *bound_place(builder, variable);
+    if (!place.rank || !place.axes[0].count)
+        return place;
+    place.axes = arena_copy(builder->arena, place.axes, (size_t)place.rank * sizeof(Axis));
+    for (Axis *axis = place.axes; axis < place.axes + place.rank; axis++)
+        *axis =
+            (Axis){axis->extent, axis->scale, axis->coordinate, ir_get(builder->body, axis->count)};
+    return place;
+}
+
 Place build_place(Builder *builder, const Expr *expr) {
     const Place *input = input_place(builder, expr);
     if (input)
         return *input;
     if (expr->kind == EXPR_VARIABLE)
-        return *bound_place(builder, expr->variable);
+        return named_place(builder, expr->variable);
     if (expr->kind == EXPR_DATA)
         return build_data(builder, expr);
     if (expr->kind == EXPR_FIELD)

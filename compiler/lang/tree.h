@@ -197,7 +197,8 @@ struct Expr {
             // A bit for each axis that is sure to have the extent that it is broadcast to: of an
             // ARRAY_EACH's array, or of an ARRAY_ASSIGN's value.
             unsigned agreed;
-            bool is_atomic; // an ARRAY_ASSIGN of a tile, which updates each element with `atomic`
+            bool keeps_shape; // an ARRAY_ASSIGN whose value is not broadcast
+            bool is_atomic;   // an ARRAY_ASSIGN of a tile, which updates each element with `atomic`
             Primitive atomic;
         } array;
     };

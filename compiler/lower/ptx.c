@@ -21,7 +21,7 @@ static const char *constraints_of(Arena *arena, const Inst *inst, int results) {
             text_printf(&text, ",%c", constraint_for(inst->operands[i]->type));
     if (inst->op != OP_PTX_VALUE)
         text_add(&text, ",~{memory}");
-    return text.chars + 1;
+    return text.chars ? text.chars + 1 : "";
 }
 
 Ref emit_ptx(Emitter *emitter, const Inst *inst) {

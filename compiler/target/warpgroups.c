@@ -7,7 +7,7 @@ static const char portable_head[] = ".version 7.8\n.target sm_90";
 static const char special_head[] = ".version 8.0\n.target sm_90a";
 
 static const char *find(Bytes text, const char *wanted) {
-    return memmem(text.data, text.size, wanted, strlen(wanted));
+    return text.size ? memmem(text.data, text.size, wanted, strlen(wanted)) : NULL;
 }
 
 static Bytes from(Bytes text, const char *start) {

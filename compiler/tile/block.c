@@ -103,7 +103,7 @@ static void take_tiles(Tiler *tiler) {
     const Kernel *kernel = body->kernel;
     bool is_short = tiler->launch->has_warpgroups;
     Scalar type = is_short ? SCALAR_U32 : SCALAR_U64;
-    Inst *counts[MAX_RANK], *extents[MAX_RANK];
+    Inst *counts[MAX_RANK] = {0}, *extents[MAX_RANK] = {0};
     for (int axis = 0; axis < kernel->over.count; axis++) {
         extents[axis] = build_scalar(builder, kernel->over.items[axis].extent);
         ir_assume(body, ir_with(body, OP_BELOW, extents[axis],

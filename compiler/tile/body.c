@@ -10,6 +10,8 @@ static Place declare_zeros(Tiler *tiler, const Expr *expr) {
         axes[axis] = (Axis){build_scalar(&tiler->builder, expr->array.operands.items[axis])};
     Place tile = new_tile(tiler, expr, &like, axis_for_vector(tiler, &like));
     fill_tile(tiler, tile, ir_zero(body, lane_type(like.element)));
+    if (tiler->warns)
+        map_put(&tiler->skips, tile.memory, NEW(body->arena, Skips, tiler->loop));
     return tile;
 }
 
@@ -63,7 +65,8 @@ static void run_loop(Tiler *tiler, const Stmt *stmt) {
     build_loop(&tiler->builder, stmt);
     tiler->loop = loop->outer;
     loop->end_id = body->next_id;
-    loop->inst = code.items[code.count - 1];
+    LIST_EACH (inst, &code)
+        loop->inst = *inst;
     list_push(body->arena, &tiler->loops, loop);
     body->region = outside;
     LIST_EACH (resident, &loop->residents)
@@ -85,11 +88,20 @@ static bool take_statement(Builder *builder, const Stmt *stmt) {
         run_loop(tiler, stmt);
         return true;
     }
-    if (stmt->kind != STMT_DECLARE || !stmt->declare.initial ||
-        !is_array_node(stmt->declare.initial, ARRAY_HELD) ||
-        set_has(builder->written, stmt->declare.variable))
+    const Expr *initial = stmt->kind == STMT_DECLARE ? stmt->declare.initial : NULL;
+    if (!initial ||
+        !(is_array_node(initial, ARRAY_HELD) || is_array_node(initial, ARRAY_PRODUCT) ||
+          is_array_node(initial, ARRAY_REDUCED)) ||
+        initial->type->kind != TYPE_VIEW)
         return false;
-    declare_value(tiler, stmt->declare.variable, stmt->declare.initial);
+    const Variable *variable = stmt->declare.variable;
+    if (set_has(&tiler->replaced, variable)) {
+        bind_with_counts(tiler, variable, build_array(builder, initial));
+        return true;
+    }
+    if (!is_array_node(initial, ARRAY_HELD) || set_has(builder->written, variable))
+        return false;
+    declare_value(tiler, variable, initial);
     return true;
 }
 
@@ -114,11 +126,22 @@ static bool note_names(Visitor *visitor, const Stmt *stmt) {
     return true;
 }
 
+static bool note_replaced(Visitor *visitor, const Expr *expr) {
+    const Variable *variable = replaced_by(visitor->arena, expr);
+    if (variable)
+        set_add(visitor->context, variable);
+    return true;
+}
+
 void take_over_tiles(Tiler *tiler) {
     static const Hooks hooks = {take_statement, take_value};
     Builder *builder = &tiler->builder;
     Set *written = NEW(builder->arena, Set, builder->arena);
     visit_stmt(&(Visitor){builder->arena, note_writes, note_names, written}, builder->kernel->body);
     builder->written = written;
+    tiler->replaced = (Set){builder->arena};
+    tiler->skips = (Map){builder->arena};
+    visit_stmt(&(Visitor){builder->arena, note_replaced, .context = &tiler->replaced},
+               builder->kernel->body);
     builder->frame->hooks = &hooks;
 }

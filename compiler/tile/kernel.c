@@ -18,12 +18,14 @@ typedef struct Job {
     const Kernel *kernel;
     const Assumptions *assumptions;
     Study study;
+    bool warns;
 } Job;
 
 static Tiler *build_once(Job *job, Arena *arena, TileLaunch *launch) {
     Tiler *tiler =
         NEW(arena, Tiler, start_kernel_builder(arena, job->program, job->kernel, job->assumptions),
-            .diagnostics = job->diagnostics, .study = &job->study, .launch = launch);
+            .diagnostics = job->diagnostics, .study = &job->study, .launch = launch,
+            .warns = job->warns);
     tiler->body = tiler->builder.body;
     if (!job->assumptions->marked)
         tiler->builder.room = 0;
@@ -175,7 +177,13 @@ static Tiler *build_for_gpu(Job *job, TileLaunch *launch) {
 
 Body *build_tiles(Arena *arena, Diagnostics *diagnostics, const Program *program,
                   const Kernel *kernel, const Assumptions *assumptions, TileLaunch *launch) {
-    Job job = {arena, diagnostics, program, kernel, assumptions, {.setbacks = {arena}}};
+    Job job = {arena,
+               diagnostics,
+               program,
+               kernel,
+               assumptions,
+               {.setbacks = {arena}},
+               assumptions->marked && !launch};
     Tiler *tiler = launch ? build_for_gpu(&job, launch) : build_once(&job, arena, NULL);
     return tiler && !tiler->has_failed ? finish_kernel(&tiler->builder, diagnostics) : NULL;
 }

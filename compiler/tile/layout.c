@@ -146,8 +146,10 @@ static void choose_matrix_layout(Tiler *tiler) {
     int down = (groups > 3 ? 2 : groups) * GROUP_THREADS / WARP_SIZE;
     int across = may_split ? (int)columns / WARP_COLUMNS : 1;
     // A multiprocessor has four schedulers, which six warps would keep unequally busy.
+    // And 128 sums leave a thread no room for other tiles.
+    bool doubles = groups * across == 6 || (groups * across == 4 && tiler->study->shapes.count > 1);
     if (across > 1)
-        down = groups * across == 6 ? 2 * groups : groups * across >= 4 ? groups : 2;
+        down = doubles ? 2 * groups : groups * across >= 4 ? groups : 2;
     start_threads(tiler, down * across * WARP_SIZE);
     tiler->layout = matrix_layout(tiler, down, across);
 }

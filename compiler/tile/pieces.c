@@ -309,7 +309,7 @@ static const char *route_words(const Tiler *tiler, const Operand *operand) {
     if (operand->route != ROUTE_STAGED)
         return operand->route == ROUTE_FETCHED ? "comes by TMA" : "stays in registers";
     return operand->is_window && tiler->launch->target->instructions & COPIES_AHEAD
-               ? "comes by cp.async, if it is aligned"
+               ? "comes by cp.async (if aligned)"
                : "is worked out into shared memory";
 }
 

@@ -128,6 +128,8 @@ void build_tile_assignment(Tiler *tiler, const Expr *assignment) {
     tiler->waiting = NULL;
     Place target, source;
     build_sides(&tiler->builder, assignment, &target, &source);
+    replace_counts(tiler, assignment, &target, &source);
+    note_skips(tiler, assignment, &target, &source);
     if (tiler->waiting)
         source = add_to_other_terms(tiler, tiler->waiting, source, &target);
     assign_tile(tiler, assignment, target, source);

@@ -171,7 +171,7 @@ Inst *is_aligned_for_boxes(Tiler *tiler, Memory *buffer, Inst *const *address) {
     Body *body = tiler->body;
     Inst *start[MAX_RANK + 1];
     Inst *elements = as_u32(body, address[buffer->rank - 1]);
-    for (int i = 0; i <= buffer->rank; i++)
+    for (int i = 0; i <= MAX_RANK; i++)
         start[i] = ir_i64(body, 0);
     for (int axis = 0; axis < buffer->rank - 1; axis++) {
         Inst *stride = ir_input(body, SCALAR_I64, INPUT_STRIDE, buffer->parameter, axis);

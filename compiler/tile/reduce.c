@@ -297,7 +297,9 @@ static Place reduce_rows(Tiler *tiler, const Expr *expr, Place source) {
 Value reduce_tile(Tiler *tiler, const Expr *expr) {
     Builder *builder = &tiler->builder;
     Reducer reducer = expr->array.function->reducer;
-    Place source = as_two_axes(tiler, build_place(builder, expr->array.operands.items[0]));
+    Place source = build_place(builder, expr->array.operands.items[0]);
+    suspect_reduction(tiler, expr, &source);
+    source = as_two_axes(tiler, source);
     bool is_whole = expr->type->kind != TYPE_VIEW;
     note_shape(tiler, (TileShape){{constant_or_zero(source.axes[ROWS].extent),
                                    constant_or_zero(source.axes[COLUMNS].extent)}});

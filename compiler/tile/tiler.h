@@ -95,6 +95,15 @@ typedef struct Fetch {
     const Expr *product;
 } Fetch;
 
+// What assignments have left out of a tile that was declared with its extents.
+typedef struct Skips {
+    const UserLoop *loop;  // in which it was last filled
+    const Inst *scales[2]; // of the axes on which they did
+    const Expr *assignment;
+    bool is_meant; // it was filled with something other than 0
+    bool is_stale; // an earlier pass's values may be there
+} Skips;
+
 typedef struct Held Held;
 typedef struct Sweep Sweep;
 typedef struct Trial Trial;
@@ -112,6 +121,9 @@ typedef struct Tiler {
     const Expr *postponed; // a product that is to add to its statement's other terms
     struct TileProduct *waiting;
     Trial *trial;
+    Set replaced; // variables
+    Map skips;    // by memory; empty unless `warns`
+    bool warns;
     Memory *packs[2]; // on the CPU
 
     // On a GPU.
@@ -207,6 +219,14 @@ Place settle_tile(Tiler *tiler, Place tile);
 // Whether an assignment to `count` elements of that axis may spoil the others.
 bool may_spoil(Tiler *tiler, Place target, int axis, Inst *count);
 void review_tiles(Tiler *tiler);
+
+// ---- presence.c
+// The variable that this gives a whole new value of its own shape; or NULL.
+const Variable *replaced_by(Arena *arena, const Expr *expr);
+void bind_with_counts(Tiler *tiler, const Variable *variable, Place tile); // in registers
+void replace_counts(Tiler *tiler, const Expr *assignment, Place *target, const Place *value);
+void note_skips(Tiler *tiler, const Expr *assignment, const Place *target, const Place *value);
+void suspect_reduction(Tiler *tiler, const Expr *reduction, const Place *source);
 
 // ---- trial.c
 // What is done for each element.

@@ -126,10 +126,12 @@ static void multiply_part(Tiler *tiler, const TileProduct *product, Part part, I
 int multiply_by_warpgroups(Tiler *tiler, const TileProduct *product, Inst *start, bool may_run_on) {
     const Held *result = held_at(product->result);
     int slots = result->slots[COLUMNS];
-    // Sums that are made apart need registers of their own.
-    int most = !adds_up_apart(tiler, product)       ? slots
-               : tiler->threads > 2 * GROUP_THREADS ? 16
-                                                    : 32;
+    // Sums that are made apart need registers of their own. With three warpgroups, one instruction
+    // must fit the 128 that a thread starts with.
+    bool is_tight = tiler->threads > 2 * GROUP_THREADS;
+    int most = adds_up_apart(tiler, product) ? (is_tight ? 16 : 32)
+               : is_tight && slots > 48      ? 32
+                                             : slots;
     int groups = 0;
     for (int block = 0; block < result->slots[ROWS] / 2; block++)
         for (int first = 0; first < slots; first += most, groups++)

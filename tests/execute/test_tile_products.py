@@ -61,6 +61,7 @@ def test_each_layout_of_the_operands():
         (128, 256, "a[r +: M]", "b[:, c +: N]"),
         (192, 48, "a[r +: M]", RIGHT_TURNED),
         (256, 128, LEFT_TURNED, "b[:, c +: N]"),
+        (136, 208, "a[r +: M]", "b[:, c +: N]"),
         (24, 40, LEFT_TURNED, RIGHT_TURNED),
     ]
     for rows, columns, left, right in cases:

@@ -112,6 +112,30 @@ def test_an_assignment_skips_what_is_absent():
     same(y[:21], 0)
 
 
+def test_a_tile_from_auto_takes_what_is_absent_from_its_new_value():
+    module = build("""
+        kernels:
+          ahead:
+            params: {x: "in f32[m, n]", y: "out f32[m, 2]"}
+            tiles: {r: m by 8}
+            body: |
+              auto now = copy(x[r +: 8, 0 +: 32]), next = now;
+              f32 total[8], least[8] = INFINITY;
+              for (i64 p = 0; p < n; p += 32) {
+                next = x[r +: 8, min(p + 32, n) +: 32];
+                total += sum(now, axis=1);
+                least = min(least, min(now, axis=1));
+                swap(now, next);
+              }
+              y[r +: 8, 0] = total;
+              y[r +: 8, 1] = least;
+        """)
+    for n in (1, 32, 33, 70):
+        x, y = small((11, n)) + 4, output((11, 2), F32)
+        module.ahead(*singles(x), y)
+        written(y, np.stack([x.sum(1), x.min(1)], 1), n)
+
+
 def test_transposes():
     for aligned in (True, False):
         x = amid_poison(random((70, 99), np.int16), aligned)

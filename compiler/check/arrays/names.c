@@ -1,5 +1,6 @@
 // Which names stand for an array and which for a copy of it: `auto`, `?:`, `swap` and `copy`.
 #include "check/arrays/arrays.h"
+#include "check/mistakes/mistakes.h"
 
 #include <inttypes.h>
 
@@ -131,8 +132,8 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     bool names_choice = named && named->alias && is_choice_of_places(root_of(named->alias), sides);
     local->alias = names_choice ? named->alias : initial;
     bool is_part =
-        initial->kind == EXPR_INDEX ||
-        (initial->kind == EXPR_SLICE && scale_of(checker)->has_queue && !asks_for_view(initial));
+        initial->kind == EXPR_INDEX || (initial->kind == EXPR_SLICE && !asks_for_view(initial) &&
+                                        (scale_of(checker)->has_queue || has_window(initial)));
     if (!names_choice && (initial->kind == EXPR_VARIABLE || is_part))
         list_push(checker->arena, &checker->current->aliases, local);
 }
@@ -228,6 +229,8 @@ static Expr *swap_rows(Checker *checker, Expr **rows, Span span) {
         if (is_poison(kept[i]))
             return kept[i];
         kept[i] = (is_held ? hoist : snapshot)(checker, statements, kept[i]);
+        if (is_held)
+            shape_like(checker, local_of(kept[i]->variable), rows[i]);
     }
     for (int i = 0; i < 2; i++) {
         Expr *assignment = assign_array(checker, rows[i], as_value(checker, kept[!i]), span);

@@ -101,7 +101,9 @@ static Expr *multiply_tiles(Checker *checker, Expr *left, Expr *right, Span span
     if (extents_differ(checker, columns, rows))
         return reject(checker, span,
                       extents_agree(columns, extent_of(second, 1))
-                          ? phrase(checker, "write transpose(%s)", excerpt(checker, right->span))
+                          ? phrase(checker,
+                                   "give both the same inner extent; or write transpose(%s)",
+                                   excerpt(checker, right->span))
                           : NULL,
                       "`%s` has %" PRId64 " columns, but `%s` has %" PRId64 " rows",
                       excerpt(checker, left->span), columns.offset, excerpt(checker, right->span),

@@ -1,6 +1,8 @@
 // Makes values, and describes them for messages.
 #include "check/common/value.h"
 
+#include <string.h>
+
 PendingValue *new_value(Checker *checker, ValueKind kind, const Type *type, Span span) {
     PendingValue *value = NEW_ARRAY(checker->arena, PendingValue, 1);
     value->kind = kind;
@@ -101,6 +103,7 @@ const char *as_operand(Checker *checker, const PendingValue *value) {
     const char *at = text;
     for (; *at && (depth || at == text); at++)
         depth += (*at == '(') - (*at == ')');
+    bare &= !strchr(text, '@');
     bare |= text[0] == '(' && !*at;
     return bare ? text : phrase(checker, "(%s)", text);
 }

@@ -23,6 +23,7 @@ void suspect_axis(Checker *checker, const TermSyntax *term, const PendingValue *
 
 // windows.c
 // For the target of an assignment in a kernel of tiles.
+bool has_window(const Expr *place);
 void suspect_window(Checker *checker, const Expr *target);
 
 // stale.c

@@ -82,7 +82,7 @@ static bool is_update(Checker *checker, const Expr *target, const Expr *value) {
 
 // Otherwise it changes in place, as it would in NumPy. `value` is NULL for a swap.
 static bool replaces(Checker *checker, LocalSymbol *name, const Expr *target, const Expr *value) {
-    if (without_full_slices(target)->kind == EXPR_VARIABLE || !value)
+    if (without_full_slices(target)->kind == EXPR_VARIABLE || has_window(target) || !value)
         return !is_update(checker, target, value);
     return !mentions(checker, value, target) &&
            !mentions(checker, value, make_variable(checker, name, target->span));

@@ -16,6 +16,13 @@ static bool count_use(Visitor *visitor, const Expr *expr) {
     return true;
 }
 
+bool has_window(const Expr *place) {
+    for (; base_of(place); place = base_of(place))
+        if (place->kind == EXPR_SLICE && place->subscript.is_window)
+            return true;
+    return false;
+}
+
 void suspect_window(Checker *checker, const Expr *target) {
     const LocalSymbol *buffer = place_variable(target);
     if (!buffer || buffer->position < 0 || checker->current->dead)

@@ -118,5 +118,7 @@ Expr *make_array_assignment(Checker *checker, Expr *target, Expr *stored, Span v
     Expr *assignment =
         make_array(checker, ARRAY_ASSIGN, type_void(), EXPRS(checker, target, stored), span);
     assignment->array.agreed = agreed;
+    assignment->array.keeps_shape = rank_of(stored->type) == rank_of(target->type) &&
+                                    agreed == (1U << rank_of(target->type)) - 1;
     return assignment;
 }

@@ -22,7 +22,7 @@ kernels:
       // fix: cast one side, as in (f16)(2 * a[r +: 64]); or, since `@` binds only as tightly as *,
       t = a[r +: 64, 0 +: 32] @ b[c +: 64, 0 +: 32];
       // 11: error: `a[r +: 64, 0 +: 32]` has 32 columns, but `b[c +: 64, 0 +: 32]` has 64 rows
-      // fix: write transpose(b[c +: 64, 0 +: 32])
+      // fix: give both the same inner extent; or write transpose(b[c +: 64, 0 +: 32])
       t = (q[0 +: 2, r +: 64] @ b[:, c +: 64])[0];
       // 12: error: a tile has one or two axes, but `q[0 +: 2, r +: 64]` has 3
       // fix: give each of the others an index, as in x[h, r +: 64]

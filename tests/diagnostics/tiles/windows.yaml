@@ -90,3 +90,19 @@ kernels:
     tiles: {r: m by 64}
     body: |
       assert(sum(x[r +: 64]) > 0);
+  changes_with_it:
+    params: {x: "inout f32[m, 2]"}
+    tiles: {r: m by 64}
+    body: |
+      auto a = x[r +: 64, 0], b = x[r +: 64, 1];
+      x[r +: 64, 0] = a - b;
+      // 7: note: `x[r +: 64, 0]` is written here
+      x[r +: 64, 1] = a + b;
+      // 23: error: `a` is another name for `x[r +: 64, 0]`, so it has changed with it
+  rounds_a_product:
+    params: {a: "in f16[64, 64]", y: "out f16[64, 64]"}
+    tiles: {r: 1}
+    body: |
+      y = a @ a;
+      // 11: error: `a @ a` is f32, and would be rounded in f16
+      // fix: keep it in f32, or say that the loss is meant: (f16)(a @ a)

@@ -70,7 +70,9 @@ class Kernel(Formulas):
         def run(names):
             assign(target.run(names), result.run(names))
 
-        return Statement(f"{target} {symbol}= {source};", run)
+        # Without the brackets, a tile from `auto` would take the source's absent elements.
+        keeps = "[:]" * (not symbol and target.text[0] == "t" and target.text.isalnum())
+        return Statement(f"{target}{keeps} {symbol}= {source};", run)
 
     def assign_to(self, target):
         shape = self.smaller(target.shape) if self.chance(0.3) else target.shape
