@@ -18,7 +18,7 @@ endif()
 _kiln_llvm_config(llvm_include --includedir)
 if(KILN_STATIC_LLVM)
   _kiln_llvm_config(llvm_libraries --link-static --libfiles nvptxcodegen x86codegen
-                    aarch64codegen passes linker bitreader irreader orcjit)
+                    aarch64codegen passes linker bitreader irreader)
   list(APPEND llvm_libraries libz.a libzstd.a libyaml.a stdc++)
 else()
   _kiln_llvm_config(llvm_libraries --link-shared --libfiles)

@@ -11,11 +11,11 @@ const char *native_host(void);
 
 typedef struct LoadedEntry {
     kiln_rt_entry *entry;
-    struct LLVMOrcOpaqueLLJIT *owner;
+    void *library;
 } LoadedEntry;
 
-// Links the object against this process's libkiln, libc, libm and libgcc. Returns false after an
-// error.
+// Links the object against this process's libkiln. Only one may be loaded at a time. Returns false
+// after an error.
 bool jit_load(Diagnostics *diagnostics, Bytes object, const char *symbol, LoadedEntry *loaded);
 // Every queue that the entry was called on must be closed first.
 void jit_unload(LoadedEntry *loaded);

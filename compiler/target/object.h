@@ -21,5 +21,6 @@ typedef struct ObjectPart {
     ResolutionList resolutions;
 } ObjectPart;
 
-// `host` is "x86_64" or "aarch64".
+// `host` is "x86_64" or "aarch64". The last sections are the names, the symbols, and then the
+// relocations.
 Bytes join_objects(Arena *arena, const char *host, const ObjectPart *parts, int count);
