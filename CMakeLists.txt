@@ -37,14 +37,20 @@ else()
   add_subdirectory(compiler)
 endif()
 add_executable(Kiln::kiln ALIAS kiln)
+set(laid_out kiln kiln_runtime)
+if(TARGET kiln_python)
+  add_dependencies(kiln kiln_python)
+  list(APPEND laid_out kiln_python)
+endif()
 
 # The build tree has the installed layout, so the compiler finds its files the same way in both.
 # A parent project's folders and suffixes for each configuration must not disturb it.
 foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES ITEMS "")
   string(TOUPPER "${configuration}" configuration)
   string(REGEX REPLACE "_$" "" folder "OUTPUT_DIRECTORY_${configuration}")
-  set_target_properties(kiln kiln_runtime PROPERTIES "${configuration}_POSTFIX" ""
-    RUNTIME_${folder} "${PROJECT_BINARY_DIR}/bin" ARCHIVE_${folder} "${PROJECT_BINARY_DIR}/lib")
+  set_target_properties(${laid_out} PROPERTIES "${configuration}_POSTFIX" ""
+    RUNTIME_${folder} "${PROJECT_BINARY_DIR}/bin" ARCHIVE_${folder} "${PROJECT_BINARY_DIR}/lib"
+    LIBRARY_${folder} "${PROJECT_BINARY_DIR}/lib")
 endforeach()
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kiln")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/specs/std" "${PROJECT_BINARY_DIR}/share/kiln/std" SYMBOLIC)

@@ -1,5 +1,4 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-# That folder is compiled into each package of `kiln build --python` instead.
 list(FILTER sources EXCLUDE REGEX "/python/[^/]*$")
 add_library(kiln_runtime_parts OBJECT ${sources})
 set_target_properties(kiln_runtime_parts PROPERTIES POSITION_INDEPENDENT_CODE ON
@@ -22,6 +21,15 @@ set_target_properties(kiln_runtime PROPERTIES OUTPUT_NAME kiln LINKER_LANGUAGE C
 target_include_directories(kiln_runtime
   INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(kiln_runtime INTERFACE m pthread dl)
+
+# What Python loads. It keeps to its own copy of libkiln, whatever else the process holds.
+if(NOT CMAKE_CROSSCOMPILING)
+  file(GLOB python_sources CONFIGURE_DEPENDS python/*.c)
+  add_library(kiln_python MODULE ${python_sources})
+  set_target_properties(kiln_python PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_link_libraries(kiln_python PRIVATE kiln_runtime)
+  target_link_options(kiln_python PRIVATE LINKER:-Bsymbolic)
+endif()
 
 # Every object names this symbol and only this libkiln defines it, so two whose headers differ at
 # all do not link, and nobody has to remember to raise a number.

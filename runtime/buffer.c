@@ -48,9 +48,10 @@ void kiln_rt_give_back(kiln_queue *queue, kiln_rt_buffer *buffer) {
     *buffer = (kiln_rt_buffer){0};
 }
 
-kiln_status kiln_untyped_wrap(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_t rank,
-                              uint32_t element_size, const void *pointer, const int64_t *shape,
-                              const int64_t *strides) {
+// Memory from `known_from` up is taken to be the device's.
+static kiln_status wrap(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_t rank,
+                        uint32_t element_size, const void *pointer, const int64_t *shape,
+                        const int64_t *strides, uint64_t known_from) {
     const char *call = "kiln_wrap";
     TRY(kiln_require_queue(queue, call));
     if (!buffer)
@@ -67,12 +68,26 @@ kiln_status kiln_untyped_wrap(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_
     if (footprint.count && !pointer)
         return REFUSE("%s: the pointer is null, but the shape %s has elements", call,
                       kiln_list_text(made.shape, rank).chars);
-    if (footprint.count)
+    if (footprint.count && footprint.low < known_from)
         TRY(queue->device->backend->adopt(queue, footprint));
     TRY(kiln_slot_take(call, queue->device, (Allocation){ADOPTED, footprint.low, footprint.high},
                        &made));
     *buffer = made;
     return KILN_OK;
+}
+
+kiln_status kiln_untyped_wrap(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_t rank,
+                              uint32_t element_size, const void *pointer, const int64_t *shape,
+                              const int64_t *strides) {
+    return wrap(queue, buffer, rank, element_size, pointer, shape, strides, UINT64_MAX);
+}
+
+// A view whose storage was taken from under it, as sharded training does, has its offset for an
+// address. So a low one is still asked about.
+kiln_status kiln_untyped_wrap_known(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_t rank,
+                                    uint32_t element_size, const void *pointer,
+                                    const int64_t *shape, const int64_t *strides) {
+    return wrap(queue, buffer, rank, element_size, pointer, shape, strides, UINT64_C(1) << 40);
 }
 
 static kiln_status check_source(const char *call, const kiln_rt_buffer *view, View source,

@@ -18,6 +18,7 @@ Installation installation_find(Arena *arena) {
         .standard_folder = beside(arena, folder, "../share/kiln/std"),
         .include_folder = header ? path_folder(arena, header) : NULL,
         .library = beside(arena, folder, "../lib/libkiln.a"),
-        .python_folder = beside(arena, folder, "../share/kiln/python"),
+        .python_folder = beside(arena, folder, "../share/kiln/python/kiln/_kiln"),
+        .python_library = beside(arena, folder, "../lib/libkiln_python.so"),
     };
 }

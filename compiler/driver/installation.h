@@ -8,7 +8,8 @@ typedef struct Installation {
     const char *standard_folder; // std/NAME
     const char *include_folder;  // kiln.h
     const char *library;         // libkiln.a
-    const char *python_folder;   // the sources that --python builds on
+    const char *python_folder;   // the sources that --python copies into a package
+    const char *python_library;  // and libkiln, as Python calls it
 } Installation;
 
 Installation installation_find(Arena *arena);

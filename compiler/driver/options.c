@@ -180,7 +180,7 @@ static bool verify_combinations(const Options *options, Diagnostics *diagnostics
     if (cpu_only && options->emit & (EMIT_PTX | EMIT_CUBIN))
         conflict = "with `--arch none` there is no PTX or cubin for --emit to write";
     else if (options->python && strcmp(options->host, native_host()) != 0)
-        conflict = "--python links for this machine, so it cannot go with another --host";
+        conflict = "--python is for this machine, so it cannot go with another --host";
     if (conflict)
         report_error(diagnostics, (Span){0}, "%s", conflict);
     return !conflict;

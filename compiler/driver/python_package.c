@@ -1,26 +1,20 @@
-// Gathers a Python package: what emit/python.c writes, a copy of the support code, and a shared
-// library that the system's C compiler links.
+// Gathers a Python package: what emit/python.c writes, the module as a shared library, and a copy
+// of the support code.
 #include "driver/python_package.h"
 
 #include "base/file.h"
-#include "base/interrupt.h"
-#include "base/process.h"
 #include "driver/installation.h"
 #include "driver/recognise.h"
 #include "emit/interface.h"
 #include "emit/python.h"
+#include "target/link.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
-
-static const char *const support_files[] = {
-    "_kiln/__init__.py", "_kiln/arrays.py",    "_kiln/autograd.py",
-    "_kiln/devices.py",  "_kiln/interface.py", "_kiln/launcher.py",
-    "_kiln/library.py",  "_kiln/mirror.py",    "_kiln/values.py",
-};
 
 typedef struct Package {
     Session *session;
@@ -53,106 +47,62 @@ static void add_file(Package *package, const char *name, Recogniser *is_earlier,
               (OutputFile){path_in(package, name), bytes, is_earlier, "the Python package"});
 }
 
-static bool report_file_problem(Package *package, const char *verb, const char *path) {
-    report_error(package->session->diagnostics, (Span){0}, "cannot %s %s: %s", verb, path,
+static bool report_unreadable(Package *package, const char *path) {
+    report_error(package->session->diagnostics, (Span){0}, "cannot read %s: %s", path,
                  strerror(errno));
     return false;
 }
 
-static bool copy_file(Package *package, const char *folder, const char *name, const char *to,
-                      Recogniser *is_earlier) {
-    const char *path = path_join(package->session->arena, folder, name);
+static bool copy_into_support(Package *package, const char *path) {
+    Arena *arena = package->session->arena;
     Bytes bytes;
-    if (!file_read(package->session->arena, path, &bytes))
-        return report_file_problem(package, "read", path);
-    add_file(package, to, is_earlier, bytes);
+    if (!file_read(arena, path, &bytes))
+        return report_unreadable(package, path);
+    add_file(package, path_join(arena, "_kiln", strrchr(path, '/') + 1), is_kiln_support, bytes);
     return true;
 }
 
-// $CC may be several words, such as "ccache gcc".
-static bool find_compiler(Session *session, StringList *command) {
-    const char *preset = getenv("CC");
-    const char *words = preset && preset[strspn(preset, " ")] ? preset : "cc";
-    for (const char *next = words; *(next += strspn(next, " ")); next += strcspn(next, " "))
-        list_push(session->arena, command, arena_string(session->arena, next, strcspn(next, " ")));
-    if (command->count && (command->items[0] = program_find(session->arena, command->items[0])))
-        return true;
-    Diagnostic *error = report_error(session->diagnostics, (Span){0},
-                                     "--python needs a C compiler, and '%s' is not there", words);
-    add_fix(session->diagnostics, error, "install gcc or clang, or name one in CC");
-    return false;
+static int is_python_source(const struct dirent *entry) {
+    const char *extension = strrchr(entry->d_name, '.');
+    return entry->d_name[0] != '.' && extension && strcmp(extension, ".py") == 0;
 }
 
-static void add_link_arguments(Package *package, StringList *command) {
-    Arena *arena = package->session->arena;
-    const Installation *installation = &package->installation;
-    const char *const arguments[] = {
-        "-std=c11", "-O2", "-fPIC", "-fvisibility=hidden", "-shared", "-o", "module.so", "-I",
-        installation->include_folder, path_join(arena, installation->python_folder, "launch.c"),
-        "entries.c", "module.o",
-        // Python calls libkiln too; and each package keeps to its own copy, whatever else is
-        // loaded.
-        "-Wl,--whole-archive", installation->library, "-Wl,--no-whole-archive", "-Wl,-Bsymbolic",
-        "-lm", "-lpthread", "-ldl", package->session->options.debug ? NULL : "-s", NULL};
-    for (int i = 0; i < COUNT_OF(arguments); i++)
-        list_push(arena, command, arguments[i]);
-}
-
-static bool link_library(Package *package, const char *scratch, Bytes object) {
-    Session *session = package->session;
-    Arena *arena = session->arena;
-    StringList command = {0};
-    if (!find_compiler(session, &command))
-        return false;
-    add_link_arguments(package, &command);
-    if (!file_write(path_join(arena, scratch, "module.o"), object) ||
-        !file_write(path_join(arena, scratch, "entries.c"),
-                    string_bytes(emit_python_entries(arena, package->program))))
-        return report_file_problem(package, "write in", temporary_root());
-    ProcessResult result = process_run(arena, command.items, scratch);
-    if (result.succeeded)
-        return copy_file(package, scratch, "module.so",
-                         arena_printf(arena, "lib%s.so", package->program->module),
-                         is_kiln_package_library);
-    Diagnostic *error =
-        report_error(session->diagnostics, (Span){0}, "%s %s while linking the Python package",
-                     command.items[0], result.ending);
-    if (*result.output)
-        add_note(session->diagnostics, error, (Span){0}, "it said:\n%s", result.output);
-    return false;
-}
-
-static bool add_library(Package *package, Bytes object) {
-    sigset_t before = hold_interrupts();
-    const char *scratch = folder_make_temporary(package->session->arena);
-    bool linked = scratch ? link_library(package, scratch, object)
-                          : report_file_problem(package, "write in", temporary_root());
-    if (scratch)
-        folder_remove(scratch);
-    release_interrupts(&before);
-    return linked;
+static bool add_support(Package *package) {
+    const char *folder = package->installation.python_folder;
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_python_source, alphasort);
+    if (count < 0)
+        return report_unreadable(package, folder);
+    bool copied = copy_into_support(package, package->installation.python_library);
+    for (int i = 0; i < count; i++) {
+        const char *path = path_join(package->session->arena, folder, entries[i]->d_name);
+        copied = copied && copy_into_support(package, path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return copied;
 }
 
 bool add_python_package(Session *session, const Program *program, Bytes object,
                         OutputList *outputs) {
-    Package package = {session, program, installation_find(session->arena), outputs};
-    const Installation *installation = &package.installation;
-    if (!installation->python_folder || !installation->include_folder || !installation->library) {
-        Diagnostic *error = report_error(session->diagnostics, (Span){0},
-                                         "--python needs include/kiln.h, lib/libkiln.a and "
-                                         "share/kiln/python, beside kiln's bin");
+    Arena *arena = session->arena;
+    Package package = {session, program, installation_find(arena), outputs};
+    if (!package.installation.python_folder || !package.installation.python_library) {
+        Diagnostic *error = report_error(
+            session->diagnostics, (Span){0},
+            "--python needs lib/libkiln_python.so and share/kiln/python, beside kiln's bin");
         add_fix(session->diagnostics, error, "keep the folders of the installation together");
         return false;
     }
-    Bytes source = string_bytes(emit_python(session->arena, program));
-    outlast_bytecode(session->arena, path_in(&package, "__init__.py"), source);
+    Bytes library, source = string_bytes(emit_python(arena, program));
+    if (!link_shared_library(session->diagnostics, object, &library))
+        return false;
+    outlast_bytecode(arena, path_in(&package, "__init__.py"), source);
     add_file(&package, "__init__.py", is_kiln_package, source);
     add_file(&package, "interface.json", is_kiln_interface,
-             string_bytes(emit_interface(session->arena, program)));
+             string_bytes(emit_interface(arena, program)));
     add_file(&package, "py.typed", is_never_kiln, string_bytes(""));
-    for (int i = 0; i < COUNT_OF(support_files); i++)
-        if (!copy_file(&package, installation->python_folder, support_files[i], support_files[i],
-                       is_kiln_support))
-            return false;
-    return add_library(&package, object);
+    add_file(&package, arena_printf(arena, "lib%s.so", program->module), is_kiln_package_library,
+             library);
+    return add_support(&package);
 }

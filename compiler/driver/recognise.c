@@ -3,6 +3,7 @@
 #include "driver/recognise.h"
 
 #include "base/file.h"
+#include "target/link.h"
 
 #include <elf.h>
 #include <regex.h>
@@ -85,7 +86,8 @@ bool is_kiln_package(Arena *arena, const char *path, Bytes found) {
 
 bool is_kiln_package_library(Arena *arena, const char *path, Bytes found) {
     (void)arena, (void)path;
-    return starts_with(found, ELFMAG) && holds(found, "kiln_python_launch_function");
+    return starts_with(found, ELFMAG) &&
+           (holds(found, LIBRARY_IMPORTS) || holds(found, "kiln_python_launch_function"));
 }
 
 // These have no marks of their own, so the folder's __init__.py, or the package's, speaks for them.

@@ -2,6 +2,7 @@
 #include "emit/interface.h"
 
 #include "base/json.h"
+#include "emit/extents.h"
 
 #include <inttypes.h>
 #include <kiln/abi.h>
@@ -79,14 +80,19 @@ static void add_candidates(Text *text, const Candidates *candidates) {
     text_add(text, "]}");
 }
 
-static void add_parameter(Text *text, const Parameter *parameter) {
+static void add_parameter(Text *text, const Kernel *kernel, const Parameter *parameter) {
     add_string(text, "\"name\": ", parameter->variable->name);
     add_string(text, ", \"spelling\": ", parameter->spelling);
     add_string(text, ", \"access\": ", access_names[parameter->access]);
     text_printf(text, ", \"rank\": %d, \"strided\": %s, \"zeroed\": %s,\n       \"element\": ",
                 parameter->extents.count, truth(parameter->strided), truth(parameter->zeroed));
     add_type(text, parameter->element);
-    text_add_char(text, '}');
+    text_add(text, ", \"extents\": [");
+    LIST_EACH (extent, &parameter->extents) {
+        text_add(text, extent == parameter->extents.items ? "" : ", ");
+        add_extent_json(text, kernel, *extent);
+    }
+    text_add(text, "]}");
 }
 
 static void add_kernel(Text *text, const Kernel *kernel, const char *symbol) {
@@ -107,10 +113,14 @@ static void add_kernel(Text *text, const Kernel *kernel, const char *symbol) {
         text_add_char(text, ']');
     }
     add_string(text, "}, \"geometry\": ", geometry_names[kernel->geometry]);
-    text_add(text, ", \"parameters\": [");
+    text_add(text, ",\n     \"extents_of_outputs\": [");
+    StringList extents = extents_of_outputs(text->arena, kernel);
+    LIST_EACH (name, &extents)
+        add_string(text, name == extents.items ? "" : ", ", *name);
+    text_add(text, "], \"parameters\": [");
     LIST_EACH (parameter, &kernel->parameters) {
         start_item(text, parameter == kernel->parameters.items, 3);
-        add_parameter(text, parameter);
+        add_parameter(text, kernel, parameter);
     }
     text_add(text, "]}");
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "emit/c_names.h"
+#include "emit/extents.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -118,6 +119,15 @@ static const char *widest_annotation(Family family, int position) {
     return annotation_names[widest];
 }
 
+static void add_outputs_note(Text *text, const Kernel *kernel) {
+    int count = 0;
+    LIST_EACH (parameter, &kernel->parameters)
+        if (parameter->access == ACCESS_OUT)
+            text_printf(text, "%s`%s`", count++ ? ", " : "\n    If left out, made and returned: ",
+                        parameter->variable->name);
+    text_add(text, count ? ".\n" : "");
+}
+
 static void add_docstring(PythonWriter *writer, Family family) {
     Text *text = &writer->text;
     const char *doc = family.instances[0]->doc;
@@ -135,6 +145,7 @@ static void add_docstring(PythonWriter *writer, Family family) {
         }
         text_add(text, ")\n");
     }
+    add_outputs_note(text, family.instances[0]);
     text_add(text, "    \"\"\"\n");
 }
 
@@ -148,6 +159,7 @@ static void add_tuple(Text *text, StringList items) {
 typedef struct Signature {
     Table scope;
     StringList arguments, choices;
+    bool has_outputs;
 } Signature;
 
 static const char *declare(PythonWriter *writer, Signature *signature, const char *name,
@@ -157,13 +169,23 @@ static const char *declare(PythonWriter *writer, Signature *signature, const cha
     return name;
 }
 
+// In Python, whatever follows a parameter that may be left out must have a default too.
+static const char *declare_parameter(PythonWriter *writer, Family family, Signature *signature,
+                                     int position) {
+    const Parameter *parameter = &family.instances[0]->parameters.items[position];
+    const char *ending = parameter->access == ACCESS_OUT ? " | None = None"
+                         : signature->has_outputs        ? " = _kiln.MISSING"
+                                                         : "";
+    signature->has_outputs |= parameter->access == ACCESS_OUT;
+    return declare(writer, signature, parameter->variable->name,
+                   arena_printf(writer->arena, "%s%s", widest_annotation(family, position), ending));
+}
+
 static void add_parameters(PythonWriter *writer, Family family, Signature *signature) {
     Arena *arena = writer->arena;
     const Kernel *kernel = family.instances[0];
     for (int i = 0; i < kernel->parameters.count; i++)
-        list_push(arena, &signature->arguments,
-                  declare(writer, signature, kernel->parameters.items[i].variable->name,
-                          widest_annotation(family, i)));
+        list_push(arena, &signature->arguments, declare_parameter(writer, family, signature, i));
     text_add(&writer->text, "    *,\n");
     if (kernel->geometry == GEOMETRY_CALLER) {
         const char *grid = declare(writer, signature, "grid", "Dimensions");
@@ -174,6 +196,10 @@ static void add_parameters(PythonWriter *writer, Family family, Signature *signa
     LIST_EACH (argument, &kernel->type_arguments)
         list_push(arena, &signature->choices,
                   declare(writer, signature, argument->name, "TypeChoice = None"));
+    StringList extents = extents_of_outputs(arena, kernel);
+    LIST_EACH (name, &extents)
+        list_push(arena, &signature->arguments,
+                  declare(writer, signature, *name, "Integer | None = None"));
 }
 
 static void add_kernel(PythonWriter *writer, Family family) {
@@ -181,15 +207,15 @@ static void add_kernel(PythonWriter *writer, Family family) {
     Text *text = &writer->text;
     const char *spec_name = family.instances[0]->name;
     const char *name = claim(arena, &writer->globals, spec_name);
-    const char *launcher = claim(arena, &writer->globals, arena_printf(arena, "_launch_%s", name));
+    const char *launcher = claim(arena, &writer->globals, arena_printf(arena, "_launcher_of_%s", name));
     Signature signature = {0};
     claim(arena, &signature.scope, launcher);
     text_printf(text, "\n\n%s = _module.launcher(\"%s\")\n\n\ndef %s(\n", launcher, spec_name,
                 name);
     add_parameters(writer, family, &signature);
-    text_add(text, ") -> None:\n");
+    text_add(text, signature.has_outputs ? ") -> _kiln.Made:\n" : ") -> None:\n");
     add_docstring(writer, family);
-    text_printf(text, "    %s(", launcher);
+    text_printf(text, "    %s%s.call(", signature.has_outputs ? "return " : "", launcher);
     add_tuple(text, signature.arguments);
     text_add(text, ", ");
     add_tuple(text, signature.choices);
@@ -204,32 +230,18 @@ const char *emit_python(Arena *arena, const Program *program) {
     text_printf(&writer.text,
                 "\"\"\"The kernels of %s. Written by `kiln build --python`; do not edit.\"\"\"\n\n"
                 "from . import _kiln\n\n"
-                "_module = _kiln.Module(\"%s\")\n\n"
+                "_module = _kiln.Module(\"%s\", __spec__)\n\n"
                 "KilnError = _kiln.KilnError\n"
                 "KilnFault = _kiln.KilnFault\n"
                 "synchronize = _module.synchronize\n",
                 program->module, program->module);
     add_values(&writer);
-    for (int first = 0, end = 0; first < program->kernels.count; first = end) {
-        Kernel *const *kernels = program->kernels.items;
-        while (end < program->kernels.count &&
-               strcmp(kernels[end]->name, kernels[first]->name) == 0)
-            end++;
-        add_kernel(&writer, (Family){kernels + first, end - first});
+    for (int first = 0; first < program->kernels.count;) {
+        Family family = family_at(program, first);
+        add_kernel(&writer, family);
+        first += family.count;
     }
+    text_printf(&writer.text, "\n\n%s = _module.torch_ops\n",
+                claim(arena, &writer.globals, "torch_ops"));
     return text_string(&writer.text);
-}
-
-const char *emit_python_entries(Arena *arena, const Program *program) {
-    Text declarations = {.arena = arena}, list = {.arena = arena};
-    uint64_t fingerprint = program_fingerprint(program);
-    LIST_EACH (kernel, &program->kernels) {
-        const char *symbol = kernel_entry_symbol(arena, program, fingerprint, *kernel);
-        text_printf(&declarations, "kiln_rt_entry %s;\n", symbol);
-        text_printf(&list, "%s, ", symbol);
-    }
-    return arena_printf(arena,
-                        "#include <kiln/abi.h>\n%skiln_rt_entry *const kiln_python_entries[] = "
-                        "{%s0};\n",
-                        text_string(&declarations), text_string(&list));
 }

@@ -8,6 +8,3 @@ const char *python_package_name(Arena *arena, const Program *program);
 
 // __init__.py: a typed function for each kernel, and the structs, functions and constants.
 const char *emit_python(Arena *arena, const Program *program);
-
-// C that lists the entries, in the order of the program's kernels.
-const char *emit_python_entries(Arena *arena, const Program *program);

@@ -1,4 +1,4 @@
-// The part of CPython's stable ABI that launch.c uses. Declaring it here means that a package
+// The part of CPython's stable ABI that this folder uses. Declaring it here means that Kiln
 // builds without Python's headers, and loads into any version. A test includes Python.h first, so
 // that the C compiler compares the two.
 #pragma once
@@ -17,7 +17,16 @@ typedef struct PyMethodDef {
     int ml_flags;
     const char *ml_doc;
 } PyMethodDef;
-enum { METH_VARARGS = 1 };
+typedef struct Py_buffer { // NOLINT(readability-identifier-naming)
+    void *buf;
+    PyObject *obj;
+    ssize_t len, itemsize;
+    int readonly, ndim;
+    char *format;
+    ssize_t *shape, *strides, *suboffsets;
+    void *internal;
+} Py_buffer; // NOLINT(readability-identifier-naming)
+enum { METH_FASTCALL = 0x80 };
 #endif
 
 // NOLINTBEGIN(readability-identifier-naming): Python's names
@@ -33,6 +42,10 @@ PyObject *PyObject_Type(PyObject *);
 PyObject *PyObject_GetAttr(PyObject *, PyObject *);
 PyObject *PyObject_CallMethodObjArgs(PyObject *, PyObject *, ...);
 PyObject *PyObject_CallFunctionObjArgs(PyObject *, ...);
+PyObject *PyObject_CallNoArgs(PyObject *);
+PyObject *PyObject_CallObject(PyObject *, PyObject *);
+int PyObject_GetBuffer(PyObject *, Py_buffer *, int);
+void PyBuffer_Release(Py_buffer *);
 int PyObject_IsTrue(PyObject *);
 int PyObject_RichCompareBool(PyObject *, PyObject *, int);
 
@@ -40,7 +53,7 @@ char *PyBytes_AsString(PyObject *);
 double PyFloat_AsDouble(PyObject *);
 long long PyLong_AsLongLong(PyObject *);
 void *PyLong_AsVoidPtr(PyObject *);
-PyObject *PyLong_FromLong(long);
+PyObject *PyLong_FromLongLong(long long);
 PyObject *PyList_GetItem(PyObject *, ssize_t);
 ssize_t PyList_Size(PyObject *);
 PyObject *PyTuple_New(ssize_t);
@@ -52,4 +65,4 @@ PyObject *PyUnicode_InternFromString(const char *);
 
 #pragma GCC visibility pop
 
-enum { COMPARE_EQUAL = 2 };
+enum { COMPARE_EQUAL = 2, BUFFER_WITH_STRIDES = 0x18 };

@@ -1,257 +1,59 @@
-// The part of a Python call that happens at every launch: test that the arguments are like those
-// that a plan was made for, pack them, and call the stub. Plans, and all errors but libkiln's, are
-// made in _kiln/launcher.py, whose tuples and numbers the enums here follow.
-#ifndef _DEFAULT_SOURCE
-#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): for on_exit
-#endif
-#include "cpython.h"
+// The part of a Python call that happens at every launch. Plans, and all errors but libkiln's, are
+// made in kiln/_kiln.
+#include "plan.h"
 
-#include <kiln.h>
-#include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
-extern kiln_rt_entry *const kiln_python_entries[];
+// One call.
+typedef struct Call {
+    const Plan *plan;
+    PyObject *values;
+    Argument *arguments;
+    ssize_t count;
+} Call;
 
-enum { PLAN_ENTRY, PLAN_SLOTS, PLAN_QUEUE, PLAN_STREAM, PLAN_WAITS, PLAN_AUTOGRAD, PLAN_PIPELINE };
-enum {
-    AUTOGRAD_ENABLED,
-    AUTOGRAD_TRACING,
-    AUTOGRAD_FORWARD,
-    AUTOGRAD_ADMIT,
-    AUTOGRAD_WRITTEN,
-    AUTOGRAD_INCREMENT
-};
-enum { SLOT_KIND, SLOT_CLASS, SLOT_PACK };
-enum {
-    SLOT_DTYPE = 2,
-    SLOT_DEVICE,
-    SLOT_RANK,
-    SLOT_SIZE,
-    SLOT_ITEM_SIZE,
-    SLOT_INNER,
-    SLOT_COMPLEX
-};
-typedef enum Kind { KIND_PACKED, KIND_INTEGER, KIND_F32, KIND_F64, KIND_TORCH, KIND_CUPY } Kind;
+// ---- PyTorch's records. Each of these is false after an exception too.
 
-// What `launch` returns, besides a kiln_status. MISFIT + i: argument i does not fit the plan.
-// UNHEARD: nothing was launched, since an earlier call's fault is yet to be raised.
-enum { RAISED = -1, UNHEARD = 99, MISFIT = 100 };
-
-#define NAMES(X)                                                                                   \
-    X(data)                                                                                        \
-    X(data_ptr)                                                                                    \
-    X(device)                                                                                      \
-    X(dtype)                                                                                       \
-    X(is_conj) X(is_neg) X(ptr) X(shape) X(stride) X(strides) X(requires_grad) X(_current_level)
-
-#define X(name) PyObject *name;
-static struct {
-    NAMES(X)
-} names;
-#undef X
-
-typedef struct Argument {
-    union {
-        kiln_rt_buffer buffer;
-        kiln_rt_integer integer;
-        float f32;
-        double f64;
-    };
-    PyObject *packed; // bytes, owned
-    bool is_buffer;
-    uint32_t rank, size;
-    void *address;
-} Argument;
-
-static int64_t number_at(PyObject *tuple, ssize_t position) {
-    return PyLong_AsLongLong(PyTuple_GetItem(tuple, position));
+static bool is_given_tensor(const Slot *slot) {
+    return slot->kind == SLOT_TORCH && !slot->make;
 }
 
-static bool has_class(PyObject *value, PyObject *slot) {
-    PyObject *class = PyObject_Type(value);
-    Py_DecRef(class); // the value keeps it alive
-    return class == PyTuple_GetItem(slot, SLOT_CLASS);
-}
-
-static bool attribute_equals(PyObject *value, PyObject *name, PyObject *expected) {
-    PyObject *attribute = PyObject_GetAttr(value, name);
-    bool equal = attribute && PyObject_RichCompareBool(attribute, expected, COMPARE_EQUAL) == 1;
-    Py_DecRef(attribute);
-    return equal;
-}
-
-// Takes over the reference. NULL, for an exception, is not false.
-static bool is_false(PyObject *result) {
-    bool outcome = result && PyObject_IsTrue(result) == 0;
-    Py_DecRef(result);
-    return outcome;
-}
-
-static bool method_is_false(PyObject *value, PyObject *name) {
-    return is_false(PyObject_CallMethodObjArgs(value, name, NULL));
-}
-
-static PyObject *call_item(PyObject *tuple, ssize_t position, PyObject *argument) {
-    return PyObject_CallFunctionObjArgs(PyTuple_GetItem(tuple, position), argument, NULL);
-}
-
-// ---- Buffers.
-
-static bool read_address(PyObject *value, Kind kind, Argument *argument) {
-    PyObject *memory = kind == KIND_CUPY ? PyObject_GetAttr(value, names.data) : NULL;
-    PyObject *address = kind == KIND_TORCH ? PyObject_CallMethodObjArgs(value, names.data_ptr, NULL)
-                        : memory           ? PyObject_GetAttr(memory, names.ptr)
-                                           : NULL;
-    argument->address = address ? PyLong_AsVoidPtr(address) : NULL;
-    Py_DecRef(address);
-    Py_DecRef(memory);
-    return address;
-}
-
-// The array's axes are the buffer's, and then those inside one element, which must be dense.
-// `unit` is the bytes that one step of the array's strides stands for.
-static bool read_axes(PyObject *shape, PyObject *strides, int64_t unit, PyObject *slot,
-                      Argument *argument) {
-    PyObject *inner = PyTuple_GetItem(slot, SLOT_INNER);
-    ssize_t rank = argument->rank, count = rank + PyTuple_Size(inner);
-    if (PyTuple_Size(shape) != count || PyTuple_Size(strides) != count)
-        return false;
-    bool is_empty = false, is_regular = true;
-    for (ssize_t axis = 0; axis < rank; axis++) {
-        int64_t extent = number_at(shape, axis), stride = number_at(strides, axis) * unit;
-        is_empty |= extent == 0;
-        is_regular &= extent == 1 || stride % argument->size == 0;
-        argument->buffer.shape[axis] = extent;
-        argument->buffer.strides[axis] = stride / argument->size;
-    }
-    int64_t dense = number_at(slot, SLOT_ITEM_SIZE);
-    for (ssize_t axis = count - 1; axis >= rank; axis--) {
-        int64_t extent = number_at(inner, axis - rank);
-        if (number_at(shape, axis) != extent)
-            return false;
-        is_regular &= extent == 1 || number_at(strides, axis) * unit == dense;
-        dense *= extent;
-    }
-    return is_regular || is_empty;
-}
-
-// PyTorch may leave a negation or a conjugation undone, and then the memory does not hold the
-// tensor's values.
-static bool holds_its_values(PyObject *tensor, PyObject *slot) {
-    return method_is_false(tensor, names.is_neg) &&
-           (!number_at(slot, SLOT_COMPLEX) || method_is_false(tensor, names.is_conj));
-}
-
-static bool read_buffer(PyObject *value, PyObject *slot, Kind kind, Argument *argument) {
-    if (!has_class(value, slot) ||
-        !attribute_equals(value, names.dtype, PyTuple_GetItem(slot, SLOT_DTYPE)) ||
-        !attribute_equals(value, names.device, PyTuple_GetItem(slot, SLOT_DEVICE)) ||
-        !read_address(value, kind, argument))
-        return false;
-    argument->is_buffer = true;
-    argument->rank = (uint32_t)number_at(slot, SLOT_RANK);
-    argument->size = (uint32_t)number_at(slot, SLOT_SIZE);
-    bool is_torch = kind == KIND_TORCH;
-    PyObject *shape = PyObject_GetAttr(value, names.shape), *strides = NULL;
-    if (shape)
-        strides = is_torch ? PyObject_CallMethodObjArgs(value, names.stride, NULL)
-                           : PyObject_GetAttr(value, names.strides);
-    bool fits = strides && read_axes(shape, strides, is_torch ? number_at(slot, SLOT_ITEM_SIZE) : 1,
-                                     slot, argument);
-    Py_DecRef(shape);
-    Py_DecRef(strides);
-    return fits && (!is_torch || holds_its_values(value, slot));
-}
-
-// ---- Values.
-
-// Takes a plain int or float that is in range, and leaves all else to the slot's `pack`.
-static bool read_plain_number(PyObject *value, PyObject *slot, Kind kind, Argument *argument) {
-    if (kind == KIND_PACKED || !has_class(value, slot))
-        return false;
-    if (kind == KIND_INTEGER) {
-        argument->integer = (kiln_rt_integer){(uint64_t)PyLong_AsLongLong(value), 1};
-        bool overflowed = PyErr_Occurred();
-        PyErr_Clear();
-        return !overflowed;
-    }
-    double number = PyFloat_AsDouble(value);
-    if (kind == KIND_F64) {
-        argument->f64 = number;
-        return true;
-    }
-    argument->f32 = (float)number;
-    return isfinite(argument->f32);
-}
-
-static bool read_value(PyObject *value, PyObject *slot, Kind kind, Argument *argument,
-                       const void **pointer) {
-    if (read_plain_number(value, slot, kind, argument))
-        return true;
-    argument->packed = call_item(slot, SLOT_PACK, value);
-    if (argument->packed)
-        *pointer = PyBytes_AsString(argument->packed);
-    return argument->packed;
-}
-
-// Returns 0, RAISED or a misfit. Buffers go first: until they fit, the plan may be for another
-// instance, whose complaints about a value would be wrong.
-static int read_arguments(PyObject *slots, PyObject *values, Argument *arguments,
-                          const void **pointers, ssize_t count) {
-    for (ssize_t i = 0; i < count; i++) {
-        PyObject *slot = PyTuple_GetItem(slots, i);
-        Kind kind = (Kind)number_at(slot, SLOT_KIND);
-        pointers[i] = &arguments[i];
-        if ((kind == KIND_TORCH || kind == KIND_CUPY) &&
-            !read_buffer(PyTuple_GetItem(values, i), slot, kind, &arguments[i]))
-            return PyErr_Occurred() ? RAISED : MISFIT + (int)i;
-    }
-    for (ssize_t i = 0; i < count && !PyErr_Occurred(); i++) {
-        PyObject *slot = PyTuple_GetItem(slots, i);
-        if (!arguments[i].is_buffer &&
-            !read_value(PyTuple_GetItem(values, i), slot, (Kind)number_at(slot, SLOT_KIND),
-                        &arguments[i], &pointers[i]))
-            return RAISED;
-    }
-    return PyErr_Occurred() ? RAISED : 0;
-}
-
-// ---- Autograd.
-
-// False after an exception too.
-static bool records_nothing(PyObject *autograd, PyObject *slots, PyObject *values) {
-    PyObject *level =
-        PyObject_GetAttr(PyTuple_GetItem(autograd, AUTOGRAD_FORWARD), names._current_level);
+static bool is_unwatched(const Call *call) {
+    const Torch *torch = call->plan->torch;
+    PyObject *level = PyObject_GetAttr(torch->forward_mode, attribute_names._current_level);
     bool has_no_duals = level && PyLong_AsLongLong(level) < 0;
     Py_DecRef(level);
-    if (!has_no_duals || !is_false(call_item(autograd, AUTOGRAD_TRACING, NULL)))
+    if (!has_no_duals)
         return false;
-    if (is_false(call_item(autograd, AUTOGRAD_ENABLED, NULL)))
+    for (ssize_t i = 0, count = PyTuple_Size(torch->watchers); i < count; i++)
+        if (!is_false(PyObject_CallNoArgs(PyTuple_GetItem(torch->watchers, i))))
+            return false;
+    if (is_false(PyObject_CallNoArgs(torch->is_grad_enabled)))
         return true;
-    for (ssize_t i = 0, count = PyTuple_Size(values); i < count; i++)
-        if (number_at(PyTuple_GetItem(slots, i), SLOT_KIND) == KIND_TORCH &&
-            !is_false(PyObject_GetAttr(PyTuple_GetItem(values, i), names.requires_grad)))
+    for (ssize_t i = 0; i < call->count; i++)
+        if (is_given_tensor(&call->plan->slots[i]) &&
+            !is_false(
+                PyObject_GetAttr(PyTuple_GetItem(call->values, i), attribute_names.requires_grad)))
             return false;
     return true;
 }
 
-// These two return false after an exception.
-static bool autograd_admits(PyObject *autograd, PyObject *slots, PyObject *values) {
-    return records_nothing(autograd, slots, values) ||
-           (!PyErr_Occurred() && is_false(call_item(autograd, AUTOGRAD_ADMIT, values)));
-}
-
-static bool increment_versions(PyObject *autograd, PyObject *values) {
-    PyObject *written = PyTuple_GetItem(autograd, AUTOGRAD_WRITTEN);
-    ssize_t count = PyTuple_Size(written);
+static bool increment_versions(const Call *call) {
+    const Slot *slots = call->plan->slots;
+    ssize_t count = 0;
+    for (ssize_t i = 0; i < call->count; i++)
+        count += is_given_tensor(&slots[i]) && slots[i].is_written;
+    if (!count)
+        return true;
     PyObject *tensors = PyTuple_New(count);
-    for (ssize_t i = 0; tensors && i < count; i++) {
-        PyObject *tensor = PyTuple_GetItem(values, number_at(written, i));
-        Py_IncRef(tensor);
-        PyTuple_SetItem(tensors, i, tensor);
-    }
-    bool done = tensors && is_false(call_item(autograd, AUTOGRAD_INCREMENT, tensors));
+    for (ssize_t i = 0; tensors && i < call->count; i++)
+        if (is_given_tensor(&slots[i]) && slots[i].is_written) {
+            PyObject *tensor = PyTuple_GetItem(call->values, i);
+            Py_IncRef(tensor);
+            PyTuple_SetItem(tensors, --count, tensor);
+        }
+    bool done = tensors && is_false(PyObject_CallFunctionObjArgs(
+                               call->plan->torch->increment_versions, tensors, NULL));
     Py_DecRef(tensors);
     return done;
 }
@@ -259,70 +61,101 @@ static bool increment_versions(PyObject *autograd, PyObject *values) {
 // ---- The launch.
 
 // Runs without Python's lock, since a stub may wait.
-static kiln_status call_stub(kiln_rt_entry *entry, kiln_queue *queue, bool waits,
-                             Argument *arguments, const void **pointers, ssize_t count) {
+static kiln_status call_stub(const Call *call, kiln_queue *queue, const void **pointers) {
+    const Slot *slots = call->plan->slots;
     kiln_status status = KILN_OK;
-    for (Argument *next = arguments; next < arguments + count && status == KILN_OK; next++)
-        if (next->is_buffer)
-            status = kiln_untyped_wrap(queue, &next->buffer, next->rank, next->size, next->address,
-                                       next->buffer.shape, next->buffer.strides);
+    for (ssize_t i = 0; i < call->count && status == KILN_OK; i++) {
+        Argument *next = &call->arguments[i];
+        if (slot_is_buffer(&slots[i]))
+            status = (next->is_known ? kiln_untyped_wrap_known : kiln_untyped_wrap)(
+                queue, &next->buffer, (uint32_t)slots[i].rank, (uint32_t)slots[i].size,
+                next->address, next->buffer.shape, next->buffer.strides);
+    }
     if (status == KILN_OK)
-        status = entry(queue, pointers);
-    if (waits) {
+        status = call->plan->entry(queue, pointers);
+    if (call->plan->waits) {
         // Also after a refusal: a pipeline may have started work on memory that Python can free.
         kiln_status waited = kiln_sync(queue);
         status = waited == KILN_OK ? status : waited;
     }
-    for (Argument *next = arguments; next < arguments + count; next++)
-        if (next->is_buffer)
-            kiln_untyped_free(queue, &next->buffer, next->rank, next->size);
+    for (ssize_t i = 0; i < call->count; i++)
+        if (slot_is_buffer(&slots[i]))
+            kiln_untyped_free(queue, &call->arguments[i].buffer, (uint32_t)slots[i].rank,
+                              (uint32_t)slots[i].size);
     return status;
 }
 
-// Takes over the reference. NULL, for an exception, is false.
-static bool read_handle(PyObject *number, void **handle) {
+// False after an exception.
+static bool ask_for_handle(PyObject *function, void **handle) {
+    PyObject *number = PyObject_CallNoArgs(function);
     *handle = number ? PyLong_AsVoidPtr(number) : NULL;
     Py_DecRef(number);
     return number;
 }
 
-// Returns RAISED or a kiln_status.
-static int find_queue(PyObject *plan, kiln_queue **queue) {
+// These return RAISED or a kiln_status.
+static int find_queue(const Plan *plan, kiln_queue **queue) {
     void *handle, *stream;
-    if (!read_handle(call_item(plan, PLAN_QUEUE, NULL), &handle))
+    if (!ask_for_handle(plan->queue, &handle))
         return RAISED;
     *queue = handle;
-    if (!PyObject_IsTrue(PyTuple_GetItem(plan, PLAN_STREAM)))
+    if (!plan->stream)
         return KILN_OK;
-    if (!read_handle(call_item(plan, PLAN_STREAM, NULL), &stream))
-        return RAISED;
-    return (int)kiln_follow_stream(*queue, stream);
+    return ask_for_handle(plan->stream, &stream) ? (int)kiln_follow_stream(*queue, stream) : RAISED;
 }
 
-static int read_and_call(PyObject *plan, PyObject *values, Argument *arguments,
-                         const void **pointers, ssize_t count) {
-    PyObject *slots = PyTuple_GetItem(plan, PLAN_SLOTS);
-    PyObject *autograd = PyTuple_GetItem(plan, PLAN_AUTOGRAD);
-    bool has_tensors = PyTuple_Size(autograd);
-    int outcome = read_arguments(slots, values, arguments, pointers, count);
-    if (outcome)
-        return outcome;
-    if (has_tensors && !autograd_admits(autograd, slots, values))
-        return RAISED;
+static int start(const Call *call) {
+    const Plan *plan = call->plan;
     kiln_queue *queue;
-    outcome = find_queue(plan, &queue);
+    int outcome = find_queue(plan, &queue);
     if (outcome)
         return outcome;
-    kiln_rt_entry *entry = kiln_python_entries[number_at(plan, PLAN_ENTRY)];
-    bool waits = number_at(plan, PLAN_WAITS);
+    const void *pointers[call->count + 1];
+    for (ssize_t i = 0; i < call->count; i++) {
+        const Argument *argument = &call->arguments[i];
+        bool is_packed = argument->owned && !slot_is_buffer(&plan->slots[i]);
+        pointers[i] = is_packed ? (const void *)PyBytes_AsString(argument->owned) : argument;
+    }
     PyThreadState *thread = PyEval_SaveThread();
-    kiln_status status = call_stub(entry, queue, waits, arguments, pointers, count);
+    kiln_status status = call_stub(call, queue, pointers);
     PyEval_RestoreThread(thread);
     // A pipeline may be refused after its first steps have run.
-    bool may_have_written = status != KILN_ERROR_ARGUMENT || number_at(plan, PLAN_PIPELINE);
-    if (has_tensors && may_have_written && !increment_versions(autograd, values))
-        return RAISED;
-    return (int)status;
+    bool may_have_written = status != KILN_ERROR_ARGUMENT || plan->is_pipeline;
+    return plan->torch && may_have_written && !increment_versions(call) ? RAISED : (int)status;
+}
+
+// Buffers go first: until they fit, the plan may be for another instance, whose complaints about a
+// value would be wrong.
+static int read_and_start(const Call *call, bool is_admitted) {
+    const Plan *plan = call->plan;
+    int outcome = read_given_buffers(plan, call->values, call->arguments, call->count);
+    if (!outcome && plan->torch && !is_admitted && !is_unwatched(call))
+        outcome = PyErr_Occurred() ? RAISED : WATCHED;
+    if (!outcome)
+        outcome = read_values(plan, call->values, call->arguments, call->count);
+    if (!outcome)
+        outcome = make_outputs(plan, call->values, call->arguments, call->count);
+    return outcome ? outcome : start(call);
+}
+
+// None, the one output that was made, or a tuple of them.
+static PyObject *gather_made(const Call *call) {
+    PyObject *made[call->count + 1];
+    ssize_t count = 0;
+    made[0] = call->plan->none;
+    for (ssize_t i = 0; i < call->count; i++)
+        if (call->plan->slots[i].make)
+            made[count++] = call->arguments[i].owned;
+    if (count < 2) {
+        Py_IncRef(made[0]);
+        return made[0];
+    }
+    PyObject *tuple = PyTuple_New(count);
+    for (ssize_t i = 0; tuple && i < count; i++) {
+        Py_IncRef(made[i]);
+        PyTuple_SetItem(tuple, i, made[i]);
+    }
+    return tuple;
 }
 
 static bool has_unheard_fault(PyObject *queues) {
@@ -332,27 +165,31 @@ static bool has_unheard_fault(PyObject *queues) {
     return false;
 }
 
-// launch(plan, values) -> int
-static PyObject *launch(PyObject *watched, PyObject *operands) {
+// launch(the address of a plan, values, is_admitted) -> what was made, or an int if it failed
+static PyObject *launch(PyObject *watched, PyObject *const *operands, ssize_t operand_count) {
+    (void)operand_count;
     if (has_unheard_fault(watched))
-        return PyLong_FromLong(UNHEARD);
-    PyObject *plan = PyTuple_GetItem(operands, 0), *values = PyTuple_GetItem(operands, 1);
-    ssize_t count = PyTuple_Size(values);
+        return PyLong_FromLongLong(UNHEARD);
+    ssize_t count = PyTuple_Size(operands[1]);
     Argument arguments[count + 1];
-    const void *pointers[count + 1];
     for (ssize_t i = 0; i < count; i++)
         arguments[i] = (Argument){0};
-    int outcome = read_and_call(plan, values, arguments, pointers, count);
+    Call call = {PyLong_AsVoidPtr(operands[0]), operands[1], arguments, count};
+    int outcome = read_and_start(&call, PyObject_IsTrue(operands[2]));
+    PyObject *result = outcome == RAISED ? NULL
+                       : outcome         ? PyLong_FromLongLong(outcome)
+                                         : gather_made(&call);
     for (ssize_t i = 0; i < count; i++)
-        Py_DecRef(arguments[i].packed);
-    return outcome == RAISED ? NULL : PyLong_FromLong(outcome);
+        Py_DecRef(arguments[i].owned);
+    return result;
 }
 
 // Called through ctypes, once. What it returns is called directly, which costs far less.
 // NOLINTNEXTLINE(misc-use-internal-linkage): found by its name
 __attribute__((visibility("default"))) PyObject *kiln_python_launch_function(PyObject *watched) {
-    static PyMethodDef definition = {"launch", launch, METH_VARARGS, NULL};
-#define X(name) names.name = PyUnicode_InternFromString(#name);
+    static PyMethodDef definition = {
+        "launch", (PyObject * (*)(PyObject *, PyObject *))(void (*)(void))launch, METH_FASTCALL};
+#define X(name) attribute_names.name = PyUnicode_InternFromString(#name);
     NAMES(X)
 #undef X
     return PyErr_Occurred() ? NULL : PyCMethod_New(&definition, watched, NULL, NULL);

@@ -52,6 +52,11 @@ kiln_status kiln_untyped_alloc_host(kiln_queue *queue, void **pointer, uint64_t 
 /* ---- For a binding to a framework whose current stream may change from call to call. Each thread
  * has a queue from kiln_open_stream for each GPU, and the binding looks for faults in them all. */
 
+/* Like kiln_untyped_wrap, for memory that the framework says is on the queue's device. That spares
+ * asking the system or the driver. */
+kiln_status kiln_untyped_wrap_known(kiln_queue *queue, kiln_rt_buffer *buffer, uint32_t rank,
+                                    uint32_t element_size, const void *pointer,
+                                    const int64_t *shape, const int64_t *strides);
 /* Makes the queue this thread's, and sends its later work to `stream`. Earlier streams may end. A
  * fault in a graph that is captured from it is this queue's, wherever the graph is replayed. */
 kiln_status kiln_follow_stream(kiln_queue *queue, void *stream);

@@ -17,7 +17,7 @@ class Memory(NamedTuple):
 
 
 class View(NamedTuple):
-    """A NumPy array, or its copy on a GPU, with a CuPy array's attributes for launch.c to read."""
+    """A NumPy array, or its copy on a GPU, with a CuPy array's attributes for the C to read."""
 
     data: Memory
     shape: tuple[int, ...]
@@ -82,6 +82,8 @@ def traits_of(subject: str, value: Any) -> Traits:
         )
     if value.device.type not in ("cpu", "cuda"):
         raise ValueError(f"{subject} is on {value.device}, where Kiln cannot run")
+    if str(value.layout) != "torch.strided" or value.is_nested:
+        raise ValueError(f"{subject} is sparse or nested; pass a dense tensor")
     if value.is_conj() or value.is_neg():
         raise ValueError(f"{subject} is a lazy view; pass its resolve_conj().resolve_neg()")
     return torch_traits(value)

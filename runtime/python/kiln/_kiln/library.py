@@ -1,10 +1,11 @@
-"""The package's shared library: libkiln's calls, and its failures as exceptions."""
+"""libkiln's calls, with its failures as exceptions; and the machine code of a module."""
 
 from __future__ import annotations
 
 import ctypes
+import itertools
 from collections.abc import Callable
-from ctypes import byref, c_char_p, c_int64, c_uint32, c_uint64, c_void_p
+from ctypes import byref, c_char, c_char_p, c_int, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ class KilnFault(KilnError):
 
 # By kiln_status; any other is a KilnError.
 EXCEPTIONS: dict[int, type[Exception]] = {1: ValueError, 2: KilnFault, 3: MemoryError}
+MOST_DEVICES = 64
 
 
 class Buffer(ctypes.Structure):
@@ -33,6 +35,19 @@ class Buffer(ctypes.Structure):
     )
 
 
+class DeviceInfo(ctypes.Structure):
+    """A kiln_device_info."""
+
+    _fields_ = (
+        ("id", c_char * 16),
+        ("name", c_char * 128),
+        ("memory", c_int64),
+        ("processors", c_int),
+        ("capability", c_int),
+        ("driver_version", c_int),
+    )
+
+
 class Library:
     """Queues are integers here, and the buffers are runs of bytes."""
 
@@ -44,13 +59,30 @@ class Library:
         make_launch.restype = ctypes.py_object
         # The queues that calls leave without waiting. Every call looks for a fault in them.
         self.watched: list[int] = []
-        self.launch: Callable[[tuple[Any, ...], tuple[Any, ...]], int] = make_launch(
+        self.launch: Callable[[int, tuple[Any, ...], bool], Any] = make_launch(
             ctypes.py_object(self.watched)
         )
 
     def check(self, status: int) -> None:
         if status:
             raise EXCEPTIONS.get(status, KilnError)(self._c.kiln_error().decode(errors="replace"))
+
+    def address_of(self, symbol: str) -> int:
+        if not hasattr(self._c, symbol):
+            raise KilnError(f"{self._c._name} is not the libkiln that this module was built for")
+        return ctypes.addressof(c_char.in_dll(self._c, symbol))
+
+    def gpu_capabilities(self) -> list[int]:
+        devices, count = (DeviceInfo * MOST_DEVICES)(), c_int()
+        self.check(self._c.kiln_list_devices(devices, MOST_DEVICES, byref(count)))
+        return [device.capability for device in devices[: count.value] if device.driver_version]
+
+    def cpu_level(self) -> int:
+        """3 for x86-64-v3."""
+        queue, info = self.open("cpu"), DeviceInfo()
+        self._c.kiln_queue_info(c_void_p(queue), byref(info))
+        self.close(queue)
+        return int(info.capability)
 
     def open(self, device: str | None) -> int:
         queue = c_void_p()
@@ -107,3 +139,20 @@ class Library:
     def _transfer(self, call: Callable[..., int], queue: int, buffer: Buffer, host: int) -> None:
         size = c_int64(buffer.shape[0])
         self.check(call(c_void_p(queue), byref(buffer), 1, 1, c_void_p(host), size))
+
+
+class Code:
+    """A module's shared library, bound to one libkiln as compiler/target/link.h describes."""
+
+    def __init__(self, path: Path, library: Library) -> None:
+        self._c = ctypes.CDLL(str(path))
+        start = self.entry("kiln_library_imports")
+        offsets = ctypes.cast(start, ctypes.POINTER(c_int64 * 2))
+        for name, place in map(offsets.__getitem__, itertools.count()):
+            if not name:
+                break
+            symbol = ctypes.string_at(start + name).decode()
+            c_void_p.from_address(start + place).value = library.address_of(symbol)
+
+    def entry(self, symbol: str) -> int:
+        return ctypes.addressof(c_char.in_dll(self._c, symbol))

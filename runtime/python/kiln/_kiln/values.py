@@ -101,7 +101,7 @@ def struct_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
     refuse_masked(subject, value)
     if isinstance(value, np.void | np.ndarray) and value.dtype == dtype and not value.shape:
         return bytes(value.tobytes())
-    if isinstance(value, tuple) and len(value) == len(names):
+    if isinstance(value, tuple | list) and len(value) == len(names):
         value = dict(zip(names, value, strict=True))
     if not isinstance(value, Mapping) or set(value) != set(names):
         raise TypeError(f"{subject} must be a record, dict or tuple of {', '.join(names)}")

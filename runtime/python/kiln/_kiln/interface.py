@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,10 @@ class Element:
     item: np.dtype[Any]
     inner: tuple[int, ...]
 
+    @property
+    def is_integer(self) -> bool:
+        return self.kind == "scalar" and self.item.kind in "iu"
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -49,6 +55,8 @@ class Parameter:
     access: str
     rank: int
     element: Element
+    is_strided: bool
+    extents: list[Any]  # for formulas.py
 
     @property
     def is_buffer(self) -> bool:
@@ -63,13 +71,38 @@ class Parameter:
 class Instance:
     """A kernel with its types chosen."""
 
-    entry: int
+    symbol: str
     kernel: str
     label: str
+    family_label: str  # that of all its kernel's instances
     types: dict[str, str]
     parameters: tuple[Parameter, ...]
     takes_geometry: bool
     is_pipeline: bool
+    outputs: tuple[int, ...]  # the positions of its `out` buffers
+    keywords: dict[int, str]  # the extents that only those show, by their positions in a call
+    backward: str | None  # an instance's name
+
+    @property
+    def value_count(self) -> int:
+        return len(self.parameters) + self.takes_geometry + len(self.keywords)
+
+    @cached_property
+    def has_inputs(self) -> bool:
+        return any(parameter.access in ("in", "inout") for parameter in self.parameters)
+
+    @cached_property
+    def places(self) -> dict[str, list[tuple[int, int]]]:
+        """Where a call may show each name: a position, and an axis or -1 for the value itself."""
+        values = {each.name: at for at, each in enumerate(self.parameters) if not each.is_buffer}
+        places = {name: [(position, -1)] for name, position in values.items()}
+        for position, parameter in enumerate(self.parameters):
+            for axis, extent in enumerate(parameter.extents):
+                if isinstance(extent, str):
+                    places.setdefault(extent, []).append((position, axis))
+        for position, name in self.keywords.items():
+            places[name].append((position, -1))
+        return places
 
     def describe(self, parameter: Parameter) -> str:
         return f"{self.label}: `{parameter.name}` ({parameter.spelling})"
@@ -89,8 +122,17 @@ class Interface:
             if candidate["exported"]
         }
         self.kernels: dict[str, list[Instance]] = {}
-        for entry, kernel in enumerate(described["kernels"]):
-            self.kernels.setdefault(kernel["name"], []).append(self._instance(entry, kernel))
+        self.instances = {each["instance"]: self._instance(each) for each in described["kernels"]}
+        for instance in self.instances.values():
+            self.kernels.setdefault(instance.kernel, []).append(instance)
+        self._described = described
+
+    @property
+    def digest(self) -> str:
+        """Of all that a graph of PyTorch's may depend on."""
+        kernels = [{**each, "doc": None, "symbol": None} for each in self._described["kernels"]]
+        text = json.dumps([self._described["structs"], kernels])
+        return hashlib.sha256(text.encode()).hexdigest()[:8]
 
     def _element(self, described: dict[str, Any]) -> Element:
         item, inner = described, []
@@ -118,15 +160,24 @@ class Interface:
     def _parameter(self, described: dict[str, Any]) -> Parameter:
         name, spelling, access = described["name"], described["spelling"], described["access"]
         element = self._element(described["element"])
-        return Parameter(name, spelling, access, described["rank"], element)
+        rank, is_strided, extents = described["rank"], described["strided"], described["extents"]
+        return Parameter(name, spelling, access, rank, element, is_strided, extents)
 
-    def _instance(self, entry: int, described: dict[str, Any]) -> Instance:
+    def _instance(self, described: dict[str, Any]) -> Instance:
+        parameters = tuple(self._parameter(each) for each in described["parameters"])
+        takes_geometry = described["geometry"] == "caller"
         return Instance(
-            entry=entry,
+            symbol=described["symbol"],
             kernel=described["name"],
             label=f"{self.module}_{described['instance']}",
+            family_label=f"{self.module}_{described['name']}",
             types=described["types"],
-            parameters=tuple(self._parameter(each) for each in described["parameters"]),
-            takes_geometry=described["geometry"] == "caller",
+            parameters=parameters,
+            takes_geometry=takes_geometry,
             is_pipeline=described["geometry"] == "pipeline",
+            outputs=tuple(at for at, each in enumerate(parameters) if each.access == "out"),
+            keywords=dict(
+                enumerate(described["extents_of_outputs"], len(parameters) + takes_geometry)
+            ),
+            backward=described.get("backward"),
         )

@@ -1,0 +1,272 @@
+"""Registers a module's functions with PyTorch, and sends to those operators the calls that need them.
+
+An operator has its function's arguments. The overload `default` makes all of the outputs, and
+`into` takes all of them. An ordinary call goes round both, since the dispatcher takes longer than
+a launch.
+"""
+
+from __future__ import annotations
+
+import json
+import keyword
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from . import outputs
+from .arrays import torch_traits
+from .autograd import Recorder, may_be_recorded
+from .instances import Choices, Values, check_array, choose_instance, home_of
+from .interface import Function, Instance
+
+if TYPE_CHECKING:
+    from .launcher import Launcher
+    from .module import Module
+
+# Their operators last only as long as they do.
+LIBRARIES: list[Any] = []
+NUMBER_TYPES = {"b": "bool", "i": "SymInt", "u": "SymInt", "f": "float", "V": "float"}
+
+
+def schema_type(instances: list[Instance], position: int) -> str:
+    """What the dispatcher has no type for goes as JSON in a `str`."""
+    parameters = [instance.parameters[position] for instance in instances]
+    if parameters[0].is_buffer:
+        return f"Tensor(a{position}!)" if parameters[0].is_written else "Tensor"
+    if any(parameter.element.kind != "scalar" for parameter in parameters):
+        return "str"
+    names = {
+        "Scalar" if each.element.name == "u64" else NUMBER_TYPES.get(each.element.item.kind)
+        for each in parameters
+    }
+    return (names.pop() if len(names) == 1 else None) or "Scalar"
+
+
+def plain(value: Any) -> Any:
+    """For json.dumps. No struct has such fields as these."""
+    if isinstance(value, Function):
+        return {"a function": value.name}
+    if isinstance(value, complex | np.complexfloating):
+        return {"a complex": [float(value.real), float(value.imag)]}
+    if isinstance(value, np.void | np.ndarray) and value.dtype.names and not value.shape:
+        return {name: value[name] for name in value.dtype.names}
+    if isinstance(value, np.ndarray | np.generic):
+        return list(value) if value.shape else value.item()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence):
+        return list(value)
+    raise TypeError(f"a kernel cannot take a {type(value).__name__}")
+
+
+def as_text(value: Any) -> str:
+    return json.dumps(value, default=plain)
+
+
+vars(as_text)["_dynamo_marked_constant"] = True
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    while keyword.iskeyword(name) or name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def is_intercepted(tensors: list[Any]) -> bool:
+    """Whether a tracer, a transform or a subclass has to see the call as an operator."""
+    if torch._C._len_torch_dispatch_stack() or torch._ops._len_torch_dispatch_stack_pre_dispatch():
+        return True
+    return any(
+        tensor.is_meta
+        or type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+        or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+        for tensor in tensors
+    )
+
+
+class Overload:
+    def __init__(self, launcher: Launcher, takes_outputs: bool) -> None:
+        self._launcher = launcher
+        self._recorder = Recorder(launcher)
+        first = self._first = launcher.instances[0]
+        self._takes_outputs = takes_outputs
+        self._types = {
+            position: schema_type(launcher.instances, position)
+            for position in range(len(first.parameters))
+            if takes_outputs or position not in first.outputs
+        }
+        self._positions = tuple(self._types)
+        self._texts = tuple(at for at, name in self._types.items() if name == "str")
+        self._keywords = () if takes_outputs else tuple(first.keywords)
+        self._geometry = len(first.parameters) if first.takes_geometry else None
+        self._operator: Any = None
+
+    def define(self, library: Any, name: str) -> None:
+        first = self._first
+        arguments = [(kind, first.parameters[at].name, "") for at, kind in self._types.items()]
+        if first.takes_geometry:
+            arguments += [("SymInt[]", "grid", ""), ("SymInt[]", "block", "")]
+        arguments += [("SymInt?", first.keywords[at], "=None") for at in self._keywords]
+        arguments += [("str?", choice, "=None") for choice in ("device", *first.types)]
+        taken: set[str] = set()
+        listed = ", ".join(f"{kind} {free_name(each, taken)}{end}" for kind, each, end in arguments)
+        count = 0 if self._takes_outputs else len(first.outputs)
+        results = "Tensor" if count == 1 else f"({', '.join(['Tensor'] * count)})"
+        overload = f"{name}.into" if self._takes_outputs else name
+        tags = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
+        library.define(f"{overload}({listed}) -> {results}", tags=tags)
+        library.impl(overload, self._run, "CompositeExplicitAutograd")
+        library.impl(overload, self._run_with_autograd, "Autograd")
+        torch.library.register_fake(f"{library.ns}::{overload}", self._run_fake, lib=library)
+        packet = getattr(getattr(torch.ops, library.ns), name)
+        self._operator = packet.into if self._takes_outputs else packet.default
+
+    def call(self, values: Values, choices: Choices) -> Any:
+        arguments = [as_text(values[at]) if at in self._texts else values[at] for at in self._positions]
+        if self._geometry is not None:
+            for sizes in values[self._geometry]:
+                arguments.append(list(sizes) if isinstance(sizes, (tuple, list)) else [sizes])
+        arguments += [values[at] for at in self._keywords]
+        device = None if choices[0] is None else str(choices[0])
+        return self._operator(*arguments, device, *choices[1:])
+
+    def _from_text(self, described: dict[str, Any]) -> Any:
+        if "a function" in described:
+            return self._launcher.module.interface.functions.get(described["a function"])
+        return complex(*described["a complex"]) if "a complex" in described else described
+
+    def _decode(self, arguments: tuple[Any, ...]) -> tuple[Values, Choices]:
+        """The dispatcher leaves off those last arguments that have their defaults."""
+        first, given = self._first, iter(arguments)
+        values: list[Any] = [None] * first.value_count
+        for at in self._positions:
+            values[at] = next(given)
+        for at in self._texts:
+            values[at] = json.loads(values[at], object_hook=self._from_text)
+        if self._geometry is not None:
+            values[self._geometry] = (next(given), next(given))
+        for at in self._keywords:
+            values[at] = next(given, None)
+        device = next(given, None)
+        if not (self._takes_outputs or first.has_inputs):
+            device = torch.device(device or "cpu")
+        return tuple(values), (device, *[next(given, None) for _ in first.types])
+
+    def _run(self, *arguments: Any) -> Any:
+        return self._launcher.launch(*self._decode(arguments))
+
+    def _run_below_autograd(self, arguments: tuple[Any, ...]) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            return self._operator(*arguments)
+
+    def _run_with_autograd(self, *arguments: Any) -> Any:
+        if not may_be_recorded(arguments):
+            return self._run_below_autograd(arguments)
+        run = partial(self._run_below_autograd, arguments)
+        return self._recorder.call(*self._decode(arguments), run)
+
+    def _run_fake(self, *arguments: Any) -> Any:
+        return outputs.gathered(make_outputs(self._launcher, *self._decode(arguments)))
+
+
+def make_outputs(launcher: Launcher, values: Values, choices: Choices) -> list[Any]:
+    """Those that are left out, for tensors that may have no memory, and symbols for sizes."""
+    traits = {at: torch_traits(each) for at, each in enumerate(values) if torch.is_tensor(each)}
+    instance = choose_instance(launcher.instances, traits, choices[1:])
+    for position, each in traits.items():
+        check_array(instance, instance.parameters[position], values[position], each)
+    _, device = home_of(instance, traits, choices[0])
+    for name, places in instance.places.items():
+        shown = [values[at].shape[axis] for at, axis in places if at in traits and axis >= 0]
+        for extent in shown[1:]:
+            refusal = f"{instance.label}: the arrays disagree on the extent {name}"
+            torch._check_value(extent == shown[0], refusal.__str__)
+    made = []
+    for position in outputs.left_out(instance, values):
+        parameter = instance.parameters[position]
+        dtype, inner = outputs.layout_in("torch", parameter.element)
+        shape = outputs.shape_of(instance, parameter, values)
+        made.append(torch.empty(shape + inner, dtype=dtype, device=device))
+    return made
+
+
+class Operator:
+    def __init__(self, launcher: Launcher, library: Any, name: str) -> None:
+        self._launcher, first = launcher, launcher.instances[0]
+        self._recorder = Recorder(launcher)
+        self._outputs = first.outputs
+        self._buffers = tuple(at for at, each in enumerate(first.parameters) if each.is_buffer)
+        self._making, self._taking = Overload(launcher, False), Overload(launcher, True)
+        self._making.define(library, name)
+        if first.outputs:
+            self._taking.define(library, name)
+        self._untraced: Callable[[Values, Choices], Any] | None = None
+
+    def route(self, values: Values, choices: Choices) -> Any:
+        """For a call with tensors that no plan would take as it is."""
+        arrays = [values[at] for at in self._buffers if values[at] is not None]
+        if self._suits(values, choices) and is_intercepted(arrays):
+            return self._dispatch(values, choices)
+        run = partial(self._launcher.launch, values, choices)
+        return self._recorder.call(values, choices, run)
+
+    def prepare_for_dynamo(self) -> None:
+        """Not sooner, since this imports it."""
+        self._untraced = self._untraced or torch.compiler.disable(self._launcher.call)
+
+    def trace(self, values: Values, choices: Choices) -> Any:
+        if self._suits(values, choices):
+            self._launcher.refuse_missing(values)
+            return self._dispatch(values, choices)
+        assert self._untraced is not None
+        return self._untraced(values, choices)
+
+    def _suits(self, values: Values, choices: Choices) -> bool:
+        """Whether the arrays are all tensors, and so are those to be made."""
+        arrays = [values[at] for at in self._buffers if values[at] is not None]
+        if not arrays:
+            return isinstance(choices[0], torch.device)
+        return all(isinstance(array, torch.Tensor) for array in arrays)
+
+    def _dispatch(self, values: Values, choices: Choices) -> Any:
+        left_out = [at for at in self._outputs if values[at] is None]
+        if len(left_out) == len(self._outputs):
+            return self._making.call(values, choices)
+        if not left_out:
+            return self._taking.call(values, choices)
+        return self._dispatch_with_some(values, choices, left_out)
+
+    def _dispatch_with_some(self, values: Values, choices: Choices, left_out: list[int]) -> Any:
+        made = make_outputs(self._launcher, values, choices)
+        self._taking.call(outputs.completed(self._launcher.instances[0], values, made), choices)
+        return outputs.gathered(made)
+
+
+def register(module: Module) -> Any:
+    """Returns the namespace.
+
+    Its name stands for the interface, so that a saved program finds it in another process, and a
+    cached graph does not once the shapes or the gradients are others. A second module with that
+    interface, as after an edit to a body, gets a number too.
+    """
+    stem = f"kiln_{module.interface.module}_{module.interface.digest}"
+    name, number = stem, 1
+    while True:
+        try:
+            library = torch.library.Library(name, "DEF")
+            break
+        except RuntimeError as error:
+            if "Only a single TORCH_LIBRARY" not in str(error):
+                raise
+            number += 1
+            name = f"{stem}_{number}"
+    LIBRARIES.append(library)
+    namespace = getattr(torch.ops, name)
+    taken = set(vars(namespace))
+    for kernel, launcher in module.launchers.items():
+        module.operators[kernel] = Operator(launcher, library, free_name(kernel, taken))
+    return namespace

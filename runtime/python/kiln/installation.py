@@ -1,0 +1,36 @@
+"""The compiler and the libkiln that belong to this package."""
+
+from __future__ import annotations
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+
+from ._kiln.devices import Devices
+from ._kiln.library import KilnError, Library
+
+_opening = threading.Lock()
+_opened: list[Devices] = []
+
+
+@cache
+def prefix() -> Path:
+    """This folder is in its site-packages or its share/kiln/python, or with `pip --target` in it."""
+    here = Path(os.path.abspath(__file__)).parent
+    for folder in (*here.parents, *here.resolve().parents):
+        if (folder / "bin/kiln").is_file() and (folder / "lib/libkiln_python.so").is_file():
+            return folder
+    raise KilnError(f"no folder above {here} has Kiln's bin and lib; install kilnc again")
+
+
+def compiler() -> Path:
+    return prefix() / "bin/kiln"
+
+
+def devices() -> Devices:
+    """All loaded modules share these, and so share the CPU's threads and hear each other's faults."""
+    with _opening:
+        if not _opened:
+            _opened.append(Devices(Library(prefix() / "lib/libkiln_python.so")))
+        return _opened[0]
