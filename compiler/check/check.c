@@ -138,6 +138,7 @@ Program *check_program(Arena *arena, Diagnostics *diagnostics, const Spec *spec,
     check_cpu_math(&checker);
     check_call_graph(&checker);
     offer_the_rest(&checker);
+    check_backwards(&checker);
     // The structs of files that whole-array functions brought in are no part of the header.
     program->structs.count = struct_count;
     LIST_EACH (instance, &checker.exported)

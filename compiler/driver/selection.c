@@ -74,7 +74,7 @@ bool keep_only(Diagnostics *diagnostics, Program *program, StringList words) {
     bool names_kernels = false;
     LIST_EACH (word, &words)
         names_kernels |= !strchr(*word, '=');
-    int kept = 0;
+    Table kept = {0};
     LIST_EACH (kernel, &program->kernels) {
         StringList names = names_of(diagnostics->arena, *kernel);
         for (int i = 0; i < (*kernel)->sizes.count; i++)
@@ -82,9 +82,15 @@ bool keep_only(Diagnostics *diagnostics, Program *program, StringList words) {
         bool wanted = !names_kernels;
         LIST_EACH (name, &names)
             wanted |= name_position(*name, words) >= 0;
-        if (wanted)
-            program->kernels.items[kept++] = *kernel;
+        // Its gradients come with it.
+        for (const Kernel *next = *kernel; wanted && next && !table_get(&kept, &next, sizeof next);
+             next = next->backward)
+            table_put(diagnostics->arena, &kept, &next, sizeof next, next);
     }
-    program->kernels.count = kept;
+    int count = 0;
+    LIST_EACH (kernel, &program->kernels)
+        if (table_get(&kept, kernel, sizeof *kernel))
+            program->kernels.items[count++] = *kernel;
+    program->kernels.count = count;
     return true;
 }

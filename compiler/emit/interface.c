@@ -113,6 +113,7 @@ static void add_kernel(Text *text, const Kernel *kernel, const char *symbol) {
         text_add_char(text, ']');
     }
     add_string(text, "}, \"geometry\": ", geometry_names[kernel->geometry]);
+    add_string(text, ", \"backward\": ", kernel->backward ? kernel->backward->instance_name : NULL);
     text_add(text, ",\n     \"extents_of_outputs\": [");
     StringList extents = extents_of_outputs(text->arena, kernel);
     LIST_EACH (name, &extents)

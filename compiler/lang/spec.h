@@ -60,7 +60,7 @@ typedef enum RoutineKind { ROUTINE_FUNCTION, ROUTINE_KERNEL, ROUTINE_PIPELINE } 
 // and combinations of over, grid, threads and block that make no geometry.
 typedef struct RoutineSpec {
     RoutineKind kind;
-    Snippet name, doc, returns, body;
+    Snippet name, doc, returns, backward, body;
     LIST(TypeParameterSpec) types;
     LIST(SizeSpec) sizes;
     BindingList params, over;

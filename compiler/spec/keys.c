@@ -54,6 +54,8 @@ static const Key keys[KEY_COUNT] = {
                       .description = "Conditions on scalars and extents, which the stub checks."},
     [KEY_OVERLAP] = {"overlap", LAUNCHED, "pairs",
                      .description = "Pairs of buffers that may be the very same view: [[a, b]]."},
+    [KEY_BACKWARD] = {"backward", LAUNCHED, "name",
+                      .description = "The kernel or pipeline that gives PyTorch its gradients."},
     [KEY_OVER] = {"over", OWNER_KERNEL, "indices",
                   .description = "One to four indices and their extents. The body runs once for "
                                  "each combination, and Kiln chooses the geometry."},

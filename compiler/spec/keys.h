@@ -35,6 +35,7 @@ typedef enum KeyId {
     KEY_RETURNS,
     KEY_REQUIRES,
     KEY_OVERLAP,
+    KEY_BACKWARD,
     KEY_OVER,
     KEY_TILES,
     KEY_GRID,

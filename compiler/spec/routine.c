@@ -154,6 +154,7 @@ RoutineSpec read_routine(const Reading *reading, Member member, RoutineKind kind
     routine.returns = read_text(reading, fields.of[KEY_RETURNS], AS_CODE);
     routine.requirements = read_expressions(reading, fields.of[KEY_REQUIRES]);
     read_overlap(reading, fields.of[KEY_OVERLAP], &routine);
+    routine.backward = read_name(reading, fields.of[KEY_BACKWARD]);
     routine.is_tiled = fields.of[KEY_TILES].value != NULL;
     routine.over = read_over(reading, fields.of[routine.is_tiled ? KEY_TILES : KEY_OVER]);
     routine.grid = read_geometry(reading, fields.of[KEY_GRID]);

@@ -56,6 +56,10 @@ void locate_sizes(Checker *checker);
 // leave. A stub has NULL for arguments, and is always a chooser. Gives NULL after an error.
 Instance *choose_sizes(Checker *checker, Instance *signature, const ExprList *arguments, Span use);
 
+// backward.c
+// After every kernel that has a stub has been checked.
+void check_backwards(Checker *checker);
+
 // generic.c
 // Each gives NULL after an error. An argument is NULL where it needs a target.
 Instance *infer_call(Checker *checker, Symbol *symbol, PendingValue *const *arguments, Span span);

@@ -179,5 +179,5 @@ class Interface:
             keywords=dict(
                 enumerate(described["extents_of_outputs"], len(parameters) + takes_geometry)
             ),
-            backward=described.get("backward"),
+            backward=described["backward"],
         )

@@ -43,7 +43,7 @@ class Module:
         self.operators: dict[str, Operator] = {}
         self._namespace: object = None
         self._registering = threading.Lock()
-        if "torch" in sys.modules:
+        if sys.modules.get("torch"):
             self.register()
 
     def dtype(self, name: str) -> np.dtype[Any]:
