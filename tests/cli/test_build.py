@@ -207,13 +207,6 @@ class Refusals(CommandTest):
         self.refused("build", "a.json", "--emit", "json", *CPU, saying="would destroy a spec")
         self.assertEqual(spec.read_text(), text)
 
-    def test_python_needs_a_working_c_compiler(self):
-        self.write("a.yaml", ADD)
-        words = ("build", "a.yaml", "-o", "out", "--python", *CPU)
-        self.refused(*words, env={"CC": "no-such-cc"}, saying="needs a C compiler")
-        self.refused(*words, env={"CC": "false"}, saying="exited with status 1 while linking")
-        self.assertFalse((self.folder / "out").exists())
-
 
 if __name__ == "__main__":
     unittest.main()

@@ -13,7 +13,6 @@ CPU = ("--arch", "none")
 GPU = ARCH.split(",")[0]
 EVERYTHING = ("--python", "--depfile=out/m.d", "-o", "out", "--arch", GPU)
 EVERYTHING += ("--emit", "ll,json" if GPU == "none" else "ptx,cubin,ll,json")
-COMPILER = {"CC": f"{os.environ['CC']} {os.environ['KILN_CFLAGS']}"}
 
 PAIR = """\
 import: [util.yaml]
@@ -42,13 +41,13 @@ class Building(FilesTest):
     def test_every_output_replaces_its_own_kind_and_nothing_else(self):
         self.write("empty.yaml", "module: m\nconstants: {N: 1}\n")
         for spec, *flags in (["empty.yaml"], ["m.yaml", "-g"], ["m.yaml"]):
-            self.kiln("build", spec, *flags, *EVERYTHING, env=COMPILER)
+            self.kiln("build", spec, *flags, *EVERYTHING)
         names = list(self.contents("out"))
         for name in names:
             self.write(f"out/{name}", "mine\n")
         saying = [f"would replace out/{name}, which Kiln did not write" for name in names]
         self.refused_untouched(
-            "build", "m.yaml", *EVERYTHING, env=COMPILER, saying=saying, errors=len(names)
+            "build", "m.yaml", *EVERYTHING, saying=saying, errors=len(names)
         )
 
     def test_the_marks_of_the_first_release(self):
@@ -64,7 +63,7 @@ class Building(FilesTest):
         }
         for name, text in earlier.items():
             self.write(f"out/{name}", text)
-        self.kiln("build", "m.yaml", *EVERYTHING, env=COMPILER)
+        self.kiln("build", "m.yaml", *EVERYTHING)
         now = self.contents("out")
         self.assertEqual([name for name, text in earlier.items() if now[name] == text.encode()], [])
 
@@ -136,7 +135,7 @@ class Building(FilesTest):
         self.write("m.yaml", "constants: {N: 1}\n")
         seconds = set()
         for value in range(3):
-            self.kiln("build", "m.yaml", f"-DN={value}", "--python", *CPU, env=COMPILER)
+            self.kiln("build", "m.yaml", f"-DN={value}", "--python", *CPU)
             seconds.add(int((self.folder / "m/__init__.py").stat().st_mtime))
         self.assertEqual(len(seconds), 3)
 

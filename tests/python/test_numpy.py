@@ -160,6 +160,47 @@ class Launches(unittest.TestCase):
             self.assertEqual(list(pool.map(pick, [0, 1, 2] * 30)), [4, 5, None] * 30)
 
 
+class Outputs(unittest.TestCase):
+    def test_those_left_out_are_made_and_returned(self):
+        for rows in (3, 0, 5):
+            made = kinds.transpose(floats(rows, 4))
+            self.assertEqual((type(made), made.dtype), (np.ndarray, "f4"))
+            assert_array_equal(made, floats(rows, 4).T)
+        self.assertIsNone(kinds.transpose(floats(5, 4), made))
+        self.assertEqual(kinds.pick(np.array([4, 5], "i4"), 1)[()], 5)
+
+    def test_several_are_a_tuple_of_those_that_were_made(self):
+        for _ in range(2):
+            groups, pairs = kinds.sizes(2, floats(5))
+            self.assertEqual((groups.shape, pairs.tolist()), ((3,), [[0, 0]] * 15))
+            self.assertEqual(kinds.sizes(2, floats(5), pairs=pairs).shape, (3,))
+        with self.assertRaisesRegex(ValueError, "`groups`.* no shape with these arguments"):
+            kinds.sizes(0, floats(5))
+        with self.assertRaisesRegex(ValueError, r"`groups`.* would have the shape \(-3,\)"):
+            kinds.sizes(-1, floats(5))
+
+    def test_an_extent_that_no_input_shows_is_a_keyword(self):
+        for n in (3, np.int8(2), 0):
+            self.assertEqual(kinds.count(n=n).tolist(), list(range(n)))
+        for _ in range(2):
+            kinds.count(np.zeros(3, "i8"), n=3)
+            with self.assertRaisesRegex(ValueError, "n is given as 4, but an output makes it 3"):
+                kinds.count(np.zeros(3, "i8"), n=4)
+        with self.assertRaisesRegex(TypeError, "no array tells the extent n; pass it"):
+            kinds.count()
+        with self.assertRaisesRegex(TypeError, "`n` must be an integer, not float"):
+            kinds.count(n=2.0)
+        with self.assertRaisesRegex(ValueError, "would have the shape"):
+            kinds.count(n=-1)
+
+    def test_a_type_that_only_outputs_show_is_a_keyword(self):
+        echo(1, "i2")
+        self.assertEqual(kinds.echo(1, T="i16").dtype, "i2")
+        self.assertEqual(kinds.echo(1, T="bf16").tobytes(), b"\x80\x3f")
+        with self.assertRaisesRegex(TypeError, "no array tells T"):
+            kinds.echo(1)
+
+
 class Refusals(unittest.TestCase):
     def refused(self, kind, words, function, *arguments, **options):
         with self.assertRaises(kind) as caught:
@@ -168,6 +209,7 @@ class Refusals(unittest.TestCase):
 
     def test_arrays(self):
         x, saxpy = floats(4), kinds.saxpy
+        saxpy(0, x, x)  # so that there is a plan, which must refuse them too
         frozen = np.broadcast_to(x, 4)
         self.refused(TypeError, "`x` must be a NumPy array", saxpy, 1, [1.0], x)
         self.refused(TypeError, "must hold f32, not float16", saxpy, 1, x, x.astype("f2"))

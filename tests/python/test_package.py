@@ -13,10 +13,8 @@ from unittest import mock
 
 import kinds
 import numpy as np
-import stand_ins
 from command import ADD, SOURCE, CommandTest
 from kinds._kiln import arrays, launcher, mirror
-from stand_ins import Tensor
 
 
 class Package(CommandTest):
@@ -27,12 +25,14 @@ class Package(CommandTest):
         )
         self.assertTrue(kinds.saxpy.__doc__.startswith('y = a * x + y, or "axpy" \\ """\n'))
         self.assertIn("saxpy(a: f64, x: in f64[n], y: inout f64[n])", kinds.saxpy.__doc__)
+        defaults = {name: each.default for name, each in inspect.signature(kinds.count).parameters.items()}
+        self.assertEqual(defaults, {"numbers": None, "device": None, "n": None})
+        self.assertIn("If left out, made and returned: `groups`, `pairs`.", kinds.sizes.__doc__)
 
     def test_it_is_the_same_anywhere_and_lives_beside_another(self):
         self.write("class.yaml", ADD)
-        compiler = {"CC": f"{os.environ['CC']} {os.environ['KILN_CFLAGS']}"}
         for folder in ("one", "two/deep"):
-            self.kiln("build", "class.yaml", "--python", "--arch=none", "-o", folder, env=compiler)
+            self.kiln("build", "class.yaml", "--python", "--arch=none", "-o", folder, env={"PATH": "", "CC": ""})
         self.assertEqual(self.contents("one"), self.contents("two/deep"))
         with mock.patch.object(sys, "path", [str(self.folder), *sys.path]):
             other = importlib.import_module("two.deep.class_")
@@ -55,15 +55,15 @@ class Package(CommandTest):
         include = Path(sysconfig.get_paths()["include"])
         if not (include / "Python.h").exists():
             self.skipTest("Python's headers are not installed")
-        flags = ["-fsyntax-only", "-Werror", "-DPy_LIMITED_API=0x030A0000", "-include", "Python.h"]
+        flags = ["-fsyntax-only", "-Werror", "-DPy_LIMITED_API=0x030B0000", "-include", "Python.h"]
         folders = [f"-I{include}", f"-I{os.environ['KILN_INCLUDE']}"]
-        source = SOURCE / "runtime/python/launch.c"
+        source = SOURCE / "runtime/python/arguments.c"
         subprocess.run([os.environ["CC"], *flags, *folders, source], check=True)
 
 
 class Mirror(unittest.TestCase):
     def test_copies_keep_layout_and_only_written_ones_return(self):
-        devices = kinds._module._devices
+        devices = kinds._module.devices
         queue, library = devices.own_queue("cpu"), devices.library
         whole, apart = np.arange(40, dtype="f4"), np.ones(5, "f4")
         views = dict(
@@ -79,7 +79,7 @@ class Mirror(unittest.TestCase):
         self.assertEqual(apart.tolist(), [-1] * 5)
 
     def test_the_bytes_between_a_views_elements_are_left_alone(self):
-        devices = kinds._module._devices
+        devices = kinds._module.devices
         for cut in (np.s_[::2], np.s_[::-1, 1], np.s_[1:3, 2:5], np.s_[::-1, ::-1]):
             whole = np.arange(24, dtype="f4").reshape(4, 6)
             expected = np.full_like(whole, -1)
@@ -90,37 +90,27 @@ class Mirror(unittest.TestCase):
             np.testing.assert_array_equal(whole, expected)
 
 
-@mock.patch.dict(sys.modules, torch=stand_ins.torch)
 class Plans(unittest.TestCase):
     def test_a_plan_is_replayed_only_for_arguments_like_its_own(self):
+        saxpy = launcher.Launcher(kinds._module, "saxpy")
         with mock.patch.object(launcher, "traits_of", wraps=arrays.traits_of) as looked:
             for size, (dtype, a) in enumerate([("i4", 2), ("f4", 0.5), ("f8", 1.5)] * 3):
                 x, y = np.arange(size, dtype=dtype), np.ones(size, dtype)
-                kinds.saxpy(a, Tensor(x), Tensor(y))
+                saxpy.call((a, x, y), ("cpu", None))
                 np.testing.assert_array_equal(y, a * x + 1)
         self.assertEqual(looked.call_count, 3 * 2)
-        with self.assertRaisesRegex(ValueError, "must have 1 axis"):
-            kinds.saxpy(1, Tensor(x.reshape(2, 4)), Tensor(y))
-        with self.assertRaisesRegex(ValueError, "kinds_saxpy_f64"):
-            kinds.saxpy(1, Tensor(x[1:]), Tensor(y))
-
-    def test_a_replayed_plan_makes_every_check(self):
-        x, y = Tensor(np.ones(2, "f4")), Tensor(np.zeros(2, "f4"))
-        kinds.gather(x, y)
-        for flag, words in (("negated", "lazy view"), ("requires_grad", "requires a gradient")):
-            with mock.patch.object(x, flag, True), self.assertRaisesRegex(ValueError, words):
-                kinds.gather(x, y)
-        kinds.gather(x, y)
-        self.assertEqual((y.array.tolist(), x._version, y._version), ([1, 1], 0, 2))
 
     def test_launches_keep_no_references(self):
-        x, by = Tensor(np.ones((2, 4), "f4")), [1, 1, 1, 1]
-        kinds.scale(by, x)
-        held = [x, by, x.shape, x.dtype, x.device, Tensor]
-        before = [sys.getrefcount(each) for each in held]
-        for _ in range(100):
-            kinds.scale(by, x)
-        self.assertEqual([sys.getrefcount(each) for each in held], before)
+        x, by = np.ones((2, 4), "f4"), [1, 1, 1, 1]
+        held = [x, by, x.dtype]
+        counts = []
+        for _ in range(3):
+            kinds.scale(by, x, device="cpu")
+            made = [kinds.transpose(x, device="cpu"), *kinds.sizes(2, x[0], device="cpu")]
+            counts.append([sys.getrefcount(each) for each in held])
+        self.assertEqual(counts[1], counts[2])
+        made.append(np.empty(0))
+        self.assertEqual(len({sys.getrefcount(each) for each in made}), 1)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,11 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import kiln
 import kinds
 import numpy as np
 import stand_ins
+from command import ADD
 from stand_ins import GpuArray, stream
 
 sys.modules["cupy"] = stand_ins.cupy
@@ -48,6 +50,19 @@ class Streams(unittest.TestCase):
         kinds.saxpy(1, GpuArray([1, 2]), y)
         self.assertEqual((latest.value, y.tolist()), (8192, [2, 3]))
 
+    def test_outputs_are_made_like_the_inputs(self):
+        for at in (0, 1):
+            picked = kinds.pick(GpuArray([4, 5]), at)
+            self.assertEqual((type(picked), picked.array), (GpuArray, 4 + at))
+        self.assertEqual(kinds.count(n=3, device="cuda").tolist(), [0, 1, 2])
+
+    def test_a_load_builds_for_the_gpu_that_is_there(self):
+        ops = kiln.loads(ADD.replace("f32", "i32"))
+        x = GpuArray([1, 2])
+        ops.add(x, x)
+        kiln.synchronize()
+        self.assertEqual(x.array.tolist(), [2, 4])
+
     def test_any_next_call_raises_and_launches_nothing(self):
         x, numbers = GpuArray([1, 2]), np.zeros(2, "i8")
         calls = [
@@ -83,7 +98,7 @@ class Streams(unittest.TestCase):
     def test_queues_do_not_pile_up(self):
         for handle in range(4096, 4196):
             self.assertTrue(on_a_new_thread(doubles, handle))
-        self.assertLess(len(kinds._module._devices.library.watched), 5)
+        self.assertLess(len(kinds._module.devices.library.watched), 5)
 
 
 class Exit(unittest.TestCase):

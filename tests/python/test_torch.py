@@ -1,25 +1,12 @@
 """A package with PyTorch tensors, on the device that KILN_DEVICE names."""
 
-import os
 import subprocess
 import sys
 import unittest
 
 import kinds
 import numpy as np
-
-try:
-    import torch
-except ImportError:
-    print("skipped: PyTorch is not installed")
-    sys.exit(77)
-
-DEVICE = os.environ["KILN_DEVICE"]
-on_a_gpu = unittest.skipUnless(DEVICE == "cuda", "the CPU has no streams")
-
-
-def floats(count):
-    return torch.arange(count, dtype=torch.float32, device=DEVICE)
+from tensors import DEVICE, floats, on_a_gpu, torch
 
 
 class Tensors(unittest.TestCase):
@@ -64,14 +51,48 @@ class Tensors(unittest.TestCase):
 
     def test_refusals(self):
         x = floats(4)
+        kinds.saxpy(0, x, x)  # so that there is a plan, which must refuse them too
+        with self.assertRaisesRegex(ValueError, "must have 1 axis"):
+            kinds.saxpy(1, x, x.view(2, 2))
         with self.assertRaisesRegex(TypeError, "must hold f32, not float16"):
             kinds.saxpy(1, x, x.half())
         with self.assertRaisesRegex(ValueError, "kinds_saxpy_f32"):
             kinds.saxpy(1, x, floats(5))
         with self.assertRaisesRegex(ValueError, "cannot run on"):
             kinds.saxpy(1, x, x, device="cpu" if DEVICE == "cuda" else "cuda")
-        with self.assertRaisesRegex(ValueError, "is on meta"):
+        with self.assertRaisesRegex(ValueError, "`y` is torch's on meta"):
             kinds.saxpy(1, x, x.to("meta"))
+
+    def test_outputs_are_made_like_the_inputs(self):
+        for rows in (3, 0, 5):
+            a = floats(rows * 4).view(rows, 4)
+            self.assertTrue(torch.equal(kinds.transpose(torch.nn.Parameter(a, False)), a.T))
+            groups, pairs = kinds.sizes(2, floats(rows + 1))
+            self.assertEqual((groups.device, groups.dtype), (a.device, torch.uint8))
+            self.assertEqual((len(groups), len(pairs)), (rows // 2 + 1, sum(range(rows + 2))))
+            counted = kinds.count(n=rows, device=torch.device(DEVICE))
+            self.assertTrue(torch.equal(counted, floats(rows).long()))
+            self.assertIsInstance(kinds.count(n=rows), np.ndarray)
+        made = kinds.echo(1.5, T="bf16", device=a.device)
+        self.assertEqual((made.dtype, made.shape, made.item()), (torch.bfloat16, (), 1.5))
+
+    def test_without_dlpacks_table(self):
+        calls = kinds._kiln.plans.torch_calls()
+        self.addCleanup(setattr, calls, "describe", calls.describe)
+        calls.describe = None
+        self.test_instances_and_views()
+        self.test_outputs_are_made_like_the_inputs()
+        self.test_refusals()
+
+    def test_tensors_with_no_memory_to_read(self):
+        whole = floats(1 << 20)
+        view = whole[1 << 19 :][:4]
+        kinds.gather(view)
+        with self.assertRaisesRegex(ValueError, "sparse or nested"):
+            kinds.gather(view.to_sparse())
+        whole.untyped_storage().resize_(0)
+        with self.assertRaises((ValueError, RuntimeError)):
+            kinds.gather(view)
 
     def test_lazy_views_are_refused_by_a_replayed_plan_too(self):
         x, y = floats(4), floats(4)

@@ -9,9 +9,9 @@ from typing import Any, Protocol, SupportsComplex, SupportsFloat, SupportsIndex
 import numpy as np
 
 from .interface import Function
-from .launcher import MISSING
 from .library import KilnError, KilnFault
 from .module import Module
+from .values import MISSING
 
 __all__ = ["MISSING", "Function", "KilnError", "KilnFault", "Module"]
 

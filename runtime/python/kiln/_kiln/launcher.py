@@ -18,21 +18,12 @@ from .instances import Choices, Values, check_array, choose_instance, home_of
 from .interface import Instance
 from .mirror import mirrored
 from .plans import MISFIT, UNHEARD, WATCHED, Plan
+from .values import MISSING, refuse
 
 if TYPE_CHECKING:
     from .module import Module
 
 MOST_PLANS = 16
-
-
-class Missing:
-    """The default of a parameter that has one only because it follows an output."""
-
-    def __repr__(self) -> str:
-        return "<required>"
-
-
-MISSING: Any = Missing()
 
 
 def is_plain(array: Any) -> bool:
@@ -52,7 +43,7 @@ class Launcher:
         """What a package's function does. torch.compile traces this, as far as the operator."""
         torch = sys.modules.get("torch")
         if torch is not None and torch.compiler.is_dynamo_compiling():
-            prepare_for_dynamo(self.module)
+            self.module.prepare_for_dynamo()
             return self.module.operators[self.name].trace(values, choices)
         for plan in self._plans.get(choices, ()):
             outcome = self._replay(plan.address, values, False)
@@ -72,11 +63,7 @@ class Launcher:
         for position, value in enumerate(values):
             if value is MISSING:
                 first = self.instances[0]
-                name = first.parameters[position].name
-                raise TypeError(
-                    f"{first.family_label}: `{name}` is missing; it follows an output, so to "
-                    f"leave that out, pass it as {name}=..."
-                )
+                raise refuse(f"{first.family_label}: `{first.parameters[position].name}`", "", value)
 
     def launch(self, values: Values, choices: Choices) -> Any:
         """For a call that PyTorch has no more to know of."""
@@ -192,14 +179,3 @@ class Launcher:
                 self._library.check(outcome)
             self._devices.raise_unheard()
         return outcome
-
-
-def prepare_for_dynamo(module: Module) -> None:
-    module.register()
-    for operator in module.operators.values():
-        operator.prepare_for_dynamo()
-
-
-# Dynamo runs it, and does not trace it. torch.compiler.assume_constant_result only sets this mark,
-# but PyTorch may be imported after Kiln, and first be seen during a trace.
-vars(prepare_for_dynamo)["_dynamo_marked_constant"] = True

@@ -46,6 +46,16 @@ class Module:
         if sys.modules.get("torch"):
             self.register()
 
+        def prepare_for_dynamo() -> None:
+            self.register()
+            for operator in self.operators.values():
+                operator.prepare_for_dynamo()
+
+        # Dynamo runs it, and does not trace it. This mark is all that assume_constant_result sets,
+        # but PyTorch may be imported after this module, and first be met during a trace.
+        vars(prepare_for_dynamo)["_dynamo_marked_constant"] = True
+        self.prepare_for_dynamo = prepare_for_dynamo
+
     def dtype(self, name: str) -> np.dtype[Any]:
         """The NumPy dtype of a struct."""
         return self.interface.structs[name]

@@ -1,7 +1,7 @@
 """Registers a module's functions with PyTorch, and sends to those operators the calls that need them.
 
 An operator has its function's arguments. The overload `default` makes all of the outputs, and
-`into` takes all of them. An ordinary call goes round both, since the dispatcher takes longer than
+`into` takes all of them. A call with only some first gets the others from `empty`. An ordinary call goes round both, since the dispatcher takes longer than
 a launch.
 """
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 # Their operators last only as long as they do.
 LIBRARIES: list[Any] = []
+TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
 NUMBER_TYPES = {"b": "bool", "i": "SymInt", "u": "SymInt", "f": "float", "V": "float"}
 
 
@@ -46,9 +47,7 @@ def schema_type(instances: list[Instance], position: int) -> str:
 
 
 def plain(value: Any) -> Any:
-    """For json.dumps. No struct has such fields as these."""
-    if isinstance(value, Function):
-        return {"a function": value.name}
+    """For json.dumps. No struct has a field with a space in its name."""
     if isinstance(value, complex | np.complexfloating):
         return {"a complex": [float(value.real), float(value.imag)]}
     if isinstance(value, np.void | np.ndarray) and value.dtype.names and not value.shape:
@@ -66,6 +65,7 @@ def as_text(value: Any) -> str:
     return json.dumps(value, default=plain)
 
 
+# torch.compiler.assume_constant_result would import Dynamo, which takes a second.
 vars(as_text)["_dynamo_marked_constant"] = True
 
 
@@ -89,19 +89,20 @@ def is_intercepted(tensors: list[Any]) -> bool:
 
 
 class Overload:
-    def __init__(self, launcher: Launcher, takes_outputs: bool) -> None:
-        self._launcher = launcher
+    def __init__(self, launcher: Launcher, name: str) -> None:
+        self._launcher, self._name = launcher, name
         self._recorder = Recorder(launcher)
         first = self._first = launcher.instances[0]
-        self._takes_outputs = takes_outputs
         self._types = {
-            position: schema_type(launcher.instances, position)
-            for position in range(len(first.parameters))
-            if takes_outputs or position not in first.outputs
+            position: "Tensor?"
+            if name == "empty" and parameter.is_buffer
+            else schema_type(launcher.instances, position)
+            for position, parameter in enumerate(first.parameters)
+            if name != "default" or position not in first.outputs
         }
         self._positions = tuple(self._types)
-        self._texts = tuple(at for at, name in self._types.items() if name == "str")
-        self._keywords = () if takes_outputs else tuple(first.keywords)
+        self._texts = tuple(at for at, kind in self._types.items() if kind == "str")
+        self._keywords = () if name == "into" else tuple(first.keywords)
         self._geometry = len(first.parameters) if first.takes_geometry else None
         self._operator: Any = None
 
@@ -114,25 +115,33 @@ class Overload:
         arguments += [("str?", choice, "=None") for choice in ("device", *first.types)]
         taken: set[str] = set()
         listed = ", ".join(f"{kind} {free_name(each, taken)}{end}" for kind, each, end in arguments)
-        count = 0 if self._takes_outputs else len(first.outputs)
+        count = len(first.outputs) if self._name == "default" else 0
         results = "Tensor" if count == 1 else f"({', '.join(['Tensor'] * count)})"
-        overload = f"{name}.into" if self._takes_outputs else name
-        tags = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
-        library.define(f"{overload}({listed}) -> {results}", tags=tags)
-        library.impl(overload, self._run, "CompositeExplicitAutograd")
-        library.impl(overload, self._run_with_autograd, "Autograd")
-        torch.library.register_fake(f"{library.ns}::{overload}", self._run_fake, lib=library)
-        packet = getattr(getattr(torch.ops, library.ns), name)
-        self._operator = packet.into if self._takes_outputs else packet.default
+        overload = f"{name}.{self._name}".removesuffix(".default")
+        if self._name == "empty":
+            library.define(f"{overload}({listed}) -> Tensor[]", tags=TAGS)
+            library.impl(overload, self._make_outputs, "CompositeImplicitAutograd")
+        else:
+            library.define(f"{overload}({listed}) -> {results}", tags=TAGS)
+            library.impl(overload, self._run, "CompositeExplicitAutograd")
+            library.impl(overload, self._run_with_autograd, "Autograd")
+            torch.library.register_fake(f"{library.ns}::{overload}", self._run_fake, lib=library)
+        self._operator = getattr(getattr(getattr(torch.ops, library.ns), name), self._name)
 
     def call(self, values: Values, choices: Choices) -> Any:
-        arguments = [as_text(values[at]) if at in self._texts else values[at] for at in self._positions]
+        arguments = [self._to_text(values[at]) if at in self._texts else values[at] for at in self._positions]
         if self._geometry is not None:
             for sizes in values[self._geometry]:
                 arguments.append(list(sizes) if isinstance(sizes, (tuple, list)) else [sizes])
         arguments += [values[at] for at in self._keywords]
         device = None if choices[0] is None else str(choices[0])
         return self._operator(*arguments, device, *choices[1:])
+
+    def _to_text(self, value: Any) -> str:
+        if not isinstance(value, Function):
+            return as_text(value)
+        is_ours = self._launcher.module.interface.functions.get(value.name) is value
+        return as_text({"a function": value.name if is_ours else None})
 
     def _from_text(self, described: dict[str, Any]) -> Any:
         if "a function" in described:
@@ -152,7 +161,7 @@ class Overload:
         for at in self._keywords:
             values[at] = next(given, None)
         device = next(given, None)
-        if not (self._takes_outputs or first.has_inputs):
+        if not first.has_inputs and all(values[at] is None for at in first.outputs):
             device = torch.device(device or "cpu")
         return tuple(values), (device, *[next(given, None) for _ in first.types])
 
@@ -170,28 +179,28 @@ class Overload:
         return self._recorder.call(*self._decode(arguments), run)
 
     def _run_fake(self, *arguments: Any) -> Any:
-        return outputs.gathered(make_outputs(self._launcher, *self._decode(arguments)))
+        return outputs.gathered(self._make_outputs(*arguments))
 
-
-def make_outputs(launcher: Launcher, values: Values, choices: Choices) -> list[Any]:
-    """Those that are left out, for tensors that may have no memory, and symbols for sizes."""
-    traits = {at: torch_traits(each) for at, each in enumerate(values) if torch.is_tensor(each)}
-    instance = choose_instance(launcher.instances, traits, choices[1:])
-    for position, each in traits.items():
-        check_array(instance, instance.parameters[position], values[position], each)
-    _, device = home_of(instance, traits, choices[0])
-    for name, places in instance.places.items():
-        shown = [values[at].shape[axis] for at, axis in places if at in traits and axis >= 0]
-        for extent in shown[1:]:
-            refusal = f"{instance.label}: the arrays disagree on the extent {name}"
-            torch._check_value(extent == shown[0], refusal.__str__)
-    made = []
-    for position in outputs.left_out(instance, values):
-        parameter = instance.parameters[position]
-        dtype, inner = outputs.layout_in("torch", parameter.element)
-        shape = outputs.shape_of(instance, parameter, values)
-        made.append(torch.empty(shape + inner, dtype=dtype, device=device))
-    return made
+    def _make_outputs(self, *arguments: Any) -> list[Any]:
+        """Those that are left out, for tensors that may have no memory, and symbols for sizes."""
+        values, choices = self._decode(arguments)
+        traits = {at: torch_traits(each) for at, each in enumerate(values) if torch.is_tensor(each)}
+        instance = choose_instance(self._launcher.instances, traits, choices[1:])
+        for position, each in traits.items():
+            check_array(instance, instance.parameters[position], values[position], each)
+        _, device = home_of(instance, traits, choices[0])
+        for name, places in instance.places.items():
+            shown = [values[at].shape[axis] for at, axis in places if at in traits and axis >= 0]
+            for extent in shown[1:]:
+                refusal = f"{instance.label}: the arrays disagree on the extent {name}"
+                torch._check_value(extent == shown[0], refusal.__str__)
+        made = []
+        for position in outputs.left_out(instance, values):
+            parameter = instance.parameters[position]
+            dtype, inner = outputs.layout_in("torch", parameter.element)
+            shape = outputs.shape_of(instance, parameter, values)
+            made.append(torch.empty(shape + inner, dtype=dtype, device=device))
+        return made
 
 
 class Operator:
@@ -200,10 +209,10 @@ class Operator:
         self._recorder = Recorder(launcher)
         self._outputs = first.outputs
         self._buffers = tuple(at for at, each in enumerate(first.parameters) if each.is_buffer)
-        self._making, self._taking = Overload(launcher, False), Overload(launcher, True)
-        self._making.define(library, name)
-        if first.outputs:
-            self._taking.define(library, name)
+        overloads = [Overload(launcher, each) for each in ("default", "into", "empty")]
+        self._making, self._taking, self._emptying = overloads
+        for overload in overloads[: 1 + len(first.outputs)]:
+            overload.define(library, name)
         self._untraced: Callable[[Values, Choices], Any] | None = None
 
     def route(self, values: Values, choices: Choices) -> Any:
@@ -238,11 +247,11 @@ class Operator:
             return self._making.call(values, choices)
         if not left_out:
             return self._taking.call(values, choices)
-        return self._dispatch_with_some(values, choices, left_out)
-
-    def _dispatch_with_some(self, values: Values, choices: Choices, left_out: list[int]) -> Any:
-        made = make_outputs(self._launcher, values, choices)
-        self._taking.call(outputs.completed(self._launcher.instances[0], values, made), choices)
+        made = self._emptying.call(values, choices)
+        completed = list(values)
+        for place, position in enumerate(left_out):
+            completed[position] = made[place]
+        self._taking.call(tuple(completed), choices)
         return outputs.gathered(made)
 
 

@@ -22,7 +22,19 @@ RAW_FORMATS = {
 }
 
 
+class Missing:
+    """The default of a parameter that has one only because it follows an output."""
+
+    def __repr__(self) -> str:
+        return "<required>"
+
+
+MISSING: Any = Missing()
+
+
 def refuse(subject: str, expected: str, value: object) -> TypeError:
+    if value is MISSING:
+        return TypeError(f"{subject} is missing; it follows an output, so pass it by its name")
     return TypeError(f"{subject} must be {expected}, not {type(value).__name__}")
 
 
