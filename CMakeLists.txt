@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
+include(tools/cmake/Requirements.cmake)
+_kiln_require_c_compiler()
 project(Kiln VERSION 0.2.0 LANGUAGES C DESCRIPTION "An ahead-of-time GPU kernel compiler")
 
 option(KILN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

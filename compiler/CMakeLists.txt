@@ -1,7 +1,4 @@
-find_program(KILN_LLVM_CONFIG NAMES llvm-config-22 llvm-config HINTS /usr/lib/llvm-22/bin)
-if(NOT KILN_LLVM_CONFIG)
-  message(FATAL_ERROR "Kiln needs LLVM 22. On Debian: apt-get install llvm-22-dev")
-endif()
+_kiln_require_libraries()
 
 function(_kiln_llvm_config result)
   execute_process(COMMAND ${KILN_LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE output
@@ -10,11 +7,6 @@ function(_kiln_llvm_config result)
   set(${result} ${output} PARENT_SCOPE)
 endfunction()
 
-_kiln_llvm_config(llvm_version --version)
-if(NOT llvm_version MATCHES "^22\\.")
-  message(FATAL_ERROR "Kiln needs LLVM 22, but ${KILN_LLVM_CONFIG} is ${llvm_version}. "
-                      "Install llvm-22-dev, or set KILN_LLVM_CONFIG.")
-endif()
 _kiln_llvm_config(llvm_include --includedir)
 if(KILN_STATIC_LLVM)
   _kiln_llvm_config(llvm_libraries --link-static --libfiles nvptxcodegen x86codegen

@@ -9,10 +9,29 @@
 #include <ctype.h>
 #include <elf.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 // ---- Finding it.
+
+// Where pip has put NVIDIA's wheels, if it has put Kiln's in the same environment.
+static void add_wheel_roots(Arena *arena, StringList *roots) {
+    const char *folder = own_folder(arena);
+    if (!folder)
+        return;
+    Text prefix = {.arena = arena};
+    for (const char *next = path_folder(arena, folder); *next; next++)
+        text_printf(&prefix, "%s%c", strchr("\\*?[{", *next) ? "\\" : "", *next);
+    const char *pattern =
+        arena_printf(arena, "%s/{,lib/python3*/*-packages/}nvidia/cu13", text_string(&prefix));
+    glob_t found;
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        list_push(arena, roots, arena_printf(arena, "%s", found.gl_pathv[i]));
+    globfree(&found);
+}
 
 static StringList usual_roots(Arena *arena) {
     StringList roots = {0};
@@ -22,6 +41,7 @@ static StringList usual_roots(Arena *arena) {
         if (root && *root)
             list_push(arena, &roots, root);
     }
+    add_wheel_roots(arena, &roots);
     const char *on_path = program_find(arena, "ptxas");
     const char *ptxas = on_path ? path_resolve(arena, on_path) : NULL;
     if (ptxas)
@@ -54,7 +74,8 @@ static void report_missing(Diagnostics *diagnostics, const Toolkit *toolkit, Str
         add_note(diagnostics, error, (Span){0}, "looked under %s", *root);
     add_fix(diagnostics, error,
             "install the toolkit (https://developer.nvidia.com/cuda-downloads) and name its folder "
-            "with --cuda-path, or build for the CPU alone with `--arch none`");
+            "with --cuda-path, or `pip install 'kilnc[cuda]'` if Kiln is from pip; or build for the "
+            "CPU alone with `--arch none`");
 }
 
 bool toolkit_find(Toolkit *toolkit, Diagnostics *diagnostics, const char *cuda_path) {

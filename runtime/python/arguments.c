@@ -138,10 +138,10 @@ static bool read_buffer(const Plan *plan, PyObject *value, Slot *slot, Argument 
 
 // PyTorch may leave a negation or a conjugation undone, and then the memory does not hold the
 // tensor's values.
-static bool holds_its_values(PyObject *value, const Slot *slot) {
+static bool holds_its_values(const Torch *torch, PyObject *value, const Slot *slot) {
     return slot->kind != SLOT_TORCH ||
-           (is_false(call_method(value, attribute_names.is_neg)) &&
-            (!slot->is_complex || is_false(call_method(value, attribute_names.is_conj))));
+           (is_false(PyObject_CallFunctionObjArgs(torch->is_neg, value, NULL)) &&
+            (!slot->is_complex || is_false(PyObject_CallFunctionObjArgs(torch->is_conj, value, NULL))));
 }
 
 // A tensor with no memory of its own raises, and is for the planner to look at.
@@ -154,7 +154,7 @@ int read_given_buffers(const Plan *plan, PyObject *values, Argument *arguments, 
             fits = value == plan->none;
         else if (slot_is_buffer(slot))
             fits = has_class(value, slot) && read_buffer(plan, value, slot, &arguments[i]) &&
-                   holds_its_values(value, slot);
+                   holds_its_values(plan->torch, value, slot);
         else if (value == plan->none)
             fits = false;
         if (!fits) {

@@ -28,14 +28,8 @@ static bool is_unwatched(const Call *call) {
     for (ssize_t i = 0, count = PyTuple_Size(torch->watchers); i < count; i++)
         if (!is_false(PyObject_CallNoArgs(PyTuple_GetItem(torch->watchers, i))))
             return false;
-    if (is_false(PyObject_CallNoArgs(torch->is_grad_enabled)))
-        return true;
-    for (ssize_t i = 0; i < call->count; i++)
-        if (is_given_tensor(&call->plan->slots[i]) &&
-            !is_false(
-                PyObject_GetAttr(PyTuple_GetItem(call->values, i), attribute_names.requires_grad)))
-            return false;
-    return true;
+    return is_false(PyObject_CallObject(torch->any_requires_grad, call->values)) ||
+           (!PyErr_Occurred() && is_false(PyObject_CallNoArgs(torch->is_grad_enabled)));
 }
 
 static bool increment_versions(const Call *call) {
@@ -126,9 +120,18 @@ static int start(const Call *call) {
 
 // Buffers go first: until they fit, the plan may be for another instance, whose complaints about a
 // value would be wrong.
-static int read_and_start(const Call *call, bool is_admitted) {
+static int choose_plan(Call *call, PyObject *plans) {
+    int outcome = MISFIT;
+    for (ssize_t i = 0, count = PyTuple_Size(plans); i < count && outcome; i++) {
+        call->plan = PyLong_AsVoidPtr(PyTuple_GetItem(plans, i));
+        outcome = read_given_buffers(call->plan, call->values, call->arguments, call->count);
+    }
+    return outcome;
+}
+
+static int read_and_start(Call *call, PyObject *plans, bool is_admitted) {
+    int outcome = choose_plan(call, plans);
     const Plan *plan = call->plan;
-    int outcome = read_given_buffers(plan, call->values, call->arguments, call->count);
     if (!outcome && plan->torch && !is_admitted && !is_unwatched(call))
         outcome = PyErr_Occurred() ? RAISED : WATCHED;
     if (!outcome)
@@ -165,7 +168,7 @@ static bool has_unheard_fault(PyObject *queues) {
     return false;
 }
 
-// launch(the address of a plan, values, is_admitted) -> what was made, or an int if it failed
+// launch(the addresses of plans, values, is_admitted) -> what was made, or an int if it failed
 static PyObject *launch(PyObject *watched, PyObject *const *operands, ssize_t operand_count) {
     (void)operand_count;
     if (has_unheard_fault(watched))
@@ -174,8 +177,8 @@ static PyObject *launch(PyObject *watched, PyObject *const *operands, ssize_t op
     Argument arguments[count + 1];
     for (ssize_t i = 0; i < count; i++)
         arguments[i] = (Argument){0};
-    Call call = {PyLong_AsVoidPtr(operands[0]), operands[1], arguments, count};
-    int outcome = read_and_start(&call, PyObject_IsTrue(operands[2]));
+    Call call = {NULL, operands[1], arguments, count};
+    int outcome = read_and_start(&call, operands[0], PyObject_IsTrue(operands[2]));
     PyObject *result = outcome == RAISED ? NULL
                        : outcome         ? PyLong_FromLongLong(outcome)
                                          : gather_made(&call);

@@ -45,7 +45,7 @@ typedef struct Slot {
     ExtentSource sources[MOST_AXES];
 } Slot;
 
-// The start of DLPack's DLTensor, and a framework's way to fill one in.
+// DLPack's DLTensor, and a framework's way to fill one in.
 typedef struct TensorDescription {
     char *data;
     int32_t device[2], rank, dtype;
@@ -56,7 +56,7 @@ typedef int Describer(PyObject *tensor, TensorDescription *description);
 
 typedef struct Torch {
     Describer *describe; // or NULL, before PyTorch 2.10
-    PyObject *is_grad_enabled;
+    PyObject *is_neg, *is_conj, *any_requires_grad, *is_grad_enabled;
     PyObject *watchers;     // functions, each true while something may be watching operations
     PyObject *forward_mode; // whose _current_level is negative while there are no dual tensors
     PyObject *increment_versions;
@@ -92,12 +92,7 @@ enum {
     MISFIT = 100, // plus the position of an argument that does not fit the plan
 };
 
-#define NAMES(X)                                                                                   \
-    X(data)                                                                                        \
-    X(data_ptr)                                                                                    \
-    X(device)                                                                                      \
-    X(dtype)                                                                                       \
-    X(is_conj) X(is_neg) X(ptr) X(shape) X(stride) X(strides) X(requires_grad) X(_current_level)
+#define NAMES(X) X(data) X(data_ptr) X(device) X(dtype) X(ptr) X(shape) X(stride) X(strides) X(_current_level)
 
 #define X(name) PyObject *name;
 typedef struct AttributeNames {

@@ -1,12 +1,15 @@
 """kiln_add_library, in each way that a CMake project can get Kiln."""
 
 import os
+import re
 import shutil
 import struct
 
 from user import (
+    BUILD,
     CMAKE,
     FLAGS,
+    HERE,
     MAKE,
     NINJA,
     PREFIX,
@@ -278,6 +281,18 @@ def test_aarch64(scratch):
     flags = ["-I.", f"-I{built}/include", f"-L{built}/lib", "-lkiln", "-lm", "-lpthread", "-ldl"]
     run("aarch64-linux-gnu-gcc", api / "stubs.c", "api.o", *flags, "-o", "stubs", cwd=scratch)
     run(*emulator, scratch / "stubs")
+
+    # Kiln's own linker, which `kiln run` and Python have on such a host.
+    loader = [HERE / "load.c", f"-I{SOURCE}/compiler", "-rdynamic", "-o", "load"]
+    run("aarch64-linux-gnu-gcc", *loader, *flags, cwd=scratch)
+    spec = HERE / "linked.yaml"
+    for options in ([], ["-g"]):
+        run(KILN, "build", spec, "--host=aarch64", "--arch=none", *options, cwd=scratch)
+        run(BUILD / "tests/consumer/consumer_link", "linked.o", "linked.so", cwd=scratch)
+        symbol = re.search(r"kiln\d+_linked_all_\w+", (scratch / "linked.h").read_text())[0]
+        load = [*emulator, scratch / "load", scratch / "linked.so", symbol]
+        expect(run(*load, 2), run(KILN, "run", spec, "all", "k=2"))
+        expect_words(run(*load, 3), "index 3 is out of range for `BYTES`")
 
 
 main(globals())

@@ -11,6 +11,7 @@ from pathlib import Path
 from builds import measure_builds
 from contests import run_contests
 from plot import plot
+from python_loads import measure_python_loads
 from results import Launch, Results
 from tables import report
 
@@ -22,6 +23,7 @@ STEPS = {
     "tensor": "products and attention against cuBLAS and cuDNN; needs PyTorch",
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
+    "load": "kiln.load against Triton's first call, with cold and warm caches; needs PyTorch",
     "peers": "torch.compile's times, after gpu; slow, so not among the defaults",
     "gpt2": "the GPT-2 example against PyTorch, in CUDA graphs; needs PyTorch",
     "gpt2cpu": "a token of it on one thread of the CPU against NumPy; needs NumPy from PyPI",
@@ -96,6 +98,8 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         from python_launch import measure_python_launches
 
         results.python_seconds = measure_python_launches(build / "bin/kiln")
+    elif step == "load":
+        results.load_seconds = measure_python_loads(build / "bin/kiln")
     elif step == "fusion":
         from fusion import measure_fusion
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy
 import torch
 import triton
-import triton.language as tl
+import triton_vectors
 from package import import_package
 
 SPEC = Path(__file__).parent.parent / "kernels/add.yaml"
@@ -21,20 +21,17 @@ COUNT = 1024
 # A batch is shorter than the driver's queue, so the host never waits for the GPU within one.
 BATCH, ROUNDS = 200, 51
 
-# A name, and a launch that writes the third tensor.
+# A name, and a launch that returns the sum, or else writes it to the third tensor.
 Contender = tuple[str, Callable[[], object]]
 
 
-def add_in_triton(a: tl.tensor, b: tl.tensor, c: tl.tensor, n: tl.tensor) -> None:
-    i = tl.program_id(0) * 256 + tl.arange(0, 256)
-    tl.store(c + i, tl.load(a + i, i < n) + tl.load(b + i, i < n), i < n)
-
-
 def with_torch(package: Any, a: Any, b: Any, c: Any) -> Iterator[Contender]:
-    kernel = triton.jit(add_in_triton)
+    kernel = triton.jit(triton_vectors.add)
     yield "Kiln, PyTorch tensors", lambda: package.vectors(a, b, c)
     yield "Triton", lambda: kernel[(COUNT // 256,)](a, b, c, COUNT)
-    yield "torch.add", lambda: torch.add(a, b, out=c)
+    yield "torch.add, out=", lambda: torch.add(a, b, out=c)
+    yield "Kiln, returning", lambda: package.vectors(a, b)
+    yield "torch.add, returning", lambda: torch.add(a, b)
 
 
 def with_cupy(package: Any, *tensors: Any) -> Iterator[Contender]:
@@ -87,8 +84,9 @@ def measure_python_launches(kiln: Path) -> dict[str, float]:
     for name, launch in launches.items():
         c.zero_()
         seconds_each(launch)
+        result = launch()
         torch.cuda.synchronize()
-        if not torch.equal(c, a + b):
+        if not torch.equal(result if "returning" in name else c, a + b):
             raise RuntimeError(f"{name} gave a wrong sum")
     rounds = [[seconds_each(launch) for launch in launches.values()] for _ in range(ROUNDS)]
     return dict(zip(launches, map(statistics.median, zip(*rounds, strict=True)), strict=True))

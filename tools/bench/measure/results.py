@@ -144,6 +144,7 @@ class Results:
     launch: Launch | None = None
     peer_seconds: dict[str, float] = field(default_factory=dict)
     python_seconds: dict[str, float] = field(default_factory=dict)
+    load_seconds: dict[str, float] = field(default_factory=dict)
     builds: dict[str, Cost] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
@@ -175,5 +176,6 @@ class Results:
             launch=Launch(**saved["launch"]) if saved["launch"] else None,
             peer_seconds=saved["peer_seconds"],
             python_seconds=saved.get("python_seconds", {}),
+            load_seconds=saved.get("load_seconds", {}),
             builds={name: Cost(**cost) for name, cost in saved["builds"].items()},
         )

@@ -121,6 +121,19 @@ def launch_targets(launch: Launch) -> Iterator[Target]:
     yield Target("allocations by stubs", launch.allocations, most=0)
 
 
+def python_targets(seconds: dict[str, float]) -> Iterator[Target]:
+    ratio = seconds["Kiln, PyTorch tensors"] / seconds["torch.add, out="]
+    yield Target("host time of a Python call against torch.add with out=", ratio, most=1.0)
+    ratio = seconds["Kiln, returning"] / seconds["torch.add, returning"]
+    yield Target("host time of one that returns its output, against torch.add", ratio, most=1.3)
+
+
+def load_targets(seconds: dict[str, float]) -> Iterator[Target]:
+    for state, least in (("warm", 5), ("cold", 2)):
+        speedup = seconds[f"Triton, {state}"] / seconds[f"Kiln, {state}"]
+        yield Target(f"kiln.load against Triton's first call, {state} cache", speedup, least)
+
+
 def build_targets(builds: dict[str, Cost]) -> Iterator[Target]:
     def ratio(first: str, second: str) -> float:
         return builds[first].seconds / builds[second].seconds
@@ -163,6 +176,10 @@ def all_targets(results: Results) -> Iterator[Target]:
         yield from tensor_targets(results.tensor)
     if results.launch:
         yield from launch_targets(results.launch)
+    if results.python_seconds:
+        yield from python_targets(results.python_seconds)
+    if results.load_seconds:
+        yield from load_targets(results.load_seconds)
     if results.builds:
         yield from build_targets(results.builds)
     for device in filter(None, (results.gpt2, results.gpt2_cpu)):

@@ -31,6 +31,11 @@ def is_plain(array: Any) -> bool:
     return type(array) is np.ndarray and array.dtype != "V1"
 
 
+def is_compiling() -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and torch.compiler.is_dynamo_compiling()
+
+
 class Launcher:
     def __init__(self, module: Module, name: str) -> None:
         self.module, self.name = module, name
@@ -38,21 +43,20 @@ class Launcher:
         self._devices, self._library = module.devices, module.devices.library
         self._replay = self._library.launch
         self._plans: dict[Choices, tuple[Plan, ...]] = {}
+        torch = sys.modules.get("torch")
+        self._is_compiling = torch.compiler.is_dynamo_compiling if torch else is_compiling
 
     def call(self, values: Values, choices: Choices) -> Any:
         """What a package's function does. torch.compile traces this, as far as the operator."""
-        torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_dynamo_compiling():
+        if self._is_compiling():
             self.module.prepare_for_dynamo()
             return self.module.operators[self.name].trace(values, choices)
-        for plan in self._plans.get(choices, ()):
-            outcome = self._replay(plan.address, values, False)
-            if type(outcome) is not int:
-                return outcome
-            if outcome == WATCHED:
-                break
-            if outcome < WATCHED:
-                self._library.check(outcome)
+        outcome = self._replay(self._plans.get(choices, ()), values, False)
+        if type(outcome) is not int:
+            return outcome
+        if outcome < WATCHED:
+            self._library.check(outcome)
+        torch = sys.modules.get("torch")
         self.refuse_missing(values)
         if torch is None or not any(isinstance(value, torch.Tensor | torch.device) for value in (*values, choices[0])):
             return self._plan_and_launch(values, choices)
@@ -67,12 +71,11 @@ class Launcher:
 
     def launch(self, values: Values, choices: Choices) -> Any:
         """For a call that PyTorch has no more to know of."""
-        for plan in self._plans.get(choices, ()):
-            outcome = self._replay(plan.address, values, True)
-            if type(outcome) is not int:
-                return outcome
-            if outcome < WATCHED:
-                self._library.check(outcome)
+        outcome = self._replay(self._plans.get(choices, ()), values, True)
+        if type(outcome) is not int:
+            return outcome
+        if outcome < WATCHED:
+            self._library.check(outcome)
         return self._plan_and_launch(values, choices)
 
     def _plan_and_launch(self, values: Values, choices: Choices) -> Any:
@@ -166,7 +169,7 @@ class Launcher:
         return plans.make_plan(instance, entry, slots, queue, stream, waits)
 
     def _run(self, instance: Instance, plan: Plan, values: Values) -> Any:
-        while type(outcome := self._replay(plan.address, values, True)) is int:
+        while type(outcome := self._replay((plan,), values, True)) is int:
             if outcome >= MISFIT:
                 parameter = instance.parameters[outcome - MISFIT]
                 if not parameter.is_buffer:

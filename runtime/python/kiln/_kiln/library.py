@@ -59,7 +59,7 @@ class Library:
         make_launch.restype = ctypes.py_object
         # The queues that calls leave without waiting. Every call looks for a fault in them.
         self.watched: list[int] = []
-        self.launch: Callable[[int, tuple[Any, ...], bool], Any] = make_launch(
+        self.launch: Callable[[tuple[int, ...], tuple[Any, ...], bool], Any] = make_launch(
             ctypes.py_object(self.watched)
         )
 

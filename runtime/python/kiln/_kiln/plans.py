@@ -36,6 +36,9 @@ class Slot(Structure):
 class Torch(Structure):
     _fields_ = (
         ("describe", c_void_p),
+        ("is_neg", py_object),
+        ("is_conj", py_object),
+        ("any_requires_grad", py_object),
         ("is_grad_enabled", py_object),
         ("watchers", py_object),
         ("forward_mode", py_object),
@@ -43,7 +46,7 @@ class Torch(Structure):
     )
 
 
-class Plan(Structure):
+class PlanFields(Structure):
     _fields_ = (
         ("entry", c_void_p),
         ("slots", POINTER(Slot)),
@@ -54,7 +57,12 @@ class Plan(Structure):
         ("waits", c_bool),
         ("is_pipeline", c_bool),
     )
-    address: int
+
+
+class Plan(int):
+    """The address of its fields, which it keeps alive."""
+
+    fields: PlanFields
 
 
 def value_slot(instance: Instance, interface: Interface, parameter: Parameter) -> Slot:
@@ -135,6 +143,9 @@ def torch_calls() -> Torch:
     inner = torch._C
     return Torch(
         describer(torch),
+        torch.Tensor.is_neg,
+        torch.Tensor.is_conj,
+        inner._any_requires_grad,
         torch.is_grad_enabled,
         (inner._is_tracing, inner._len_torch_dispatch_stack, inner._is_torch_function_mode_enabled),
         torch.autograd.forward_ad,
@@ -151,11 +162,12 @@ def make_plan(
     stream: Callable[[], int] | None,
     waits: bool,
 ) -> Plan:
-    plan = Plan(entry, (Slot * len(slots))(*slots), queue=queue, waits=waits)
-    plan.none, plan.is_pipeline = None, instance.is_pipeline
+    fields = PlanFields(entry, (Slot * len(slots))(*slots), queue=queue, waits=waits)
+    fields.none, fields.is_pipeline = None, instance.is_pipeline
     if stream:
-        plan.stream = stream
+        fields.stream = stream
     if any(slot.kind == TORCH for slot in slots):
-        plan.torch = ctypes.pointer(torch_calls())
-    plan.address = ctypes.addressof(plan)
+        fields.torch = ctypes.pointer(torch_calls())
+    plan = Plan(ctypes.addressof(fields))
+    plan.fields = fields
     return plan
