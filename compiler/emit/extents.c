@@ -118,8 +118,7 @@ static bool write_known_value(FormulaWriter *writer, const Expr *expr) {
     if (expr->kind == EXPR_CONSTANT)
         return write_constant(writer, expr);
     if (expr->kind == EXPR_CALL)
-        return writer->text->length < MOST_FORMULA_BYTES &&
-               write_call(writer, expr);
+        return writer->text->length < MOST_FORMULA_BYTES && write_call(writer, expr);
     if (expr->kind == EXPR_VARIABLE) {
         write_variable(writer, expr->variable);
     } else if (expr->kind == EXPR_SEQUENCE) {
@@ -157,15 +156,11 @@ static void write_step(FormulaWriter *writer, const Stmt *stmt) {
         return;
     }
     switch (stmt->kind) {
-    case STMT_EXPRESSION:
-        write_value(writer, stmt->expression);
-        return;
+    case STMT_EXPRESSION: write_value(writer, stmt->expression); return;
     case STMT_DECLARE:
         write_assignment(writer, stmt->declare.variable, stmt->declare.initial);
         return;
-    case STMT_BLOCK:
-        write_block(writer, stmt->block, NULL);
-        return;
+    case STMT_BLOCK: write_block(writer, stmt->block, NULL); return;
     case STMT_IF:
         open_node(writer, "if", NULL);
         write_value(writer, stmt->branch.condition);
@@ -181,9 +176,7 @@ static void write_step(FormulaWriter *writer, const Stmt *stmt) {
         write_step(writer, stmt->loop.body);
         write_value(writer, stmt->loop.step);
         break;
-    case STMT_SWITCH:
-        open_node(writer, "unknown", NULL);
-        break;
+    case STMT_SWITCH: open_node(writer, "unknown", NULL); break;
     case STMT_BREAK:
     case STMT_CONTINUE:
         open_node(writer, stmt->kind == STMT_BREAK ? "break" : "continue", NULL);

@@ -177,8 +177,9 @@ static const char *declare_parameter(PythonWriter *writer, Family family, Signat
                          : signature->has_outputs        ? " = _kiln.MISSING"
                                                          : "";
     signature->has_outputs |= parameter->access == ACCESS_OUT;
-    return declare(writer, signature, parameter->variable->name,
-                   arena_printf(writer->arena, "%s%s", widest_annotation(family, position), ending));
+    return declare(
+        writer, signature, parameter->variable->name,
+        arena_printf(writer->arena, "%s%s", widest_annotation(family, position), ending));
 }
 
 static void add_parameters(PythonWriter *writer, Family family, Signature *signature) {
@@ -207,7 +208,8 @@ static void add_kernel(PythonWriter *writer, Family family) {
     Text *text = &writer->text;
     const char *spec_name = family.instances[0]->name;
     const char *name = claim(arena, &writer->globals, spec_name);
-    const char *launcher = claim(arena, &writer->globals, arena_printf(arena, "_launcher_of_%s", name));
+    const char *launcher =
+        claim(arena, &writer->globals, arena_printf(arena, "_launcher_of_%s", name));
     Signature signature = {0};
     claim(arena, &signature.scope, launcher);
     text_printf(text, "\n\n%s = _module.launcher(\"%s\")\n\n\ndef %s(\n", launcher, spec_name,

@@ -127,7 +127,7 @@ typedef struct Kernel {
     ExprList grid, block; // i64, x first; the block is empty where Kiln is to pick it
     LIST(Overlap) overlaps;
     const struct Kernel *backward; // the instance that gives its gradients, or NULL
-    int registers; // the most for a GPU thread, or 0
+    int registers;                 // the most for a GPU thread, or 0
     bool fast_math, unchecked;
     bool is_tiled;     // its geometry is GEOMETRY_OVER, and each index has a tile
     bool is_statement; // made from statements of a pipeline

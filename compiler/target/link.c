@@ -345,10 +345,10 @@ bool link_shared_library(Diagnostics *diagnostics, Bytes object, Bytes *library)
     fill_slots(&linker);
     const Elf64_Rela *failed = visit_relocations(&linker, apply_relocation);
     if (failed) {
-        Diagnostic *error = report_error(
-            diagnostics, (Span){0}, "cannot link a relocation of type %d against '%s'",
-            (int)ELF64_R_TYPE(failed->r_info),
-            linker.names + linker.symbols[ELF64_R_SYM(failed->r_info)].st_name);
+        Diagnostic *error =
+            report_error(diagnostics, (Span){0}, "cannot link a relocation of type %d against '%s'",
+                         (int)ELF64_R_TYPE(failed->r_info),
+                         linker.names + linker.symbols[ELF64_R_SYM(failed->r_info)].st_name);
         add_fix(diagnostics, error, "this is a bug in Kiln; please report it with the spec");
         return false;
     }

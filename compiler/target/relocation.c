@@ -57,33 +57,23 @@ static bool patch_on_arm(char *bytes, uint32_t type, uint64_t place, uint64_t ta
     uint64_t distance = target - place, pages = (target >> 12) - (place >> 12);
     uint64_t in_page = target & 0xfff;
     switch (type) {
-    case R_AARCH64_ABS64:
-        return put_word(bytes, target);
-    case R_AARCH64_ABS32:
-        return target >> 32 == 0 && put_bits(bytes, target, 0, 32);
-    case R_AARCH64_PREL32:
-        return reaches(distance, 32) && put_bits(bytes, distance, 0, 32);
+    case R_AARCH64_ABS64: return put_word(bytes, target);
+    case R_AARCH64_ABS32: return target >> 32 == 0 && put_bits(bytes, target, 0, 32);
+    case R_AARCH64_PREL32: return reaches(distance, 32) && put_bits(bytes, distance, 0, 32);
     case R_AARCH64_CALL26:
-    case R_AARCH64_JUMP26:
-        return reaches(distance, 28) && put_bits(bytes, distance >> 2, 0, 26);
+    case R_AARCH64_JUMP26: return reaches(distance, 28) && put_bits(bytes, distance >> 2, 0, 26);
     case R_AARCH64_ADR_PREL_PG_HI21:
     case R_AARCH64_ADR_GOT_PAGE:
         return reaches(pages, 21) && put_bits(bytes, pages, 29, 2) &&
                put_bits(bytes, pages >> 2, 5, 19);
     case R_AARCH64_ADD_ABS_LO12_NC:
-    case R_AARCH64_LDST8_ABS_LO12_NC:
-        return put_bits(bytes, in_page, 10, 12);
-    case R_AARCH64_LDST16_ABS_LO12_NC:
-        return put_bits(bytes, in_page >> 1, 10, 12);
-    case R_AARCH64_LDST32_ABS_LO12_NC:
-        return put_bits(bytes, in_page >> 2, 10, 12);
+    case R_AARCH64_LDST8_ABS_LO12_NC: return put_bits(bytes, in_page, 10, 12);
+    case R_AARCH64_LDST16_ABS_LO12_NC: return put_bits(bytes, in_page >> 1, 10, 12);
+    case R_AARCH64_LDST32_ABS_LO12_NC: return put_bits(bytes, in_page >> 2, 10, 12);
     case R_AARCH64_LDST64_ABS_LO12_NC:
-    case R_AARCH64_LD64_GOT_LO12_NC:
-        return put_bits(bytes, in_page >> 3, 10, 12);
-    case R_AARCH64_LDST128_ABS_LO12_NC:
-        return put_bits(bytes, in_page >> 4, 10, 12);
-    default:
-        return false;
+    case R_AARCH64_LD64_GOT_LO12_NC: return put_bits(bytes, in_page >> 3, 10, 12);
+    case R_AARCH64_LDST128_ABS_LO12_NC: return put_bits(bytes, in_page >> 4, 10, 12);
+    default: return false;
     }
 }
 

@@ -72,10 +72,11 @@ static void report_missing(Diagnostics *diagnostics, const Toolkit *toolkit, Str
                        : "the CUDA toolkit's ptxas (bin/ptxas)");
     LIST_EACH (root, &roots)
         add_note(diagnostics, error, (Span){0}, "looked under %s", *root);
-    add_fix(diagnostics, error,
-            "install the toolkit (https://developer.nvidia.com/cuda-downloads) and name its folder "
-            "with --cuda-path, or `pip install 'kilnc[cuda]'` if Kiln is from pip; or build for the "
-            "CPU alone with `--arch none`");
+    add_fix(
+        diagnostics, error,
+        "install the toolkit (https://developer.nvidia.com/cuda-downloads) and name its folder "
+        "with --cuda-path, or `pip install 'kilnc[cuda]'` if Kiln is from pip; or build for the "
+        "CPU alone with `--arch none`");
 }
 
 bool toolkit_find(Toolkit *toolkit, Diagnostics *diagnostics, const char *cuda_path) {

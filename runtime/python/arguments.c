@@ -141,7 +141,8 @@ static bool read_buffer(const Plan *plan, PyObject *value, Slot *slot, Argument 
 static bool holds_its_values(const Torch *torch, PyObject *value, const Slot *slot) {
     return slot->kind != SLOT_TORCH ||
            (is_false(PyObject_CallFunctionObjArgs(torch->is_neg, value, NULL)) &&
-            (!slot->is_complex || is_false(PyObject_CallFunctionObjArgs(torch->is_conj, value, NULL))));
+            (!slot->is_complex ||
+             is_false(PyObject_CallFunctionObjArgs(torch->is_conj, value, NULL))));
 }
 
 // A tensor with no memory of its own raises, and is for the planner to look at.

@@ -92,7 +92,8 @@ enum {
     MISFIT = 100, // plus the position of an argument that does not fit the plan
 };
 
-#define NAMES(X) X(data) X(data_ptr) X(device) X(dtype) X(ptr) X(shape) X(stride) X(strides) X(_current_level)
+#define NAMES(X)                                                                                   \
+    X(data) X(data_ptr) X(device) X(dtype) X(ptr) X(shape) X(stride) X(strides) X(_current_level)
 
 #define X(name) PyObject *name;
 typedef struct AttributeNames {

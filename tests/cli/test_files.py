@@ -46,9 +46,7 @@ class Building(FilesTest):
         for name in names:
             self.write(f"out/{name}", "mine\n")
         saying = [f"would replace out/{name}, which Kiln did not write" for name in names]
-        self.refused_untouched(
-            "build", "m.yaml", *EVERYTHING, saying=saying, errors=len(names)
-        )
+        self.refused_untouched("build", "m.yaml", *EVERYTHING, saying=saying, errors=len(names))
 
     def test_the_marks_of_the_first_release(self):
         earlier = {

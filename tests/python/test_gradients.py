@@ -25,10 +25,14 @@ class Gradients(unittest.TestCase):
         for dtype in (torch.float64, torch.complex128):
             self.assertTrue(torch.autograd.gradcheck(weigh, leaves((3, 5), 5, dtype=dtype)))
         self.assertTrue(torch.autograd.gradcheck(lambda x: layers.split(x, 3 * ONE)[:2], leaves(4)))
-        example = kiln.load(SOURCE / "specs/examples/training/training.yaml", options=["--only=rmsnorm_f64"])
+        example = kiln.load(
+            SOURCE / "specs/examples/training/training.yaml", options=["--only=rmsnorm_f64"]
+        )
         for rows in (3, 0):
             inputs = leaves((rows, 7), 7)
-            self.assertTrue(torch.autograd.gradcheck(lambda *xs: example.rmsnorm(*xs, 0.1)[0], inputs))
+            self.assertTrue(
+                torch.autograd.gradcheck(lambda *xs: example.rmsnorm(*xs, 0.1)[0], inputs)
+            )
 
     def test_a_gradient_may_arrive_as_any_view(self):
         losses = {
@@ -76,7 +80,9 @@ class Gradients(unittest.TestCase):
             "`pool` has no `backward`": lambda: layers.pool(x.float(), 2),
             "leave the outputs out": lambda: layers.weigh(rows, x[:2], y, 1),
             "not all of the arrays are tensors": lambda: weigh(rows, np.ones(2)),
-            r"has the shape \(2,\), but its input has \(1,\)": lambda: layers.first(x[:1]).backward(),
+            r"has the shape \(2,\), but its input has \(1,\)": lambda: layers.first(
+                x[:1]
+            ).backward(),
         }
         for words, call in [*calls.items()] * 2:
             with self.assertRaisesRegex(ValueError, words):

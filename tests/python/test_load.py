@@ -50,7 +50,11 @@ class Loading(CommandTest):
         self.assertEqual((self.filled(), old.fill()), (6, 2))
 
     def test_an_edit_during_the_build_is_not_taken_for_built(self):
-        for name, text, value in (("ops.yaml", FILL.replace("P * S", "P + S"), 3), ("step.yaml", "constants: {STEP: 5}\n", 6)):
+        for name, text, value in (
+            ("ops.yaml", FILL.replace("P * S", "P + S"), 3),
+            ("step.yaml", "constants: {STEP: 5}\n", 6),
+        ):
+
             def build_and_edit(*arguments, name=name, text=text):
                 built = building.build(*arguments)
                 self.write(name, text)
@@ -95,7 +99,10 @@ class Loading(CommandTest):
         said = self.kiln("check", self.folder / "bad.yaml", status=1).stderr.rstrip()
         for load, words in (
             (lambda: kiln.load("bad.yaml"), said),
-            (lambda: kiln.loads(ADD.replace("a[i]", "b[i]"), "bad"), said.replace(f"{self.folder}/", "")),
+            (
+                lambda: kiln.loads(ADD.replace("a[i]", "b[i]"), "bad"),
+                said.replace(f"{self.folder}/", ""),
+            ),
         ):
             with self.assertRaises(kiln.BuildError) as caught:
                 load()
@@ -135,7 +142,9 @@ class Loading(CommandTest):
         self.assertEqual(tuple(map(int, re.findall(r"sm_(\d+)", said))), building.CAPABILITIES)
         cases = {(): "none", (61,): "none", (90, 86, 90): "sm_86,sm_90", (130,): "sm_121"}
         for present, wanted in cases.items():
-            with mock.patch.object(building.devices().library, "gpu_capabilities", lambda present=present: present):
+            with mock.patch.object(
+                building.devices().library, "gpu_capabilities", lambda present=present: present
+            ):
                 self.assertIn(f"--arch={wanted}", building.options_for_this_machine([]))
 
 

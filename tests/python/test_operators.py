@@ -1,4 +1,4 @@
-"""Functions as PyTorch's operators: under opcheck, torch.compile, torch.export and other tracers."""
+"""Functions as operators: under opcheck, torch.compile, torch.export and other tracers."""
 
 import io
 import unittest

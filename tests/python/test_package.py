@@ -25,14 +25,24 @@ class Package(CommandTest):
         )
         self.assertTrue(kinds.saxpy.__doc__.startswith('y = a * x + y, or "axpy" \\ """\n'))
         self.assertIn("saxpy(a: f64, x: in f64[n], y: inout f64[n])", kinds.saxpy.__doc__)
-        defaults = {name: each.default for name, each in inspect.signature(kinds.count).parameters.items()}
+        defaults = {
+            name: each.default for name, each in inspect.signature(kinds.count).parameters.items()
+        }
         self.assertEqual(defaults, {"numbers": None, "device": None, "n": None})
         self.assertIn("If left out, made and returned: `groups`, `pairs`.", kinds.sizes.__doc__)
 
     def test_it_is_the_same_anywhere_and_lives_beside_another(self):
         self.write("class.yaml", ADD)
         for folder in ("one", "two/deep"):
-            self.kiln("build", "class.yaml", "--python", "--arch=none", "-o", folder, env={"PATH": "", "CC": ""})
+            self.kiln(
+                "build",
+                "class.yaml",
+                "--python",
+                "--arch=none",
+                "-o",
+                folder,
+                env={"PATH": "", "CC": ""},
+            )
         self.assertEqual(self.contents("one"), self.contents("two/deep"))
         with mock.patch.object(sys, "path", [str(self.folder), *sys.path]):
             other = importlib.import_module("two.deep.class_")

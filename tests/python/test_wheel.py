@@ -97,7 +97,9 @@ class Wheel(unittest.TestCase):
         path = f"{prefix}/bin:{os.environ['PATH']}"
         example = self.repository / "specs/examples/project"
         self.run_command("cmake", "-S", example, "-B", "example", "-DKILN_ARCHS=none", PATH=path)
-        self.assertIn(f"={prefix}/lib/cmake/Kiln", (self.folder / "example/CMakeCache.txt").read_text())
+        self.assertIn(
+            f"={prefix}/lib/cmake/Kiln", (self.folder / "example/CMakeCache.txt").read_text()
+        )
         self.run_command("cmake", "--build", "example", PATH=path)
         self.assertIn("1048576 of 1048576 are right", self.run_command("example/saxpy"))
 
@@ -112,7 +114,9 @@ class Wheel(unittest.TestCase):
         self.assertIn("apt-get install llvm-22-dev libzstd-dev\n", said)
 
         configure = [shutil.which("cmake"), "-S", self.repository, "-B", "no compiler"]
-        said = self.run_command(*configure, "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF", succeeds=False, PATH="")
+        said = self.run_command(
+            *configure, "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF", succeeds=False, PATH=""
+        )
         self.assertIn("apt-get install gcc g++ libc6-dev\n", said)
 
 

@@ -16,7 +16,7 @@ _opened: list[Devices] = []
 
 @cache
 def prefix() -> Path:
-    """This folder is in its site-packages or its share/kiln/python, or with `pip --target` in it."""
+    """It holds this folder: in site-packages, in share/kiln/python, or as pip's --target."""
     here = Path(os.path.abspath(__file__)).parent
     for folder in (*here.parents, *here.resolve().parents):
         if (folder / "bin/kiln").is_file() and (folder / "lib/libkiln_python.so").is_file():
@@ -29,7 +29,7 @@ def compiler() -> Path:
 
 
 def devices() -> Devices:
-    """All loaded modules share these, and so share the CPU's threads and hear each other's faults."""
+    """Loaded modules share these, so they share the CPU's threads and hear each other's faults."""
     with _opening:
         if not _opened:
             _opened.append(Devices(Library(prefix() / "lib/libkiln_python.so")))

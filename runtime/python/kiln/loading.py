@@ -147,9 +147,20 @@ def _from_compiler(
             built = build(spec, words, folder)
         library = built.library.read_bytes()
         imports = _settled_imports(built, started)
-        bytecode = compile(built.source, f"<kiln {digest(built.source.encode()).hex()[:16]}>", "exec", dont_inherit=True)
+        bytecode = compile(
+            built.source,
+            f"<kiln {digest(built.source.encode()).hex()[:16]}>",
+            "exec",
+            dont_inherit=True,
+        )
         record = Record(
-            built.name, built.source, bytecode, built.interface, digest(library), built.warnings, imports or {}
+            built.name,
+            built.source,
+            bytecode,
+            built.interface,
+            digest(library),
+            built.warnings,
+            imports or {},
         )
         if not cache:
             return record, Code(built.library, devices().library)

@@ -1,4 +1,4 @@
-"""`kiln.load` and a call, against Triton's first call, with each one's cache empty and then full."""
+"""`kiln.load` and a call, against Triton's first call, with the caches empty and then full."""
 
 import json
 import os
@@ -26,7 +26,12 @@ def first_calls(kiln: Path, library: str, folder: Path, cache: Path) -> list[flo
         "KILN_CACHE": str(cache),
         "TRITON_CACHE_DIR": str(cache),
     }
-    command = [sys.executable, Path(__file__).with_name("first_calls.py"), library, folder]
+    command = [
+        sys.executable,
+        str(Path(__file__).with_name("first_calls.py")),
+        library,
+        str(folder),
+    ]
     seconds: list[float] = json.loads(subprocess.check_output(command, env=environment))
     return seconds
 

@@ -1,4 +1,4 @@
-"""Tells PyTorch's autograd of a launch that has a `backward`, and refuses one that it would miss."""
+"""Tells autograd of a launch that has a `backward`, and refuses one that it would miss."""
 
 from __future__ import annotations
 
@@ -78,7 +78,9 @@ class Pairing:
         self.gradients: dict[int, int] = {}  # and this the place among its outputs
         for at, parameter in enumerate(self.backward.parameters):
             if parameter.name in positions:
-                (self.saved if parameter.is_buffer else self.scalars)[at] = positions[parameter.name]
+                (self.saved if parameter.is_buffer else self.scalars)[at] = positions[
+                    parameter.name
+                ]
             elif parameter.is_written:
                 self.results[at] = positions[parameter.name.removeprefix("grad_")]
             else:
@@ -208,7 +210,10 @@ class Recorder:
         if any(values[at] is not None for at in instance.outputs):
             cause = "an output that is passed in cannot have one; leave the outputs out"
             raise refuse_gradient(instance, first, cause)
-        if any(each.access in ("in", "inout") and at not in tensors for at, each in enumerate(parameters)):
+        if any(
+            each.access in ("in", "inout") and at not in tensors
+            for at, each in enumerate(parameters)
+        ):
             raise refuse_gradient(instance, first, "not all of the arrays are tensors")
         pairing = Pairing(self._launcher, instance, choices[0])
         for at in set(needy) - set(pairing.results.values()):

@@ -16,7 +16,9 @@ def misfits(instance: Instance, traits: dict[int, Traits]) -> int:
     return sum(each.inner_axes(parameters[at].element) is None for at, each in traits.items())
 
 
-def choose_instance(instances: list[Instance], traits: dict[int, Traits], types: Choices) -> Instance:
+def choose_instance(
+    instances: list[Instance], traits: dict[int, Traits], types: Choices
+) -> Instance:
     """The one that the arrays fit; if none does, the closest, for its error."""
     label = instances[0].family_label
     for name, chosen in zip(instances[0].types, types, strict=True):

@@ -58,7 +58,9 @@ class Launcher:
             self._library.check(outcome)
         torch = sys.modules.get("torch")
         self.refuse_missing(values)
-        if torch is None or not any(isinstance(value, torch.Tensor | torch.device) for value in (*values, choices[0])):
+        if torch is None or not any(
+            isinstance(value, torch.Tensor | torch.device) for value in (*values, choices[0])
+        ):
             return self._plan_and_launch(values, choices)
         self.module.register()
         return self.module.operators[self.name].route(values, choices)
@@ -67,7 +69,9 @@ class Launcher:
         for position, value in enumerate(values):
             if value is MISSING:
                 first = self.instances[0]
-                raise refuse(f"{first.family_label}: `{first.parameters[position].name}`", "", value)
+                raise refuse(
+                    f"{first.family_label}: `{first.parameters[position].name}`", "", value
+                )
 
     def launch(self, values: Values, choices: Choices) -> Any:
         """For a call that PyTorch has no more to know of."""

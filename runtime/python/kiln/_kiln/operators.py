@@ -1,8 +1,8 @@
-"""Registers a module's functions with PyTorch, and sends to those operators the calls that need them.
+"""Registers a module's functions with PyTorch, and sends those operators the calls that need them.
 
 An operator has its function's arguments. The overload `default` makes all of the outputs, and
-`into` takes all of them. A call with only some first gets the others from `empty`. An ordinary call goes round both, since the dispatcher takes longer than
-a launch.
+`into` takes all of them; a call with only some first gets the others from `empty`. An ordinary call
+goes round them all, since the dispatcher takes longer than a launch.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.void | np.ndarray) and value.dtype.names and not value.shape:
         return {name: value[name] for name in value.dtype.names}
     if isinstance(value, np.ndarray | np.generic):
-        return list(value) if value.shape else value.item()
+        return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Sequence):
@@ -129,7 +129,9 @@ class Overload:
         self._operator = getattr(getattr(getattr(torch.ops, library.ns), name), self._name)
 
     def call(self, values: Values, choices: Choices) -> Any:
-        arguments = [self._to_text(values[at]) if at in self._texts else values[at] for at in self._positions]
+        arguments = [
+            self._to_text(values[at]) if at in self._texts else values[at] for at in self._positions
+        ]
         if self._geometry is not None:
             for sizes in values[self._geometry]:
                 arguments.append(list(sizes) if isinstance(sizes, (tuple, list)) else [sizes])

@@ -71,7 +71,9 @@ def shape_of(instance: Instance, parameter: Parameter, values: Values) -> tuple[
     try:
         shape = tuple(evaluate(extent, find) for extent in parameter.extents)
     except UnknownOperation:
-        raise TypeError(f"{subject} has an extent that only the stub can work out; pass it") from None
+        raise TypeError(
+            f"{subject} has an extent that only the stub can work out; pass it"
+        ) from None
     except ArithmeticError as error:
         raise ValueError(f"{subject} has no shape with these arguments: {error}") from None
     if any(isinstance(extent, int) and extent < 0 for extent in shape):
@@ -118,7 +120,9 @@ def layout_in(framework: str, element: Element) -> tuple[Any, tuple[int, ...]]:
     theirs = FRAMEWORK_NAMES.get(element.item_name)
     if framework == "torch":
         return getattr(sys.modules["torch"], theirs or element.item.name), element.inner
-    return np.dtype(getattr(sys.modules.get("ml_dtypes"), theirs or "", element.item)), element.inner
+    return np.dtype(
+        getattr(sys.modules.get("ml_dtypes"), theirs or "", element.item)
+    ), element.inner
 
 
 def maker(

@@ -82,7 +82,11 @@ def buffer_slot(
     assert traits.dtype is not None
     is_numpy = traits.framework == "numpy"
     return Slot(
-        kind=TORCH if traits.framework == "torch" else NUMPY if is_numpy and not is_mirrored else CUPY,
+        kind=TORCH
+        if traits.framework == "torch"
+        else NUMPY
+        if is_numpy and not is_mirrored
+        else CUPY,
         class_=View if is_numpy and is_mirrored else type(value),
         dtype=value.dtype,
         device=None if is_numpy else value.device,
