@@ -45,7 +45,7 @@ static bool read_axes(const int64_t *shape, const int64_t *strides, ssize_t coun
         is_regular &= shape[axis] == 1 || strides[axis] * unit == dense;
         dense *= shape[axis];
     }
-    return is_regular || is_empty;
+    return is_empty || (is_regular && argument->address);
 }
 
 static bool attribute_equals(PyObject *value, PyObject *name, PyObject *expected) {

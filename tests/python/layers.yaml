@@ -118,3 +118,8 @@ kernels:
     params: {x: "in f32[n]", y: "out zeroed u8[by_cases(n)]"}
     over: {i: 1}
     body: y[0] = 1;
+
+  expect_positive:
+    params: {x: "in f32[n]"}
+    over: {i: n}
+    body: assert(x[i] > 0);

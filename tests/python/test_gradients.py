@@ -24,7 +24,11 @@ class Gradients(unittest.TestCase):
     def test_gradcheck(self):
         for dtype in (torch.float64, torch.complex128):
             self.assertTrue(torch.autograd.gradcheck(weigh, leaves((3, 5), 5, dtype=dtype)))
-        self.assertTrue(torch.autograd.gradcheck(lambda x: layers.split(x, 3 * ONE)[:2], leaves(4)))
+        self.assertTrue(
+            torch.autograd.gradcheck(
+                lambda x: layers.split(x, 3 * ONE)[:2], leaves(4), check_batched_grad=True
+            )
+        )
         example = kiln.load(
             SOURCE / "specs/examples/training/training.yaml", options=["--only=rmsnorm_f64"]
         )

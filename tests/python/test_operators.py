@@ -82,6 +82,20 @@ class Operators(unittest.TestCase):
 
         torch.testing.assert_close(compiled(calls, "inductor")(floats(8)), calls(floats(8)))
 
+    def test_a_float_may_vary(self):
+        weigh, x = compiled(layers.weigh, dynamic=True), floats(4).view(2, 2)
+        for a in (1.5, 2.5, 3):
+            self.assertTrue(torch.equal(weigh(x, x[1], a=a), a * x * x[1]))
+
+    def test_a_kernel_that_only_asserts_is_kept(self):
+        def checked(x):
+            layers.expect_positive(x)
+            return x + 1
+
+        with self.assertRaises(kiln.KilnFault):
+            compiled(checked, "inductor")(floats(2))
+            kiln.synchronize()
+
     def test_numpy_arrays_break_the_graph_and_still_run(self):
         def calls(x):
             return x + int(kinds.count(n=4).sum())
@@ -116,6 +130,7 @@ class Operators(unittest.TestCase):
             self.assertEqual(traced(floats(4) + 1).tolist(), [1, 2, 3, 4])
         rows = floats(8).view(2, 4)
         self.assertTrue(torch.equal(torch.vmap(gather)(rows), rows))
+        self.assertTrue(torch.equal(torch.func.functionalize(gather)(rows[0]), rows[0]))
         self.assertEqual(kinds.transpose(rows.to("meta")).shape, (4, 2))
         with self.assertRaisesRegex(ValueError, "disagree on the extent n"):
             kinds.gather(torch.empty(3, device="meta"), torch.empty(4, device="meta"))

@@ -84,6 +84,8 @@ def traits_of(subject: str, value: Any) -> Traits:
         raise ValueError(f"{subject} is on {value.device}, where Kiln cannot run")
     if str(value.layout) != "torch.strided" or value.is_nested:
         raise ValueError(f"{subject} is sparse or nested; pass a dense tensor")
+    if value.numel() and not value.data_ptr():
+        raise ValueError(f"{subject} has no memory")
     if value.is_conj() or value.is_neg():
         raise ValueError(f"{subject} is a lazy view; pass its resolve_conj().resolve_neg()")
     return torch_traits(value)

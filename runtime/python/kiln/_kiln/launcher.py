@@ -18,7 +18,7 @@ from .instances import Choices, Values, check_array, choose_instance, home_of
 from .interface import Instance
 from .mirror import mirrored
 from .plans import MISFIT, UNHEARD, WATCHED, Plan
-from .values import MISSING, refuse
+from .values import Missing, refuse
 
 if TYPE_CHECKING:
     from .module import Module
@@ -67,7 +67,7 @@ class Launcher:
 
     def refuse_missing(self, values: Values) -> None:
         for position, value in enumerate(values):
-            if value is MISSING:
+            if isinstance(value, Missing):
                 first = self.instances[0]
                 raise refuse(
                     f"{first.family_label}: `{first.parameters[position].name}`", "", value

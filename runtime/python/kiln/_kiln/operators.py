@@ -84,6 +84,8 @@ def is_intercepted(tensors: list[Any]) -> bool:
         tensor.is_meta
         or type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
         or torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+        or torch._C._functorch.is_legacy_batchedtensor(tensor)
+        or torch._is_functional_tensor(tensor)
         for tensor in tensors
     )
 
@@ -127,6 +129,9 @@ class Overload:
             library.impl(overload, self._run_with_autograd, "Autograd")
             torch.library.register_fake(f"{library.ns}::{overload}", self._run_fake, lib=library)
         self._operator = getattr(getattr(getattr(torch.ops, library.ns), name), self._name)
+        if not any(parameter.is_written for parameter in first.parameters):
+            # It is there to assert or to print, and would be taken for dead code.
+            torch.fx.node.has_side_effect(self._operator)
 
     def call(self, values: Values, choices: Choices) -> Any:
         arguments = [
