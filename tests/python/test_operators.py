@@ -16,7 +16,8 @@ from torch.fx.experimental.proxy_tensor import make_fx
 layers = kiln.load(Path(__file__).with_name("layers.yaml"))
 # Inductor would spend half a minute on trying vector instructions and precompiling its headers.
 config.cpp.simdlen, config.cpp.vec_isa_ok, config.compile_threads = 1, False, 1
-config.cpp_cache_precompile_headers = False
+if hasattr(config, "cpp_cache_precompile_headers"):
+    config.cpp_cache_precompile_headers = False
 
 
 class Model(torch.nn.Module):

@@ -11,16 +11,19 @@ from .arrays import torch_traits
 from .instances import Choices, Values, choose_instance
 from .interface import Instance, Parameter
 from .outputs import completed
+from .plans import torch_calls
 
 if TYPE_CHECKING:
     from .launcher import Launcher
+
+any_requires_grad = torch_calls().any_requires_grad
 
 
 def may_be_recorded(values: Values) -> bool:
     return bool(
         torch.autograd.forward_ad._current_level >= 0
         or torch._C._is_tracing()
-        or (torch.is_grad_enabled() and torch._C._any_requires_grad(*values))
+        or (torch.is_grad_enabled() and any_requires_grad(*values))
     )
 
 
@@ -181,7 +184,7 @@ class Recorder:
 
     def call(self, values: Values, choices: Choices, run: Callable[[], Any]) -> Any:
         refuse_other_records(self._launcher.instances[0], values)
-        if not torch.is_grad_enabled() or not torch._C._any_requires_grad(*values):
+        if not torch.is_grad_enabled() or not any_requires_grad(*values):
             return run()
         kinds = [
             (value.dtype, value.requires_grad) if isinstance(value, torch.Tensor) else type(value)

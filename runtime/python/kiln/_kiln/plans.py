@@ -136,9 +136,9 @@ def describer(torch: Any) -> int | None:
     return c_void_p.from_address(table + 5 * 8).value if major_version == 1 else None
 
 
-def increment_each(tensors: tuple[Any, ...]) -> None:
-    for tensor in tensors:
-        sys.modules["torch"].autograd.graph.increment_version(tensor)
+def any_requires_grad(*values: Any) -> bool:
+    """For the versions of PyTorch that have no faster one."""
+    return any(getattr(value, "requires_grad", False) for value in values)
 
 
 @cache
@@ -149,12 +149,11 @@ def torch_calls() -> Torch:
         describer(torch),
         torch.Tensor.is_neg,
         torch.Tensor.is_conj,
-        inner._any_requires_grad,
+        getattr(inner, "_any_requires_grad", any_requires_grad),
         torch.is_grad_enabled,
         (inner._is_tracing, inner._len_torch_dispatch_stack, inner._is_torch_function_mode_enabled),
         torch.autograd.forward_ad,
-        # What the public function calls takes half the time, but several tensors only since 2.5.
-        inner._increment_version if torch.__version__ >= "2.5" else increment_each,
+        inner._increment_version,  # which takes half the time of the public function
     )
 
 
