@@ -1,6 +1,7 @@
 """Functions as operators: under opcheck, torch.compile, torch.export and other tracers."""
 
 import io
+import os
 import unittest
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from torch._inductor import config
 from torch.fx.experimental.proxy_tensor import make_fx
 
 layers = kiln.load(Path(__file__).with_name("layers.yaml"))
+os.environ.pop("LD_PRELOAD", None)  # a sanitizer would slow Inductor's C++ compiler
 # Inductor would spend half a minute on trying vector instructions and precompiling its headers.
 config.cpp.simdlen, config.cpp.vec_isa_ok, config.compile_threads = 1, False, 1
 if hasattr(config, "cpp_cache_precompile_headers"):
@@ -81,7 +83,8 @@ class Operators(unittest.TestCase):
                 kinds.lambda_(5, device_=x.device),
             )
 
-        torch.testing.assert_close(compiled(calls, "inductor")(floats(8)), calls(floats(8)))
+        found, expected = (each(floats(8)) for each in (compiled(calls, "inductor"), calls))
+        self.assertEqual([each.tolist() for each in found], [each.tolist() for each in expected])
 
     def test_a_float_may_vary(self):
         weigh, x = compiled(layers.weigh, dynamic=True), floats(4).view(2, 2)

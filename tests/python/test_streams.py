@@ -1,12 +1,14 @@
 """Calls that do not wait, on the simulated GPU: which stream they take, and who hears of faults."""
 
 import ctypes
+import os
 import subprocess
 import sys
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import kiln
 import kinds
@@ -57,7 +59,8 @@ class Streams(unittest.TestCase):
         self.assertEqual(kinds.count(n=3, device="cuda").tolist(), [0, 1, 2])
 
     def test_a_load_builds_for_the_gpu_that_is_there(self):
-        ops = kiln.loads(ADD.replace("f32", "i32"))
+        with mock.patch.dict(os.environ, LD_PRELOAD=""):  # ptxas cannot run under a sanitizer
+            ops = kiln.loads(ADD.replace("f32", "i32"))
         x = GpuArray([1, 2])
         ops.add(x, x)
         kiln.synchronize()

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
-
-import torch
 
 from .arrays import torch_traits
 from .instances import Choices, Values, choose_instance
@@ -16,6 +15,9 @@ from .plans import torch_calls
 if TYPE_CHECKING:
     from .launcher import Launcher
 
+# Not by a statement, which would trouble the type checker of a user who has no PyTorch.
+torch: Any = import_module("torch")
+Function: Any = torch.autograd.Function
 any_requires_grad = torch_calls().any_requires_grad
 
 
@@ -109,7 +111,7 @@ class Pairing:
         return made if isinstance(made, tuple) else (made,)
 
 
-class FirstDerivative(torch.autograd.Function):  # type: ignore[misc]
+class FirstDerivative(Function):  # type: ignore[misc]
     """Gradients that autograd is recording in their turn.
 
     PyTorch's once_differentiable looks only at the gradients that arrive, so it would let a penalty
@@ -129,7 +131,7 @@ class FirstDerivative(torch.autograd.Function):  # type: ignore[misc]
         )
 
 
-class Differentiable(torch.autograd.Function):  # type: ignore[misc]
+class Differentiable(Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, pairing: Pairing, run: Callable[[], Any], *values: Any) -> Any:
         result = run()

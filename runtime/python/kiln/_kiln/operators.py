@@ -14,11 +14,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 
 from . import outputs
 from .arrays import torch_traits
-from .autograd import Recorder, may_be_recorded
+from .autograd import Recorder, may_be_recorded, torch
 from .instances import Choices, Values, check_array, choose_instance, home_of
 from .interface import Function, Instance
 
