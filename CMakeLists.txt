@@ -52,7 +52,7 @@ foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES ITEMS 
   string(REGEX REPLACE "_$" "" folder "OUTPUT_DIRECTORY_${configuration}")
   set_target_properties(${laid_out} PROPERTIES "${configuration}_POSTFIX" ""
     RUNTIME_${folder} "${PROJECT_BINARY_DIR}/bin" ARCHIVE_${folder} "${PROJECT_BINARY_DIR}/lib"
-    LIBRARY_${folder} "${PROJECT_BINARY_DIR}/lib")
+    LIBRARY_${folder} "${PROJECT_BINARY_DIR}/libexec/kiln")
 endforeach()
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kiln")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/specs/std" "${PROJECT_BINARY_DIR}/share/kiln/std" SYMBOLIC)

@@ -19,6 +19,6 @@ Installation installation_find(Arena *arena) {
         .include_folder = header ? path_folder(arena, header) : NULL,
         .library = beside(arena, folder, "../lib/libkiln.a"),
         .python_folder = beside(arena, folder, "../share/kiln/python/kiln/_kiln"),
-        .python_library = beside(arena, folder, "../lib/libkiln_python.so"),
+        .python_library = beside(arena, folder, "../libexec/kiln/libkiln_python.so"),
     };
 }

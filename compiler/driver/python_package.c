@@ -90,7 +90,7 @@ bool add_python_package(Session *session, const Program *program, Bytes object,
     if (!package.installation.python_folder || !package.installation.python_library) {
         Diagnostic *error = report_error(
             session->diagnostics, (Span){0},
-            "--python needs lib/libkiln_python.so and share/kiln/python, beside kiln's bin");
+            "--python needs libexec/kiln and share/kiln/python, beside kiln's bin");
         add_fix(session->diagnostics, error, "keep the folders of the installation together");
         return false;
     }

@@ -27,7 +27,7 @@ LAYOUT = [
     "bin/kiln",
     "include/kiln.h",
     "lib/libkiln.a",
-    "lib/libkiln_python.so",
+    "libexec/kiln/libkiln_python.so",
     "lib/cmake/Kiln/KilnConfig.cmake",
     "lib/pkgconfig/kiln.pc",
     "share/bash-completion/completions/kiln",

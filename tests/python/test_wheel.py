@@ -90,6 +90,10 @@ class Wheel(unittest.TestCase):
         self.pip("from wheel", "install", "--no-compile", f"{wheel}[cuda]")
         self.expect_loads("from wheel", "--arch=sm_90")
 
+        self.pip("from wheel", "install", "--no-compile", "--no-deps", "--target=flat", wheel)
+        python = self.folder / "from wheel/bin/python"
+        self.assertIn("/flat/kiln/", self.run_command(python, "-c", USE, ADD, PYTHONPATH="flat"))
+
         prefix = self.folder / "from wheel"
         said = self.run_command("kiln", "doctor", PATH=f"{prefix}/bin")
         for tool in ("ptxas", "libdevice"):

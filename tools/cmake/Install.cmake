@@ -12,7 +12,8 @@ install(TARGETS kiln_runtime EXPORT KilnTargets ARCHIVE DESTINATION lib INCLUDES
 install(DIRECTORY runtime/include/ DESTINATION include)
 install(DIRECTORY specs/std DESTINATION share/kiln OPTIONAL)
 if(TARGET kiln_python)
-  install(TARGETS kiln_python LIBRARY DESTINATION lib)
+  # Not in lib, which `pip install --target` leaves out.
+  install(TARGETS kiln_python LIBRARY DESTINATION libexec/kiln)
   install(DIRECTORY runtime/python/kiln DESTINATION share/kiln/python PATTERN __pycache__ EXCLUDE)
 endif()
 install(FILES LICENSE DESTINATION share/doc/kiln)
