@@ -88,9 +88,9 @@ bool add_python_package(Session *session, const Program *program, Bytes object,
     Arena *arena = session->arena;
     Package package = {session, program, installation_find(arena), outputs};
     if (!package.installation.python_folder || !package.installation.python_library) {
-        Diagnostic *error = report_error(
-            session->diagnostics, (Span){0},
-            "--python needs libexec/kiln and share/kiln/python, beside kiln's bin");
+        Diagnostic *error =
+            report_error(session->diagnostics, (Span){0},
+                         "--python needs libexec/kiln and share/kiln/python, beside kiln's bin");
         add_fix(session->diagnostics, error, "keep the folders of the installation together");
         return false;
     }

@@ -77,6 +77,8 @@ static bool read_tuples(PyObject *shape, PyObject *strides, const Slot *slot, Ar
     if (count < 0 || PyTuple_Size(strides) != count)
         return false;
     int64_t extents[count + 1], steps[count + 1];
+    memset(extents, 0, sizeof extents);
+    memset(steps, 0, sizeof steps);
     for (ssize_t axis = 0; axis < count; axis++) {
         extents[axis] = number_at(shape, axis);
         steps[axis] = number_at(strides, axis);

@@ -27,6 +27,14 @@ static Counterpart counterpart_of(const Kernel *forward, const Parameter *parame
     return (Counterpart){parameter_named(forward, name + strlen(gradient_prefix)), true};
 }
 
+// The same, once check_role has passed the parameter.
+static Counterpart known_counterpart(const Kernel *forward, const Parameter *parameter) {
+    Counterpart other = counterpart_of(forward, parameter);
+    if (!other.parameter)
+        __builtin_unreachable();
+    return other;
+}
+
 // ---- Names and shapes, which are the same for every instance.
 
 static void report_stranger(Checker *checker, const Kernel *forward, const Variable *stranger) {
@@ -79,7 +87,7 @@ static void check_role(Checker *checker, const Kernel *forward, const Parameter 
 // An extent that stood for two of the forward kernel's would pass while those were equal.
 static void check_shape(Checker *checker, const Kernel *forward, const Parameter *parameter,
                         Table *meanings) {
-    const Parameter *other = counterpart_of(forward, parameter).parameter;
+    const Parameter *other = known_counterpart(forward, parameter).parameter;
     for (int axis = 0; axis < parameter->extents.count; axis++) {
         const Expr *own = parameter->extents.items[axis], *theirs = other->extents.items[axis];
         bool agrees = own->kind != EXPR_CONSTANT || theirs->kind != EXPR_CONSTANT ||
@@ -109,7 +117,7 @@ static void check_names(Checker *checker, const Kernel *forward, const Kernel *b
     bool takes_gradient = false, gives_gradient = false;
     LIST_EACH (parameter, &backward->parameters) {
         check_shape(checker, forward, parameter, &meanings);
-        if (counterpart_of(forward, parameter).is_gradient)
+        if (known_counterpart(forward, parameter).is_gradient)
             *(parameter->access == ACCESS_OUT ? &gives_gradient : &takes_gradient) = true;
     }
     if (!takes_gradient)
@@ -145,7 +153,7 @@ typedef struct Fit {
 static Fit fit_of(const Kernel *forward, const Kernel *backward) {
     Fit fit = {backward};
     LIST_EACH (parameter, &backward->parameters) {
-        Counterpart other = counterpart_of(forward, parameter);
+        Counterpart other = known_counterpart(forward, parameter);
         if (is_widened(parameter, other.parameter))
             fit.widenings++;
         else if ((parameter->element != other.parameter->element ||
@@ -174,7 +182,7 @@ static bool takes_inexact_buffer(const Kernel *kernel) {
 
 static void report_misfit(Checker *checker, const Kernel *forward, Fit fit) {
     const Variable *variable = fit.misfit->variable;
-    Counterpart other = counterpart_of(forward, fit.misfit);
+    Counterpart other = known_counterpart(forward, fit.misfit);
     const char *name = other.parameter->variable->name;
     if (other.is_gradient && !has_gradient(other.parameter->element))
         complain(checker, variable->span, "leave it out",
