@@ -27,6 +27,28 @@ pipelines:
     params: {x: "in T[rows, d]", w: "in T[d]", b: "in T[d]", eps: f32, y: "out T[rows, d]"}
     body: layernorm(x, w, b, eps, y);
 """)
+gradients = build("""
+import: [std/nn]
+pipelines:
+  norms:
+    params:
+      x: in bf16[rows, d]
+      w: in bf16[d]
+      eps: f32
+      g: in bf16[rows, d]
+      of_x: out bf16[2, rows, d]
+      of_rest: out bf16[3, d]
+    body: |
+      rmsnorm_backward(x, w, eps, g, of_x[0], of_rest[0]);
+      layernorm_backward(x, w, eps, g, of_x[1], of_rest[1], of_rest[2]);
+  others:
+    params: {x: "in f32[rows, d]", g: "in f32[rows, d]", y: "out f32[4, rows, d]"}
+    body: |
+      gelu_rows_backward(x, g, y[0]);
+      gelu_tanh_rows_backward(x, g, y[1]);
+      silu_rows_backward(x, g, y[2]);
+      softmax_rows_backward(x, g, y[3]);
+""")
 
 ULP = 2.0**-23
 ROUNDING = {np.dtype("f2"): 2.0**-11, BF16: 2.0**-8, np.dtype("f4"): 2.0**-24}
@@ -124,3 +146,30 @@ def test_squares_past_the_range_of_f16():
 def test_weights_of_another_length():
     with refused("`w`"):
         nn.rms(random((2, 4), "f4"), random(5, "f4"), EPS, fresh((2, 4), "f4"))
+
+
+def test_the_gradients_of_the_norms():
+    for count, d in [*SHAPES, (9, 1030), (2, 8200), (2200, 8)]:
+        x, g = (random((count, d + 3), BF16, seed)[:, :d] for seed in (0, 1))
+        w, of_x, of_rest = random(d, BF16, 2), fresh((2, count, d), BF16), fresh((3, d), BF16)
+        gradients.norms(x, w, EPS, g, of_x, of_rest)
+        x, g, w = wide(x), wide(g), wide(w)
+        for is_centred in (0, 1):
+            away, h = (v - is_centred * v.sum(1, keepdims=True) / max(d, 1) for v in (x, g * w))
+            scale = ((away**2).sum(1, keepdims=True) / max(d, 1) + EPS) ** -0.5
+            along = (h * away).sum(1, keepdims=True) / max(d, 1) * scale**2
+            close(of_x[is_centred], (h - away * along) * scale, 1e-4)
+            close(of_rest[is_centred], (g * away * scale).sum(0), 1e-3)
+        close(of_rest[2], g.sum(0), 1e-3)
+
+
+def test_the_gradients_of_the_activations_and_the_softmax():
+    x = np.float32([np.linspace(-12, 12, 961)])
+    g, y = random(x.shape, "f4"), fresh((4, *x.shape), "f4")
+    gradients.others(x, g, y)
+    x, g = wide(x), wide(g)
+    slopes = (activations(x + 1e-6) - activations(x - 1e-6)) / 2e-6
+    close(y[:3], g * slopes, 1e-6)
+    close(y[3], x * (g - (x * g).sum()), 1e-2)
+    gradients.others(np.float32([[-np.inf, 3e38, np.nan]]), np.ones((1, 3), "f4"), y[:, :, :3])
+    same(y[:3, 0, :3], np.float32([[0, 1, np.nan]] * 3))

@@ -38,6 +38,28 @@ class Gradients(unittest.TestCase):
                 torch.autograd.gradcheck(lambda *xs: example.rmsnorm(*xs, 0.1)[0], inputs)
             )
 
+    def test_the_layers_of_the_library(self):
+        functional = torch.nn.functional
+        rivals = {
+            "rmsnorm": lambda x, w, eps: functional.rms_norm(x, w.shape, w, eps),
+            "layernorm": lambda x, w, b, eps: functional.layer_norm(x, w.shape, w, b, eps),
+            "softmax_rows": lambda x: x.softmax(1),
+            "gelu_rows": functional.gelu,
+            "gelu_tanh_rows": lambda x: functional.gelu(x, approximate="tanh"),
+            "silu_rows": functional.silu,
+        }
+        nn = kiln.load("std/nn", options=["--only=" + ",".join(f"{name}_f32" for name in rivals)])
+        x, w, b, weights = leaves((5, 70), 70, 70, (5, 70), dtype=torch.float32)
+        for name, rival in rivals.items():
+            with self.subTest(name):
+                inputs = {"rmsnorm": (x, w), "layernorm": (x, w, b)}.get(name, (x,))
+                eps = [1e-3] * (len(inputs) > 1)
+                found, expected = (
+                    (y := layer(*inputs, *eps), *torch.autograd.grad(y, inputs, weights))
+                    for layer in (getattr(nn, name), rival)
+                )
+                torch.testing.assert_close(found, expected)
+
     def test_a_gradient_may_arrive_as_any_view(self):
         losses = {
             "expanded": lambda y: y.sum(),

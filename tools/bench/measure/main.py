@@ -21,6 +21,7 @@ STEPS = {
     "fusion": "whole-array statements against PyTorch and `over` kernels; needs PyTorch",
     "loops": "plain loops against their twins and NVIDIA's libraries; needs PyTorch",
     "tensor": "products and attention against cuBLAS and cuDNN; needs PyTorch",
+    "norms": "an RMS norm and its gradients against torch.compile; needs PyTorch",
     "launch": "a stub's host time",
     "python": "a launch's host time from Python, beside Triton, CuPy and Numba; needs PyTorch",
     "load": "kiln.load against Triton's first call, with cold and warm caches; needs PyTorch",
@@ -104,6 +105,10 @@ def run_step(step: str, arguments: argparse.Namespace, results: Results) -> None
         from fusion import measure_fusion
 
         results.fusion = measure_fusion(build / "bin/kiln", arguments.earlier, pattern)
+    elif step == "norms":
+        from norms import measure_norms
+
+        results.norms = measure_norms(build / "bin/kiln")
     elif step == "tensor":
         from tensor import measure_tensor
 
@@ -161,6 +166,7 @@ def main() -> int:
         results.library,
         results.fusion,
         results.tensor,
+        results.norms,
         results.cpu,
         results.check,
         results.math,

@@ -134,6 +134,7 @@ class Results:
     library: Device | None = None
     fusion: Device | None = None
     tensor: Device | None = None
+    norms: Device | None = None
     cpu: Device | None = None
     numpy: Device | None = None
     check: Device | None = None
@@ -166,6 +167,7 @@ class Results:
             library=device(saved.get("library")),
             fusion=device(saved.get("fusion")),
             tensor=device(saved.get("tensor")),
+            norms=device(saved.get("norms")),
             cpu=device(saved["cpu"]),
             numpy=device(saved.get("numpy")),
             check=device(saved.get("check")),

@@ -105,8 +105,8 @@ def report(results: Results) -> str:
     if results.load_seconds:
         rows = [[name, f"{each * 1e3:.1f}"] for name, each in sorted(results.load_seconds.items())]
         parts.append(table("From a spec or a kernel to its first result", ["cache", "ms"], rows))
-    runs = results.fusion, results.cpu, results.math, results.numpy, results.gpt2, results.gpt2_cpu
-    for run in filter(None, runs):
+    runs = results.fusion, results.norms, results.cpu, results.math, results.numpy
+    for run in filter(None, (*runs, results.gpt2, results.gpt2_cpu)):
         parts.append(table(run.device, CONTEST_HEADINGS, [contest_row(c) for c in run.contests]))
     if check := results.check:
         rows = [

@@ -168,7 +168,7 @@ def build_targets(builds: dict[str, Cost]) -> Iterator[Target]:
 def all_targets(results: Results) -> Iterator[Target]:
     if results.gpu:
         yield from gpu_targets(results.gpu)
-    for device in filter(None, (results.library, results.fusion, results.numpy)):
+    for device in filter(None, (results.library, results.fusion, results.norms, results.numpy)):
         yield from contest_targets(device)
     if results.loops:
         yield from loop_targets(results.loops)
