@@ -13,6 +13,7 @@ typedef struct CUlib_st *CudaLibrary;
 typedef struct CUkern_st *CudaKernel;
 typedef struct CUfunc_st *CudaFunction;
 typedef struct CUmemPoolHandle_st *CudaPool;
+typedef struct CUtensorMap_st CudaTensorMap;
 
 // Our name, the value, and the name in cuda.h.
 #define CUDA_CONSTANTS(X)                                                                          \
@@ -137,7 +138,7 @@ typedef struct CudaPoolProperties {
     X(cuKernelSetAttribute, , (unsigned, int, CudaKernel, int))                                    \
     X(cuFuncGetAttribute, , (int *, unsigned, CudaFunction))                                       \
     X(cuFuncSetAttribute, , (CudaFunction, unsigned, int))                                         \
-    X(cuTensorMapEncodeTiled, , (void *, unsigned, uint32_t, void *, const uint64_t *,             \
+    X(cuTensorMapEncodeTiled, , (CudaTensorMap *, unsigned, uint32_t, void *, const uint64_t *,    \
                                  const uint64_t *, const uint32_t *, const uint32_t *, unsigned,   \
                                  unsigned, unsigned, unsigned))                                    \
     X(cuLaunchKernel, , (CudaFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \

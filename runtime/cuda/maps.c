@@ -31,9 +31,9 @@ static kiln_status encode(const kiln_rt_map *map, char *place) {
     }
     if (!suits)
         return KILN_OK;
-    return CUDA(cuTensorMapEncodeTiled, place, type_of_size(map->element_size), map->rank,
-                kiln_pointer_to(buffer.address), extents, pitches + 1, box, every_element,
-                NOT_INTERLEAVED, SWIZZLE_128, FETCH_128, ZEROS_OUTSIDE);
+    return CUDA(cuTensorMapEncodeTiled, (CudaTensorMap *)place, type_of_size(map->element_size),
+                map->rank, kiln_pointer_to(buffer.address), extents, pitches + 1, box,
+                every_element, NOT_INTERLEAVED, SWIZZLE_128, FETCH_128, ZEROS_OUTSIDE);
 }
 
 kiln_status kiln_cuda_make_maps(const kiln_rt_kernel *kernel, kiln_rt_block *block) {

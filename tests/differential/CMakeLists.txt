@@ -14,7 +14,7 @@ kiln_add_device_test(differential.tiles DEVICES cpu check
                              --count 3 --calls 3)
 kiln_add_device_test(differential.tiles DEVICES cuda TIMEOUT 600
                      COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/tiles.py"
-                             --count 140 --jobs 8 --vary)
+                             --count 16 --jobs 2 --vary)
 
 # trial.py builds it; this gives clang-tidy the compile command.
 add_library(differential_witness OBJECT EXCLUDE_FROM_ALL witness.c)

@@ -54,6 +54,6 @@ def test_every_operator_and_keyword_is_used():
 def test_every_key_is_used():
     keys = set(re.findall(r'\[KEY_\w+\] = \{"(\w+)"', source("spec/keys.c")))
     assert len(keys) > 20, "the table's rows were not found"
-    # Pipelines have tests/pipelines.
-    unused = keys - set(re.findall(r"(\w+):", SPECS)) - {"pipelines"}
+    # Pipelines have tests/pipelines, and `backward` has tests/python.
+    unused = keys - set(re.findall(r"(\w+):", SPECS)) - {"pipelines", "backward"}
     assert not unused, f"no execution test uses {unused}"

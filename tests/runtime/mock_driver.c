@@ -352,7 +352,7 @@ CudaResult cuFuncSetAttribute(CudaFunction function, unsigned attribute, int val
 }
 
 // No kernel that runs on this driver has a map. The simulator's driver makes them.
-CudaResult cuTensorMapEncodeTiled(void *map, unsigned type, uint32_t rank, void *address,
+CudaResult cuTensorMapEncodeTiled(CudaTensorMap *map, unsigned type, uint32_t rank, void *address,
                                   const uint64_t *extents, const uint64_t *pitches,
                                   const uint32_t *box, const uint32_t *steps, unsigned interleave,
                                   unsigned swizzle, unsigned promotion, unsigned fill) {
