@@ -390,6 +390,10 @@ Value build_array_node(Builder *builder, const Expr *expr) {
     case ARRAY_ZEROS:
     case ARRAY_EMPTY:
     case ARRAY_RESHAPE:
+    case ARRAY_STEPPED:
+    case ARRAY_ROLLED:
+    case ARRAY_JOINED:
+    case ARRAY_SCATTER:
     case ARRAY_BITCAST:
     case ARRAY_CHOICE:
     case ARRAY_FUNCTION:

@@ -198,7 +198,7 @@ const Operand *arranged(Expander *expander, const Operand *stored, int rank, Ins
     view->rank = rank;
     for (int axis = 0; axis < rank; axis++)
         view->shape[axis] = shape[axis];
-    view->absent = 0;
+    view->absent = view->backwards = 0;
     view->has_gaps = false;
     view->layout = stored->layout == LAYOUT_DENSE ? LAYOUT_DENSE : LAYOUT_ROWS;
     take_view(expander, cell, view);

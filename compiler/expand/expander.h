@@ -60,6 +60,7 @@ struct Operand {
     // OPERAND_STORED and OPERAND_COUNTED
     Inst *address, *owner, *strides[MAX_RANK]; // i64; the owner is a slot and its generation
     unsigned absent;                           // a bit for each axis that it is broadcast along
+    unsigned backwards;                        // and for each whose stride may be negative
     Layout layout;
     bool has_gaps;             // by the way it was cut, whatever the caller passes
     const void *origin;        // operands with different origins do not overlap
@@ -87,6 +88,19 @@ typedef struct Selection {
     const Operand *indices[MAX_RANK]; // by its axes: one integer, or NULL if the axis stays
     Span span;
 } Selection;
+
+// A store at indices that are arrays. Those and the value have one shape, and none overlaps the
+// whole.
+typedef struct Scatter {
+    const Operand *whole, *value;
+    const Operand *indices[MAX_RANK]; // by the whole's axes; NULL stands for 0
+    bool is_atomic;
+    Primitive atomic;
+    // Or NULL. An element is stored only if `claims` has its ticket, at its `claimed` indices.
+    const Operand *claims, *tickets;
+    unsigned claimed;
+    Span span;
+} Scatter;
 
 // A branch of ?: that an expression is in.
 typedef struct Guard {
@@ -118,6 +132,7 @@ typedef struct Expander {
     const Site *statement;
     const Guard *guard;       // of the array node that is about to be worked out, or NULL
     const Selection *updated; // the target of the statement, if it is one
+    const Operand *formula;   // the one whose inputs are being found, or NULL
 } Expander;
 
 // ---- residence.c: which values live on the device.
@@ -179,6 +194,9 @@ bool is_stepped(const Operand *stored, int axis);
 const Operand *row_of(Expander *expander, const Operand *operand, int axis, Inst *index);
 const Operand *slice_of(Expander *expander, const Operand *operand, int axis, Inst *low,
                         Inst *high);
+// `count` elements from `start`, which is an index unless there are none.
+const Operand *steps_of(Expander *expander, const Operand *operand, int axis, Inst *start,
+                        Inst *step, Inst *count);
 const Operand *with_new_axis(Expander *expander, const Operand *operand, int axis);
 // `order` has the old axis that each new one is.
 const Operand *permuted(Expander *expander, const Operand *operand, const int *order);
@@ -224,8 +242,21 @@ const Operand *merged_by_index(Expander *expander, const Operand *source, int ra
                                Inst *const *shape);
 // The same elements, to be read.
 const Operand *selected_elements(Expander *expander, const Selection *selection);
+// Each array is stored. A shift is from 0 to its axis's extent, or NULL.
+const Operand *rolled(Expander *expander, const Operand *array, Inst *const *shifts, Span span);
+const Operand *joined_along(Expander *expander, const Arguments *arrays, int along, Span span);
+
+// ---- rearrange.c: each takes its array node.
+const Operand *stepped_operand(Expander *expander, const Expr *expr);
+const Operand *rolled_operand(Expander *expander, const Expr *expr);
+const Operand *joined_operand(Expander *expander, const Expr *expr);
+
+// ---- scatter.c
+void expand_scatter(Expander *expander, const Expr *expr);
 
 // ---- selections.c
+// For a store to an unknown part of `whole`: the operand, or a copy if it reads any of that.
+const Operand *read_beforehand(Expander *expander, const Operand *operand, const Operand *whole);
 // Whether it is a whole-array assignment whose target is a Selection.
 bool assigns_selection(const Expander *expander, const Expr *statement);
 void assign_selection(Expander *expander, const Expr *statement);
@@ -333,6 +364,7 @@ int run_assignments(Expander *expander, Stmt *const *statements, int count);
 const Type *array_type(Expander *expander, const Type *element, int rank);
 // The value has the selection's shape, and neither it nor an index overlaps the whole.
 void store_in_selection(Expander *expander, const Selection *selection, const Operand *value);
+void launch_scatter(Expander *expander, const Scatter *scatter, const char *remark);
 Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,
                           unsigned agreed);
 const char *describe_assignment(Expander *expander, const Assignment *assignment);

@@ -106,7 +106,10 @@ static const Operand *gather_formula(Gatherer gatherer, const Expr *formula) {
             element_wise_rank(expander->arena, formula), .span = formula->span, .formula = formula,
             .unchecked = pipeline->unchecked, .precise = !pipeline->fast_math);
     gatherer.computed = computed;
+    const Operand *outer = expander->formula;
+    expander->formula = computed;
     visit_expr(&(Visitor){expander->arena, gather, note_declaration, &gatherer}, formula);
+    expander->formula = outer;
     for (int axis = 0; axis < computed->rank; axis++)
         computed->shape[axis] = common_extent(expander, computed, axis);
     LIST_EACH (input, &computed->inputs)

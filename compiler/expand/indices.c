@@ -1,5 +1,5 @@
-// Operands that are made from the index at which they are read: `arange`, and a buffer with gaps
-// whose axes are merged without a copy.
+// Operands that are made from the index at which they are read: `arange`, `roll`, `concatenate`,
+// and a buffer with gaps whose axes are merged without a copy.
 #include "expand/expander.h"
 
 static const Type *index_type(void) {
@@ -119,5 +119,58 @@ const Operand *selected_elements(Expander *expander, const Selection *selection)
         place->span = selection->span;
     }
     computed->formula = place;
+    return computed;
+}
+
+static Expr *if_below(Expander *expander, Expr *index, Expr *limit, Expr *then, Expr *otherwise) {
+    Expr *test = binary(expander, BINARY_LESS, index, limit);
+    test->type = type_scalar(SCALAR_BOOL);
+    return NEW(expander->arena, Expr, EXPR_CONDITIONAL, then->type, then->span,
+               .conditional = {test, then, otherwise});
+}
+
+const Operand *rolled(Expander *expander, const Operand *array, Inst *const *shifts, Span span) {
+    Operand *computed = new_formula(expander, array->element, array->rank, array->shape, span);
+    Expr *place = add_input(expander, computed, array, false);
+    for (int axis = 0; axis < array->rank; axis++) {
+        Expr *index = add_counter(expander, computed, axis);
+        if (shifts[axis]) {
+            Expr *shift = add_integer(expander, computed, shifts[axis]);
+            Expr *back = binary(expander, BINARY_SUBTRACT, index, shift);
+            Expr *extent = add_integer(expander, computed, array->shape[axis]);
+            index =
+                if_below(expander, index, shift, binary(expander, BINARY_ADD, back, extent), back);
+        }
+        place = step_into(expander, computed, array, axis, place, index);
+    }
+    computed->formula = place;
+    return computed;
+}
+
+const Operand *joined_along(Expander *expander, const Arguments *arrays, int along, Span span) {
+    const Operand *first = arrays->items[0];
+    Operand *computed = new_formula(expander, first->element, first->rank, first->shape, span);
+    Inst **starts = NEW_ARRAY(expander->arena, Inst *, arrays->count + 1);
+    starts[0] = ir_i64(expander->body, 0);
+    for (int i = 0; i < arrays->count; i++)
+        starts[i + 1] =
+            ir_binary(expander->body, OP_ADD, starts[i], arrays->items[i]->shape[along]);
+    computed->shape[along] = starts[arrays->count];
+    Expr *counters[MAX_RANK] = {0};
+    for (int axis = 0; axis < first->rank; axis++)
+        counters[axis] = add_counter(expander, computed, axis);
+    Expr *rest = NULL, *end = NULL;
+    for (int i = arrays->count - 1; i >= 0; i--) {
+        Expr *place = add_input(expander, computed, arrays->items[i], false);
+        Expr *start = add_integer(expander, computed, starts[i]);
+        for (int axis = 0; axis < first->rank; axis++)
+            place =
+                step_into(expander, computed, arrays->items[i], axis, place,
+                          axis == along ? binary(expander, BINARY_SUBTRACT, counters[axis], start)
+                                        : counters[axis]);
+        rest = rest ? if_below(expander, counters[along], end, place, rest) : place;
+        end = start;
+    }
+    computed->formula = rest;
     return computed;
 }

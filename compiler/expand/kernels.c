@@ -231,6 +231,103 @@ void store_in_selection(Expander *expander, const Selection *selection, const Op
            arena_printf(expander->arena, "%s, to an index that it reads on the device", remark));
 }
 
+typedef struct Scatterer {
+    Expander *expander;
+    Kernel *kernel;
+    Arguments arguments;
+    Text key;
+    ExprList extents; // of `over`
+} Scatterer;
+
+static Expr *pass_indexed(Scatterer *scatterer, const Operand *array, Access access) {
+    Expander *expander = scatterer->expander;
+    Parameter parameter = new_parameter(expander, span_excerpt(expander->arena, array->span),
+                                        access, array->element, array->rank, array->shape);
+    parameter.strided = array->layout >= LAYOUT_UNSURE;
+    list_push(expander->arena, &scatterer->kernel->parameters, parameter);
+    list_push(expander->arena, &scatterer->arguments, array);
+    text_printf(&scatterer->key, " %p %d", (const void *)parameter.variable->type,
+                parameter.strided);
+    LIST_EACH (extent, &parameter.extents)
+        add_extent_to_key(&scatterer->key, *extent);
+    Expr *whole = use(expander, parameter.variable);
+    whole->span = array->span;
+    return whole;
+}
+
+// Gives a variable with the element at the index of `over`.
+static Expr *pass_each(Scatterer *scatterer, const Operand *array) {
+    Expander *expander = scatterer->expander;
+    Kernel *kernel = scatterer->kernel;
+    Parameter parameter =
+        new_parameter(expander, "value", ACCESS_IN, array->element, array->rank, array->shape);
+    for (int axis = kernel->over.count; axis < array->rank; axis++) {
+        add_axis(expander, kernel, parameter.extents.items[axis]);
+        add_extent_to_key(&scatterer->key, parameter.extents.items[axis]);
+        scatterer->extents = parameter.extents;
+    }
+    parameter.extents = scatterer->extents;
+    list_push(expander->arena, &kernel->parameters, parameter);
+    list_push(expander->arena, &scatterer->arguments, array);
+    text_printf(&scatterer->key, " %p", (const void *)parameter.variable->type);
+    Variable *element = new_variable(expander, NULL, VARIABLE_LOCAL, array->element);
+    list_push(expander->arena, &kernel->body->block,
+              NEW(expander->arena, Stmt, STMT_DECLARE, element->span,
+                  .declare = {element, element_at_index(expander, kernel,
+                                                        kernel->parameters.count - 1, NULL)}));
+    return use(expander, element);
+}
+
+// The index is 0 on the other axes.
+static Expr *indexed_on(Expander *expander, Expr *place, Expr *const *indices, unsigned axes,
+                        Span span) {
+    const Type *element = place->type->element;
+    for (int axis = 0, rank = (int)place->type->length; axis < rank; axis++)
+        place = new_expr(
+            expander,
+            (Expr){EXPR_INDEX, array_type(expander, element, rank - axis - 1), span,
+                   .subscript = {place, axes >> axis & 1 ? indices[axis] : constant(expander, 0)}});
+    return place;
+}
+
+void launch_scatter(Expander *expander, const Scatter *scatter, const char *remark) {
+    Arena *arena = expander->arena;
+    Scatterer scatterer = {expander, .key = {.arena = arena}};
+    Kernel *kernel = scatterer.kernel = new_kernel(expander, &scatterer.key);
+    Expr *whole = pass_indexed(&scatterer, scatter->whole, ACCESS_INOUT);
+    Expr *indices[MAX_RANK] = {0};
+    unsigned axes = 0;
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        if (scatter->indices[axis]) {
+            indices[axis] = pass_each(&scatterer, scatter->indices[axis]);
+            axes |= 1U << axis;
+        }
+    Expr *value = pass_each(&scatterer, scatter->value);
+    Expr *place = indexed_on(expander, whole, indices, axes, scatter->span);
+    Expr *store = assignment(expander, place, value);
+    if (scatter->is_atomic) {
+        *store = (Expr){EXPR_PRIMITIVE,
+                        scatter->atomic == PRIMITIVE_ATOMIC_STORE ? type_void() : place->type,
+                        scatter->span, .primitive.which = scatter->atomic};
+        list_push(arena, &store->primitive.arguments, place);
+        list_push(arena, &store->primitive.arguments, value);
+    }
+    Stmt *stmt = NEW(arena, Stmt, STMT_EXPRESSION, store->span, .expression = store);
+    if (scatter->claims) {
+        Expr *ticket = pass_each(&scatterer, scatter->tickets);
+        Expr *claim = indexed_on(expander, pass_indexed(&scatterer, scatter->claims, ACCESS_IN),
+                                 indices, scatter->claimed, scatter->span);
+        Expr *is_last = new_expr(expander, (Expr){EXPR_BINARY, type_scalar(SCALAR_BOOL),
+                                                  .binary = {BINARY_EQUAL, claim, ticket}});
+        stmt = NEW(arena, Stmt, STMT_IF, store->span, .branch = {is_last, stmt});
+    }
+    list_push(arena, &kernel->body->block, stmt);
+    text_printf(&scatterer.key, " scatter %u %u %u %d %d", scatter->span.start, axes,
+                scatter->claimed, scatter->is_atomic, scatter->atomic);
+    launch(expander, remembered(expander, &scatterer.key, kernel), scatterer.arguments, NULL,
+           remark);
+}
+
 Assignment new_assignment(Expander *expander, const Operand *target, const Operand *value,
                           unsigned agreed) {
     const char *whole = quote(&expander->builder, target->span);

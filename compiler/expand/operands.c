@@ -129,6 +129,10 @@ const Operand *sliced_view(Expander *expander, const Expr *expr, const Operand *
 static void build_extents(Expander *expander, const Expr *expr, int first, Inst **shape) {
     const ExprList *operands = &expr->array.operands;
     for (int i = first; i < operands->count; i++) {
+        if (first && is_inferred_extent(operands->items[i])) {
+            shape[i - first] = ir_i64(expander->body, 1);
+            continue;
+        }
         Inst *extent = shape[i - first] = host_size(expander, operands->items[i], "an extent");
         locate(&expander->builder, operands->items[i]->span);
         build_check(&expander->builder, ir_with(expander->body, OP_BELOW, extent, EXTENT_LIMIT + 1),
@@ -161,14 +165,41 @@ static Inst *holds_exactly(Expander *expander, Inst *const *shape, int rank, Ins
                      ir_binary(body, OP_LESS, size, ir_real(body, SCALAR_F64, 0x1p62)));
 }
 
+// The others are in `shape`, with a 1 for this one.
+static Inst *inferred_extent(Expander *expander, const Operand *base, Inst *const *shape,
+                             int rank) {
+    Body *body = expander->body;
+    Inst *counts[] = {product_of(expander, base->shape, base->rank),
+                      product_of(expander, shape, rank)};
+    if (is_one(counts[1]))
+        return counts[0];
+    Inst *divisor = ir_with(body, OP_MAX, counts[1], 1);
+    Inst *extent = ir_binary(body, OP_DIVIDE, counts[0], divisor);
+    Inst *divides =
+        ir_binary(body, OP_EQUAL, ir_binary(body, OP_MULTIPLY, extent, divisor), counts[0]);
+    build_check(
+        &expander->builder,
+        ir_binary(body, OP_AND, ir_binary(body, OP_EQUAL, divisor, counts[1]), divides),
+        arena_printf(expander->arena,
+                     "%s has %s elements, so no one extent fits the -1 beside others that hold %s",
+                     quote(&expander->builder, base->span),
+                     placeholder(expander->arena, 0, SCALAR_I64),
+                     placeholder(expander->arena, 1, SCALAR_I64)),
+        2, counts);
+    return extent;
+}
+
 static const Operand *reshape_operand(Expander *expander, const Expr *expr) {
     const Operand *base = array_operand(expander, expr->array.operands.items[0]);
     int rank = (int)expr->type->length;
     Inst *shape[MAX_RANK];
     build_extents(expander, expr, 1, shape);
+    locate(&expander->builder, expr->span);
+    for (int axis = 0; axis < rank; axis++)
+        if (is_inferred_extent(expr->array.operands.items[axis + 1]))
+            shape[axis] = inferred_extent(expander, base, shape, rank);
     Inst *counts[] = {product_of(expander, base->shape, base->rank),
                       product_of(expander, shape, rank)};
-    locate(&expander->builder, expr->span);
     build_check(&expander->builder, holds_exactly(expander, shape, rank, counts[0]),
                 arena_printf(expander->arena, "%s has %s elements, but its new shape holds %s",
                              quote(&expander->builder, base->span),
@@ -216,6 +247,9 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     case ARRAY_ZEROS:
     case ARRAY_EMPTY: return scratch_operand(expander, expr);
     case ARRAY_RESHAPE: return reshape_operand(expander, expr);
+    case ARRAY_STEPPED: return stepped_operand(expander, expr);
+    case ARRAY_ROLLED: return rolled_operand(expander, expr);
+    case ARRAY_JOINED: return joined_operand(expander, expr);
     case ARRAY_BITCAST: return bitcast_operand(expander, expr);
     case ARRAY_CHOICE: return chosen_operand(expander, expr);
     case ARRAY_FUNCTION:
@@ -223,15 +257,28 @@ static const Operand *node_operand(Expander *expander, const Expr *expr) {
     case ARRAY_HELD:
     case ARRAY_PRODUCT:
     case ARRAY_ASSIGN:
+    case ARRAY_SCATTER:
     case ARRAY_SWAP:
     case ARRAY_LAUNCH: break;
     }
     return call_library(expander, expr, NULL);
 }
 
+// A gather asks again for the array that it indexes, to count through its other axes.
+static const Operand *indexed_by_formula(const Expander *expander, const Expr *node) {
+    for (int i = 0; expander->formula && i < expander->formula->inputs.count; i++) {
+        const FormulaInput *input = &expander->formula->inputs.items[i];
+        if (input->key == node->array.variable && !input->element_wise)
+            return input->operand;
+    }
+    return NULL;
+}
+
 static const Operand *find_operand(Expander *expander, const Expr *expr) {
-    if (expr->kind == EXPR_ARRAY)
-        return node_operand(expander, expr);
+    if (expr->kind == EXPR_ARRAY) {
+        const Operand *known = indexed_by_formula(expander, expr);
+        return known ? known : node_operand(expander, expr);
+    }
     if (expr->kind == EXPR_INDEX)
         return index_operand(expander, expr);
     if (expr->kind == EXPR_SLICE)

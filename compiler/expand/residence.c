@@ -79,11 +79,16 @@ static void move_to_device(Spread *spread, const Variable *variable) {
     add_to(spread->expander, &activation(spread->expander)->on_device, variable);
 }
 
+// Through views of any kind, since a write to one must reach the variable.
+static const Variable *owner_of(const Expr *place) {
+    return root_variable(root_of(place));
+}
+
 static bool note_writes(Visitor *visitor, const Expr *expr) {
     Spread *spread = visitor->context;
     ExprList places = written_places(visitor->arena, expr);
     LIST_EACH (place, &places) {
-        const Variable *variable = root_variable(*place);
+        const Variable *variable = owner_of(*place);
         add_to(spread->expander, &activation(spread->expander)->written, variable);
         if (spread->on_device)
             move_to_device(spread, variable);
@@ -102,8 +107,8 @@ static bool spread_through(Visitor *visitor, const Expr *whole) {
 static bool spread_by_declaration(Visitor *visitor, const Stmt *stmt) {
     Spread *spread = visitor->context;
     const Expr *initial = stmt->kind == STMT_DECLARE ? stmt->declare.initial : NULL;
-    if (initial && stmt->declare.variable->kind == VARIABLE_REFERENCE && root_variable(initial))
-        move_to_device(spread, root_variable(initial));
+    if (initial && stmt->declare.variable->kind == VARIABLE_REFERENCE && owner_of(initial))
+        move_to_device(spread, owner_of(initial));
     if (initial && touches_device(spread->expander, initial))
         move_to_device(spread, stmt->declare.variable);
     return true;

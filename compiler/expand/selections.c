@@ -47,9 +47,7 @@ static Selection find_selection(Expander *expander, const Expr *expr) {
     return selection;
 }
 
-// Nobody knows yet which part of the whole is written, so whatever reads any of it goes first.
-static const Operand *read_beforehand(Expander *expander, const Operand *operand,
-                                      const Operand *whole) {
+const Operand *read_beforehand(Expander *expander, const Operand *operand, const Operand *whole) {
     if (!may_overlap(operand, whole))
         return operand;
     const Operand *scratch =

@@ -43,6 +43,8 @@ static void run_on_device(Expander *expander, Expr *expr) {
         expand_launch(expander, expr);
     else if (is_array_node(expr, ARRAY_SWAP))
         expand_swap(expander, expr);
+    else if (is_array_node(expr, ARRAY_SCATTER))
+        expand_scatter(expander, expr);
     else if (assigns_selection(expander, expr))
         assign_selection(expander, expr);
     else if (is_array_node(expr, ARRAY_ASSIGN))

@@ -41,6 +41,7 @@ const Operand *chosen_operand(Expander *expander, const Expr *choice) {
             either(expander, holds, then->strides[axis], otherwise->strides[axis]);
     }
     view->layout = then->layout > otherwise->layout ? then->layout : otherwise->layout;
+    view->backwards |= otherwise->backwards;
     view->has_gaps |= otherwise->has_gaps;
     return view;
 }

@@ -13,6 +13,7 @@ struct ViewChange {
     int from[MAX_RANK]; // the old axis that each new one is, or NEW_AXIS
     int axis;           // the old one that `start` is an index of
     Inst *start;        // or NULL
+    Inst *step;         // along that axis, or NULL
     unsigned stretched; // new axes whose old extent may turn out to be 1
     const int *ends;
     Inst *had_one; // of a fold: whether the second axis had extent 1
@@ -56,6 +57,7 @@ void make_dense(Expander *expander, Operand *stored) {
             product_of(expander, stored->shape + axis + 1, stored->rank - axis - 1);
     stored->layout = LAYOUT_DENSE;
     stored->has_gaps = false;
+    stored->backwards = 0;
 }
 
 bool is_absent(const Operand *stored, int axis) {
@@ -68,7 +70,7 @@ bool is_stepped(const Operand *stored, int axis) {
 
 // Whether the change skips elements between those that it keeps, or takes them out of order.
 static bool leaves_gaps(const Operand *stored, const ViewChange *change) {
-    bool gaps = change->permutes;
+    bool gaps = change->permutes || change->step;
     for (int axis = 0; change->start && axis < change->axis; axis++)
         gaps |= !is_one(stored->shape[axis]) && !is_one(stored->shape[change->axis]);
     return gaps;
@@ -77,6 +79,8 @@ static bool leaves_gaps(const Operand *stored, const ViewChange *change) {
 static Layout layout_after(const Operand *stored, const Operand *view, const ViewChange *change) {
     if (view->rank < 1)
         return LAYOUT_DENSE;
+    if (view->backwards || (change->step && change->axis == view->rank - 1))
+        return LAYOUT_STRIDED;
     Layout layout = stored->layout;
     if (layout == LAYOUT_DENSE &&
         (view->absent || change->stretched || leaves_gaps(stored, change)))
@@ -105,7 +109,7 @@ static const Operand *pick_axes(Expander *expander, const Operand *stored,
         view->address =
             ir_binary(body, OP_ADD, stored->address, ir_with(body, OP_MULTIPLY, elements, size));
     }
-    view->absent = 0;
+    view->absent = view->backwards = 0;
     for (int axis = 0; axis < change->rank; axis++) {
         int old = change->from[axis];
         bool absent = old == NEW_AXIS ? !is_one(change->shape[axis]) : is_absent(stored, old);
@@ -115,6 +119,14 @@ static const Operand *pick_axes(Expander *expander, const Operand *stored,
         if (change->stretched >> axis & 1)
             view->strides[axis] = ir_select(body, ir_with(body, OP_EQUAL, stored->shape[old], 1),
                                             ir_i64(body, 0), view->strides[axis]);
+        if (old != NEW_AXIS)
+            view->backwards |= (stored->backwards >> old & 1) << axis;
+    }
+    if (change->step && !is_absent(view, change->axis)) {
+        view->strides[change->axis] =
+            ir_binary(body, OP_MULTIPLY, view->strides[change->axis], change->step);
+        bool rises = change->step->op == OP_CONSTANT && (int64_t)change->step->bits > 0;
+        view->backwards |= (unsigned)!rises << change->axis;
     }
     view->layout = layout_after(stored, view, change);
     view->has_gaps |= leaves_gaps(stored, change);
@@ -148,6 +160,16 @@ const Operand *slice_of(Expander *expander, const Operand *operand, int axis, In
     Inst *length = ir_binary(expander->body, OP_SUBTRACT, high, low);
     Inst *one = ir_i64(expander->body, 1);
     change.shape[axis] = surely_equal(length, one) ? one : length;
+    return apply(expander, operand, &change);
+}
+
+const Operand *steps_of(Expander *expander, const Operand *operand, int axis, Inst *start,
+                        Inst *step, Inst *count) {
+    ViewChange change = all_axes_but(operand, 0);
+    change.axis = axis;
+    change.start = start;
+    change.step = is_one(step) ? NULL : step;
+    change.shape[axis] = count;
     return apply(expander, operand, &change);
 }
 
@@ -186,7 +208,7 @@ const Operand *with_last_axes_swapped(Expander *expander, const Operand *operand
 
 bool is_transpose(const Operand *stored) {
     return stored->rank > 1 && stored->layout == LAYOUT_STRIDED && is_stepped(stored, 0) &&
-           is_one(stored->strides[0]);
+           !stored->backwards && is_one(stored->strides[0]);
 }
 
 const Operand *present_axes(Expander *expander, const Operand *stored) {

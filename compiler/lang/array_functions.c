@@ -68,6 +68,9 @@ const char *const array_forms[] = {
     [ARRAY_FORM_RESHAPE] = "reshape",
     [ARRAY_FORM_ARANGE] = "arange",
     [ARRAY_FORM_TRANSPOSE] = "transpose",
+    [ARRAY_FORM_ROLL] = "roll",
+    [ARRAY_FORM_CONCATENATE] = "concatenate",
+    [ARRAY_FORM_ADD_AT] = "add_at",
     [ARRAY_FORM_ON_CPU] = "on_cpu",
     [ARRAY_FORM_DOT] = "dot",
     [ARRAY_FORM_LENGTH] = "length",
@@ -75,5 +78,6 @@ const char *const array_forms[] = {
 const int array_form_count = COUNT_OF(array_forms);
 
 bool array_form_needs_queue(ArrayForm form) {
-    return form == ARRAY_FORM_EMPTY || form == ARRAY_FORM_RESHAPE || form == ARRAY_FORM_ON_CPU;
+    return form == ARRAY_FORM_EMPTY || form == ARRAY_FORM_RESHAPE || form == ARRAY_FORM_ON_CPU ||
+           form == ARRAY_FORM_ROLL || form == ARRAY_FORM_CONCATENATE || form == ARRAY_FORM_ADD_AT;
 }

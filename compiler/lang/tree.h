@@ -80,6 +80,9 @@ typedef enum ArrayOperator {
     ARRAY_RESHAPE,    // (array, extents...)
     ARRAY_NEW_AXIS,   // (array): with one more axis, of extent 1
     ARRAY_TRANSPOSED, // (array): with its axes in the `order` given
+    ARRAY_STEPPED,    // (array, step, start, stop): a slice of `axis`; a bound may be void
+    ARRAY_ROLLED,     // (array, shifts...): each along the axis in `order`, or ALL_AXES
+    ARRAY_JOINED,     // (arrays...): one after another along `axis`
     ARRAY_BITCAST,    // (view, the same as an ARRAY_COMPUTED)
     ARRAY_CHOICE,     // (a bool, a view, another): whichever view the bool picks
     ARRAY_FUNCTION,   // (a call of the library's pipeline, whose last argument is a stand-in)
@@ -90,8 +93,10 @@ typedef enum ArrayOperator {
     ARRAY_HELD,    // (an ARRAY_COMPUTED): a tile of its elements as they are now
     ARRAY_PRODUCT, // (an ARRAY_COMPUTED, another): a tile
     ARRAY_ASSIGN,  // (array, an array or one value of its element)
-    ARRAY_SWAP,    // (view, view)
-    ARRAY_LAUNCH,  // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)
+    // (view, an array or one value of its element, an array of indices for each axis of the view)
+    ARRAY_SCATTER,
+    ARRAY_SWAP,   // (view, view)
+    ARRAY_LAUNCH, // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)
 } ArrayOperator;
 
 enum { ALL_AXES = -1 };
@@ -192,13 +197,15 @@ struct Expr {
             Variable *variable; // stands for it in a kernel
             bool may_copy; // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
             const struct ArrayFunction *function;
-            int axis;         // from 0; an ARRAY_FUNCTION's may be ALL_AXES
+            int axis;         // from 0; a function's or a join's may be ALL_AXES
             const int *order; // ARRAY_TRANSPOSED: the old axis that each new one is
             // A bit for each axis that is sure to have the extent that it is broadcast to: of an
             // ARRAY_EACH's array, or of an ARRAY_ASSIGN's value.
             unsigned agreed;
             bool keeps_shape; // an ARRAY_ASSIGN whose value is not broadcast
-            bool is_atomic;   // an ARRAY_ASSIGN of a tile, which updates each element with `atomic`
+            // A bit for each axis of an ARRAY_SCATTER's view whose indices may repeat.
+            unsigned repeating;
+            bool is_atomic; // a tile's ARRAY_ASSIGN, or an ARRAY_SCATTER, updates with `atomic`
             Primitive atomic;
         } array;
     };

@@ -114,11 +114,16 @@ bool is_array_node(const Expr *expr, ArrayOperator op) {
     return expr->kind == EXPR_ARRAY && expr->array.op == op;
 }
 
+bool is_inferred_extent(const Expr *extent) {
+    return extent->kind == EXPR_CONSTANT && extent->constant.bits == UINT64_MAX;
+}
+
 Expr *base_of(const Expr *expr) {
     if (expr->kind == EXPR_INDEX || expr->kind == EXPR_SLICE)
         return expr->subscript.base;
     if (is_array_node(expr, ARRAY_RESHAPE) || is_array_node(expr, ARRAY_NEW_AXIS) ||
-        is_array_node(expr, ARRAY_TRANSPOSED) || is_array_node(expr, ARRAY_BITCAST))
+        is_array_node(expr, ARRAY_TRANSPOSED) || is_array_node(expr, ARRAY_BITCAST) ||
+        is_array_node(expr, ARRAY_STEPPED))
         return expr->array.operands.items[0];
     return expr->kind == EXPR_FIELD ? expr->field.base : NULL;
 }
@@ -197,7 +202,8 @@ ExprList written_places(Arena *arena, const Expr *expr) {
     ExprList places = {0};
     if (expr->kind == EXPR_ASSIGN)
         add_written(arena, &places, expr->assign.target);
-    if (is_array_node(expr, ARRAY_ASSIGN) || is_array_node(expr, ARRAY_SWAP))
+    if (is_array_node(expr, ARRAY_ASSIGN) || is_array_node(expr, ARRAY_SCATTER) ||
+        is_array_node(expr, ARRAY_SWAP))
         add_written(arena, &places, expr->array.operands.items[0]);
     if (is_array_node(expr, ARRAY_SWAP))
         add_written(arena, &places, expr->array.operands.items[1]);

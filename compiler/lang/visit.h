@@ -24,6 +24,8 @@ void visit_stmt(Visitor *visitor, const Stmt *stmt);
 void visit_operands(Visitor *visitor, const Expr *expr);
 
 bool is_array_node(const Expr *expr, ArrayOperator op);
+// Whether it is the -1 that a reshape works out from its other extents.
+bool is_inferred_extent(const Expr *extent);
 // What an expression is an element, a slice, a field or another view of; or NULL.
 Expr *base_of(const Expr *expr);
 // The same, through any number of those; or the expression itself.

@@ -47,8 +47,9 @@ typedef enum TermKind {
     TERM_CAST,        // the type is `left`
     TERM_CALL,
     TERM_INDEX,
-    TERM_RANGE,  // `left : right` in an index; either may be NULL
-    TERM_WINDOW, // `left +: right` in an index
+    TERM_RANGE,    // `left : right : step` in an index; each may be NULL
+    TERM_ELLIPSIS, // `...` in an index
+    TERM_WINDOW,   // `left +: right` in an index
     TERM_MEMBER,
     TERM_LIST,       // {a, b}
     TERM_DESIGNATED, // `.name = base` in a list
@@ -71,7 +72,7 @@ struct TermSyntax {
         struct {
             BinaryOperator op;
             Span op_span;
-            TermSyntax *left, *right;
+            TermSyntax *left, *right, *step;
         } binary;
         struct {
             TermSyntax *condition, *then, *otherwise;

@@ -179,8 +179,22 @@ static TermSyntax *read_window(Parser *parser, TermSyntax *start, Span colon) {
     return new_pair(parser, TERM_WINDOW, start, colon, length);
 }
 
-// subscript = assignment | assignment? ":" assignment? | assignment "+:" assignment
+static TermSyntax *read_ellipsis(Parser *parser) {
+    Span start = here(parser);
+    for (int dot = 0; dot < 3; dot++)
+        expect(parser, ".");
+    return new_term(parser, TERM_ELLIPSIS, span_since(parser, start));
+}
+
+static TermSyntax *read_bound(Parser *parser) {
+    return at(parser, "]") || at(parser, ",") || at(parser, ":") ? NULL : read_assignment(parser);
+}
+
+// subscript = assignment | assignment? ":" assignment? (":" assignment?)?
+//           | assignment "+:" assignment | "..."
 static TermSyntax *read_subscript(Parser *parser) {
+    if (at(parser, "."))
+        return read_ellipsis(parser);
     if (at(parser, "+:"))
         fail(parser, here(parser), "a window needs its start", "write x[0 +: length]");
     TermSyntax *low = at(parser, ":") ? NULL : read_assignment(parser);
@@ -192,11 +206,10 @@ static TermSyntax *read_subscript(Parser *parser) {
     if (low && at(parser, "+"))
         fail(parser, colon, "`:+` is neither a window nor a plain slice",
              "write x[start +: length] for a window, or x[start:end] for a slice");
-    bool open = at(parser, "]") || at(parser, ",") || at(parser, ":");
-    TermSyntax *high = open ? NULL : read_assignment(parser);
-    if (at(parser, ":"))
-        fail(parser, here(parser), "a slice has no step", "write a loop with that step");
-    return new_pair(parser, TERM_RANGE, low, colon, high);
+    TermSyntax *range = new_pair(parser, TERM_RANGE, low, colon, read_bound(parser));
+    if (take(parser, ":"))
+        range->binary.step = adopt(parser, range, read_bound(parser));
+    return range;
 }
 
 // subscripts = "[" (subscript ("," subscript)*)? "]"

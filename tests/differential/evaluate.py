@@ -251,7 +251,10 @@ class Translation:
             case "comma":
                 return f"({self.value(parts[0])}, {self.value(parts[1])})[1]"
             case "rearranged":
-                return f"REARRANGEMENTS[{detail!r}]({self.value(parts[0])})"
+                return f"rearranged({detail!r}, {self.value(parts[0])})"
+            case "gathered":
+                places = self.formula(parts[1].type, parts[1])
+                return f"as_array({self.value(parts[0])}).take({places}, {detail}).tolist()"
             case "column":
                 return f"Column({self.value(parts[0])}, {self.position(parts[1])})"
             case "open slice":
@@ -333,6 +336,10 @@ class Translation:
                 return (
                     f"spread({self.value(target)}, {self.formula(innermost(target.type), value)})"
                 )
+            case "scatter":
+                type = innermost(target.type)
+                places, value = self.formula(parts[1].type, parts[1]), self.formula(type, parts[2])
+                return f"scatter({detail!r}, {type!r}, {self.value(target)}, {places}, {value})"
             case "launch":
                 source = self.formula(parts[1].type, parts[1])
                 return f"{detail}({self.value(target)}, {source}, {self.value(parts[2])})"

@@ -3,7 +3,8 @@
 import semantics
 import tree
 from expressions import WORDS, Readable, Scope, sealed, stored_in
-from kernels import Kernels, number
+from indexing import Indexing
+from kernels import number
 from names import either, is_replaced, swap, whole
 from statements import DIGEST, START, mix, under
 from tree import (
@@ -31,7 +32,7 @@ def array_of(type, rank):
     return Array(array_of(type, rank - 1), None) if rank else type
 
 
-class Pipelines(Kernels):
+class Pipelines(Indexing):
     def __init__(self, seed):
         super().__init__(seed)
         self.launched = []
@@ -74,7 +75,7 @@ class Pipelines(Kernels):
     def views(self, extents, writable=False):
         arrays = [a for a in self.scope.arrays if not writable or a.node.detail[0] in "yw"]
         found = [self.view(a, extents) for a in arrays if a.node.detail[0] in "xyw"]
-        return [view for view in found if view]
+        return [self.maybe_reversed(view) for view in found if view]
 
     def shape(self):
         shorter = binary("-", COLUMNS, 1)
@@ -102,6 +103,8 @@ class Pipelines(Kernels):
         # The latest array may be an expression with a name, which is there to be fused.
         others += exact[-1:] * 3
         chosen = [self.random.choice(exact), *self.random.choices(others, k=self.pick(0, 1, 2))]
+        if extents[0].kind == "name" and self.chance(0.2):
+            chosen.append(self.shuffled(self.random.choice(exact), extents))
         elements = [each(view) for view in chosen]
         if self.chance(0.15):
             position = binary("%", cast("u32", elements[0]), COLUMNS)
@@ -245,7 +248,7 @@ class Pipelines(Kernels):
         """A kernel's `in` buffer is given an expression, which may read what the kernel writes."""
         extents = self.pick((COLUMNS,), (ROWS, COLUMNS))
         dense = [v for v in self.views(extents, True) if v.kind in ("name", "index")]
-        target = self.random.choice(dense)
+        target = self.random.choice(dense or self.views(extents, True))
         types = self.pick(*WORDS), self.number_type(), innermost(target.type)
         own = [name(letter, type) for letter, type in zip("axy", types, strict=True)]
         indices = [natural(f"i{axis}") for axis in range(len(extents))]
@@ -287,6 +290,7 @@ class Pipelines(Kernels):
             self.scratch_pair,
             lambda: self.rename(self.pick(*shapes[::2]), 1),
             self.write_element,
+            *[lambda: self.scatter(self.pick(*shapes[::2]), self.pick(ROWS, COLUMNS))] * 2,
             self.launch,
             self.reduce_to_scalar,
         ]

@@ -62,6 +62,8 @@ def spell(node):
             return f"{text(parts[0], POSTFIX)}[{bounds}]", POSTFIX
         case "rearranged":
             return detail.format(text(parts[0], POSTFIX)), POSTFIX
+        case "gathered":
+            return f"{text(parts[0], POSTFIX)}[{'..., ' * detail}{text(parts[1])}]", POSTFIX
         case "across":
             function, axis, keeps = detail
             options = f", axis={axis}" * (axis is not None) + ", keepdims=True" * keeps
@@ -120,6 +122,11 @@ def simple(node):
             return ("shared " if kind == "share" else "") + start
         case "whole" if detail == "auto":
             return f"auto {text(parts[0])} = {text(parts[1])}"
+        case "scatter" if detail == "add":
+            return f"add_at({listed(parts)})"
+        case "scatter":
+            places = f"unique({text(parts[1])})" if detail == "unique" else text(parts[1])
+            return f"{text(parts[0], POSTFIX)}[{places}] = {text(parts[2])}"
         case "launch" | "swap":
             return f"{detail or kind}({listed(parts)})"
         case "declare":

@@ -223,7 +223,46 @@ def spread(target, value):
     overwrite(target, np.broadcast_to(as_array(value), as_array(target).shape).tolist())
 
 
+def scatter(form, type, target, places, value):
+    array = as_array(target)
+    if form == "add":
+        np.add.at(array, np.array(places), as_array(value))
+        array = np.frompyfunc(lambda total: fit(type, total), 1, 1)(array)
+    else:
+        array[np.array(places)] = as_array(value)
+    overwrite(target, array.tolist())
+
+
+class Backwards(Slice):
+    def __init__(self, array):
+        super().__init__(array, 0, len(array))
+
+    def __getitem__(self, position):
+        return self.array[self.high - 1 - position]
+
+    def __setitem__(self, position, value):
+        self.array[self.high - 1 - position] = value
+
+
+def backwards_rows(array):
+    if not len(array) or not hasattr(array[0], "__len__"):
+        return Backwards(array)
+    return [Backwards(array[i]) for i in range(len(array))]
+
+
+def in_numpy(form, array):
+    names = {"roll": np.roll, "concatenate": np.concatenate, "copy": np.copy}
+    names["reshape"] = lambda x, *shape: x.reshape(shape)
+    return eval(form.format("x"), names, {"x": as_array(array)}).tolist()
+
+
+def rearranged(form, array):
+    return REARRANGEMENTS[form](array) if form in REARRANGEMENTS else in_numpy(form, array)
+
+
 REARRANGEMENTS = {
+    "{}[::-1]": Backwards,
+    "{}[..., ::-1]": backwards_rows,
     "transpose({})": lambda rows: [Column(rows, i) for i in range(len(rows[0]))],
     "{}[:, None]": lambda row: [[row[i]] for i in range(len(row))],
     "{}[:]": lambda array: array,

@@ -48,6 +48,7 @@ EXPRESSIONS = [
     "each",
     "across",
     "rearranged",
+    "gathered",
 ]
 STATEMENTS = [
     "declare",
@@ -70,6 +71,7 @@ STATEMENTS = [
     "together",
     "size",
     "whole",
+    "scatter",
     "launch",
 ]
 

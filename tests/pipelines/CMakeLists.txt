@@ -9,7 +9,7 @@ endforeach()
 kiln_add_test(pipelines.cost COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/cost.py")
 
 # The check device runs the GPU's side of the library.
-foreach(name columns products selections width)
+foreach(name columns indexing products selections width)
   kiln_add_device_test("pipelines.${name}" DEVICES check
     COMMAND "${Python3_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/tests/execute/run.py"
             "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py")

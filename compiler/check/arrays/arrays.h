@@ -12,11 +12,45 @@ bool is_array_assignment(Checker *checker, const TermSyntax *term, const Expr *t
                          const PendingValue *value);
 Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target,
                              PendingValue *value);
+// Each complains if it returns false.
+bool stands_alone(Checker *checker, const TermSyntax *term);
+bool may_assign_whole(Checker *checker, const TermSyntax *term, const Expr *target);
 Expr *assign_array(Checker *checker, Expr *target, PendingValue *value, Span span);
 // Poisons an array that is to be stored in a scalar, before its element's type can draw an error.
 PendingValue *require_one(Checker *checker, PendingValue *value, const Type *target);
+// For a mask that is read through.
+Expr *refuse_mask(Checker *checker, Span span);
 // Refuses elements that no whole-array statement gathers.
 void check_array_uses(Checker *checker, const Stmt *body);
+
+// gather.c
+// What a pair of brackets leaves of an array, once its slices and plain indices are applied.
+typedef struct Picks {
+    Expr *view;
+    Expr *indices[MAX_RANK]; // by the view's axes: the element of an array of integers, or NULL
+    int count;               // of those
+    bool are_apart;          // a slice comes between two indices, so their axes go first
+    Expr *mask;              // the element of an array of bool, for the axes before `mask_end`
+    int mask_end;
+    Span span;
+} Picks;
+
+// The same element, for an expression with this many more axes at its end.
+Expr *with_later_axes(Checker *checker, Expr *element, int count);
+// Gives each axis of the view an index, such that they broadcast to the shape of what is picked.
+// It is empty after an error.
+ExprList index_every_axis(Checker *checker, const Picks *picks);
+Expr *gather_picks(Checker *checker, const Picks *picks);
+
+// scatter.c
+// For an assignment or an update, whose right side is `value`.
+Expr *assign_picks(Checker *checker, const TermSyntax *term, const Picks *picks,
+                   PendingValue *value);
+PendingValue *check_add_at(Checker *checker, const TermSyntax *call);
+
+// joins.c
+PendingValue *check_roll(Checker *checker, const TermSyntax *call);
+PendingValue *check_concatenate(Checker *checker, const TermSyntax *call);
 
 // overlap.c
 // Complains, and returns true, if a kernel cannot read all of the formula before it writes.
@@ -66,6 +100,11 @@ PendingValue *as_array_value(Checker *checker, PendingValue *value);
 PendingValue *as_part_of(Checker *checker, Expr *part, const PendingValue *whole);
 PendingValue *check_reshape(Checker *checker, const TermSyntax *call);
 PendingValue *check_transpose(Checker *checker, const TermSyntax *call);
+// The items of (a, b, c); or the term alone.
+TermList tuple_items(Checker *checker, const TermSyntax *term);
+// A slice with a step. Either bound may be NULL.
+Expr *step_through(Checker *checker, Expr *array, int axis, Expr *start, Expr *stop,
+                   const TermSyntax *step, Span span);
 // For `None` as a subscript.
 Expr *add_new_axis(Checker *checker, Expr *array, int axis, Span span);
 // A bitcast of a buffer's elements is a view of the buffer. Any other stays as it is.
@@ -77,7 +116,8 @@ bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *ele
                      const Declarator *declarator, StmtList *out);
 PendingValue *check_empty(Checker *checker, const TermSyntax *call);
 PendingValue *check_arange(Checker *checker, const TermSyntax *call);
-// Adds the extents from `first` on to the operands, and gives their view type, or NULL.
+// Adds the extents from `first` on to the operands, and gives their view type, or NULL. After an
+// array, one of them may be -1.
 const Type *check_new_extents(Checker *checker, const Type *element, const TermList *terms,
                               int first, ExprList *operands, Span span);
 

@@ -27,7 +27,7 @@ Expr *refuse_scatter(Checker *checker, Expr *target) {
         return target;
     return reject(checker, target->span,
                   is_masked(checker, target)     ? "keep the others, as in x = where(mask, 0, x)"
-                  : scale_of(checker)->has_queue ? "write a kernel that stores each element"
+                  : scale_of(checker)->has_queue ? "assign whole elements, or write a kernel"
                   : scale_of(checker)->has_tiles
                       ? "store a window, as in y[r +: 64]; or write a loop that stores each element"
                       : "write a loop that stores each element",
@@ -47,24 +47,35 @@ bool is_array_assignment(Checker *checker, const TermSyntax *term, const Expr *t
     return !is_copy && !takes_lanes;
 }
 
+bool stands_alone(Checker *checker, const TermSyntax *term) {
+    if (term != checker->current->step)
+        complain(checker, term->span, NULL,
+                 "an assignment to a whole array must be a statement of its own");
+    return term == checker->current->step;
+}
+
+bool may_assign_whole(Checker *checker, const TermSyntax *term, const Expr *target) {
+    if (!check_writable(checker, target))
+        return false;
+    if (term->kind == TERM_ASSIGN || !writes_anything(checker->arena, target))
+        return true;
+    complain(checker, target->span, "change it in a statement of its own",
+             "the target of a whole-array update cannot change a variable");
+    return false;
+}
+
 Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *target,
                              PendingValue *value) {
-    if (term != checker->current->step)
-        return reject(checker, term->span, NULL,
-                      "an assignment to a whole array must be a statement of its own")
-            ->expr;
+    if (!stands_alone(checker, term))
+        return make_poison(checker, term->span);
     if (term->kind != TERM_ASSIGN) {
         value = apply_binary(checker, term->binary.op,
                              each_element(checker, as_value(checker, target)), value, term->span);
         value->is_update = value->kind == VALUE_BINARY;
         suspect_axis(checker, term, as_value(checker, target));
     }
-    if (!check_writable(checker, target))
+    if (!may_assign_whole(checker, term, target))
         return make_poison(checker, term->span);
-    if (term->kind != TERM_ASSIGN && writes_anything(checker->arena, target))
-        return reject(checker, target->span, "change it in a statement of its own",
-                      "the target of a whole-array update cannot change a variable")
-            ->expr;
     if (term->kind == TERM_ASSIGN && scale_of(checker)->has_tiles)
         suspect_window(checker, target);
     if (target->kind == EXPR_VARIABLE && local_of(target->variable)->access >= ACCESS_OUT)
@@ -110,6 +121,12 @@ static bool begin_statement(Visitor *visitor, const Stmt *stmt) {
     return true;
 }
 
+Expr *refuse_mask(Checker *checker, Span span) {
+    return reject(checker, span, "keep the shape, as in where(mask, x, 0)",
+                  "an array of bool cannot select elements, since the result's size is not known")
+        ->expr;
+}
+
 static void check_formula_node(Checker *checker, const Expr *expr) {
     ExprList places = written_places(checker->arena, expr);
     LIST_EACH (place, &places) {
@@ -119,9 +136,9 @@ static void check_formula_node(Checker *checker, const Expr *expr) {
                      "a whole-array expression runs once for each element, so it cannot write `%s`",
                      local->variable.name);
     }
-    if (is_masked(checker, expr))
-        complain(checker, expr->subscript.low->span, "keep the shape, as in where(mask, x, 0)",
-                 "an array of bool cannot select elements, since the result's size is not known");
+    // A pipeline's masks are found among its subscripts, so this is a cast there.
+    if (!scale_of(checker)->has_queue && is_masked(checker, expr))
+        refuse_mask(checker, expr->subscript.low->span);
 }
 
 static bool check_use(Visitor *visitor, const Expr *expr) {

@@ -121,6 +121,7 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     bool is_choice = is_choice_of_places(root_of(initial), sides);
     local->variable.kind = VARIABLE_REFERENCE;
     local->origin = origin;
+    keep_as_view(initial);
     local->is_scratch = initial->kind == EXPR_ARRAY && !base_of(initial) && !is_choice;
     local->is_formula =
         is_new_array(initial) && !scale_of(checker)->has_queue && !is_tile(checker, initial);

@@ -5,6 +5,7 @@
 const Type *check_new_extents(Checker *checker, const Type *element, const TermList *terms,
                               int first, ExprList *operands, Span span) {
     int before = operands->count;
+    bool may_infer = before > 0;
     for (int i = first; i < terms->count; i++) {
         Expr *extent = terms->items[i] ? check_size(checker, terms->items[i], "an extent")
                                        : reject(checker, span, "to name an array, use auto",
@@ -14,8 +15,13 @@ const Type *check_new_extents(Checker *checker, const Type *element, const TermL
         Extent known = integer_as_extent(extent);
         if (scale_of(checker)->has_tiles && known.kind == EXTENT_CONSTANT)
             extent = make_integer(checker, TYPE(I64), known.offset, extent->span);
-        if (extent->kind == EXPR_CONSTANT && integer_of(extent) < 0 && !checker->current->dead)
-            extent = reject(checker, extent->span, NULL, "an extent cannot be negative")->expr;
+        if (may_infer && is_inferred_extent(extent))
+            may_infer = false;
+        else if (extent->kind == EXPR_CONSTANT && integer_of(extent) < 0 && !checker->current->dead)
+            extent =
+                reject(checker, extent->span, before ? "only one extent may be left as -1" : NULL,
+                       "an extent cannot be negative")
+                    ->expr;
         list_push(checker->arena, operands, extent);
     }
     for (; element->kind == TYPE_ARRAY; element = element->element)

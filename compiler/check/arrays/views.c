@@ -39,6 +39,24 @@ PendingValue *as_part_of(Checker *checker, Expr *part, const PendingValue *whole
     return value;
 }
 
+static void add_tuple_items(Checker *checker, const TermSyntax *term, TermList *items) {
+    TermSyntax *left = term->binary.left;
+    if (left->kind == TERM_COMMA && !left->parenthesized)
+        add_tuple_items(checker, left, items);
+    else
+        list_push(checker->arena, items, left);
+    list_push(checker->arena, items, term->binary.right);
+}
+
+TermList tuple_items(Checker *checker, const TermSyntax *term) {
+    TermList items = {0};
+    if (term->kind == TERM_COMMA)
+        add_tuple_items(checker, term, &items);
+    else
+        list_push(checker->arena, &items, (TermSyntax *)term);
+    return items;
+}
+
 PendingValue *check_reshape(Checker *checker, const TermSyntax *call) {
     const TermList *items = &call->apply.items;
     PendingValue *base =
@@ -50,15 +68,15 @@ PendingValue *check_reshape(Checker *checker, const TermSyntax *call) {
                       "`reshape` takes an array of at most %d axes, and then its new extents",
                       MAX_RANK);
     ExprList operands = EXPRS(checker, base->expr);
-    const Type *type =
-        check_new_extents(checker, innermost(base->type), items, 1, &operands, call->span);
+    TermList extents = items->count == 2 ? tuple_items(checker, items->items[1]) : *items;
+    const Type *type = check_new_extents(checker, innermost(base->type), &extents,
+                                         items->count != 2, &operands, call->span);
     if (!type)
         return poisoned(checker, call->span);
     Expr *view = make_array(checker, ARRAY_RESHAPE, type, operands, call->span);
-    const LocalSymbol *origin = place_origin(base->expr);
     if (is_poison(view))
         return as_value(checker, view);
-    view->array.may_copy = !origin || origin->access == ACCESS_IN;
+    view->array.may_copy = true;
     Extent before = element_count(base->expr);
     Extent after = element_count(view);
     if (extents_differ(checker, before, after))
@@ -83,27 +101,22 @@ static Expr *make_view(Checker *checker, ArrayOperator op, Expr *array, int rank
                       EXPRS(checker, array), span);
 }
 
-// Reads a list such as (1, 0, 2), whose commas nest to the left.
 static bool check_order(Checker *checker, const TermSyntax *list, const Expr *array, int *order) {
-    int rank = rank_of(array->type), left = rank;
+    int rank = rank_of(array->type);
     unsigned seen = 0;
-    const TermSyntax *rest = list;
-    Span span = list->span;
-    while (rest && left > 0) {
-        bool has_more = rest->kind == TERM_COMMA;
+    TermList axes = tuple_items(checker, list);
+    for (int i = 0; axes.count == rank && i < rank; i++) {
         Wide axis = 0;
-        if (!check_constant_integer(checker, has_more ? rest->binary.right : rest, "an axis",
-                                    &axis))
+        if (!check_constant_integer(checker, axes.items[i], "an axis", &axis))
             return false;
         if (axis < -rank || axis >= rank)
             break;
-        order[--left] = (int)(axis < 0 ? axis + rank : axis);
-        seen |= 1U << order[left];
-        rest = has_more ? rest->binary.left : NULL;
+        order[i] = (int)(axis < 0 ? axis + rank : axis);
+        seen |= 1U << order[i];
     }
-    if (!rest && seen == (1U << rank) - 1)
+    if (seen == (1U << rank) - 1)
         return true;
-    complain(checker, span, "list them in their new order, as in transpose(x, (1, 0, 2))",
+    complain(checker, list->span, "list them in their new order, as in transpose(x, (1, 0, 2))",
              "`%s` has %s, and `transpose` needs each of them once", excerpt(checker, array->span),
              count_of(checker, rank, "axis"));
     return false;
@@ -129,6 +142,26 @@ PendingValue *check_transpose(Checker *checker, const TermSyntax *call) {
 
 Expr *add_new_axis(Checker *checker, Expr *array, int axis, Span span) {
     Expr *view = make_view(checker, ARRAY_NEW_AXIS, array, rank_of(array->type) + 1, span);
+    if (!is_poison(view))
+        view->array.axis = axis;
+    return view;
+}
+
+Expr *step_through(Checker *checker, Expr *array, int axis, Expr *start, Expr *stop,
+                   const TermSyntax *step, Span span) {
+    if (!scale_of(checker)->has_queue)
+        return reject(checker, step->span,
+                      "write a loop with that step; or gather, as in x[2 * arange(n / 2)]",
+                      "a slice has a step only in a pipeline")
+            ->expr;
+    Expr *stride = check_size(checker, step, "a step");
+    if (stride->kind == EXPR_CONSTANT && !integer_of(stride) && !checker->current->dead)
+        return reject(checker, step->span, NULL, "a slice's step cannot be 0")->expr;
+    Expr *absent = new_expr(checker, EXPR_SEQUENCE, type_void(), span);
+    const Type *type = type_view(checker->types, innermost(array->type), rank_of(array->type));
+    Expr *view = make_array(
+        checker, ARRAY_STEPPED, type,
+        EXPRS(checker, array, stride, start ? start : absent, stop ? stop : absent), span);
     if (!is_poison(view))
         view->array.axis = axis;
     return view;

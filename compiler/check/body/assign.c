@@ -1,7 +1,9 @@
 // Assignments and updates.
 #include "check/body/body.h"
 
-static Expr *check_target(Checker *checker, const TermSyntax *term) {
+static Expr *check_target(Checker *checker, const TermSyntax *term, Picks *picks) {
+    if (term->kind == TERM_INDEX && scale_of(checker)->has_queue)
+        return as_place(checker, check_subscripts(checker, term, picks));
     bool unknown = term->kind == TERM_NAME && !find_local(checker, term->name) &&
                    !find_symbol(checker, checker->current->symbol->module, term->name);
     if (!unknown || is_type_name(checker, term->name))
@@ -73,8 +75,11 @@ Expr *check_assignment(Checker *checker, const TermSyntax *term, bool discarded)
         return reject(checker, term->span, "to compare, write ==", "%s cannot assign",
                       checker->current->host)
             ->expr;
-    Expr *target = refuse_scatter(checker, check_target(checker, term->binary.left));
+    Picks picks = {0};
+    Expr *target = refuse_scatter(checker, check_target(checker, term->binary.left, &picks));
     PendingValue *value = check_source(checker, term, target->type);
+    if ((picks.count || picks.mask) && !is_poison(target))
+        return assign_picks(checker, term, &picks, value);
     if (refuse_moved_pointer(checker, term, target, value))
         return make_poison(checker, term->span);
     bool is_list = target->type->kind == TYPE_ARRAY && needs_target(checker, term->binary.right);

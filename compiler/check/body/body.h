@@ -29,6 +29,9 @@ PendingValue *choose_as_decided(Checker *checker, Decision decision, const TermS
                                 const TermSyntax *second, Span span);
 
 // place.c
+// In a pipeline, leaves arrays of indices and masks in `picks`, and then gives the view that they
+// pick from.
+PendingValue *check_subscripts(Checker *checker, const TermSyntax *term, Picks *picks);
 PendingValue *check_index(Checker *checker, const TermSyntax *term);
 PendingValue *check_member(Checker *checker, const TermSyntax *term);
 

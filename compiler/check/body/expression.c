@@ -197,7 +197,7 @@ static PendingValue *refuse_term(Checker *checker, const TermSyntax *term) {
         return reject(checker, term->span,
                       "index an array, as in x[i]; an `out f32[]` is used by its name alone",
                       "there are no pointers to dereference");
-    if (term->kind == TERM_RANGE || term->kind == TERM_WINDOW)
+    if (term->kind == TERM_RANGE || term->kind == TERM_WINDOW || term->kind == TERM_ELLIPSIS)
         return reject(checker, term->span, NULL, "a slice cannot be a size");
     return reject(checker, term->span, "put its type before it, as in (f32x2){1, 2}",
                   "nothing here says which type this list has");
@@ -231,6 +231,7 @@ static PendingValue *check_by_kind(Checker *checker, const TermSyntax *term) {
     case TERM_DEREFERENCE:
     case TERM_RANGE:
     case TERM_WINDOW:
+    case TERM_ELLIPSIS:
     case TERM_LIST:
     case TERM_DESIGNATED:
     case TERM_FUNCTION_TYPE: break;

@@ -91,6 +91,9 @@ static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSynt
     case ARRAY_FORM_RESHAPE: return check_reshape(checker, call);
     case ARRAY_FORM_ARANGE: return check_arange(checker, call);
     case ARRAY_FORM_TRANSPOSE: return check_transpose(checker, call);
+    case ARRAY_FORM_ROLL: return check_roll(checker, call);
+    case ARRAY_FORM_CONCATENATE: return check_concatenate(checker, call);
+    case ARRAY_FORM_ADD_AT: return check_add_at(checker, call);
     case ARRAY_FORM_DOT: return check_dot(checker, call);
     case ARRAY_FORM_LENGTH: return check_vector_length(checker, call);
     case ARRAY_FORM_ON_CPU: break;

@@ -263,6 +263,8 @@ const TermSyntax *take_keywords(Checker *checker, const TermSyntax *call, const 
 int positional_count(const TermSyntax *call); // of the arguments before the first `name=value`
 
 // writes.c
+// For a place that is written or named: no reshape on the way to it may copy what can change.
+void keep_as_view(const Expr *place);
 // Complains unless the place may be written, and notes the write.
 bool check_writable(Checker *checker, const Expr *place);
 // Computes a place's indices into variables, so that it can be both read and written.

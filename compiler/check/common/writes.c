@@ -27,7 +27,18 @@ static bool is_member_of_each(const Expr *place) {
     return is_array_node(root, ARRAY_COMPUTED) && root->array.operands.items[0]->kind == EXPR_FIELD;
 }
 
+void keep_as_view(const Expr *place) {
+    const LocalSymbol *origin = place_origin(place);
+    Expr *sides[2];
+    for (; base_of(place); place = base_of(place))
+        if (is_array_node(place, ARRAY_RESHAPE) && origin && origin->access != ACCESS_IN)
+            ((Expr *)place)->array.may_copy = false;
+    for (int side = 0; side < 2 && is_choice_of_places(place, sides); side++)
+        keep_as_view(sides[side]);
+}
+
 bool check_writable(Checker *checker, const Expr *place) {
+    keep_as_view(place);
     LocalSymbol *named = place_variable(place);
     Expr *sides[2];
     if (is_choice_of_places(

@@ -121,7 +121,7 @@ static void declare_extents(Checker *checker, const ParameterSyntax *syntax) {
 }
 
 static Expr *check_extent(Checker *checker, const TermSyntax *term) {
-    if (term->kind == TERM_RANGE || term->kind == TERM_WINDOW)
+    if (term->kind == TERM_RANGE || term->kind == TERM_WINDOW || term->kind == TERM_ELLIPSIS)
         return reject(checker, term->span, "write a name, as in f32[n]", "this extent needs a name")
             ->expr;
     Expr *extent = check_size(checker, term, "an extent");

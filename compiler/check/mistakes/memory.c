@@ -161,9 +161,12 @@ static void visit_maybe(Visitor *visitor, const Stmt *stmt, const Expr *expr) {
 static bool follow_expr(Visitor *visitor, const Expr *expr) {
     if (expr->kind == EXPR_ASSIGN) {
         visit_assignment(visitor, expr->assign.target, expr->assign.value);
-    } else if (is_array_node(expr, ARRAY_ASSIGN) && expr->array.is_atomic) {
+    } else if ((is_array_node(expr, ARRAY_ASSIGN) || is_array_node(expr, ARRAY_SCATTER)) &&
+               expr->array.is_atomic) {
         visit_atomic(visitor, expr->array.atomic, &expr->array.operands);
-    } else if (is_array_node(expr, ARRAY_ASSIGN)) {
+    } else if (is_array_node(expr, ARRAY_ASSIGN) || is_array_node(expr, ARRAY_SCATTER)) {
+        for (int i = 2; i < expr->array.operands.count; i++)
+            visit_expr(visitor, expr->array.operands.items[i]);
         visit_assignment(visitor, expr->array.operands.items[0], expr->array.operands.items[1]);
     } else if (is_array_node(expr, ARRAY_SWAP)) {
         LIST_EACH (operand, &expr->array.operands)

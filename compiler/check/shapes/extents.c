@@ -123,6 +123,35 @@ static Extent extent_of_either(const Expr *then, const Expr *otherwise, int axis
     return extents_agree(extent, extent_of(otherwise, axis)) ? extent : unknown;
 }
 
+static Extent extent_of_reshape(const Expr *node, int axis) {
+    Expr *const *operands = node->array.operands.items;
+    if (!is_inferred_extent(operands[axis + 1]))
+        return lasting(integer_as_extent(operands[axis + 1]));
+    return rank_of(node->type) == 1 ? element_count(operands[0]) : unknown;
+}
+
+static Extent length_with_step(const Expr *node) {
+    Expr *const *operands = node->array.operands.items;
+    Extent whole = extent_of(operands[0], node->array.axis);
+    if (operands[1]->kind != EXPR_CONSTANT || operands[2]->type != type_void() ||
+        operands[3]->type != type_void())
+        return unknown;
+    Wide step = integer_of(operands[1]) < 0 ? -integer_of(operands[1]) : integer_of(operands[1]);
+    if (step > 1 && whole.kind == EXTENT_CONSTANT)
+        return constant_extent((int64_t)((whole.offset + step - 1) / step));
+    return step == 1 ? whole : unknown;
+}
+
+static Extent extent_of_join(const Expr *node, int axis) {
+    if (node->array.axis != ALL_AXES && axis != node->array.axis)
+        return extent_of(node->array.operands.items[0], axis);
+    Extent total = constant_extent(0);
+    LIST_EACH (part, &node->array.operands)
+        total = sum_of_extents(total, node->array.axis == ALL_AXES ? element_count(*part)
+                                                                   : extent_of(*part, axis));
+    return total;
+}
+
 static Extent extent_of_node(const Expr *node, int axis) {
     Expr *const *operands = node->array.operands.items;
     switch (node->array.op) {
@@ -130,11 +159,15 @@ static Extent extent_of_node(const Expr *node, int axis) {
     case ARRAY_ZEROS:
     case ARRAY_EMPTY:
     case ARRAY_RANGE: return lasting(integer_as_extent(operands[axis]));
-    case ARRAY_RESHAPE: return lasting(integer_as_extent(operands[axis + 1]));
+    case ARRAY_RESHAPE: return extent_of_reshape(node, axis);
+    case ARRAY_STEPPED:
+        return axis == node->array.axis ? length_with_step(node) : extent_of(operands[0], axis);
+    case ARRAY_JOINED: return extent_of_join(node, axis);
     case ARRAY_NEW_AXIS:
         return axis == node->array.axis ? constant_extent(1)
                                         : extent_of(operands[0], axis - (axis > node->array.axis));
     case ARRAY_TRANSPOSED: return extent_of(operands[0], node->array.order[axis]);
+    case ARRAY_ROLLED:
     case ARRAY_BITCAST: return extent_of(operands[0], axis);
     case ARRAY_CHOICE: return extent_of_either(operands[1], operands[2], axis);
     case ARRAY_FUNCTION:
@@ -146,6 +179,7 @@ static Extent extent_of_node(const Expr *node, int axis) {
     case ARRAY_REDUCED: return extent_of(operands[0], !node->array.axis);
     case ARRAY_EACH:
     case ARRAY_ASSIGN:
+    case ARRAY_SCATTER:
     case ARRAY_SWAP:
     case ARRAY_LAUNCH: break;
     }

@@ -39,9 +39,6 @@ pipelines:
       // 14: error: an assignment to a whole array must be a statement of its own
       bodies.mass = x;
       // 7: error: a whole-array statement writes a buffer, a row or a slice, and `bodies.mass` is not one
-      y[x > 0] = 0;
-      // 7: error: a whole-array statement writes a buffer, a row or a slice, and `y[x > 0]` is not one
-      // fix: keep the others, as in x = where(mask, 0, x)
       y = x[x > 0];
       // 13: error: an array of bool cannot select elements, since the result's size is not known
       // fix: keep the shape, as in where(mask, x, 0)
@@ -53,13 +50,6 @@ pipelines:
       // fix: write `!` for the opposite of a condition
       if (~any(y > 0)) y = 0;
       // 11: error: `~` of a bool is never false, since it flips the bits of an i32
-      z = m[at];
-      // 11: error: an array as an index gathers elements, but `m[at]` would gather whole rows
-      // fix: index every axis in one pair of brackets, as in m[at[:, None], arange(n)]
-      y = m[at][0];
-      // 11: error: an array as an index gathers elements, but `m[at]` would gather whole rows
-      y = sum(m[:, at], axis=1);
-      // 15: error: an array as an index gathers elements, but `m[:, at]` would gather whole rows
       z = m[at[:, None], arange(n)] + m[0][at] + ~at;
   scratch:
     params: {x: "in f32[n]", y: "out f32[n]"}

@@ -22,7 +22,5 @@ kernels:
       // 11: error: a function cannot be declared inside a body
       f32 a[2] = [1, 2];
       // 18: error: a list is written in braces
-      y[i] = len(x[0:n:2]);
-      // 23: error: a slice has no step
       return 1, 2;
       // 15: error: a function returns one value

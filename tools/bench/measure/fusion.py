@@ -4,6 +4,7 @@ import re
 import statistics
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,9 @@ ROW_JOBS: dict[str, tuple[Callable[[Tensor], Tensor], list[tuple[int, int]]]] = 
     "column_sums": (lambda x: x.sum(0), [*LINES, (1 << 24, 8)]),
     "column_maxima": (lambda x: x.amax(0), [*LINES, (1 << 24, 8)]),
 }
+# The table's rows and columns, and the indices: GPT-2's tokens, a larger model's, and a recommender's.
+EMBEDDINGS = [(50257, 768, 1 << 16), (128256, 4096, 1 << 14), (1 << 22, 64, 1 << 20)]
+INDEXING_GOALS = {"table[ids]": 1.0, "index_select": 1.0, "index_add_": 1.0}
 
 Contenders = dict[str, Callable[[], Tensor]]
 
@@ -120,6 +124,36 @@ def row_contests(packages: dict[str, Any], name: str, shape: tuple[int, int]) ->
     return compete(title, contenders, x.nbytes + like.nbytes, ROW_GOALS, ROW_TOLERANCE)
 
 
+def indexing_contests(
+    package: Any, name: str, shape: tuple[int, int, int], dtype: torch.dtype
+) -> list[Contest]:
+    """Low indices are the commonest, as words are. Sums of small whole numbers are exact."""
+    v, d, n = shape
+    ids = (torch.rand(n, device="cuda").pow(3) * v).long().clamp_(max=v - 1)
+    table = torch.randn(v, d, device="cuda", dtype=dtype)
+    rows = torch.randint(-1, 2, (n, d), device="cuda").to(dtype)
+    contenders: Contenders
+    if name == "gather_rows":
+        contenders = {
+            "Kiln": writing(package.gather_rows, rows, table, ids),
+            "table[ids]": lambda: table[ids],
+            "index_select": partial(torch.index_select, table, 0, ids, out=rows),
+        }
+    else:
+        ours = torch.zeros_like(table)
+
+        def add_rows() -> Tensor:
+            package.add_rows(ids, rows, ours)
+            return ours
+
+        contenders = {
+            "Kiln": add_rows,
+            "index_add_": partial(table.zero_().index_add_, 0, ids, rows),
+        }
+    title = f"{name} {n} of {v} x {d}, {str(dtype).removeprefix('torch.')}"
+    return compete(title, contenders, 2 * rows.nbytes, INDEXING_GOALS, TOLERANCE)
+
+
 def measure_fusion(kiln: Path, earlier: Path | None, pattern: str) -> Device:
     def build(spec: str) -> dict[str, Any]:
         packages = {"Kiln": import_package(kiln, SPECS / spec)}
@@ -138,6 +172,10 @@ def measure_fusion(kiln: Path, earlier: Path | None, pattern: str) -> Device:
         for name in names:
             for shape in ROW_JOBS[name][1]:
                 contests += row_contests(packages, name, shape)
+    if names := [name for name in ("gather_rows", "add_rows") if re.search(pattern, name)]:
+        built.append(import_package(kiln, SPECS / "indexing.yaml"))
+        for name, sizes, dtype in product(names, EMBEDDINGS, (torch.float32, torch.bfloat16)):
+            contests += indexing_contests(built[-1], name, sizes, dtype)
     for package in built:
         package.synchronize()
     return Device(torch.cuda.get_device_name(), contests=contests)
