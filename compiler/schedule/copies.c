@@ -277,7 +277,9 @@ bool carry_out_copies(Body *body, Schedule *schedule, const Target *target) {
     size_copies(&copier, schedule, count_indices(body, over, OVER_AXES));
     int start = body->root.count;
     ir_append(body, nest.over);
-    schedule->axes[schedule->fastest].warps = COPIES_THREADS / WARP_SIZE;
+    // Loosening may have made a short last axis the fastest, and left the warps on another.
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        schedule->axes[axis].warps = axis == schedule->fastest ? COPIES_THREADS / WARP_SIZE : 1;
     schedule->flattens = false;
     schedule->most_blocks = target->multiprocessors * (target->resident_threads / COPIES_THREADS);
     schedule->next = schedule->widens && schedule->attempt == 0 ? 1 : LAST_ATTEMPT;

@@ -114,6 +114,9 @@ module = build(
       rows = table[ids];
       add_at(sums, ids, rows);
       add_at(table, ids, rows);
+  many:
+    params: {at: "in i32[k]", last: "inout i64[v, n]"}
+    body: last[at[1:]] = arange(k - 1)[:, None];
   small:
     params: {at: "in i32[k]", r: "out i32[k, 2]"}
     body: |
@@ -169,6 +172,15 @@ def test_rows_of_narrow_floats():
         same(results[0], to_bf16(table + sums))
         same(results[1], to_bf16(table[ids]))
         same(results[2], sums)
+
+
+def test_the_last_of_many_lands():
+    """A GPU finds it in shared memory, and these indices are not aligned."""
+    at = np.random.default_rng(1).integers(0, 11, 20000, "i4")
+    result, expected = np.zeros((2, 12, 3), "i8")
+    expected[at[1:]] = np.arange(len(at) - 1)[:, None]
+    module.many(at, result)
+    same(result, expected)
 
 
 def test_a_small_array_takes_them_too():

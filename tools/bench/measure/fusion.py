@@ -36,7 +36,7 @@ ROW_JOBS: dict[str, tuple[Callable[[Tensor], Tensor], list[tuple[int, int]]]] = 
     "column_sums": (lambda x: x.sum(0), [*LINES, (1 << 24, 8)]),
     "column_maxima": (lambda x: x.amax(0), [*LINES, (1 << 24, 8)]),
 }
-# The table's rows and columns, and the indices: GPT-2's tokens, a larger model's, and a recommender's.
+# A table's rows and columns, and the indices: of GPT-2, a larger model and a recommender.
 EMBEDDINGS = [(50257, 768, 1 << 16), (128256, 4096, 1 << 14), (1 << 22, 64, 1 << 20)]
 INDEXING_GOALS = {"table[ids]": 1.0, "index_select": 1.0, "index_add_": 1.0}
 
