@@ -94,6 +94,7 @@ typedef struct Selection {
 typedef struct Scatter {
     const Operand *whole, *value;
     const Operand *indices[MAX_RANK]; // by the whole's axes; NULL stands for 0
+    const Operand *mask;              // or NULL; nothing is stored where it is false
     bool is_atomic;
     Primitive atomic;
     // Or NULL. An element is stored only if `claims` has its ticket, at its `claimed` indices.

@@ -313,6 +313,9 @@ void launch_scatter(Expander *expander, const Scatter *scatter, const char *rema
         list_push(arena, &store->primitive.arguments, value);
     }
     Stmt *stmt = NEW(arena, Stmt, STMT_EXPRESSION, store->span, .expression = store);
+    if (scatter->mask)
+        stmt = NEW(arena, Stmt, STMT_IF, store->span,
+                   .branch = {pass_each(&scatterer, scatter->mask), stmt});
     if (scatter->claims) {
         Expr *ticket = pass_each(&scatterer, scatter->tickets);
         Expr *claim = indexed_on(expander, pass_indexed(&scatterer, scatter->claims, ACCESS_IN),

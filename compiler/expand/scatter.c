@@ -76,6 +76,11 @@ void expand_scatter(Expander *expander, const Expr *expr) {
     const char *remark =
         arena_printf(expander->arena, "%s %s at each index", scatter.is_atomic ? "adds" : "stores",
                      quote(&expander->builder, value->span));
+    if (expr->array.operands.count > 2 + whole->rank) {
+        const Operand *mask = assigned_operand(expander, operands[2 + whole->rank]);
+        scatter.mask = stretched(expander, read_beforehand(expander, mask, whole), shape.rank,
+                                 shape.of, 0, target);
+    }
     if (expr->array.repeating && !scatter.is_atomic) {
         claim_places(expander, &scatter, expr->array.repeating);
         scatter.tickets = stretched(expander, scatter.tickets, shape.rank, shape.of, 0, target);

@@ -93,7 +93,8 @@ typedef enum ArrayOperator {
     ARRAY_HELD,    // (an ARRAY_COMPUTED): a tile of its elements as they are now
     ARRAY_PRODUCT, // (an ARRAY_COMPUTED, another): a tile
     ARRAY_ASSIGN,  // (array, an array or one value of its element)
-    // (view, an array or one value of its element, an array of indices for each axis of the view)
+    // (view, an array or one value of its element, an array of indices for each axis of the view,
+    // and perhaps an array of bool that says where to store)
     ARRAY_SCATTER,
     ARRAY_SWAP,   // (view, view)
     ARRAY_LAUNCH, // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)

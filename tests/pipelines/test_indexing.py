@@ -117,6 +117,15 @@ module = build(
   many:
     params: {at: "in i32[k]", last: "inout i64[v, n]"}
     body: last[at[1:]] = arange(k - 1)[:, None];
+  unset:
+    params: {m: "in i32[v, n]", r: "out i32[v, n]"}
+    body: |
+      auto low = empty(i32, v, n);
+      low[m[:, 0] < 50] = m[0];
+      low[m[:, 0] >= 50] = 1;
+      r[m % 2 == 0] = 0;
+      r[m % 2 == 1] = 9;
+      r += low;
   small:
     params: {at: "in i32[k]", r: "out i32[k, 2]"}
     body: |
@@ -181,6 +190,12 @@ def test_the_last_of_many_lands():
     expected[at[1:]] = np.arange(len(at) - 1)[:, None]
     module.many(at, result)
     same(result, expected)
+
+
+def test_masks_fill_what_has_no_values_yet():
+    m = arguments(5, 7, 0)["m"]
+    module.unset(m, result := fresh(m.shape, "i4"))
+    same(result, m % 2 * 9 + np.where(m[:, :1] < 50, m[0], 1))
 
 
 def test_a_small_array_takes_them_too():

@@ -80,6 +80,8 @@ Expr *check_array_assignment(Checker *checker, const TermSyntax *term, Expr *tar
         suspect_window(checker, target);
     if (target->kind == EXPR_VARIABLE && local_of(target->variable)->access >= ACCESS_OUT)
         checker->current->fills_buffer = term->span;
+    if (target->kind == EXPR_VARIABLE)
+        local_of(target->variable)->is_filled = true;
     return assign_array(checker, target, value, term->span);
 }
 

@@ -82,10 +82,10 @@ PendingValue *check_roll(Checker *checker, const TermSyntax *call) {
     return make_roll(checker, array, &shifts, axes, call->span);
 }
 
-typedef LIST(PendingValue *) Parts;
+typedef LIST(PendingValue *) JoinedParts;
 
 // The element of one of them that holds those of all, or NULL.
-static const Type *joined_element(const Parts *parts) {
+static const Type *joined_element(const JoinedParts *parts) {
     LIST_EACH (candidate, parts) {
         const Type *type = innermost((*candidate)->type);
         bool holds = true;
@@ -122,8 +122,8 @@ static bool fits_beside(Checker *checker, const Expr *first, const Expr *part, i
     return true;
 }
 
-static PendingValue *make_join(Checker *checker, const Parts *parts, const Type *element, int axis,
-                               Span span) {
+static PendingValue *make_join(Checker *checker, const JoinedParts *parts, const Type *element,
+                               int axis, Span span) {
     ExprList operands = {0};
     Lineage lineage = {0};
     const PendingValue *first = parts->items[0];
@@ -150,8 +150,9 @@ static PendingValue *make_join(Checker *checker, const Parts *parts, const Type 
     return value;
 }
 
-static void offer_wider_join(Checker *checker, PendingValue *join, const Parts *parts, int axis) {
-    Parts wider = {0};
+static void offer_wider_join(Checker *checker, PendingValue *join, const JoinedParts *parts,
+                             int axis) {
+    JoinedParts wider = {0};
     LIST_EACH (part, parts)
         list_push(checker->arena, &wider, (*part)->wider ? (*part)->wider : *part);
     const Type *element = joined_element(&wider);
@@ -168,7 +169,7 @@ PendingValue *check_concatenate(Checker *checker, const TermSyntax *call) {
     if (!take_axis(checker, call, 1, "arrays", &named))
         return poisoned(checker, call->span);
     TermList terms = tuple_items(checker, given->items[0]);
-    Parts parts = {0};
+    JoinedParts parts = {0};
     int axis = named && is_name(named, "None") ? ALL_AXES : 0;
     LIST_EACH (term, &terms) {
         PendingValue *part = check_part(checker, call, *term);

@@ -123,6 +123,7 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial) {
     local->origin = origin;
     keep_as_view(initial);
     local->is_scratch = initial->kind == EXPR_ARRAY && !base_of(initial) && !is_choice;
+    local->is_filled = !is_array_node(initial, ARRAY_EMPTY);
     local->is_formula =
         is_new_array(initial) && !scale_of(checker)->has_queue && !is_tile(checker, initial);
     local->is_const |=

@@ -11,32 +11,6 @@ static PendingValue *updated(Checker *checker, const TermSyntax *term, Expr *old
     return value;
 }
 
-// It is x = where(mask, value, x), which fuses with its neighbours.
-static Expr *assign_masked(Checker *checker, const TermSyntax *term, const Picks *picks,
-                           PendingValue *value) {
-    Expr *view = picks->view;
-    int later = rank_of(view->type) - picks->mask_end;
-    if (picks->count)
-        return reject(checker, picks->span, "gather, choose with where(...), and store the result",
-                      "a mask cannot share its brackets with an array of indices")
-            ->expr;
-    if (rank_of_value(checker, value) > later)
-        return reject(checker, value->span, "choose for each element, as in x = where(mask, y, x)",
-                      "`%s` would have to match what the mask selects, whose size is not known",
-                      excerpt(checker, value->span))
-            ->expr;
-    if (writes_anything(checker->arena, view))
-        return reject(checker, picks->span, "change it in a statement of its own",
-                      "a subscript beside a mask cannot change a variable")
-            ->expr;
-    Expr *stored = store(checker, each_element(checker, updated(checker, term, view, value)),
-                         innermost(view->type));
-    Expr *chosen = make_conditional(
-        checker, with_later_axes(checker, picks->mask, later), stored,
-        as_expr(checker, each_element(checker, as_value(checker, view))), term->span);
-    return make_array_assignment(checker, view, chosen, picks->mask->span, term->span);
-}
-
 static bool is_vouched_for(const Expr *index) {
     return index->kind == EXPR_PRIMITIVE && index->primitive.which == PRIMITIVE_UNIQUE;
 }
@@ -72,6 +46,50 @@ static Expr *make_scatter(Checker *checker, const Picks *picks, PendingValue *va
         scatter->array.repeating = repeating_axes(picks);
     }
     return scatter;
+}
+
+static bool may_be_unset(const Expr *view) {
+    const LocalSymbol *origin = place_origin(view);
+    return origin && (origin->access == ACCESS_OUT || origin->is_scratch) && !origin->is_filled;
+}
+
+static Expr *store_where(Checker *checker, const Picks *picks, Expr *mask, PendingValue *value) {
+    Expr *guard = as_array(checker, mask);
+    Expr *scatter = make_scatter(checker, picks, value);
+    if (is_poison(scatter) || is_poison(guard) ||
+        !broadcast(checker, picks->view, EXPRS(checker, guard), &(unsigned){0}))
+        return make_poison(checker, picks->span);
+    list_push(checker->arena, &scatter->array.operands, guard);
+    return scatter;
+}
+
+// It is x = where(mask, value, x), which fuses with its neighbours, if `x` is there to be read.
+static Expr *assign_masked(Checker *checker, const TermSyntax *term, const Picks *picks,
+                           PendingValue *value) {
+    Expr *view = picks->view;
+    int later = rank_of(view->type) - picks->mask_end;
+    if (picks->count)
+        return reject(checker, picks->span, "gather, choose with where(...), and store the result",
+                      "a mask cannot share its brackets with an array of indices")
+            ->expr;
+    if (rank_of_value(checker, value) > later)
+        return reject(checker, value->span, "choose for each element, as in x = where(mask, y, x)",
+                      "`%s` would have to match what the mask selects, whose size is not known",
+                      excerpt(checker, value->span))
+            ->expr;
+    if (writes_anything(checker->arena, view))
+        return reject(checker, picks->span, "change it in a statement of its own",
+                      "a subscript beside a mask cannot change a variable")
+            ->expr;
+    Expr *mask = with_later_axes(checker, picks->mask, later);
+    if (term->kind == TERM_ASSIGN && may_be_unset(view))
+        return store_where(checker, picks, mask, value);
+    Expr *stored = store(checker, each_element(checker, updated(checker, term, view, value)),
+                         innermost(view->type));
+    Expr *chosen = make_conditional(
+        checker, mask, stored, as_expr(checker, each_element(checker, as_value(checker, view))),
+        term->span);
+    return make_array_assignment(checker, view, chosen, picks->mask->span, term->span);
 }
 
 static Expr *refuse_update(Checker *checker, const TermSyntax *term, const Picks *picks,

@@ -76,7 +76,7 @@ bool declare_scratch(Checker *checker, const Sentence *sentence, const Type *ele
     PendingValue *value = initial ? check_value(checker, initial) : NULL;
     LocalSymbol *local = declare_local(checker, declarator->name, declarator->span,
                                        VARIABLE_REFERENCE, scratch->type);
-    local->is_scratch = true;
+    local->is_scratch = local->is_filled = true;
     shape_like(checker, local, scratch);
     local->is_const = sentence->declaration.is_const;
     list_push(checker->arena, out, make_declare(checker, local, scratch));

@@ -99,6 +99,7 @@ struct LocalSymbol {
     bool is_subscripted;            // with an index, and not a slice
     bool is_size;                   // a name under `sizes`, so a test of it is as one of a type
     bool is_scratch;                // the first name of a pipeline's array
+    bool is_filled;                 // such an array or an `out` buffer that is seen to have values
     bool is_formula;                // a kernel's name for an expression of arrays
     bool copies_memory;             // `auto` made it a copy of a field that others can see
     bool is_char;                   // declared as plain `char`
