@@ -357,6 +357,9 @@ static Place build_range(Builder *builder, const Expr *expr) {
     Place place = new_formula_place(builder, NEW(builder->arena, Formula, builder->frame),
                                     expr->type->element, 1);
     place.axes[0].extent = count;
+    if (expr->array.operands.count > 1)
+        place.axes[0].present =
+            build_array(builder, expr->array.operands.items[1]).axes[expr->array.axis].present;
     return place;
 }
 

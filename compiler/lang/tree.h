@@ -76,7 +76,7 @@ typedef enum ArrayOperator {
     ARRAY_COMPUTED,   // (formula): a view with the shape that the formula's arrays broadcast to
     ARRAY_ZEROS,      // (extents...): scratch
     ARRAY_EMPTY,      // (extents...): scratch that is not cleared
-    ARRAY_RANGE,      // (count): the i64 numbers from 0
+    ARRAY_RANGE,      // (count, perhaps a tile): i64s from 0, absent where its `axis` is
     ARRAY_RESHAPE,    // (array, extents...)
     ARRAY_NEW_AXIS,   // (array): with one more axis, of extent 1
     ARRAY_TRANSPOSED, // (array): with its axes in the `order` given

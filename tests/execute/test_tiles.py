@@ -136,6 +136,34 @@ def test_a_tile_from_auto_takes_what_is_absent_from_its_new_value():
         written(y, np.stack([x.sum(1), x.min(1)], 1), n)
 
 
+def test_gathers_of_rows_and_of_columns():
+    module = build("""
+        kernels:
+          rows:
+            params: {x: "in f32[m, n]", ids: "in i32[t]", y: "out f32[t, n]", z: "out f32[t]"}
+            tiles: {r: t by 8}
+            body: |
+              for (i64 c = 0; c < n; c += 32) y[r +: 8, c +: 32] = x[ids[r +: 8], c +: 32];
+              auto first = x[ids[r +: 8], 0 +: 64];
+              z[r +: 8] = min(first, axis=1) + sum(x[ids[r +: 8]], axis=1);
+          columns:
+            params: {x: "in f16[m, n]", ids: "in i32[t]", w: "in f16[t, 8]", y: "out f32[m, 8]"}
+            tiles: {r: m by 64}
+            body: |
+              y[r +: 64] = x[r +: 64, ids] @ w;
+        """)
+    for m, n, t in [(5, 37, 11), (70, 3, 80), (2, 32, 0)]:
+        x, w = small((m, n)) + 4, small((t, 8), 1)
+        ids, y, z = (np.arange(t) * 7 % min(m, n)).astype(I32), output((t, n), F32), output((t,), F32)
+        module.rows(*singles(x), ids, y, z)
+        written(y, x[ids])
+        written(z, x[ids].min(1) + x[ids].sum(1))
+        module.columns(x.astype("f2"), ids, w.astype("f2"), y := output((m, 8), F32))
+        written(y, x[:, ids] @ w)
+    with faults("index 2 is out of range"):
+        module.rows(*singles(x), np.int32([0, 2]), output((2, 32), F32), output((2,), F32))
+
+
 def test_transposes():
     for aligned in (True, False):
         x = amid_poison(random((70, 99), np.int16), aligned)

@@ -1,4 +1,4 @@
-// Arrays of indices in a pipeline. The axes that have none are counted through, so that what is
+// Arrays of indices in a pipeline or a tile. The axes that have none are counted through, so that what is
 // picked is an element like any other, and fuses as one.
 #include "check/arrays/arrays.h"
 
@@ -32,6 +32,10 @@ static Expr *count_along(Checker *checker, const Picks *picks, int axis) {
     Expr *range =
         make_array(checker, ARRAY_RANGE, type_view(checker->types, TYPE(I64), 1),
                    EXPRS(checker, extent_on(checker, picks->view, axis, picks->span)), picks->span);
+    if (scale_of(checker)->has_tiles && !is_poison(range)) {
+        list_push(checker->arena, &range->array.operands, picks->view);
+        range->array.axis = axis;
+    }
     return as_expr(checker, each_element(checker, as_value(checker, range)));
 }
 

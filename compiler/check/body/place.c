@@ -146,7 +146,8 @@ static void apply_index(Checker *checker, Subscripter *state, const TermSyntax *
     Expr *place = state->place;
     const Type *type = place->type;
     PendingValue *value = check_value(checker, item);
-    bool picks = scale_of(checker)->has_queue && is_indexable(type) && rank_of(type) <= MAX_RANK &&
+    const Scale *scale = scale_of(checker);
+    bool picks = (scale->has_queue || scale->has_tiles) && is_indexable(type) && rank_of(type) <= MAX_RANK &&
                  !is_poisoned(value) && rank_of_value(checker, value);
     // Only a view takes an index past an axis that stays.
     if (picks && type->kind != TYPE_VIEW && rank_of(type) > 1)
