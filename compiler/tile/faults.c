@@ -59,7 +59,7 @@ void put_checks_off(Tiler *tiler, LateChecks *late, Inst *element) {
 
 void take_leave(Tiler *tiler) {
     if (tiler->launch->has_warpgroups)
-        PTX(tiler, "cp.async.bulk.wait_group.read 0; st.volatile.shared.u32 [$0], 1;",
+        PTX(tiler, "cp.async.bulk.wait_group.read 0; red.shared.or.b32 [$0], 1;",
             shared_address(tiler, tiler->stop_flag, NULL));
     else if (tiler->launch->target->instructions & COPIES_AHEAD)
         PTX(tiler, "cp.async.wait_all;");

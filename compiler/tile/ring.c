@@ -42,7 +42,8 @@ static void advance(Body *body, const Ring *ring) {
            ir_binary(body, OP_XOR, ir_get(body, ring->parity), as_u32(body, wraps)));
 }
 
-// Threads that have stopped at a fault empty no slot, so the producer looks for their flag.
+// Threads that have stopped at a fault empty no slot, so the producer looks for their flag. Both
+// use atomics, which racecheck knows to be meant.
 Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring) {
     Body *body = tiler->body;
     Open fetch = ir_block(body);
@@ -52,7 +53,7 @@ Open begin_fetch(Tiler *tiler, const Expr *product, const Ring *ring) {
                         shared_address(tiler, tiler->stop_flag, NULL)};
     Inst *stopped = ptx_results(tiler, OP_PTX,
                                 "{ .reg .pred p; .reg .b32 flag; mov.b32 flag, 0; again: " TRY_WAIT
-                                " p, [$1], $2; @p bra done; ld.volatile.shared.u32 flag, [$3]; "
+                                " p, [$1], $2; @p bra done; atom.shared.or.b32 flag, [$3], 0; "
                                 "setp.eq.u32 p, flag, 0; @p bra again; done: mov.b32 $0, flag; }",
                                 SCALAR_U32, 1, COUNT_OF(operands), operands);
     ir_break_if(body, ir_unary(body, OP_NOT, ir_with(body, OP_EQUAL, stopped, 0)), tiler->work);
