@@ -104,6 +104,12 @@ typedef struct Activation {
     Table written;   // the variables that change after they are declared
 } Activation;
 
+// The result of a call that was made together with its twin, before its own statement.
+typedef struct EarlyResult {
+    const Expr *call; // NULL once it has been taken
+    const Operand *result;
+} EarlyResult;
+
 typedef struct Expander {
     Builder builder; // comes first, so that the builder's hooks can find the rest
     Arena *arena;
@@ -118,6 +124,7 @@ typedef struct Expander {
     const Site *statement;
     const Guard *guard;       // of the array node that is about to be worked out, or NULL
     const Selection *updated; // the target of the statement, if it is one
+    LIST(EarlyResult) early;  // of the open blocks
 } Expander;
 
 // ---- residence.c: which values live on the device.
@@ -367,6 +374,15 @@ const Kernel *pipeline_of(const Expr *expr);
 const Operand *call_library(Expander *expander, const Expr *expr, const Operand *target);
 // For a function whose only argument is at hand.
 const Operand *reduce_in_library(Expander *expander, const Expr *expr, const Operand *array);
+// `results` has the function's and then its twin's. Each is a target or NULL, and becomes the
+// result.
+void call_for_results(Expander *expander, const Expr *expr, const Operand **results);
+
+// ---- twins.c: `topk` and `argtopk` of the same arguments, as one call.
+// Makes the calls of the first statement whose twins are in it or soon after it.
+void call_twins(Expander *expander, Stmt *const *statements, int count);
+// NULL unless the call has been made in that way. It is given only once.
+const Operand *take_early_result(Expander *expander, const Expr *call);
 
 // ---- steps.c, pipeline.c
 extern const Hooks pipeline_hooks;

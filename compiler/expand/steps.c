@@ -142,6 +142,7 @@ static void declare_reference(Expander *expander, const Stmt *stmt, Stmt *const 
 
 // Takes at least the first statement, and returns how many it took.
 static int expand_statements(Expander *expander, Stmt *const *statements, int count) {
+    call_twins(expander, statements, count);
     int taken = run_assignments(expander, statements, count);
     if (taken)
         return taken;
@@ -156,8 +157,10 @@ static int expand_statements(Expander *expander, Stmt *const *statements, int co
 
 static void expand_block(Expander *expander, const StmtList *statements) {
     int held = expander->held.count;
+    int early = expander->early.count;
     for (int i = 0; i < statements->count && !is_too_large(&expander->builder);)
         i += expand_statements(expander, statements->items + i, statements->count - i);
+    expander->early.count = early;
     release_scratch(expander, held);
 }
 

@@ -7,7 +7,9 @@
 typedef enum ResultShape {
     SHAPE_REDUCED, // the result is [outer, inner]
     SHAPE_KEPT,    // [outer, n, inner]
+    SHAPE_SAME,    // likewise, but all the elements as one row still get the array's shape
     SHAPE_SHORTER, // [outer, max(n - 1, 0), inner]
+    SHAPE_CHOSEN,  // [outer, k, inner], where k is the second argument
     SHAPE_PRODUCT, // that of `@`, whose pipeline takes batches of matrices instead
 } ResultShape;
 
@@ -37,6 +39,9 @@ typedef enum Reducer {
     REDUCER_ALL,
 } Reducer;
 
+// What a call may have besides `axis=` and `keepdims=`.
+typedef enum ArrayOption { NO_OPTION, OPTION_DESCENDING, OPTION_DDOF, OPTION_MANY_Q } ArrayOption;
+
 typedef struct ArrayFunction {
     const char *name, *file;
     const char *parameters; // as the user gives them; the pipeline has its result after these
@@ -45,6 +50,12 @@ typedef struct ArrayFunction {
     ArrayYield yield;
     Reducer reducer;
     bool along_last; // with no `axis`; the others then take all the elements as one row
+    ArrayOption option;
+    // The function whose result the pipeline also gives, in one more parameter; or NULL.
+    const char *twin;
+    // A call that uses the option has a copy of the row, with these set.
+    const char *variant; // the pipeline, for any types T and R of the array and the result
+    bool is_stacked; // the result has a further first axis, which is that of the second argument
 } ArrayFunction;
 
 extern const ArrayFunction array_functions[];
@@ -66,6 +77,7 @@ typedef enum ArrayForm {
     ARRAY_FORM_ARANGE,
     ARRAY_FORM_TRANSPOSE,
     ARRAY_FORM_DOT,
+    ARRAY_FORM_SEARCHSORTED,
     ARRAY_FORM_LENGTH,
     ARRAY_FORM_ON_CPU,
 } ArrayForm;

@@ -94,7 +94,7 @@ typedef enum ArrayOperator {
     ARRAY_LAUNCH,  // (a call of a kernel or a pipeline, the members of a caller's kiln_geometry)
 } ArrayOperator;
 
-enum { ALL_AXES = -1 };
+enum { ALL_AXES = -1, SOME_AXES = -2 };
 
 typedef enum ExprKind {
     EXPR_POISON,
@@ -192,7 +192,8 @@ struct Expr {
             Variable *variable; // stands for it in a kernel
             bool may_copy; // ARRAY_RESHAPE: nothing is written through it. ARRAY_SWAP: it must.
             const struct ArrayFunction *function;
-            int axis;         // from 0; an ARRAY_FUNCTION's may be ALL_AXES
+            int axis;         // from 0; an ARRAY_FUNCTION's may be ALL_AXES or SOME_AXES
+            unsigned axes;    // ARRAY_FUNCTION: a bit for each axis that it works along
             const int *order; // ARRAY_TRANSPOSED: the old axis that each new one is
             // A bit for each axis that is sure to have the extent that it is broadcast to: of an
             // ARRAY_EACH's array, or of an ARRAY_ASSIGN's value.

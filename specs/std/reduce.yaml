@@ -62,6 +62,30 @@ functions:
       place_key(value, index, max_value(u64), place);
       return place;
 
+  number_key:
+    doc: A NaN loses to every number, and has no index.
+    types: [T, A]
+    params: {value: T, index: i64, flip: u64, place: out A}
+    body: |
+      place_key(value, index, flip, place);
+      if (!is_missing(value)) return;
+      place.key = ~place.key;
+      place.index = max_value(i64);
+      if (is_same(A, Least128)) place.minor = max_value(u64);
+
+  rising_number_key:
+    <<: *key
+    body: |
+      A place;
+      number_key(value, index, 0, place);
+      return place;
+  falling_number_key:
+    <<: *key
+    body: |
+      A place;
+      number_key(value, index, max_value(u64), place);
+      return place;
+
   first_least:
     types: [A]
     params: {a: A, b: A}
@@ -76,6 +100,15 @@ functions:
     params: {place: A, unused: i64}
     returns: i64
     body: return place.index;
+
+  index_of_number:
+    types: [A]
+    params: {place: A, unused: i64}
+    returns: i64
+    body: |
+      bool line_has_a_number = place.index != max_value(i64);
+      assert(line_has_a_number);
+      return place.index;
 
 pipelines:
   reduce:
@@ -209,32 +242,47 @@ pipelines:
       x: in T[outer, n, inner]
       result: out i64[outer, inner]
     requires: [n > 0]
-    body: find_extreme(false, x, result);
+    body: find_extreme(false, false, x, result);
   argmax:
     <<: *place
     doc: The index of each line's first NaN, or else of its first greatest value.
-    body: find_extreme(true, x, result);
+    body: find_extreme(true, false, x, result);
+  nanargmin:
+    <<: *place
+    doc: The index of each line's first least number. A line with only NaNs is a fault.
+    body: find_extreme(false, is_float(T) || is_complex(T), x, result);
+  nanargmax:
+    <<: *place
+    doc: The index of each line's first greatest number. A line with only NaNs is a fault.
+    body: find_extreme(true, is_float(T) || is_complex(T), x, result);
 
   find_extreme:
     types: [T]
     params:
       greatest: bool
+      skips_nan: bool
       x: in T[outer, n, inner]
       result: out i64[outer, inner]
     body: |
       const u64 KEY = max_value(u64);
       const i64 INDEX = max_value(i64);
-      if (sizeof(T) <= 4) find_least_key(Least32(max_value(u32), INDEX), greatest, x, result);
-      else if (sizeof(T) == 8) find_least_key(Least64(KEY, INDEX), greatest, x, result);
-      else find_least_key(Least128(KEY, KEY, INDEX), greatest, x, result);
+      if (sizeof(T) <= 4)
+        find_least_key(Least32(max_value(u32), INDEX), greatest, skips_nan, x, result);
+      else if (sizeof(T) == 8) find_least_key(Least64(KEY, INDEX), greatest, skips_nan, x, result);
+      else find_least_key(Least128(KEY, KEY, INDEX), greatest, skips_nan, x, result);
 
   find_least_key:
     types: [T, A]
     params:
       none: A
       falling: bool
+      skips_nan: bool
       x: in T[outer, n, inner]
       result: out i64[outer, inner]
     body: |
-      if (falling) fold(falling_key, first_least, its_index, none, false, x, result);
+      if (skips_nan && falling)
+        fold(falling_number_key, first_least, index_of_number, none, false, x, result);
+      else if (skips_nan)
+        fold(rising_number_key, first_least, index_of_number, none, false, x, result);
+      else if (falling) fold(falling_key, first_least, its_index, none, false, x, result);
       else fold(rising_key, first_least, its_index, none, false, x, result);

@@ -31,6 +31,20 @@ kernels:
       i64 key = (i64)key_bits(x[o, index, k], shift);
       entries[o, k, j] = (key << index_bits | index) ^ min_value(i64);
 
+  turn_lines:
+    doc: Reverses each line. With `are_indices`, each element is then counted from the other end.
+    types: [T]
+    params: {are_indices: bool, x: "inout T[outer, n, inner]"}
+    over: {o: outer, j: (n + 1) / 2, k: inner}
+    body: |
+      T first = x[o, j, k], last = x[o, n - 1 - j, k];
+      if (is_same(T, i64)) {
+        first = are_indices ? n - 1 - first : first;
+        last = are_indices ? n - 1 - last : last;
+      }
+      x[o, j, k] = last;
+      x[o, n - 1 - j, k] = first;
+
 pipelines:
   sort:
     doc: Each line in rising order, with its NaNs last.
@@ -118,6 +132,23 @@ pipelines:
           transpose_slabs(entries & index_mask, result[:, :, k:k + width]);
         }
       }
+
+  sort_descending:
+    <<: &descending
+      types: [T, R]
+      params:
+        x: in T[outer, n, inner]
+        result: out R[outer, n, inner]
+    body: |
+      sort(x, result);
+      turn_lines(false, result);
+
+  argsort_descending:
+    doc: The line is reversed before the sort and after it, so equal values keep their order.
+    <<: *descending
+    body: |
+      argsort(x[arange(outer)[:, None, None], n - 1 - arange(n)[:, None], arange(inner)], result);
+      turn_lines(true, result);
 
   sort_entries:
     doc: An entry is an index below as much of its key as fits, so only one array has to move.

@@ -63,6 +63,14 @@ functions:
       i64 low = (i64)total.low;
       return ((f64)(total.high + (low < 0)) * 0x1p64 + (f64)low) / (f64)count;
 
+  spread_factor:
+    doc: From a divisor of `count` to one of `count - ddof`, or of 0 if that is less.
+    params: {takes_root: bool, count: i64, ddof: f64}
+    returns: f64
+    body: |
+      f64 factor = count / maximum(count - ddof, 0);
+      return takes_root ? sqrt(factor) : factor;
+
 pipelines:
   mean: &mean
     doc: The mean of each line.
@@ -164,6 +172,49 @@ pipelines:
   wide_nanquantile: {<<: [*any_quantile, *nanquantile]}
   wide_percentile: {<<: [*any_quantile, *percentile]}
   wide_nanpercentile: {<<: [*any_quantile, *nanpercentile]}
+
+  var_with_ddof:
+    <<: &with_ddof
+      types: [T, R]
+      params:
+        x: in T[outer, n, inner]
+        ddof: f64
+        result: out R[outer, inner]
+    body: find_free_spreads(false, false, x, ddof, result);
+  std_with_ddof: {<<: *with_ddof, body: "find_free_spreads(true, false, x, ddof, result);"}
+  nanvar_with_ddof: {<<: *with_ddof, body: "find_free_spreads(false, true, x, ddof, result);"}
+  nanstd_with_ddof: {<<: *with_ddof, body: "find_free_spreads(true, true, x, ddof, result);"}
+
+  find_free_spreads:
+    doc: With n - ddof as the divisor.
+    types: [T, R]
+    params:
+      takes_root: bool
+      skips_nan: bool
+      x: in T[outer, n, inner]
+      ddof: f64
+      result: out R[outer, inner]
+    body: |
+      auto plain = empty(promoted(R), outer, inner);
+      find_spreads(takes_root, skips_nan, x, plain);
+      if (skips_nan && (is_float(T) || is_complex(T))) {
+        auto numbers = sum(!is_missing(x), axis=1);
+        result = (R)(numbers > ddof ? plain * spread_factor(takes_root, numbers, ddof) : NAN);
+      } else {
+        result = (R)(plain * spread_factor(takes_root, n, ddof));
+      }
+
+  quantile_of_each:
+    <<: &of_each
+      types: [T, R]
+      params:
+        x: in T[outer, n, inner]
+        q: in f64[m]
+        result: out R[m, outer, inner]
+    body: find_many_quantiles(q, false, x, result);
+  nanquantile_of_each: {<<: *of_each, body: "find_many_quantiles(q, true, x, result);"}
+  percentile_of_each: {<<: *of_each, body: "find_many_quantiles(q / 100, false, x, result);"}
+  nanpercentile_of_each: {<<: *of_each, body: "find_many_quantiles(q / 100, true, x, result);"}
 
   fold_tallies:
     types: [T, R, A]

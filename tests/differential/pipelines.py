@@ -25,6 +25,10 @@ from tree import (
 )
 
 ROWS, COLUMNS = natural("n0"), natural("n1")
+# Each with its further argument. One element of a line broadcasts as the whole line does.
+MORE_ALONG = ("sort descending=true", "argsort descending=true", "topk 1", "argtopk 1", "softmax")
+MORE_ALONG += ("searchsorted", 'searchsorted side="right"')
+MORE_REDUCTIONS = ("nanargmin", "nanargmax", "logsumexp", "var ddof=-1", "quantile {0, 1}")
 
 
 def array_of(type, rank):
@@ -123,6 +127,10 @@ class Pipelines(Kernels):
         self.library_calls -= 1
         type, kept = self.pick(*WORDS, "f32", "f64"), self.chance(0.3)
         function = self.pick(*(semantics.ALONG if kept else semantics.REDUCTIONS))
+        if self.chance(0.4):
+            function = self.pick(*(MORE_ALONG if kept else MORE_REDUCTIONS))
+        function, _, option = function.partition(" ")
+        type = "f64" if function in semantics.ROUNDING else type
         function = function.replace("prod", "sum") if type in tree.FLOATS else function
         source, axis, keeps = self.pick((ROWS, COLUMNS), (COLUMNS,)), None, False
         if kept:
@@ -130,15 +138,23 @@ class Pipelines(Kernels):
         elif len(source) == 2 and self.chance(0.7):
             axis = self.random.randrange(2) if len(extents) == 2 else int(extents == (ROWS,))
             keeps = len(extents) == 2
-        rank = len(source) if kept or keeps else 0 if axis is None else 1
+        elif len(source) == 2 and "arg" not in function and self.chance(0.5):
+            axis = self.pick((0, 1), (-1, 0))
+        if function == "searchsorted":
+            axis = None
+        rank = len(source) if kept or keeps else int(isinstance(axis, int))
         subject = self.formula(source)
         if type in tree.FLOATS:
             # Small whole numbers add up exactly in any order; and adding 0 leaves one kind of zero.
-            subject = cast("i16", subject) if "sum" in function else subject
+            is_whole = "sum" in function or "nanarg" in function or function in semantics.ROUNDING
+            subject = cast("i16", subject) if is_whole else subject
+            if function in semantics.ROUNDING:
+                subject = binary("*", cast(type, subject), semantics.GAP)
             subject = binary("+", cast(type, subject), 0)
         subject = cast(type, subject)
-        result = "i64" if "arg" in function else "bool" if function in ("any", "all") else type
-        made = Node("across", array_of(result, rank), (function, axis, keeps), (subject,))
+        result = "i64" if "arg" in function or function == "searchsorted" else type
+        result = "bool" if function in ("any", "all", "softmax", "var") else result
+        made = Node("across", array_of(result, rank), (function, axis, keeps, option), (subject,))
         return cast(type, each(made) if rank else pinned(made))
 
     def assign_whole(self, extents=None):

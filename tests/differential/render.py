@@ -5,6 +5,7 @@ import json
 import math
 
 import dialects
+import semantics
 import tree
 from tree import FLOATS, Array
 
@@ -63,9 +64,11 @@ def spell(node):
         case "rearranged":
             return detail.format(text(parts[0], POSTFIX)), POSTFIX
         case "across":
-            function, axis, keeps = detail
-            options = f", axis={axis}" * (axis is not None) + ", keepdims=True" * keeps
-            return f"{function}({text(parts[0])}{options})", POSTFIX
+            function, axis, keeps, option = detail
+            options = f", {option}" * bool(option) + f", axis={axis}" * (axis is not None)
+            first = "3 * arange(300), " * (function == "searchsorted")
+            call = f"{function}({first}{text(parts[0])}{options}{', keepdims=True' * keeps})"
+            return semantics.ROUNDING.get(function, "{}").format(call), POSTFIX
         case "choice" if tree.rank(parts[0]) and len(text(parts[0])) % 2:
             return f"where({listed(parts)})", POSTFIX
         case "compose" if detail:

@@ -232,15 +232,46 @@ REARRANGEMENTS = {
 REDUCTIONS = ("sum", "prod", "min", "max", "any", "all", "argmin", "argmax")
 REDUCTIONS += ("nansum", "nanprod", "nanmin", "nanmax")
 ALONG = ("cumsum", "cumprod", "sort", "argsort", "nancumsum", "nancumprod")
+# Functions that round are asked only what no rounding changes. They take whole numbers that are
+# GAP apart, where the exponential of a difference is 0 or 1.
+GAP = 1024
+ROUNDING = {
+    "softmax": "({} > 0)",
+    "logsumexp": f"floor({{}} / {GAP})",
+    "var": "({} > 0)",
+    "quantile": "{}[1]",
+}
 
 
-def across(name, axis, keeps, type, values):
+def falling_order(values, axis):
+    """NaNs come first, and equal values keep their order."""
+    return np.argsort(-np.searchsorted(np.unique(values), values), axis, "stable")
+
+
+def across(name, axis, keeps, option, type, values):
     """Only of values for which the order of the operations does not matter."""
     values = np.array(values, CODES[type])
-    options = {"keepdims": keeps} if name in REDUCTIONS else {}
+    if option == "descending=true" or "topk" in name:
+        order = falling_order(values, axis)
+        order = order.take([0], axis) if "topk" in name else order
+        return (order if "arg" in name else np.take_along_axis(values, order, axis)).tolist()
+    if name == "searchsorted":
+        return np.searchsorted(np.arange(0, 900, 3), values, option[6:-1] or "left").tolist()
+    if name in ("softmax", "logsumexp"):
+        most = values.max(axis, keepdims=True)
+        e = np.exp(values - most)
+        if name == "softmax":
+            return (e > 0).tolist()
+        total = most + np.log(e.sum(axis, keepdims=True))
+        return np.floor(total / GAP if keeps else total.squeeze(axis) / GAP).tolist()
+    options = {"keepdims": keeps} if name not in ALONG else {}
     options |= {"kind": "stable"} if name == "argsort" else {}
     options |= {"dtype": values.dtype} if name.endswith(("sum", "prod")) else {}
     with warnings.catch_warnings(action="ignore"):  # of a line with only NaNs
+        if name == "quantile":
+            return np.quantile(values, [0, 1], axis, **options)[1].tolist()
+        if name == "var":
+            return (np.var(values, axis, ddof=-1, **options) > 0).tolist()
         return getattr(np, name)(values, axis=axis, **options).tolist()
 
 

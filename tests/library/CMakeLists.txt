@@ -23,3 +23,5 @@ endforeach()
 kiln_add_device_test(library.sizes DEVICES cuda
                      COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/test_sizes.py")
 kiln_add_device_test(library.narrow COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/test_narrow.py")
+kiln_add_device_test(library.spellings LABELS memcheck
+                     COMMAND ${run} "${CMAKE_CURRENT_SOURCE_DIR}/test_spellings.py")

@@ -92,7 +92,29 @@ void name_array(Checker *checker, LocalSymbol *local, Expr *initial);
 PendingValue *check_swap(Checker *checker, const TermSyntax *call);
 PendingValue *check_copy(Checker *checker, const TermSyntax *call);
 
+// options.c
+// What the arguments of a whole-array function say, beyond its array.
+typedef struct CallOptions {
+    const ArrayFunction *row; // a variant, if the call uses the function's option
+    int axis;                 // as in an ARRAY_FUNCTION, and so are `axes`
+    unsigned axes;
+    bool keeps;
+    Expr *last; // the variant's last argument, or NULL
+} CallOptions;
+enum { KEYWORD_AXIS, KEYWORD_KEEPDIMS, KEYWORD_OPTION, KEYWORD_COUNT };
+// As take_keywords.
+const TermSyntax *take_options(Checker *checker, const ArrayFunction *row, const TermSyntax *call,
+                               const TermSyntax **keywords);
+// `options` has the row. An array of `q` is taken out of `values`. Returns false after an error.
+bool check_options(Checker *checker, const TermSyntax *call, const TermSyntax *const *keywords,
+                   PendingValue **values, CallOptions *options);
+
+// search.c
+PendingValue *check_searchsorted(Checker *checker, const TermSyntax *call);
+
 // whole.c
+// The function or the pipeline of that name in a file of the library, or NULL.
+Symbol *find_in_library(Checker *checker, const char *file, const char *name);
 // The pipeline of the row's file that takes elements of one type and gives its result in another.
 Instance *library_instance(Checker *checker, const ArrayFunction *row, const char *name,
                            const Type *element, const Type *result, Span span);
@@ -103,3 +125,5 @@ PendingValue *call_array_function(Checker *checker, const ArrayFunction *row,
 // Where the value is a function's result, and the type is the narrow one of the function's array:
 // the same call with a result of that type, which needs no temporary. Else the value itself.
 PendingValue *rounded_by_library(Checker *checker, PendingValue *value, const Type *type);
+// The same for a cast, which a softmax of any array makes as it stores.
+PendingValue *cast_by_library(Checker *checker, PendingValue *value, const Type *type);

@@ -2,17 +2,20 @@
 #include "check/arrays/arrays.h"
 #include "check/declarations/declarations.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 // The file is read at its first use, and its names stay its own.
+Symbol *find_in_library(Checker *checker, const char *file, const char *name) {
+    SpecReader *reader = checker->options->reader;
+    const Spec *spec = reader ? spec_read_file(reader, file) : NULL;
+    return spec ? find_symbol(checker, load_modules(checker, spec), name) : NULL;
+}
+
 static Symbol *find_pipeline(Checker *checker, const ArrayFunction *row, const char *name,
                              Span use) {
-    SpecReader *reader = checker->options->reader;
-    const Spec *spec = reader ? spec_read_file(reader, row->file) : NULL;
-    Symbol *symbol = spec ? find_symbol(checker, load_modules(checker, spec), name) : NULL;
+    Symbol *symbol = find_in_library(checker, row->file, name);
     if (symbol && symbol->kind == SYMBOL_KERNEL && symbol->routine->kind == ROUTINE_PIPELINE &&
-        symbol->routine->params.count == row->count + 1)
+        symbol->routine->params.count == row->count + 1 + (row->twin != NULL))
         return symbol;
     complain(checker, use, "install Kiln again", "`%s` needs the pipeline of that name in %s", name,
              row->file);
@@ -30,52 +33,19 @@ Instance *library_instance(Checker *checker, const ArrayFunction *row, const cha
 
 static Instance *wide_instance(Checker *checker, const ArrayFunction *row, const Type *element,
                                const Type *result, Span span) {
-    return library_instance(checker, row, phrase(checker, "wide_%s", row->name), element, result,
-                            span);
+    const char *name = row->variant ? row->variant : phrase(checker, "wide_%s", row->name);
+    return library_instance(checker, row, name, element, result, span);
 }
 
 static const Type *result_element(const ArrayFunction *row, const Instance *instance) {
     return instance->function.parameters.items[row->count].element;
 }
 
-// ALL_AXES, or one counted from the first.
-static bool check_axis(Checker *checker, const ArrayFunction *row, const TermSyntax *term,
-                       const Expr *array, int *axis) {
-    int rank = rank_of(array->type);
-    Wide given = -1;
-    *axis = ALL_AXES;
-    if (term ? is_name(term, "None") : !row->along_last)
-        return true;
-    if (term && (term->kind == TERM_COMMA || term->kind == TERM_LIST)) {
-        complain(checker, term->span, "make one call for each axis, or leave `axis` out for all",
-                 "`axis` names one axis, not several");
-        return false;
-    }
-    if (term && !check_constant_integer(checker, term, "`axis`", &given))
-        return false;
-    if (term && (given < -rank || given >= rank)) {
-        complain(checker, term->span, NULL, "there is no axis %" PRId64 " in `%s`, which has %s",
-                 (int64_t)given, excerpt(checker, array->span), count_of(checker, rank, "axis"));
-        return false;
-    }
-    *axis = (int)(given < 0 ? given + rank : given);
-    return true;
-}
-
-static bool check_keepdims(Checker *checker, const TermSyntax *term, bool *keeps) {
-    Wide given = term && is_name(term, "True");
-    bool known = !term || given || is_name(term, "False") ||
-                 check_constant_integer(checker, term, "`keepdims`", &given);
-    *keeps = given != 0;
-    return known;
-}
-
-static int result_rank(const ArrayFunction *row, int rank, int axis, bool keeps) {
+static int result_rank(const CallOptions *options, int rank) {
+    const ArrayFunction *row = options->row;
     if (row->shape != SHAPE_REDUCED)
-        return axis == ALL_AXES ? 1 : rank;
-    if (keeps)
-        return rank;
-    return axis == ALL_AXES ? 0 : rank - 1;
+        return options->axis == ALL_AXES && row->shape != SHAPE_SAME ? 1 : rank;
+    return row->is_stacked + rank - (options->keeps ? 0 : __builtin_popcount(options->axes));
 }
 
 // The result of these is 64 bits wide whatever the array is, so the array's arithmetic is too.
@@ -142,14 +112,17 @@ static Instance *choose_instance(Checker *checker, const ArrayFunction *row, Pen
     return NULL;
 }
 
-static ExprList check_arguments(Checker *checker, const ArrayFunction *row,
+static ExprList check_arguments(Checker *checker, const CallOptions *options,
                                 const Instance *instance, const TermSyntax *call,
                                 PendingValue **values) {
+    const ArrayFunction *row = options->row;
     ExprList arguments = {0};
     for (int i = 0; i < row->count; i++) {
         const Type *type = instance->function.parameters.items[i].variable->type;
         if (i == row->subject)
             list_push(checker->arena, &arguments, values[i]->expr);
+        else if (options->last && i == row->count - 1)
+            list_push(checker->arena, &arguments, options->last);
         else
             list_push(checker->arena, &arguments,
                       values[i] ? store(checker, values[i], type)
@@ -176,6 +149,7 @@ Expr *make_library_call(Checker *checker, const Expr *like, Instance *instance,
     if (!is_poison(expr)) {
         expr->array.function = row;
         expr->array.axis = like->array.axis;
+        expr->array.axes = like->array.axes;
     }
     return expr;
 }
@@ -192,18 +166,29 @@ static bool is_narrow(const Type *type) {
     return is_scalar_of(type, REALS) && promoted(type) != type;
 }
 
-PendingValue *rounded_by_library(Checker *checker, PendingValue *value, const Type *type) {
+static PendingValue *with_narrow_result(Checker *checker, PendingValue *value, const Type *type,
+                                        bool is_cast) {
     if (value->kind != VALUE_EXPR || !is_narrow(type) ||
         !is_array_node(value->expr, ARRAY_FUNCTION))
         return value;
     const Expr *function = value->expr;
-    if (!array_function_widens(function->array.function) ||
-        innermost(function->type) != promoted(type) ||
-        innermost(subject_of(function)->type) != type)
+    const ArrayFunction *row = function->array.function;
+    if (!array_function_widens(row) || innermost(function->type) != promoted(type))
         return value;
-    Instance *instance = wide_instance(checker, function->array.function, type, type, value->span);
+    const Type *element = innermost(subject_of(function)->type);
+    if (element != type && !(is_cast && row->shape == SHAPE_SAME))
+        return value;
+    Instance *instance = wide_instance(checker, row, element, type, value->span);
     return as_value(checker,
                     make_library_call(checker, function, instance, arguments_of(function)));
+}
+
+PendingValue *rounded_by_library(Checker *checker, PendingValue *value, const Type *type) {
+    return with_narrow_result(checker, value, type, false);
+}
+
+PendingValue *cast_by_library(Checker *checker, PendingValue *value, const Type *type) {
+    return with_narrow_result(checker, value, type, true);
 }
 
 // The type that the result has if nothing is widened, where that is not its own.
@@ -218,37 +203,46 @@ static const Type *narrow_result(const ArrayFunction *row, const PendingValue *s
     return result == element || result == promoted(written) ? written : NULL;
 }
 
-static Expr *call_library(Checker *checker, const ArrayFunction *row, const TermSyntax *call,
-                          PendingValue **values, int axis, bool keeps) {
-    Instance *instance = choose_instance(checker, row, values, call->span);
+// The plain function decides the types of a variant too.
+static Expr *call_library(Checker *checker, const CallOptions *options, const TermSyntax *call,
+                          PendingValue **values) {
+    const ArrayFunction *row = options->row;
+    const ArrayFunction *plain = find_array_function(row->name);
+    Instance *instance = choose_instance(checker, plain, values, call->span);
     if (!instance)
         return make_poison(checker, call->span);
     const PendingValue *subject = values[row->subject];
-    const Type *element = result_element(row, instance);
-    int rank = result_rank(row, rank_of(subject->type), axis, keeps);
+    const Type *element = result_element(plain, instance);
+    int rank = result_rank(options, rank_of(subject->type));
+    if (rank > MAX_RANK)
+        return reject(checker, call->span, "leave out `keepdims`",
+                      "an array has at most %d axes, but this has %d", MAX_RANK, rank)
+            ->expr;
     Expr like = {EXPR_ARRAY, rank ? type_view(checker->types, element, rank) : element, call->span,
-                 .array = {.function = row, .axis = axis}};
-    ExprList arguments = check_arguments(checker, row, instance, call, values);
-    if (array_function_widens(row) && is_narrow(element))
-        instance = wide_instance(checker, row, element, promoted(element), call->span);
+                 .array = {.function = row, .axis = options->axis, .axes = options->axes}};
+    ExprList arguments = check_arguments(checker, options, instance, call, values);
+    bool widens = array_function_widens(row) && is_narrow(element);
+    if (widens || row->variant)
+        instance = wide_instance(checker, row, innermost(subject->type),
+                                 widens ? promoted(element) : element, call->span);
     return make_library_call(checker, &like, instance, arguments.items);
 }
 
 // `values` has the arguments that need no target.
-static PendingValue *apply_function(Checker *checker, const ArrayFunction *row,
-                                    const TermSyntax *call, PendingValue **values, int axis,
-                                    bool keeps) {
+static PendingValue *apply_function(Checker *checker, const CallOptions *options,
+                                    const TermSyntax *call, PendingValue **values) {
+    const ArrayFunction *row = options->row;
     bool has_queue = scale_of(checker)->has_queue;
     if (!has_queue && !scale_of(checker)->has_tiles &&
-        result_rank(row, rank_of(values[0]->type), axis, keeps))
+        result_rank(options, rank_of(values[0]->type)))
         return reject(
             checker, call->span,
             phrase(checker, "reduce one row or column at a time, as in %s(m[r])", row->name),
             "a kernel allocates nothing, so its `%s` gives only one value", row->name);
     PendingValue *result =
-        as_value(checker, has_queue ? call_library(checker, row, call, values, axis, keeps)
-                                    : reduce_in_place(checker, row, values[0]->expr, axis, keeps,
-                                                      call->span));
+        as_value(checker, has_queue ? call_library(checker, options, call, values)
+                                    : reduce_in_place(checker, row, values[0]->expr, options->axis,
+                                                      options->keeps, call->span));
     if (is_poisoned(result))
         return result;
     const PendingValue *subject = values[row->subject];
@@ -274,9 +268,8 @@ static PendingValue *wider_subject(Checker *checker, const ArrayFunction *row,
 
 PendingValue *call_array_function(Checker *checker, const ArrayFunction *row,
                                   const TermSyntax *call) {
-    const char *names[2] = {"axis", row->shape == SHAPE_REDUCED ? "keepdims" : NULL};
-    const TermSyntax *keywords[2] = {0};
-    const TermSyntax *plain = take_keywords(checker, call, names, keywords);
+    const TermSyntax *keywords[KEYWORD_COUNT] = {0};
+    const TermSyntax *plain = take_options(checker, row, call, keywords);
     if (!plain)
         return poisoned(checker, call->span);
     if (!check_argument_count(checker, plain, row->count, row->parameters)) {
@@ -293,14 +286,12 @@ PendingValue *call_array_function(Checker *checker, const ArrayFunction *row,
             values[i] = check_value(checker, item);
     }
     PendingValue *subject = values[row->subject];
-    int axis;
-    bool keeps;
-    if (is_poisoned(subject) || !check_axis(checker, row, keywords[0], subject->expr, &axis) ||
-        !check_keepdims(checker, keywords[1], &keeps))
+    CallOptions options = {row};
+    if (is_poisoned(subject) || !check_options(checker, plain, keywords, values, &options))
         return poisoned(checker, call->span);
-    PendingValue *result = apply_function(checker, row, plain, values, axis, keeps);
+    PendingValue *result = apply_function(checker, &options, plain, values);
     values[row->subject] = is_poisoned(result) ? NULL : wider_subject(checker, row, subject);
     if (values[row->subject])
-        offer_wider(result, apply_function(checker, row, plain, values, axis, keeps));
+        offer_wider(result, apply_function(checker, &options, plain, values));
     return result;
 }

@@ -167,7 +167,7 @@ static PendingValue *check_cast(Checker *checker, const TermSyntax *term) {
     const TermSyntax *operand = term->binary.right;
     if (operand->kind == TERM_LIST)
         return as_value(checker, check_list(checker, &operand->apply.items, type, term->span));
-    PendingValue *value = rounded_by_library(checker, check_value(checker, operand), type);
+    PendingValue *value = cast_by_library(checker, check_value(checker, operand), type);
     if (type != type_void() || is_poisoned(value)) {
         Operation operation = {OPERATION_CAST, term->span, .type = type};
         value = apply_operation(checker, &operation, (PendingValue *[MAX_OPERANDS]){value});

@@ -92,6 +92,7 @@ static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSynt
     case ARRAY_FORM_ARANGE: return check_arange(checker, call);
     case ARRAY_FORM_TRANSPOSE: return check_transpose(checker, call);
     case ARRAY_FORM_DOT: return check_dot(checker, call);
+    case ARRAY_FORM_SEARCHSORTED: return check_searchsorted(checker, call);
     case ARRAY_FORM_LENGTH: return check_vector_length(checker, call);
     case ARRAY_FORM_ON_CPU: break;
     }

@@ -28,14 +28,25 @@ int positional_count(const TermSyntax *call) {
     return count;
 }
 
+static const char *list_keywords(Checker *checker, int count, const char *const *names) {
+    while (count && !names[count - 1])
+        count--;
+    if (!count)
+        return "give its arguments in order, with no names";
+    const char *list = phrase(checker, "it takes %s`%s=`", count == 1 ? "only " : "", names[0]);
+    for (int i = 1; i < count; i++)
+        list = phrase(checker, "%s%s `%s=`", list, i == count - 1 ? " and" : ",", names[i]);
+    return list;
+}
+
 static bool take_keyword(Checker *checker, const TermSyntax *call, const TermSyntax *item,
-                         const char *const *names, const TermSyntax **values) {
+                         int count, const char *const *names, const TermSyntax **values) {
     if (!is_keyword_argument(item)) {
         complain(checker, item->span, NULL, "an argument with no name cannot follow a named one");
         return false;
     }
     const char *name = item->binary.left->name;
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < count; i++) {
         if (!names[i] || !names_equal(names[i], name))
             continue;
         bool is_first = !values[i];
@@ -44,23 +55,24 @@ static bool take_keyword(Checker *checker, const TermSyntax *call, const TermSyn
         values[i] = item->binary.right;
         return is_first;
     }
-    const char *fix = "give its arguments in order, with no names";
-    if (names[0])
-        fix = names[1] ? phrase(checker, "it takes `%s=` and `%s=`", names[0], names[1])
-                       : phrase(checker, "it takes only `%s=`", names[0]);
-    complain(checker, item->binary.left->span, fix, "`%s` takes no `%s=`", call->apply.base->name,
-             name);
+    complain(checker, item->binary.left->span, list_keywords(checker, count, names),
+             "`%s` takes no `%s=`", call->apply.base->name, name);
     return false;
+}
+
+const TermSyntax *take_many_keywords(Checker *checker, const TermSyntax *call, int count,
+                                     const char *const *names, const TermSyntax **values) {
+    TermSyntax *plain = arena_copy(checker->arena, call, sizeof *call);
+    plain->apply.items.count = positional_count(call);
+    for (int i = plain->apply.items.count; i < call->apply.items.count; i++)
+        if (!take_keyword(checker, call, call->apply.items.items[i], count, names, values))
+            return NULL;
+    return plain;
 }
 
 const TermSyntax *take_keywords(Checker *checker, const TermSyntax *call, const char *const *names,
                                 const TermSyntax **values) {
-    TermSyntax *plain = arena_copy(checker->arena, call, sizeof *call);
-    plain->apply.items.count = positional_count(call);
-    for (int i = plain->apply.items.count; i < call->apply.items.count; i++)
-        if (!take_keyword(checker, call, call->apply.items.items[i], names, values))
-            return NULL;
-    return plain;
+    return take_many_keywords(checker, call, 2, names, values);
 }
 
 PendingValue *check_in_vain(Checker *checker, const TermList *terms, Span span) {

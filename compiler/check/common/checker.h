@@ -260,6 +260,9 @@ bool is_name(const TermSyntax *term, const char *name);
 // after an error.
 const TermSyntax *take_keywords(Checker *checker, const TermSyntax *call, const char *const *names,
                                 const TermSyntax **values);
+// The same for `count` items. Names that are NULL come last.
+const TermSyntax *take_many_keywords(Checker *checker, const TermSyntax *call, int count,
+                                     const char *const *names, const TermSyntax **values);
 int positional_count(const TermSyntax *call); // of the arguments before the first `name=value`
 
 // writes.c

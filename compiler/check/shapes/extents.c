@@ -97,15 +97,23 @@ Extent element_count(const Expr *array) {
 
 static Extent extent_of_result(const Expr *call, int axis) {
     const ArrayFunction *function = call->array.function;
-    const Expr *array = call->array.operands.items[0]->call.arguments.items[function->subject];
-    int along = call->array.axis;
-    if (function->shape == SHAPE_REDUCED && rank_of(call->type) < rank_of(array->type))
-        return extent_of(array, axis + (axis >= along));
-    if (along != ALL_AXES && axis != along)
+    Expr *const *arguments = call->array.operands.items[0]->call.arguments.items;
+    const Expr *array = arguments[function->subject];
+    unsigned along = call->array.axes;
+    if (function->is_stacked && axis == 0)
+        return extent_of(arguments[1], 0);
+    axis -= function->is_stacked;
+    if (function->shape == SHAPE_REDUCED &&
+        rank_of(call->type) - function->is_stacked < rank_of(array->type))
+        for (int earlier = 0; earlier <= axis; earlier++)
+            axis += (int)(along >> earlier & 1);
+    if (!(along >> axis & 1) || function->shape == SHAPE_SAME)
         return extent_of(array, axis);
     if (function->shape == SHAPE_REDUCED)
         return constant_extent(1);
-    Extent length = along == ALL_AXES ? element_count(array) : extent_of(array, axis);
+    if (function->shape == SHAPE_CHOSEN)
+        return lasting(integer_as_extent(arguments[1]));
+    Extent length = call->array.axis == ALL_AXES ? element_count(array) : extent_of(array, axis);
     if (function->shape == SHAPE_KEPT)
         return length;
     // An empty line stays empty, so n - 1 would be wrong for it.

@@ -20,6 +20,30 @@ functions:
       // Lesser keys wrap round to beyond every greater one.
       return offset - DIGITS;
 
+  read_quantile:
+    types: [T, R]
+    params:
+      q: f64
+      skips_nan: bool
+      sorted: in T[outer, n, inner]
+      o: i64
+      k: i64
+      result: out R
+    body: |
+      i64 numbers = n;
+      if (n > 0 && is_missing(sorted[o, n - 1, k])) {
+        numbers = 0;
+        for (i64 end = skips_nan ? n - 1 : 0; numbers < end;) {
+          i64 middle = (numbers + end) / 2;
+          if (is_missing(sorted[o, middle, k])) end = middle;
+          else numbers = middle + 1;
+        }
+      }
+      i64 rank = lower_rank(q, numbers);
+      if (numbers == 0) result = (R)NAN;
+      else interpolate(q, numbers, sorted[o, rank, k], sorted[o, min(rank + 1, numbers - 1), k],
+                       result);
+
 kernels:
   tally_digits:
     doc: |
@@ -114,19 +138,20 @@ kernels:
       result: out R[outer, inner]
     over: {o: outer, k: inner}
     body: |
-      i64 numbers = n;
-      if (n > 0 && is_missing(sorted[o, n - 1, k])) {
-        numbers = 0;
-        for (i64 end = skips_nan ? n - 1 : 0; numbers < end;) {
-          i64 middle = (numbers + end) / 2;
-          if (is_missing(sorted[o, middle, k])) end = middle;
-          else numbers = middle + 1;
-        }
-      }
-      i64 rank = lower_rank(q, numbers);
-      if (numbers == 0) result[o, k] = (R)NAN;
-      else interpolate(q, numbers, sorted[o, rank, k], sorted[o, min(rank + 1, numbers - 1), k],
-                       result[o, k]);
+      read_quantile(q, skips_nan, sorted, o, k, result[o, k]);
+
+  read_many_quantiles:
+    types: [T, R]
+    params:
+      q: in f64[m]
+      skips_nan: bool
+      sorted: in T[outer, n, inner]
+      result: out R[m, outer, inner]
+    over: {i: m, o: outer, k: inner}
+    body: |
+      bool q_is_in_range = q[i] >= 0 && q[i] <= 1;
+      assert(q_is_in_range);
+      read_quantile(q[i], skips_nan, sorted, o, k, result[i, o, k]);
 
 pipelines:
   find_quantiles:
@@ -164,6 +189,18 @@ pipelines:
       auto sorted = empty(T, outer, n, inner);
       sort(x, sorted);
       read_quantiles(q, skips_nan, sorted, result);
+
+  find_many_quantiles:
+    types: [T, R]
+    params:
+      q: in f64[m]
+      skips_nan: bool
+      x: in T[outer, n, inner]
+      result: out R[m, outer, inner]
+    body: |
+      auto sorted = empty(T, outer, n, inner);
+      sort(x, sorted);
+      read_many_quantiles(q, skips_nan, sorted, result);
 
   select_in_rows:
     types: [T, R]

@@ -10,8 +10,6 @@ pipelines:
       // 23: error: there is no axis 2 in `m`, which has 2 axes
       y = sum(m, axis=which);
       // 23: error: `axis` must be a constant, but `which` is not
-      y = sum(m, axis=(0, 1));
-      // 23: error: `axis` names one axis, not several
       y = sum(m, dim=1);
       // 18: error: `sum` takes no `dim=`
       // fix: it takes `axis=` and `keepdims=`

@@ -36,6 +36,14 @@ ROW_JOBS: dict[str, tuple[Callable[[Tensor], Tensor], list[tuple[int, int]]]] = 
     "column_maxima": (lambda x: x.amax(0), [*LINES, (1 << 24, 8)]),
 }
 
+# The library's functions: many short rows, and a few of a vocabulary's length or more.
+FUNCTION_GOALS = {"eager PyTorch": 1.0}
+FEW_ROWS = [(1, 50_257), (8, 50_257), (64, 131_072), (8, 1 << 22)]
+SOFTMAX_SHAPES = [(1 << 22, 32), MANY_SHORT, (1 << 17, 1000), SQUARE, (2048, 50_257), *FEW_ROWS]
+TOPK_CASES = [((1 << 20, 64), 2), (MANY_SHORT, 8), ((1 << 18, 256), 64), ((1 << 16, 1024), 32)]
+TOPK_CASES += [(SQUARE, 1000), ((2048, 50_257), 50)]
+TOPK_CASES += [(shape, k) for shape in FEW_ROWS for k in (2, 50, 1000)]
+
 Contenders = dict[str, Callable[[], Tensor]]
 
 
@@ -120,6 +128,29 @@ def row_contests(packages: dict[str, Any], name: str, shape: tuple[int, int]) ->
     return compete(title, contenders, x.nbytes + like.nbytes, ROW_GOALS, ROW_TOLERANCE)
 
 
+def softmax_contests(package: Any, shape: tuple[int, int]) -> list[Contest]:
+    x = torch.randn(shape, device="cuda")
+    contenders = {"Kiln": writing(package.softmax, x, x), "eager PyTorch": lambda: x.softmax(1)}
+    title = f"library_softmax {shape[0]} x {shape[1]}"
+    return compete(title, contenders, 2 * x.nbytes, FUNCTION_GOALS, ROW_TOLERANCE)
+
+
+def topk_contests(package: Any, shape: tuple[int, int], k: int) -> list[Contest]:
+    """Both give values and indices. PyTorch orders ties as it likes, so the values are compared."""
+    x = torch.randn(shape, device="cuda")
+    like, indices = x.topk(k)
+    indices.zero_()
+    contenders = {
+        "Kiln": writing(package.topk, like, x, indices),
+        "eager PyTorch": lambda: x.topk(k).values,
+    }
+    title = f"library_topk {k} of {shape[0]} x {shape[1]}"
+    contests = compete(title, contenders, x.nbytes + 3 * like.nbytes, FUNCTION_GOALS, 0)
+    if not torch.equal(x.gather(1, indices), like):
+        contests[0].problem = "the indices are not those of the values"
+    return contests
+
+
 def measure_fusion(kiln: Path, earlier: Path | None, pattern: str) -> Device:
     def build(spec: str) -> dict[str, Any]:
         packages = {"Kiln": import_package(kiln, SPECS / spec)}
@@ -138,6 +169,13 @@ def measure_fusion(kiln: Path, earlier: Path | None, pattern: str) -> Device:
         for name in names:
             for shape in ROW_JOBS[name][1]:
                 contests += row_contests(packages, name, shape)
+    softmaxes, topks = (re.search(pattern, f"library_{name}") for name in ("softmax", "topk"))
+    if softmaxes or topks:
+        built.append(functions := import_package(kiln, SPECS / "functions.yaml"))
+        for shape in SOFTMAX_SHAPES if softmaxes else []:
+            contests += softmax_contests(functions, shape)
+        for shape, k in TOPK_CASES if topks else []:
+            contests += topk_contests(functions, shape, k)
     for package in built:
         package.synchronize()
     return Device(torch.cuda.get_device_name(), contests=contests)
