@@ -152,12 +152,12 @@ void call_for_results(Expander *expander, const Expr *expr, const Operand **resu
     const ArrayFunction *function = expr->array.function;
     Expr *const *given = expr->array.operands.items[0]->call.arguments.items;
     const Parameter *parameters = pipeline_of(expr)->parameters.items;
-    Arguments arguments = {0};
-    for (int i = 0; i < function->count; i++)
-        list_push(expander->arena, &arguments,
-                  function->shape == SHAPE_CHOSEN && i == 1
-                      ? size_operand(expander, given[i])
-                      : argument_operand(expander, &parameters[i], given[i]));
+    int count = function->count;
+    Arguments arguments = {NEW_ARRAY(expander->arena, const Operand *, count), count, count};
+    for (int i = 0; i < count; i++)
+        arguments.items[i] = function->shape == SHAPE_CHOSEN && i == 1
+                                 ? size_operand(expander, given[i])
+                                 : argument_operand(expander, &parameters[i], given[i]);
     hand_over(expander, expr, arguments, results);
 }
 

@@ -29,6 +29,7 @@ EXCUSED = {
     "Kiln has a bug: its prelude has no fitting `%s`": "only a broken prelude has this",
     "`%s` needs the pipeline of that name in %s": "only a broken library has this",
     "the pipeline `%s` of %s does not take %s as [outer, n, inner]": "likewise",
+    "`searchsorted` needs the function `%s` in std/search": "likewise",
     "a depfile cannot name %s": "it is about a path; see test_escapes.py",
 }
 

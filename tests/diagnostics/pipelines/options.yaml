@@ -34,3 +34,5 @@ pipelines:
       // 38: error: `side` is "left" or "right"
       y = argtopk(m[0]);
       // 11: error: `argtopk` takes 2 arguments (x, k), but is given 1
+      y = searchsorted(m[0], (f32x2){1, 2});
+      // 30: error: `searchsorted` looks for numbers
