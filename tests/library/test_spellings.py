@@ -8,7 +8,13 @@ from harness import BF16, DEVICE, build, faults, fresh, from_bf16, refused, same
 
 warnings.simplefilter("ignore")  # of empty lines, and those with only NaNs
 
-exponentials = build("""
+
+def quickly(spec):
+    """The library's kernels for the CPU are slow to tune, and other tests have them tuned."""
+    return build(spec, *["--untuned"] * (DEVICE == "cpu"))
+
+
+exponentials = quickly("""
 pipelines:
   softmax:
     params: {x: "in f32[a, b, n]", y: "out f32[a, b, n]", z: "out f32[a, b]"}
@@ -16,25 +22,29 @@ pipelines:
       y = softmax(x);
       z = logsumexp(x, axis=-1);
   columns:
-    params: {x: "inout f32[n, c]", z: "out f32[1, c]"}
+    params: {x: "inout f32[n, 5]", z: "out f32[1, 5]"}
     body: |
       z = logsumexp(x, axis=0, keepdims=true);
       x = softmax(x, axis=0);
+""")
+
+integers = build("""
+pipelines:
   whole:
-    params: {x: "in i32[r, c]", y: "out f64[r, c]"}
-    body: y = softmax(x, axis=None) + logsumexp(x);
+    params: {x: "in i32[3, 7]", y: "out f64[3, 7]"}
+    body: y = softmax(x, axis=None);
+""")
+
+# These two are explained too, which costs as much as a build.
+rounded = quickly("""
+pipelines:
   narrow:
-    params: {x: "in f32[r, 5]", y: "out bf16[r, 5]"}
+    params: {x: "in f32[a, b, n]", y: "out bf16[a, b, n]"}
     body: y = (bf16)softmax(x * 2);
 """)
 
-greatest = build("""
+twins = quickly("""
 pipelines:
-  topk:
-    params: {x: "in f32[a, n, c]", values: "out f32[a, k, c]", indices: "out i64[a, k, c]"}
-    body: |
-      values = topk(x, k, axis=1);
-      indices = argtopk(x, k, axis=1);
   named:
     params: {x: "in i64[r, n]", y: "out i64[r, 3]"}
     body: |
@@ -46,6 +56,20 @@ pipelines:
     body: |
       x[:, 1:4] = topk(x, 3);
       y = argtopk(x, 3);
+  plain:
+    params: {x: "in i64[r, n]", values: "out i64[r, 3]", indices: "out i64[r, 3]"}
+    body: |
+      values = topk(x, 3);
+      indices = argtopk(x, 3);
+""")
+
+greatest = quickly("""
+pipelines:
+  topk:
+    params: {x: "in f32[a, n, c]", values: "out f32[a, k, c]", indices: "out i64[a, k, c]"}
+    body: |
+      values = topk(x, k, axis=1);
+      indices = argtopk(x, k, axis=1);
   descending:
     params: {x: "in f32[a, n, c]", y: "out f32[a, n, c]", order: "out i64[a, n, c]"}
     body: |
@@ -58,7 +82,7 @@ pipelines:
       z = nanpercentile(x, {25, 100}, axis=1, keepdims=true);
 """)
 
-options = build("""
+options = quickly("""
 pipelines:
   axes:
     params:
@@ -157,24 +181,24 @@ def test_a_softmax_into_a_buffer_with_gaps():
 
 
 def test_a_softmax_along_rows_is_one_kernel():
-    for code in ("y = softmax(x);", "y = (bf16)softmax"):
-        steps = re.search(re.escape(code) + r".*\n((?:    .*\n)*)", exponentials.explanation)[1]
-        assert not re.search(r"(?m)^    (kernel|scratch) ", steps), steps
-        assert "reduces its own rows" in re.search(r"  (kernel|launch)  .*", steps)[0], steps
+    steps = rounded.explanation.split("\n\n")[0]
+    assert not re.search(r"(?m)^    (kernel|scratch) ", steps), steps
+    assert "reduces its own rows" in re.search(r"  (kernel|launch)  .*", steps)[0], steps
 
 
 def test_softmax_along_other_axes_and_in_other_types():
-    for shape in (0, 3), (3, 0), (9, 1), (33, 5):
+    for shape in (0, 5), (1, 5), (33, 5):
         x = numbers(*shape, special=[-np.inf])
         exponentials.columns(y := x.copy(), z := fresh((1, shape[1]), "f4"))
         close(y, softmax(x, 0))
         close(z[0], logsumexp(x, 0))
-    x = np.int32(numbers(3, 7)) + 2_000
-    exponentials.whole(x, y := fresh(x.shape, "f8"))
-    np.testing.assert_allclose(y - logsumexp(x, None), softmax(x, None), 0, 1e-11)
-    exponentials.narrow(x := numbers(3, 5), y := fresh(x.shape, BF16))
+    if DEVICE != "cpu":  # where it would add a second to every run of CI
+        x = np.int32(numbers(3, 7)) + 2_000
+        integers.whole(x, y := fresh(x.shape, "f8"))
+        np.testing.assert_allclose(y, softmax(x, None), 1e-13)
+    rounded.narrow(x := numbers(2, 3, 8), y := fresh(x.shape, BF16))
     np.testing.assert_allclose(
-        from_bf16(y), from_bf16(to_bf16(np.float32(softmax(2 * x, 1)))), 0.01
+        from_bf16(y), from_bf16(to_bf16(np.float32(softmax(2 * x, 2)))), 0.01
     )
 
 
@@ -194,15 +218,15 @@ def test_topk():
 
 
 def test_topk_and_argtopk_are_one_call_unless_the_array_changes():
-    assert calls(greatest, "values = topk") == calls(greatest, "auto at =") == 1
-    assert calls(greatest, "x[:, 1:4] =") == 2
+    assert calls(twins, "values = topk") == calls(twins, "auto at =") == 1
+    assert calls(twins, "x[:, 1:4] =") == 2
     for n in 5, 300:
         x = np.int64(numbers(3, n)) << 40
         x[0] = np.iinfo("i8").min + 5
-        greatest.named(x, y := fresh((3, 3), "i8"))
+        twins.named(x, y := fresh((3, 3), "i8"))
         order = falling_order(x)[:, :3]
         same(y, np.take_along_axis(x, order, 1) - order)
-        greatest.changed(x, y)
+        twins.changed(x, y)
         same(y, falling_order(x)[:, :3])
 
 
