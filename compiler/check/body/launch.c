@@ -95,6 +95,7 @@ static PendingValue *check_form(Checker *checker, ArrayForm form, const TermSynt
     case ARRAY_FORM_CONCATENATE: return check_concatenate(checker, call);
     case ARRAY_FORM_ADD_AT: return check_add_at(checker, call);
     case ARRAY_FORM_DOT: return check_dot(checker, call);
+    case ARRAY_FORM_SEARCHSORTED: return check_searchsorted(checker, call);
     case ARRAY_FORM_LENGTH: return check_vector_length(checker, call);
     case ARRAY_FORM_ON_CPU: break;
     }
