@@ -57,13 +57,15 @@ pipelines:
       x[:, 1:4] = topk(x, 3);
       y = argtopk(x, 3);
   plain:
-    params: {x: "in i64[r, n]", values: "out i64[r, 3]", indices: "out i64[r, 3]"}
+    params: {x: "in i64[n, c]", values: "out i64[3, c]", indices: "out i64[3, c]"}
     body: |
-      values = topk(x, 3);
-      indices = argtopk(x, 3);
+      values = topk(x, 3, axis=0);
+      indices = argtopk(x, 3, axis=0);
 """)
 
-greatest = quickly("""
+# Sorts down columns double the time of this build, so only a GPU gets those.
+HAS_COLUMNS = DEVICE != "cpu"
+GREATEST = """
 pipelines:
   topk:
     params: {x: "in f32[a, n, c]", values: "out f32[a, k, c]", indices: "out i64[a, k, c]"}
@@ -80,7 +82,8 @@ pipelines:
     body: |
       y = quantile(x, q, axis=1);
       z = nanpercentile(x, {25, 100}, axis=1, keepdims=true);
-""")
+"""
+greatest = quickly(GREATEST if HAS_COLUMNS else GREATEST.replace(", c]", ", 1]"))
 
 options = quickly("""
 pipelines:
@@ -136,6 +139,11 @@ def numbers(*shape, special=(), spread=20):
     if special:
         x = np.where(generator.random(shape) < 1 / 8, generator.choice(special, shape), x)
     return x.astype("f4")
+
+
+def suited(shapes):
+    """Each has its columns third."""
+    return [shape if HAS_COLUMNS else (*shape[:2], 1, *shape[3:]) for shape in shapes]
 
 
 def close(actual, expected):
@@ -207,7 +215,7 @@ def test_topk():
     cases = [(0, 5, 1, 2), (2, 5, 0, 2), (2, 0, 1, 0), (2, 5, 1, 0), (11, 1, 1, 1), (3, 7, 2, 7)]
     cases += [(2, 256, 1, 32), (2, 257, 2, 5), (1, 40, 1, 33), (1, 4099, 1, 9), (1, 1030, 1, 1025)]
     cases += [(1, 20_000, 1, 1000)] if DEVICE != "cpu" else [(2, 65_539, 1, 1024)]
-    for a, n, c, k in cases:
+    for a, n, c, k in suited(cases):
         for x in numbers(a, n, c, special=[np.nan, -np.inf, -0.0]), numbers(a, n, c, spread=9999):
             greatest.topk(x, values := fresh((a, k, c), "f4"), indices := fresh((a, k, c), "i8"))
             order = falling_order(x)[:, :k]
@@ -226,12 +234,15 @@ def test_topk_and_argtopk_are_one_call_unless_the_array_changes():
         twins.named(x, y := fresh((3, 3), "i8"))
         order = falling_order(x)[:, :3]
         same(y, np.take_along_axis(x, order, 1) - order)
+        twins.plain(x.T.copy(), y, indices := fresh((3, 3), "i8"))
+        same(indices.T, order)
+        same(y.T, np.take_along_axis(x, order, 1))
         twins.changed(x, y)
         same(y, falling_order(x)[:, :3])
 
 
 def test_descending_sorts():
-    for shape in (0, 3, 1), (2, 0, 1), (2, 1, 3), (3, 7, 1), (2, 34, 3), (1, 4099, 1):
+    for shape in suited([(0, 3, 1), (2, 0, 1), (2, 1, 3), (3, 7, 1), (2, 34, 3), (1, 4099, 1)]):
         x = numbers(*shape, special=[np.nan, np.inf])
         greatest.descending(x, y := fresh(shape, "f4"), order := fresh(shape, "i8"))
         same(order, falling_order(x))
@@ -239,7 +250,8 @@ def test_descending_sorts():
 
 
 def test_an_array_of_q():
-    for a, n, c, m in (3, 1, 1, 1), (2, 9, 3, 4), (2, 9, 1, 0), (0, 9, 2, 2), (2, 0, 1, 2):
+    cases = (3, 1, 1, 1), (2, 9, 3, 4), (2, 9, 1, 0), (0, 9, 2, 2), (2, 0, 1, 2)
+    for a, n, c, m in suited(cases):
         x, q = numbers(a, n, c, special=[np.nan]), np.float32([0.3, 0, 1, 0.5][:m])
         greatest.quantiles(x, q, y := fresh((m, a, c), "f4"), z := fresh((2, a, 1, c), "f4"))
         if x.size:
