@@ -155,15 +155,20 @@ pipelines:
       grad_x: out T[rows, d]
       grad_w: out T[d]
     body: |
-      auto unused = empty(T, 0);
-      norm_gradients(x, w, eps, grad_y, false, grad_x, grad_w, unused);
+      auto centers = empty(f32, rows), scales = empty(f32, rows);
+      norm_gradients(x, w, eps, grad_y, false, grad_x, centers, scales);
+      grad_w = (T)sum(grad_y * x * scales[:, None], axis=0);
 
   layernorm_backward:
     types: *floats
     params:
       <<: *norm_backward
       grad_b: out T[d]
-    body: norm_gradients(x, w, eps, grad_y, true, grad_x, grad_w, grad_b);
+    body: |
+      auto centers = empty(f32, rows), scales = empty(f32, rows);
+      norm_gradients(x, w, eps, grad_y, true, grad_x, centers, scales);
+      grad_w = (T)sum(grad_y * (x - centers[:, None]) * scales[:, None], axis=0);
+      grad_b = (T)sum((f32)grad_y, axis=0);
 
   attention:
     doc: |
