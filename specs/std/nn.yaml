@@ -157,7 +157,7 @@ pipelines:
     body: |
       auto centers = empty(f32, rows), scales = empty(f32, rows);
       norm_gradients(x, w, eps, grad_y, false, grad_x, centers, scales);
-      grad_w = (T)sum(grad_y * x * scales[:, None], axis=0);
+      rmsnorm_weights(x, grad_y, scales, grad_w);
 
   layernorm_backward:
     types: *floats
@@ -167,8 +167,7 @@ pipelines:
     body: |
       auto centers = empty(f32, rows), scales = empty(f32, rows);
       norm_gradients(x, w, eps, grad_y, true, grad_x, centers, scales);
-      grad_w = (T)sum(grad_y * (x - centers[:, None]) * scales[:, None], axis=0);
-      grad_b = (T)sum((f32)grad_y, axis=0);
+      layernorm_weights(x, grad_y, scales, grad_w, centers, grad_b);
 
   attention:
     doc: |

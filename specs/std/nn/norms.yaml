@@ -25,3 +25,30 @@ kernels:
       grad_x[r] = (T)((g - level - away * slope) * scale);
       centers[r] = center;
       scales[r] = scale;
+
+  rmsnorm_weights:
+    types: [T]
+    params: &sums
+      x: in T[rows, d]
+      grad_y: in T[rows, d]
+      scales: in f32[rows]
+      grad_w: out T[d]
+    over: {j: d}
+    body: grad_w[j] = (T)sum(grad_y[:, j] * x[:, j] * scales);
+
+  layernorm_weights:
+    types: [T]
+    params:
+      <<: *sums
+      centers: in f32[rows]
+      grad_b: out T[d]
+    math: fast # so that one loop may share both sums among threads
+    over: {j: d}
+    body: |
+      f32 of_w = 0, of_b = 0;
+      for (i64 r = 0; r < rows; r++) {
+        of_w += grad_y[r, j] * (x[r, j] - centers[r]) * scales[r];
+        of_b += grad_y[r, j];
+      }
+      grad_w[j] = (T)of_w;
+      grad_b[j] = (T)of_b;
