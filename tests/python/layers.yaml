@@ -94,6 +94,17 @@ kernels:
     over: {i: 2}
     body: grad_x[i] = grad_y;
 
+  gain:
+    params: {x: "in f32[n]", c: f32x2, window: Window, k: i32, y: "out f32[n]"}
+    backward: gain_backward
+    over: {i: n}
+    body: y[i] = c.x * window.size * k * x[i] + c.y;
+
+  gain_backward:
+    params: {c: f32x2, window: Window, k: i32, grad_y: "in f32[n]", grad_x: "out f32[n]"}
+    over: {i: n}
+    body: grad_x[i] = c.x * window.size * k * grad_y[i];
+
   pool:
     params: {x: "in f32[n]", k: i32, y: "out f32[ceil_div(n, k)]", gaps: "out f32[max(n - 1, 0)]"}
     requires: [k > 0]

@@ -114,6 +114,17 @@ class Gradients(unittest.TestCase):
             with self.assertRaisesRegex(ValueError, words):
                 call()
 
+    def test_a_value_is_kept_as_it_was(self):
+        [x] = leaves(1, dtype=torch.float32)
+        records = np.array([(3, 1)], layers.Window)
+        for c, window, k in (
+            ([2.0, 0.0], {"size": 3, "step": 1}, np.array(5)),
+            (np.array([2.0, 0.0]), records[0], torch.tensor(5)),
+        ):
+            y = layers.gain(x, c, window, k)
+            c[0] = window["size"] = k[()] = 7
+            self.assertEqual(torch.autograd.grad(y, x)[0].item(), 30)
+
     def test_what_is_saved_is_watched(self):
         x, w = leaves((3, 5), 5)
         changed = x.clone()

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .interface import RAW_FLOATS, Element, label_of, raw_dtype
-from .values import refuse_masked
+from .values import is_from, refuse_masked
 
 
 class Memory(NamedTuple):
@@ -63,10 +62,6 @@ def torch_traits(tensor: Any) -> Traits:
     except TypeError:
         dtype = None
     return Traits("torch", str(tensor.device), dtype, name)
-
-
-def is_from(framework: str, class_name: str, value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get(framework), class_name, ()))
 
 
 def traits_of(subject: str, value: Any) -> Traits:

@@ -11,6 +11,7 @@ from .instances import Choices, Values, choose_instance
 from .interface import Instance, Parameter
 from .outputs import completed
 from .plans import torch_calls
+from .values import snapshot
 
 if TYPE_CHECKING:
     from .launcher import Launcher
@@ -97,7 +98,7 @@ class Pairing:
         """All but the tensors. An extent that only gradients show is that of their inputs."""
         arguments: list[Any] = [None] * len(self.backward.parameters)
         for at, position in self.scalars.items():
-            arguments[at] = values[position]
+            arguments[at] = snapshot(values[position])
         for name in self.backward.keywords.values():
             at, axis = self.backward.places[name][0]
             arguments.append(values[self.results[at]].shape[axis])

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import is_from
 from .formulas import UnknownOperation, evaluate
 from .instances import Values
 from .interface import RAW_FLOATS, Element, Instance, Parameter
-from .values import as_integer, pack_value
+from .values import as_integer, is_from, pack_value
 
 FROM_INTEGER, FROM_CONSTANT = -1, -2
 FRAMEWORK_NAMES = {name: theirs for theirs, name in RAW_FLOATS.items()}

@@ -8,7 +8,7 @@ import struct
 import sys
 from collections.abc import Mapping, Sequence
 from numbers import Complex, Real
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -30,6 +30,10 @@ class Missing:
 
 
 MISSING: Any = Missing()
+
+
+def is_from(framework: str, class_name: str, value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get(framework), class_name, ()))
 
 
 def refuse(subject: str, expected: str, value: object) -> TypeError:
@@ -136,6 +140,21 @@ def nested_bytes(subject: str, item: np.dtype[Any], shape: tuple[int, ...], valu
         nested_bytes(f"{subject}[{index}]", item, shape[1:], part)
         for index, part in enumerate(value)
     )
+
+
+def snapshot(value: Any) -> Any:
+    """The same argument, sharing nothing that its owner could change."""
+    if type(value) in (float, int, bool):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.copy()
+    if isinstance(value, Mapping):
+        return {name: snapshot(field) for name, field in value.items()}
+    if isinstance(value, Sequence):
+        return [snapshot(item) for item in value]
+    # A tensor can stand for an integer. Asking a symbol for its value would fix it.
+    is_integer = isinstance(value, SupportsIndex) and not is_from("torch", "SymInt", value)
+    return operator.index(value) if is_integer else value
 
 
 def pack_value(subject: str, element: Element, value: Any) -> bytes:
