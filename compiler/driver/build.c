@@ -52,7 +52,7 @@ static void add_emitted(Build *build, const Compiled *compiled) {
         add_output(build, NULL, ir_kind, string_bytes(compiled->ir));
     if (options->emit & EMIT_JSON)
         add_output(build, NULL, interface_kind,
-                   string_bytes(emit_interface(build->session->arena, build->program)));
+                   string_bytes(emit_interface(build->session->arena, build->program, NULL)));
 }
 
 static bool add_depfile(Build *build, StringList targets) {

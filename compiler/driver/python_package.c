@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "driver/installation.h"
 #include "driver/recognise.h"
+#include "driver/units/digest.h"
 #include "emit/interface.h"
 #include "emit/python.h"
 #include "target/link.h"
@@ -83,6 +84,23 @@ static bool add_support(Package *package) {
     return copied;
 }
 
+// Saved programs and pickles find a module by this, so it is of what the kernels compute, and not
+// of where they were built or for which machine. The fingerprint has the effects of -D and --only.
+static const char *digest_of_meaning(Session *session, const Program *program) {
+    Hasher hasher;
+    hasher_start(&hasher, "Python package");
+    LIST_EACH (spec, &session->origin.specs)
+        hasher_add(&hasher, (Bytes){(*spec)->file->text, (*spec)->file->length});
+    hasher_add_number(&hasher, program_fingerprint(program));
+    hasher_add_number(&hasher, session->options.unchecked);
+    hasher_add_number(&hasher, session->options.untuned);
+    Digest digest = hasher_finish(&hasher);
+    Text text = {.arena = session->arena};
+    for (int i = 0; i < 8; i++)
+        text_printf(&text, "%02x", digest.bytes[i]);
+    return text_string(&text);
+}
+
 bool add_python_package(Session *session, const Program *program, Bytes object,
                         OutputList *outputs) {
     Arena *arena = session->arena;
@@ -100,7 +118,7 @@ bool add_python_package(Session *session, const Program *program, Bytes object,
     outlast_bytecode(arena, path_in(&package, "__init__.py"), source);
     add_file(&package, "__init__.py", is_kiln_package, source);
     add_file(&package, "interface.json", is_kiln_interface,
-             string_bytes(emit_interface(arena, program)));
+             string_bytes(emit_interface(arena, program, digest_of_meaning(session, program))));
     add_file(&package, "py.typed", is_never_kiln, string_bytes(""));
     add_file(&package, arena_printf(arena, "lib%s.so", program->module), is_kiln_package_library,
              library);

@@ -126,7 +126,7 @@ static void add_kernel(Text *text, const Kernel *kernel, const char *symbol) {
     text_add(text, "]}");
 }
 
-const char *emit_interface(Arena *arena, const Program *program) {
+const char *emit_interface(Arena *arena, const Program *program, const char *digest) {
     Text text = {.arena = arena};
     add_string(&text, "{\n  \"module\": ", program->module);
     text_printf(&text, ",\n  \"abi\": %d,\n  \"structs\": [", KILN_RT_ABI);
@@ -145,6 +145,9 @@ const char *emit_interface(Arena *arena, const Program *program) {
         start_item(&text, kernel == program->kernels.items, 2);
         add_kernel(&text, *kernel, kernel_entry_symbol(arena, program, fingerprint, *kernel));
     }
-    text_add(&text, "]\n}\n");
+    text_add_char(&text, ']');
+    if (digest)
+        add_string(&text, ",\n  \"digest\": ", digest);
+    text_add(&text, "\n}\n");
     return text_string(&text);
 }

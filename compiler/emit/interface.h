@@ -4,4 +4,5 @@
 #include "lang/program.h"
 
 // JSON, ended by a newline; docs/command-line.md gives its shape.
-const char *emit_interface(Arena *arena, const Program *program);
+// Only a Python package's has a `digest`; it may be NULL.
+const char *emit_interface(Arena *arena, const Program *program, const char *digest);

@@ -1,7 +1,9 @@
 """kiln.load and kiln.loads: builds, the cache, and edits."""
 
+import copy
 import itertools
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -75,6 +77,26 @@ class Loading(CommandTest):
         self.assertEqual(self.filled("far/ops.yaml", options=["-I", "."]), 7)
         with self.assertRaisesRegex(TypeError, "a list of words"):
             kiln.load("ops.yaml", options="-g")
+
+    def test_a_pickle_finds_the_same_kernels_or_none(self):
+        ops = kiln.load("ops.yaml", defines={"SCALE": 3})
+        self.assertIs(copy.deepcopy([ops])[0], ops)
+        Path("saved").write_bytes(pickle.dumps((ops, ops.fill)))
+        self.write("far/ops.yaml", FILL)
+        self.write("far/step.yaml", Path("step.yaml").read_text())
+        self.write("step.yaml", "constants: {STEP: 5}\n")
+        script = """if True:
+            import kiln, pickle
+            for spec, scale in ("ops.yaml", 3), ("far/ops.yaml", 4), ("far/ops.yaml", 3):
+                kiln.load(spec, defines={"SCALE": scale}, options=["-g"])
+                try:
+                    ops, fill = pickle.load(open("saved", "rb"))
+                    print(ops.fill(), fill())
+                except ModuleNotFoundError as error:
+                    print("first load the spec" in str(error))
+        """
+        said = subprocess.check_output([sys.executable, "-c", script], text=True)
+        self.assertEqual(said, "True\nTrue\n6 6\n")
 
     def test_awkward_paths(self):
         for folder in ("a b#c$d:e%f", "rate=0.1"):

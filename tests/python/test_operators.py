@@ -1,5 +1,6 @@
 """Functions as operators: under opcheck, torch.compile, torch.export and other tracers."""
 
+import copy
 import io
 import os
 import unittest
@@ -150,6 +151,19 @@ class Operators(unittest.TestCase):
         modules = [kiln.loads(ADD.replace("a[i]", f"{factor} * a[i]")) for factor in (2, 3)]
         results = [compiled(added)(ops, floats(2)).tolist() for ops in modules * 2]
         self.assertEqual(results, [[0, 3], [0, 4]] * 2)
+
+    def test_the_names_of_operators_follow_from_content(self):
+        spec = "constants: {K: 1}\n" + ADD.replace("a[i]", "K * a[i]")
+        first = kiln.loads(spec, defines={"K": 2})
+        others = kiln.loads(spec), kiln.loads(spec.replace("K *", "K +"), defines={"K": 2})
+        again = kiln.loads(spec, defines={"K": 2}, options=["-g"])
+        self.assertIs(again.torch_ops(), first.torch_ops())
+        self.assertEqual(len({ops.torch_ops().name for ops in (first, *others)}), 3)
+        for ops in (first, again):
+            model = torch.nn.Module()
+            model.ops, y = ops, floats(2)
+            compiled(lambda model, y: model.ops.add(y + 1, y))(copy.deepcopy(model), y)
+            self.assertEqual(y.tolist(), [2, 5])
 
     @on_a_gpu
     def test_cuda_graphs(self):

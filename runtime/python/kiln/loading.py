@@ -15,8 +15,8 @@ from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import NamedTuple
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
 from ._kiln.library import Code
 from ._kiln.module import Parts
@@ -43,6 +43,16 @@ class Record(NamedTuple):
     library: bytes  # its digest
     warnings: str
     imports: dict[str, bytes]  # the digest of each
+
+
+class LoadedModule(ModuleType):
+    """It is copied and pickled by reference, as a function is, so a model may hold one."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find_loaded, (_pickled_name(self),)
+
+    def __deepcopy__(self, memo: object) -> LoadedModule:
+        return self
 
 
 def load(
@@ -184,12 +194,38 @@ def _settled_imports(built: Built, started: int) -> dict[str, bytes] | None:
 def _module(record: Record, code: Code) -> ModuleType:
     """An unchanged spec gives the same module, so that graphs which use it stay compiled."""
     identity = digest(record.library, record.interface.encode(), record.source.encode())
-    if identity in _modules:
-        return _modules[identity]
+    if identity not in _modules:
+        _modules.setdefault(identity, _new_module(record, code))
+    module = _modules[identity]
+    sys.modules[_pickled_name(module)] = module
+    return module
+
+
+def _new_module(record: Record, code: Code) -> ModuleType:
+    # Dynamo finds a function's globals by this name, so no two builds may share it.
     name, file = f"{__package__}.{record.name}_{next(_numbers)}", record.bytecode.co_filename
     parts = Parts(record.interface, code, devices())
     module = module_from_spec(ModuleSpec(name, None, loader_state=parts))
+    module.__class__ = LoadedModule
     linecache.cache[file] = (len(record.source), None, record.source.splitlines(True), file)
     exec(record.bytecode, vars(module))
+    for value in vars(module).values():
+        if isinstance(value, FunctionType):
+            value.__module__ = _pickled_name(module)
     sys.modules[name] = module
-    return _modules.setdefault(identity, module)
+    return module
+
+
+def _pickled_name(module: ModuleType) -> str:
+    interface = module._module.interface
+    return f"{__package__}.{interface.module}_{interface.digest}"
+
+
+def _find_loaded(name: str) -> ModuleType:
+    """Pickles call this by its name."""
+    if name not in sys.modules:
+        raise ModuleNotFoundError(
+            f"{name} is not loaded; first load the spec that was pickled, "
+            "with the same text, imports and defines"
+        )
+    return sys.modules[name]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +29,7 @@ class Function:
     name: str
     type: str
     index: int
+    digest: str  # its module's
 
 
 @dataclass(frozen=True)
@@ -112,11 +112,12 @@ class Interface:
     def __init__(self, text: str) -> None:
         described = json.loads(text)
         self.module: str = described["module"]
+        self.digest: str = described["digest"]  # of all that decides what its kernels compute
         self.structs: dict[str, np.dtype[Any]] = {}
         for struct in described["structs"]:
             self.structs[struct["name"]] = self._struct(struct)
         self.functions = {
-            candidate["name"]: Function(candidate["name"], candidates["type"], index)
+            candidate["name"]: Function(candidate["name"], candidates["type"], index, self.digest)
             for candidates in described["functions"]
             for index, candidate in enumerate(candidates["candidates"])
             if candidate["exported"]
@@ -125,14 +126,6 @@ class Interface:
         self.instances = {each["instance"]: self._instance(each) for each in described["kernels"]}
         for instance in self.instances.values():
             self.kernels.setdefault(instance.kernel, []).append(instance)
-        self._described = described
-
-    @property
-    def digest(self) -> str:
-        """Of all that a graph of PyTorch's may depend on."""
-        kernels = [{**each, "doc": None, "symbol": None} for each in self._described["kernels"]]
-        text = json.dumps([self._described["structs"], kernels])
-        return hashlib.sha256(text.encode()).hexdigest()[:8]
 
     def _element(self, described: dict[str, Any]) -> Element:
         item, inner = described, []

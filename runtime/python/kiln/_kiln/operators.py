@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from .launcher import Launcher
     from .module import Module
 
-# Their operators last only as long as they do.
-LIBRARIES: list[Any] = []
 TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
 NUMBER_TYPES = {"b": "bool", "i": "SymInt", "u": "SymInt", "f": "float", "V": "float"}
 
@@ -89,6 +87,17 @@ def is_intercepted(tensors: list[Any]) -> bool:
     )
 
 
+class Registry:
+    """A namespace. Builds of one spec, say with and without -g, share it, and the last serves."""
+
+    def __init__(self, name: str) -> None:
+        self.library = torch.library.Library(name, "FRAGMENT")
+        self.overloads: dict[str, Overload] = {}
+
+    def method(self, overload: str, name: str) -> Callable[..., Any]:
+        return lambda *arguments: getattr(self.overloads[overload], name)(*arguments)
+
+
 class Overload:
     def __init__(self, launcher: Launcher, name: str) -> None:
         self._launcher, self._name = launcher, name
@@ -107,7 +116,17 @@ class Overload:
         self._geometry = len(first.parameters) if first.takes_geometry else None
         self._operator: Any = None
 
-    def define(self, library: Any, name: str) -> None:
+    def register(self, registry: Registry, name: str) -> None:
+        overload = f"{name}.{self._name}".removesuffix(".default")
+        if overload not in registry.overloads:
+            self._define(registry.library, overload, partial(registry.method, overload))
+        self._operator = getattr(getattr(getattr(torch.ops, registry.library.ns), name), self._name)
+        registry.overloads[overload] = self
+        if not any(parameter.is_written for parameter in self._first.parameters):
+            # It is there to assert or to print, and would be taken for dead code.
+            torch.fx.node.has_side_effect(self._operator)
+
+    def _define(self, library: Any, overload: str, method: Callable[[str], Any]) -> None:
         first = self._first
         arguments = [(kind, first.parameters[at].name, "") for at, kind in self._types.items()]
         if first.takes_geometry:
@@ -118,19 +137,14 @@ class Overload:
         listed = ", ".join(f"{kind} {free_name(each, taken)}{end}" for kind, each, end in arguments)
         count = len(first.outputs) if self._name == "default" else 0
         results = "Tensor" if count == 1 else f"({', '.join(['Tensor'] * count)})"
-        overload = f"{name}.{self._name}".removesuffix(".default")
         if self._name == "empty":
             library.define(f"{overload}({listed}) -> Tensor[]", tags=TAGS)
-            library.impl(overload, self._make_outputs, "CompositeImplicitAutograd")
+            library.impl(overload, method("_make_outputs"), "CompositeImplicitAutograd")
         else:
             library.define(f"{overload}({listed}) -> {results}", tags=TAGS)
-            library.impl(overload, self._run, "CompositeExplicitAutograd")
-            library.impl(overload, self._run_with_autograd, "Autograd")
-            torch.library.register_fake(f"{library.ns}::{overload}", self._run_fake, lib=library)
-        self._operator = getattr(getattr(getattr(torch.ops, library.ns), name), self._name)
-        if not any(parameter.is_written for parameter in first.parameters):
-            # It is there to assert or to print, and would be taken for dead code.
-            torch.fx.node.has_side_effect(self._operator)
+            library.impl(overload, method("_run"), "CompositeExplicitAutograd")
+            library.impl(overload, method("_run_with_autograd"), "Autograd")
+            torch.library.register_fake(f"{library.ns}::{overload}", method("_run_fake"), lib=library)
 
     def call(self, values: Values, choices: Choices) -> Any:
         arguments = [
@@ -146,7 +160,7 @@ class Overload:
     def _to_text(self, value: Any) -> str:
         if not isinstance(value, Function):
             return as_text(value)
-        is_ours = self._launcher.module.interface.functions.get(value.name) is value
+        is_ours = value.digest == self._launcher.module.interface.digest
         return as_text({"a function": value.name if is_ours else None})
 
     def _from_text(self, described: dict[str, Any]) -> Any:
@@ -210,7 +224,7 @@ class Overload:
 
 
 class Operator:
-    def __init__(self, launcher: Launcher, library: Any, name: str) -> None:
+    def __init__(self, launcher: Launcher, registry: Registry, name: str) -> None:
         self._launcher, first = launcher, launcher.instances[0]
         self._recorder = Recorder(launcher)
         self._outputs = first.outputs
@@ -218,7 +232,7 @@ class Operator:
         overloads = [Overload(launcher, each) for each in ("default", "into", "empty")]
         self._making, self._taking, self._emptying = overloads
         for overload in overloads[: 1 + len(first.outputs)]:
-            overload.define(library, name)
+            overload.register(registry, name)
         self._untraced: Callable[[Values, Choices], Any] | None = None
 
     def route(self, values: Values, choices: Choices) -> Any:
@@ -262,26 +276,15 @@ class Operator:
 
 
 def register(module: Module) -> Any:
-    """Returns the namespace.
+    """Returns the namespace, whose name stands for what the kernels compute.
 
-    Its name stands for the interface, so that a saved program finds it in another process, and a
-    cached graph does not once the shapes or the gradients are others. A second module with that
-    interface, as after an edit to a body, gets a number too.
+    So a saved program or a cached graph finds the same kernels in another process, or none.
     """
-    stem = f"kiln_{module.interface.module}_{module.interface.digest}"
-    name, number = stem, 1
-    while True:
-        try:
-            library = torch.library.Library(name, "DEF")
-            break
-        except RuntimeError as error:
-            if "Only a single TORCH_LIBRARY" not in str(error):
-                raise
-            number += 1
-            name = f"{stem}_{number}"
-    LIBRARIES.append(library)
+    name = f"kiln_{module.interface.module}_{module.interface.digest}"
     namespace = getattr(torch.ops, name)
-    taken = set(vars(namespace))
+    # Each package has its own copy of this file, so what they share is kept on PyTorch's object.
+    registry = vars(namespace).setdefault("kiln registry", Registry(name))
+    taken = set(vars(type(namespace)(name)))
     for kernel, launcher in module.launchers.items():
-        module.operators[kernel] = Operator(launcher, library, free_name(kernel, taken))
+        module.operators[kernel] = Operator(launcher, registry, free_name(kernel, taken))
     return namespace

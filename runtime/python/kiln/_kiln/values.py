@@ -170,7 +170,7 @@ def pack_integer(subject: str, value: Any) -> bytes:
 
 
 def pack_function(subject: str, interface: Interface, element: Element, value: Any) -> bytes:
-    if not isinstance(value, Function) or interface.functions.get(value.name) is not value:
+    if not isinstance(value, Function) or value.digest != interface.digest:
         raise refuse(subject, f"one of the functions of {interface.module}", value)
     if value.type != element.name:
         raise TypeError(f"{subject} cannot be {value.name}, which is {value.type}")
