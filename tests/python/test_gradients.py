@@ -81,9 +81,12 @@ class Gradients(unittest.TestCase):
     def test_outputs_that_are_unused_or_have_no_gradient(self):
         [x] = leaves(4)
         squares, cubes, signs = layers.split(x, ONE)
-        self.assertEqual((squares.grad_fn.name(), signs.requires_grad), ("splitBackward", False))
-        (cubes * signs).sum().backward()
+        self.assertEqual(squares.grad_fn.name(), "splitBackward")
+        (cubes * signs.detach()).sum().backward(retain_graph=True)
         torch.testing.assert_close(x.grad, 3 * x * x * x.sign())
+        for loss in (cubes * signs, signs):
+            with self.assertRaisesRegex(RuntimeError, "`split_backward` has no `grad_signs`"):
+                loss.sum().backward(retain_graph=True)
 
     def test_a_wider_gradient_whose_shape_only_its_input_shows(self):
         for size in (3, 5):

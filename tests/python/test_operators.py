@@ -112,6 +112,16 @@ class Operators(unittest.TestCase):
         with self.assertRaisesRegex(Exception, "`gather` has no `backward`"):
             compiled(kinds.gather)(x)
 
+    def test_a_compiled_call_refuses_the_gradient_that_its_backward_lacks(self):
+        [x], one = leaves(4), floats(2)[1].double()
+        split = compiled(lambda x: layers.split(x, one), "inductor")
+        torch.testing.assert_close(torch.autograd.grad(split(x)[0].sum(), x)[0], 2 * x)
+        if DEVICE == "cuda":
+            return  # an assertion there would end the process's use of the GPU
+        for each in (split, compiled(lambda x: [sum(layers.split(x, one))])):
+            with self.assertRaisesRegex(RuntimeError, "has no `grad_signs`"):
+                sum(each(x)).sum().backward()
+
     def test_export(self):
         def inputs(rows):
             return floats(rows * 5).view(rows, 5), floats(5)

@@ -69,10 +69,22 @@ def readable(tensor: Any, parameter: Parameter) -> Any:
     return tensor if is_readable else tensor.contiguous()
 
 
+def unfollowed_outputs(forward: Instance, backward: Instance) -> dict[int, Parameter]:
+    """Those that could have a gradient, but whose `backward` takes none; by their places."""
+    taken = {parameter.name for parameter in backward.parameters}
+    return {
+        place: output
+        for place, output in enumerate(forward.parameters[at] for at in forward.outputs)
+        if f"grad_{output.name}" not in taken
+        and output.element.item.kind in "fcV"
+        and not output.element.item.names
+    }
+
+
 class Pairing:
     """Where each argument of an instance's `backward` comes from. The positions are its own."""
 
-    def __init__(self, launcher: Launcher, forward: Instance, device: Any) -> None:
+    def __init__(self, launcher: Launcher, forward: Instance, device: Any, is_guarded: bool) -> None:
         assert forward.backward
         self.forward, self.backward = forward, launcher.module.interface.instances[forward.backward]
         self.launcher = launcher.module.launchers[self.backward.kernel]
@@ -92,7 +104,8 @@ class Pairing:
             else:
                 output = positions[parameter.name.removeprefix("grad_")]
                 self.gradients[at] = forward.outputs.index(output)
-        self.unfollowed = set(range(len(forward.outputs))) - set(self.gradients.values())
+        self.unfollowed = unfollowed_outputs(forward, self.backward)
+        self.constants = [] if is_guarded else list(self.unfollowed)
 
     def known_arguments(self, values: Values) -> list[Any]:
         """All but the tensors. An extent that only gradients show is that of their inputs."""
@@ -103,6 +116,19 @@ class Pairing:
             at, axis = self.backward.places[name][0]
             arguments.append(values[self.results[at]].shape[axis])
         return arguments
+
+    def refuse_unless_zero(self, place: int, gradient: Any) -> None:
+        """A compiled graph hands zeros to an output that it returns and nothing uses."""
+        output = self.unfollowed[place]
+        refusal = (
+            f"{self.forward.describe(output)} has a gradient, but `{self.backward.kernel}` has no "
+            f"`grad_{output.name}`; if no gradient is wanted, use its detach()"
+        )
+        is_zero = (readable(gradient, output) == 0).all()
+        if torch._C._len_torch_dispatch_stack() or is_zero.is_meta:
+            torch._assert_async(is_zero, refusal)
+        elif not is_zero:
+            raise RuntimeError(refusal)
 
     def run(self, known: list[Any], *tensors: Any) -> tuple[Any, ...]:
         arguments = list(known)
@@ -143,8 +169,8 @@ class Differentiable(Function):  # type: ignore[misc]
         context.shapes = [values[position].shape for position in pairing.results.values()]
         context.outputs = [(output.shape, output.dtype) for output in made]
         context.set_materialize_grads(False)
-        if pairing.unfollowed:
-            context.mark_non_differentiable(*[made[place] for place in pairing.unfollowed])
+        if pairing.constants:
+            context.mark_non_differentiable(*[made[place] for place in pairing.constants])
         return result
 
     @staticmethod
@@ -154,6 +180,9 @@ class Differentiable(Function):  # type: ignore[misc]
         some = next((gradient for gradient in arrived if gradient is not None), None)
         if some is None:
             return tuple(returned)
+        for place in pairing.unfollowed:
+            if arrived[place] is not None and not pairing.constants:
+                pairing.refuse_unless_zero(place, arrived[place])
         tensors = list(context.saved_tensors)
         for place in pairing.gradients.values():
             shape, dtype = context.outputs[place]
@@ -180,8 +209,9 @@ class Differentiable(Function):  # type: ignore[misc]
 class Recorder:
     """Makes one function's calls while autograd may be recording."""
 
-    def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
+    def __init__(self, launcher: Launcher, is_guarded: bool) -> None:
+        """Unless `is_guarded`, an output whose gradient the `backward` lacks is a constant."""
+        self._launcher, self._is_guarded = launcher, is_guarded
         self._pairings: dict[tuple[Any, ...], Pairing] = {}
         self._function: Any = None
 
@@ -221,7 +251,7 @@ class Recorder:
             for at, each in enumerate(parameters)
         ):
             raise refuse_gradient(instance, first, "not all of the arrays are tensors")
-        pairing = Pairing(self._launcher, instance, choices[0])
+        pairing = Pairing(self._launcher, instance, choices[0], self._is_guarded)
         for at in set(needy) - set(pairing.results.values()):
             parameter = instance.parameters[at]
             cause = f"`{pairing.backward.kernel}` has no `grad_{parameter.name}`"

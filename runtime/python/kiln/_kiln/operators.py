@@ -3,6 +3,9 @@
 An operator has its function's arguments. The overload `default` makes all of the outputs, and
 `into` takes all of them; a call with only some first gets the others from `empty`. An ordinary call
 goes round them all, since the dispatcher takes longer than a launch.
+
+Where a `backward` takes no gradient for some output, calls use `guarded`, which refuses one that
+arrives. `default` has that output as a constant, since opcheck differentiates the sum of them all.
 """
 
 from __future__ import annotations
@@ -17,7 +20,7 @@ import numpy as np
 
 from . import outputs
 from .arrays import torch_traits
-from .autograd import Recorder, may_be_recorded, torch
+from .autograd import Recorder, may_be_recorded, torch, unfollowed_outputs
 from .instances import Choices, Values, check_array, choose_instance, home_of
 from .interface import Function, Instance
 
@@ -101,14 +104,15 @@ class Registry:
 class Overload:
     def __init__(self, launcher: Launcher, name: str) -> None:
         self._launcher, self._name = launcher, name
-        self._recorder = Recorder(launcher)
+        self._makes_all = name in ("default", "guarded")
+        self._recorder = Recorder(launcher, is_guarded=name == "guarded")
         first = self._first = launcher.instances[0]
         self._types = {
             position: "Tensor?"
             if name == "empty" and parameter.is_buffer
             else schema_type(launcher.instances, position)
             for position, parameter in enumerate(first.parameters)
-            if name != "default" or position not in first.outputs
+            if not self._makes_all or position not in first.outputs
         }
         self._positions = tuple(self._types)
         self._texts = tuple(at for at, kind in self._types.items() if kind == "str")
@@ -135,7 +139,7 @@ class Overload:
         arguments += [("str?", choice, "=None") for choice in ("device", *first.types)]
         taken: set[str] = set()
         listed = ", ".join(f"{kind} {free_name(each, taken)}{end}" for kind, each, end in arguments)
-        count = len(first.outputs) if self._name == "default" else 0
+        count = len(first.outputs) if self._makes_all else 0
         results = "Tensor" if count == 1 else f"({', '.join(['Tensor'] * count)})"
         if self._name == "empty":
             library.define(f"{overload}({listed}) -> Tensor[]", tags=TAGS)
@@ -226,13 +230,20 @@ class Overload:
 class Operator:
     def __init__(self, launcher: Launcher, registry: Registry, name: str) -> None:
         self._launcher, first = launcher, launcher.instances[0]
-        self._recorder = Recorder(launcher)
+        self._recorder = Recorder(launcher, is_guarded=True)
         self._outputs = first.outputs
         self._buffers = tuple(at for at, each in enumerate(first.parameters) if each.is_buffer)
         overloads = [Overload(launcher, each) for each in ("default", "into", "empty")]
         self._making, self._taking, self._emptying = overloads
         for overload in overloads[: 1 + len(first.outputs)]:
             overload.register(registry, name)
+        instances = launcher.module.interface.instances
+        if any(
+            each.backward and unfollowed_outputs(each, instances[each.backward])
+            for each in launcher.instances
+        ):
+            self._making = Overload(launcher, "guarded")
+            self._making.register(registry, name)
         self._untraced: Callable[[Values, Choices], Any] | None = None
 
     def route(self, values: Values, choices: Choices) -> Any:
