@@ -92,6 +92,29 @@ class Operators(unittest.TestCase):
         for a in (1.5, 2.5, 3):
             self.assertTrue(torch.equal(weigh(x, x[1], a=a), a * x * x[1]))
 
+    def test_the_numbers_in_a_vector_or_a_struct_may_vary(self):
+        def gain(x, a, size):
+            return layers.gain(x, (a, 0.0), {"size": size, "step": len(x)}, 1)
+
+        for dynamic in (None, True):
+            torch.compiler.reset()
+            for a, size in ((1.5, 2), (2.5, 2), (3.5, 4)):
+                found = compiled(gain, dynamic=dynamic)(floats(2), a, size)
+                self.assertEqual(found.tolist(), [0, a * size])
+
+    def test_numpy_scalars_break_the_graph_and_still_run(self):
+        def calls(x, a):
+            y = layers.weigh(x, x[1], a=1 / np.sqrt(x.shape[0] * 2))
+            return layers.gain(y[1], [a, 0], (1, 1), np.int32(2))
+
+        [x] = leaves((2, 2), dtype=torch.float32)
+        for a in (np.float32(2), np.float64(3)):
+            found, expected = (
+                (y := each(x, a), torch.autograd.grad(y.sum(), x))
+                for each in (torch.compile(calls, backend="aot_eager"), calls)
+            )
+            torch.testing.assert_close(found, expected)
+
     def test_a_kernel_that_only_asserts_is_kept(self):
         def checked(x):
             layers.expect_positive(x)

@@ -69,6 +69,29 @@ def as_text(value: Any) -> str:
 vars(as_text)["_dynamo_marked_constant"] = True
 
 
+def fixed(value: Any) -> Any:
+    """With each symbol in it replaced by its value, which the graph is then guarded on."""
+    if isinstance(value, dict):
+        return {name: fixed(field) for name, field in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [fixed(item) for item in value]
+    # Dynamo shows a symbol as the number that it stands for.
+    if isinstance(value, (torch.SymInt, torch.SymFloat, torch.SymBool)) or (
+        torch.compiler.is_dynamo_compiling() and isinstance(value, (int, float))
+    ):
+        return torch.fx.experimental.symbolic_shapes.guard_scalar(value)
+    return value
+
+
+def holds_numpy(value: Any) -> bool:
+    """Dynamo shows NumPy's scalars as arrays too, and keeps their values in tensors."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, (tuple, list)):
+        return any(holds_numpy(item) for item in value)
+    return isinstance(value, np.ndarray)
+
+
 def free_name(name: str, taken: set[str]) -> str:
     while keyword.iskeyword(name) or name in taken:
         name += "_"
@@ -163,7 +186,7 @@ class Overload:
 
     def _to_text(self, value: Any) -> str:
         if not isinstance(value, Function):
-            return as_text(value)
+            return as_text(fixed(value))
         is_ours = value.digest == self._launcher.module.interface.digest
         return as_text({"a function": value.name if is_ours else None})
 
@@ -259,7 +282,7 @@ class Operator:
         self._untraced = self._untraced or torch.compiler.disable(self._launcher.call)
 
     def trace(self, values: Values, choices: Choices) -> Any:
-        if self._suits(values, choices):
+        if self._suits(values, choices) and not holds_numpy(values):
             self._launcher.refuse_missing(values)
             return self._dispatch(values, choices)
         assert self._untraced is not None

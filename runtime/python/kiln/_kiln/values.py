@@ -90,6 +90,8 @@ def raw_float_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
 
 
 def scalar_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
+    if type(value) is np.ndarray and not value.shape:
+        value = value[()]  # torch.compile turns NumPy's scalars into these
     if dtype.kind == "b":
         if not isinstance(value, bool | np.bool_):
             raise refuse(subject, "a bool", value)
