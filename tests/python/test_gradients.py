@@ -4,6 +4,7 @@ import unittest
 from pathlib import Path
 
 import kiln
+import kinds
 import numpy as np
 from command import SOURCE
 from tensors import DEVICE, leaves, torch
@@ -65,6 +66,7 @@ class Gradients(unittest.TestCase):
             "expanded": lambda y: y.sum(),
             "expanded along rows": lambda y: y.sum(1).square().sum(),
             "expanded down columns": lambda y: y.sum(0).square().sum(),
+            "sparse": lambda y: y.gather(0, ONE.long().expand(2, 5), sparse_grad=True).sum(),
             "transposed": lambda y: y.T.contiguous().square().sum(),
             "conjugated": lambda y: y.conj().square().sum(),
             "negated": lambda y: torch._neg_view(y).square().sum(),
@@ -115,6 +117,19 @@ class Gradients(unittest.TestCase):
         }
         for words, call in [*calls.items()] * 2:
             with self.assertRaisesRegex(ValueError, words):
+                call()
+
+    def test_a_wrong_argument_is_blamed_before_a_gradient(self):
+        x, a = leaves((2, 2), ())
+        calls = [
+            ("`w` must be a NumPy array.* not NoneType", lambda: weigh(x, None)),
+            ("`w` must be a NumPy array.* not list", lambda: weigh(x, [1, 2])),
+            (r"`a`.* `in f64\[\]`", lambda: layers.weigh(x, x[0], a=a)),
+            (r"`a`.* `in f64\[\]`", lambda: layers.weigh(x, x[0], a=a.detach())),
+            ("`twice` is under `functions:`", lambda: kinds.twice(x)),
+        ]
+        for words, call in calls:
+            with self.assertRaisesRegex(TypeError, words):
                 call()
 
     def test_a_value_is_kept_as_it_was(self):

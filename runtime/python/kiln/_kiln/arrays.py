@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .interface import RAW_FLOATS, Element, label_of, raw_dtype
-from .values import is_from, refuse_masked
+from .values import is_from, refuse, refuse_masked
+
+ANY_ARRAY = "a NumPy array, a PyTorch tensor or a CuPy array"
 
 
 class Memory(NamedTuple):
@@ -71,10 +73,7 @@ def traits_of(subject: str, value: Any) -> Traits:
     if is_from("cupy", "ndarray", value):
         return Traits("cupy", f"cuda:{value.device.id}", numpy_dtype(value.dtype), str(value.dtype))
     if not is_from("torch", "Tensor", value):
-        raise TypeError(
-            f"{subject} must be a NumPy array, a PyTorch tensor or a CuPy array, "
-            f"not {type(value).__name__}"
-        )
+        raise refuse(subject, ANY_ARRAY, value)
     if value.device.type not in ("cpu", "cuda"):
         raise ValueError(f"{subject} is on {value.device}, where Kiln cannot run")
     if str(value.layout) != "torch.strided" or value.is_nested:

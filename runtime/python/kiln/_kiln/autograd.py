@@ -6,12 +6,12 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .arrays import torch_traits
+from .arrays import torch_traits, traits_of
 from .instances import Choices, Values, choose_instance
 from .interface import Instance, Parameter
 from .outputs import completed
 from .plans import torch_calls
-from .values import snapshot
+from .values import refuse, snapshot
 
 if TYPE_CHECKING:
     from .launcher import Launcher
@@ -58,9 +58,11 @@ def refuse_gradient(instance: Instance, parameter: Parameter, cause: str) -> Val
 
 
 def readable(tensor: Any, parameter: Parameter) -> Any:
-    """A gradient arrives as any view: expanded from a sum, transposed, or with work left undone."""
+    """A gradient arrives as any view: expanded, transposed, sparse, or with work left undone."""
     if tensor._is_zerotensor():
         return torch.zeros(tensor.shape, dtype=tensor.dtype, device=tensor.device)
+    if tensor.layout != torch.strided:
+        tensor = tensor.to_dense()
     if tensor.is_conj() or tensor.is_neg():
         tensor = tensor.resolve_conj().resolve_neg()
     if tensor.dim() > parameter.rank:
@@ -233,6 +235,13 @@ class Recorder:
     def _pair(self, values: Values, choices: Choices) -> Pairing:
         tensors = {at: each for at, each in enumerate(values) if isinstance(each, torch.Tensor)}
         parameters = self._launcher.instances[0].parameters
+        for parameter, value in zip(parameters, values, strict=False):
+            subject = f"{self._launcher.instances[0].family_label}: `{parameter.name}`"
+            is_tensor = isinstance(value, torch.Tensor)
+            if parameter.is_buffer and not is_tensor and value is not None:
+                traits_of(subject, value)  # refuses what is no array
+            if not parameter.is_buffer and is_tensor and value.requires_grad:
+                raise refuse(subject, "a plain value", value)
         traits = {
             at: torch_traits(tensor)
             for at, tensor in tensors.items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -30,6 +30,12 @@ class Function:
     type: str
     index: int
     digest: str  # its module's
+
+    def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise TypeError(
+            f"`{self.name}` is under `functions:` in its spec, so only kernels can call it; "
+            "from Python, call a kernel or a pipeline that uses it"
+        )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import outputs, plans
-from .arrays import Traits, traits_of, view_of
+from .arrays import ANY_ARRAY, Traits, traits_of, view_of
 from .instances import Choices, Values, check_array, choose_instance, home_of
 from .interface import Instance
 from .mirror import mirrored
@@ -66,12 +66,13 @@ class Launcher:
         return self.module.operators[self.name].route(values, choices)
 
     def refuse_missing(self, values: Values) -> None:
-        for position, value in enumerate(values):
-            if isinstance(value, Missing):
-                first = self.instances[0]
-                raise refuse(
-                    f"{first.family_label}: `{first.parameters[position].name}`", "", value
-                )
+        first = self.instances[0]
+        for position, parameter in enumerate(first.parameters):
+            value = values[position]
+            if isinstance(value, Missing) or (
+                value is None and parameter.access in ("in", "inout")
+            ):
+                raise refuse(f"{first.family_label}: `{parameter.name}`", ANY_ARRAY, value)
 
     def launch(self, values: Values, choices: Choices) -> Any:
         """For a call that PyTorch has no more to know of."""

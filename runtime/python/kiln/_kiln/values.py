@@ -39,7 +39,12 @@ def is_from(framework: str, class_name: str, value: object) -> bool:
 def refuse(subject: str, expected: str, value: object) -> TypeError:
     if value is MISSING:
         return TypeError(f"{subject} is missing; it follows an output, so pass it by its name")
-    return TypeError(f"{subject} must be {expected}, not {type(value).__name__}")
+    refusal = f"{subject} must be {expected}, not {type(value).__name__}"
+    if is_from("torch", "Tensor", value):
+        refusal += (
+            "; to pass a tensor, or to learn it, declare a buffer, such as `in f64[]` for one number"
+        )
+    return TypeError(refusal)
 
 
 def does_not_fit(subject: str, value: object) -> ValueError:
