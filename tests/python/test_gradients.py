@@ -66,7 +66,6 @@ class Gradients(unittest.TestCase):
             "expanded": lambda y: y.sum(),
             "expanded along rows": lambda y: y.sum(1).square().sum(),
             "expanded down columns": lambda y: y.sum(0).square().sum(),
-            "sparse": lambda y: y.gather(0, ONE.long().expand(2, 5), sparse_grad=True).sum(),
             "transposed": lambda y: y.T.contiguous().square().sum(),
             "conjugated": lambda y: y.conj().square().sum(),
             "negated": lambda y: torch._neg_view(y).square().sum(),
@@ -79,6 +78,14 @@ class Gradients(unittest.TestCase):
                     for layer in (weigh, plain_weigh)
                 )
                 torch.testing.assert_close(found, expected)
+
+    def test_a_gradient_may_be_sparse(self):
+        x, w = leaves((3, 5), 5)
+        found, expected = (
+            torch.autograd.grad(torch.embedding(weigh(x, w), ONE.long(), sparse=each).sum(), w)
+            for each in (True, False)
+        )
+        torch.testing.assert_close(found, expected)
 
     def test_outputs_that_are_unused_or_have_no_gradient(self):
         [x] = leaves(4)

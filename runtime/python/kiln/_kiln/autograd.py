@@ -86,7 +86,9 @@ def unfollowed_outputs(forward: Instance, backward: Instance) -> dict[int, Param
 class Pairing:
     """Where each argument of an instance's `backward` comes from. The positions are its own."""
 
-    def __init__(self, launcher: Launcher, forward: Instance, device: Any, is_guarded: bool) -> None:
+    def __init__(
+        self, launcher: Launcher, forward: Instance, device: Any, is_guarded: bool
+    ) -> None:
         assert forward.backward
         self.forward, self.backward = forward, launcher.module.interface.instances[forward.backward]
         self.launcher = launcher.module.launchers[self.backward.kernel]

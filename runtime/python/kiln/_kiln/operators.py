@@ -171,7 +171,9 @@ class Overload:
             library.define(f"{overload}({listed}) -> {results}", tags=TAGS)
             library.impl(overload, method("_run"), "CompositeExplicitAutograd")
             library.impl(overload, method("_run_with_autograd"), "Autograd")
-            torch.library.register_fake(f"{library.ns}::{overload}", method("_run_fake"), lib=library)
+            torch.library.register_fake(
+                f"{library.ns}::{overload}", method("_run_fake"), lib=library
+            )
 
     def call(self, values: Values, choices: Choices) -> Any:
         arguments = [

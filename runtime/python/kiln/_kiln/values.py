@@ -41,9 +41,7 @@ def refuse(subject: str, expected: str, value: object) -> TypeError:
         return TypeError(f"{subject} is missing; it follows an output, so pass it by its name")
     refusal = f"{subject} must be {expected}, not {type(value).__name__}"
     if is_from("torch", "Tensor", value):
-        refusal += (
-            "; to pass a tensor, or to learn it, declare a buffer, such as `in f64[]` for one number"
-        )
+        refusal += "; for a tensor, learnable or not, declare a buffer, such as `in f64[]`"
     return TypeError(refusal)
 
 
