@@ -98,6 +98,10 @@ class Loading(CommandTest):
         said = subprocess.check_output([sys.executable, "-c", script], text=True)
         self.assertEqual(said, "True\nTrue\n6 6\n")
 
+    def test_a_define_of_an_imported_constant_is_part_of_the_name(self):
+        names = {kiln.load("ops.yaml", defines={"STEP": n}).fill.__module__ for n in (3, 4)}
+        self.assertEqual(len(names), 2)
+
     def test_awkward_paths(self):
         for folder in ("a b#c$d:e%f", "rate=0.1"):
             self.write(f"{folder}/class.yaml", FILL)

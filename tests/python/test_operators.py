@@ -102,7 +102,7 @@ class Operators(unittest.TestCase):
                 found = compiled(gain, dynamic=dynamic)(floats(2), a, size)
                 self.assertEqual(found.tolist(), [0, a * size])
 
-    def test_numpy_scalars_break_the_graph_and_still_run(self):
+    def test_numpy_scalars(self):
         def calls(x, a):
             y = layers.weigh(x, x[1], a=1 / np.sqrt(x.shape[0] * 2))
             return layers.gain(y[1], [a, 0], (1, 1), np.int32(2))
@@ -114,6 +114,8 @@ class Operators(unittest.TestCase):
                 for each in (torch.compile(calls, backend="aot_eager"), calls)
             )
             torch.testing.assert_close(found, expected)
+        whole = compiled(lambda x: layers.weigh(x, x[1], a=1 / np.sqrt(2 * len(x))))
+        torch.testing.assert_close(whole(x), x * x[1] / 2)
 
     def test_a_kernel_that_only_asserts_is_kept(self):
         def checked(x):

@@ -69,13 +69,16 @@ def as_text(value: Any) -> str:
 vars(as_text)["_dynamo_marked_constant"] = True
 
 
-def fixed(value: Any) -> Any:
-    """With each symbol in it replaced by its value, which the graph is then guarded on."""
+def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: fixed(field) for name, field in value.items()}
+        return {name: map_leaves(change, field) for name, field in value.items()}
     if isinstance(value, (tuple, list)):
-        return [fixed(item) for item in value]
-    # Dynamo shows a symbol as the number that it stands for.
+        return tuple([map_leaves(change, item) for item in value])
+    return change(value)
+
+
+def fixed(value: Any) -> Any:
+    """A symbol's value, which the graph is then guarded on. Dynamo shows one as a number."""
     if isinstance(value, (torch.SymInt, torch.SymFloat, torch.SymBool)) or (
         torch.compiler.is_dynamo_compiling() and isinstance(value, (int, float))
     ):
@@ -83,8 +86,16 @@ def fixed(value: Any) -> Any:
     return value
 
 
+def as_number(value: Any) -> Any:
+    """Dynamo has NumPy's scalars as arrays, and breaks the graph where it cannot know a value.
+
+    If it is told to capture such values instead, they become symbols that no operator can take.
+    """
+    is_scalar = isinstance(value, np.ndarray) and not value.ndim
+    return value.item() if is_scalar and not torch._dynamo.config.capture_scalar_outputs else value
+
+
 def holds_numpy(value: Any) -> bool:
-    """Dynamo shows NumPy's scalars as arrays too, and keeps their values in tensors."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, (tuple, list)):
@@ -188,7 +199,7 @@ class Overload:
 
     def _to_text(self, value: Any) -> str:
         if not isinstance(value, Function):
-            return as_text(fixed(value))
+            return as_text(map_leaves(fixed, value))
         is_ours = value.digest == self._launcher.module.interface.digest
         return as_text({"a function": value.name if is_ours else None})
 
@@ -284,9 +295,11 @@ class Operator:
         self._untraced = self._untraced or torch.compiler.disable(self._launcher.call)
 
     def trace(self, values: Values, choices: Choices) -> Any:
-        if self._suits(values, choices) and not holds_numpy(values):
+        if self._suits(values, choices):
             self._launcher.refuse_missing(values)
-            return self._dispatch(values, choices)
+            values = map_leaves(as_number, values)
+            if not holds_numpy(values):
+                return self._dispatch(values, choices)
         assert self._untraced is not None
         return self._untraced(values, choices)
 
