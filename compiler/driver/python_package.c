@@ -84,14 +84,31 @@ static bool add_support(Package *package) {
     return copied;
 }
 
+// Sorts by what comes before any `=`, so two definitions of one constant keep their order.
+static void add_in_any_order(Hasher *hasher, Arena *arena, StringList words) {
+    StringList sorted = {0};
+    LIST_EACH (word, &words) {
+        list_push(arena, &sorted, *word);
+        size_t name_length = strcspn(*word, "=") + 1;
+        int at = sorted.count - 1;
+        for (; at > 0 && strncmp(sorted.items[at - 1], *word, name_length) > 0; at--)
+            sorted.items[at] = sorted.items[at - 1];
+        sorted.items[at] = *word;
+    }
+    hasher_add_number(hasher, (uint64_t)sorted.count);
+    LIST_EACH (word, &sorted)
+        hasher_add_string(hasher, *word);
+}
+
 // Saved programs and pickles find a module by this, so it is of what the kernels compute, and not
-// of where they were built or for which machine. The fingerprint has the effects of -D and --only.
-static const char *digest_of_meaning(Session *session, const Program *program) {
+// of where they were built or for which machine.
+static const char *digest_of_meaning(Session *session) {
     Hasher hasher;
     hasher_start(&hasher, "Python package");
     LIST_EACH (spec, &session->origin.specs)
         hasher_add(&hasher, (Bytes){(*spec)->file->text, (*spec)->file->length});
-    hasher_add_number(&hasher, program_fingerprint(program));
+    add_in_any_order(&hasher, session->arena, session->options.definitions);
+    add_in_any_order(&hasher, session->arena, session->options.only);
     hasher_add_number(&hasher, session->options.unchecked);
     hasher_add_number(&hasher, session->options.untuned);
     Digest digest = hasher_finish(&hasher);
@@ -118,7 +135,7 @@ bool add_python_package(Session *session, const Program *program, Bytes object,
     outlast_bytecode(arena, path_in(&package, "__init__.py"), source);
     add_file(&package, "__init__.py", is_kiln_package, source);
     add_file(&package, "interface.json", is_kiln_interface,
-             string_bytes(emit_interface(arena, program, digest_of_meaning(session, program))));
+             string_bytes(emit_interface(arena, program, digest_of_meaning(session))));
     add_file(&package, "py.typed", is_never_kiln, string_bytes(""));
     add_file(&package, arena_printf(arena, "lib%s.so", program->module), is_kiln_package_library,
              library);

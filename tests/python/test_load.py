@@ -98,9 +98,10 @@ class Loading(CommandTest):
         said = subprocess.check_output([sys.executable, "-c", script], text=True)
         self.assertEqual(said, "True\nTrue\n6 6\n")
 
-    def test_a_define_of_an_imported_constant_is_part_of_the_name(self):
-        names = {kiln.load("ops.yaml", defines={"STEP": n}).fill.__module__ for n in (3, 4)}
-        self.assertEqual(len(names), 2)
+    def test_defines_are_part_of_the_name_in_any_order(self):
+        cases = {"STEP": 3, "SCALE": 2}, {"SCALE": 2, "STEP": 3}, {"STEP": 4, "SCALE": 2}
+        names = [kiln.load("ops.yaml", defines=each).fill.__module__ for each in cases]
+        self.assertEqual([name == names[0] for name in names], [True, True, False])
 
     def test_awkward_paths(self):
         for folder in ("a b#c$d:e%f", "rate=0.1"):
