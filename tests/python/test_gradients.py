@@ -4,6 +4,7 @@ import unittest
 from pathlib import Path
 
 import kiln
+import kinds
 import numpy as np
 from command import SOURCE
 from tensors import DEVICE, leaves, torch
@@ -78,12 +79,23 @@ class Gradients(unittest.TestCase):
                 )
                 torch.testing.assert_close(found, expected)
 
+    def test_a_gradient_may_be_sparse(self):
+        x, w = leaves((3, 5), 5)
+        found, expected = (
+            torch.autograd.grad(torch.embedding(weigh(x, w), ONE.long(), sparse=each).sum(), w)
+            for each in (True, False)
+        )
+        torch.testing.assert_close(found, expected)
+
     def test_outputs_that_are_unused_or_have_no_gradient(self):
         [x] = leaves(4)
         squares, cubes, signs = layers.split(x, ONE)
-        self.assertEqual((squares.grad_fn.name(), signs.requires_grad), ("splitBackward", False))
-        (cubes * signs).sum().backward()
+        self.assertEqual(squares.grad_fn.name(), "splitBackward")
+        (cubes * signs.detach()).sum().backward(retain_graph=True)
         torch.testing.assert_close(x.grad, 3 * x * x * x.sign())
+        for loss in (cubes * signs, signs):
+            with self.assertRaisesRegex(RuntimeError, "`split_backward` has no `grad_signs`"):
+                loss.sum().backward(retain_graph=True)
 
     def test_a_wider_gradient_whose_shape_only_its_input_shows(self):
         for size in (3, 5):
@@ -113,6 +125,30 @@ class Gradients(unittest.TestCase):
         for words, call in [*calls.items()] * 2:
             with self.assertRaisesRegex(ValueError, words):
                 call()
+
+    def test_a_wrong_argument_is_blamed_before_a_gradient(self):
+        x, a = leaves((2, 2), ())
+        calls = [
+            ("`w` must be a NumPy array.* not NoneType", lambda: weigh(x, None)),
+            ("`w` must be a NumPy array.* not list", lambda: weigh(x, [1, 2])),
+            (r"`a`.* `in f64\[\]`", lambda: layers.weigh(x, x[0], a=a)),
+            (r"`a`.* `in f64\[\]`", lambda: layers.weigh(x, x[0], a=a.detach())),
+            ("`twice` is under `functions:`", lambda: kinds.twice(x)),
+        ]
+        for words, call in calls:
+            with self.assertRaisesRegex(TypeError, words):
+                call()
+
+    def test_a_value_is_kept_as_it_was(self):
+        [x] = leaves(1, dtype=torch.float32)
+        records = np.array([(3, 1)], layers.Window)
+        for c, window, k in (
+            ([2.0, 0.0], {"size": 3, "step": 1}, np.array(5)),
+            (np.array([2.0, 0.0]), records[0], torch.tensor(5)),
+        ):
+            y = layers.gain(x, c, window, k)
+            c[0] = window["size"] = k[()] = 7
+            self.assertEqual(torch.autograd.grad(y, x)[0].item(), 30)
 
     def test_what_is_saved_is_watched(self):
         x, w = leaves((3, 5), 5)

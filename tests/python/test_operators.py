@@ -1,5 +1,6 @@
 """Functions as operators: under opcheck, torch.compile, torch.export and other tracers."""
 
+import copy
 import io
 import os
 import unittest
@@ -91,6 +92,31 @@ class Operators(unittest.TestCase):
         for a in (1.5, 2.5, 3):
             self.assertTrue(torch.equal(weigh(x, x[1], a=a), a * x * x[1]))
 
+    def test_the_numbers_in_a_vector_or_a_struct_may_vary(self):
+        def gain(x, a, size):
+            return layers.gain(x, (a, 0.0), {"size": size, "step": len(x)}, 1)
+
+        for dynamic in (None, True):
+            torch.compiler.reset()
+            for a, size in ((1.5, 2), (2.5, 2), (3.5, 4)):
+                found = compiled(gain, dynamic=dynamic)(floats(2), a, size)
+                self.assertEqual(found.tolist(), [0, a * size])
+
+    def test_numpy_scalars(self):
+        def calls(x, a):
+            y = layers.weigh(x, x[1], a=1 / np.sqrt(x.shape[0] * 2))
+            return layers.gain(y[1], [a, 0], (1, 1), np.int32(2))
+
+        [x] = leaves((2, 2), dtype=torch.float32)
+        for a in (np.float32(2), np.float64(3)):
+            found, expected = (
+                (y := each(x, a), torch.autograd.grad(y.sum(), x))
+                for each in (torch.compile(calls, backend="aot_eager"), calls)
+            )
+            torch.testing.assert_close(found, expected)
+        whole = compiled(lambda x: layers.weigh(x, x[1], a=1 / np.sqrt(2 * len(x))))
+        torch.testing.assert_close(whole(x), x * x[1] / 2)
+
     def test_a_kernel_that_only_asserts_is_kept(self):
         def checked(x):
             layers.expect_positive(x)
@@ -110,6 +136,16 @@ class Operators(unittest.TestCase):
         [x] = leaves(4, dtype=torch.float32)
         with self.assertRaisesRegex(Exception, "`gather` has no `backward`"):
             compiled(kinds.gather)(x)
+
+    def test_a_compiled_call_refuses_the_gradient_that_its_backward_lacks(self):
+        [x], one = leaves(4), floats(2)[1].double()
+        split = compiled(lambda x: layers.split(x, one), "inductor")
+        torch.testing.assert_close(torch.autograd.grad(split(x)[0].sum(), x)[0], 2 * x)
+        if DEVICE == "cuda":
+            return  # an assertion there would end the process's use of the GPU
+        for each in (split, compiled(lambda x: [sum(layers.split(x, one))])):
+            with self.assertRaisesRegex(RuntimeError, "has no `grad_signs`"):
+                sum(each(x)).sum().backward()
 
     def test_export(self):
         def inputs(rows):
@@ -150,6 +186,19 @@ class Operators(unittest.TestCase):
         modules = [kiln.loads(ADD.replace("a[i]", f"{factor} * a[i]")) for factor in (2, 3)]
         results = [compiled(added)(ops, floats(2)).tolist() for ops in modules * 2]
         self.assertEqual(results, [[0, 3], [0, 4]] * 2)
+
+    def test_the_names_of_operators_follow_from_content(self):
+        spec = "constants: {K: 1}\n" + ADD.replace("a[i]", "K * a[i]")
+        first = kiln.loads(spec, defines={"K": 2})
+        others = kiln.loads(spec), kiln.loads(spec.replace("K *", "K +"), defines={"K": 2})
+        again = kiln.loads(spec, defines={"K": 2}, options=["-g"])
+        self.assertIs(again.torch_ops(), first.torch_ops())
+        self.assertEqual(len({ops.torch_ops().name for ops in (first, *others)}), 3)
+        for ops in (first, again):
+            model = torch.nn.Module()
+            model.ops, y = ops, floats(2)
+            compiled(lambda model, y: model.ops.add(y + 1, y))(copy.deepcopy(model), y)
+            self.assertEqual(y.tolist(), [2, 5])
 
     @on_a_gpu
     def test_cuda_graphs(self):

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .arrays import torch_traits
+from .arrays import torch_traits, traits_of
 from .instances import Choices, Values, choose_instance
 from .interface import Instance, Parameter
 from .outputs import completed
 from .plans import torch_calls
+from .values import refuse, snapshot
 
 if TYPE_CHECKING:
     from .launcher import Launcher
@@ -57,9 +58,11 @@ def refuse_gradient(instance: Instance, parameter: Parameter, cause: str) -> Val
 
 
 def readable(tensor: Any, parameter: Parameter) -> Any:
-    """A gradient arrives as any view: expanded from a sum, transposed, or with work left undone."""
+    """A gradient arrives as any view: expanded, transposed, sparse, or with work left undone."""
     if tensor._is_zerotensor():
         return torch.zeros(tensor.shape, dtype=tensor.dtype, device=tensor.device)
+    if tensor.layout != torch.strided:
+        tensor = tensor.to_dense()
     if tensor.is_conj() or tensor.is_neg():
         tensor = tensor.resolve_conj().resolve_neg()
     if tensor.dim() > parameter.rank:
@@ -68,10 +71,24 @@ def readable(tensor: Any, parameter: Parameter) -> Any:
     return tensor if is_readable else tensor.contiguous()
 
 
+def unfollowed_outputs(forward: Instance, backward: Instance) -> dict[int, Parameter]:
+    """Those that could have a gradient, but whose `backward` takes none; by their places."""
+    taken = {parameter.name for parameter in backward.parameters}
+    return {
+        place: output
+        for place, output in enumerate(forward.parameters[at] for at in forward.outputs)
+        if f"grad_{output.name}" not in taken
+        and output.element.item.kind in "fcV"
+        and not output.element.item.names
+    }
+
+
 class Pairing:
     """Where each argument of an instance's `backward` comes from. The positions are its own."""
 
-    def __init__(self, launcher: Launcher, forward: Instance, device: Any) -> None:
+    def __init__(
+        self, launcher: Launcher, forward: Instance, device: Any, is_guarded: bool
+    ) -> None:
         assert forward.backward
         self.forward, self.backward = forward, launcher.module.interface.instances[forward.backward]
         self.launcher = launcher.module.launchers[self.backward.kernel]
@@ -91,17 +108,31 @@ class Pairing:
             else:
                 output = positions[parameter.name.removeprefix("grad_")]
                 self.gradients[at] = forward.outputs.index(output)
-        self.unfollowed = set(range(len(forward.outputs))) - set(self.gradients.values())
+        self.unfollowed = unfollowed_outputs(forward, self.backward)
+        self.constants = [] if is_guarded else list(self.unfollowed)
 
     def known_arguments(self, values: Values) -> list[Any]:
         """All but the tensors. An extent that only gradients show is that of their inputs."""
         arguments: list[Any] = [None] * len(self.backward.parameters)
         for at, position in self.scalars.items():
-            arguments[at] = values[position]
+            arguments[at] = snapshot(values[position])
         for name in self.backward.keywords.values():
             at, axis = self.backward.places[name][0]
             arguments.append(values[self.results[at]].shape[axis])
         return arguments
+
+    def refuse_unless_zero(self, place: int, gradient: Any) -> None:
+        """A compiled graph hands zeros to an output that it returns and nothing uses."""
+        output = self.unfollowed[place]
+        refusal = (
+            f"{self.forward.describe(output)} has a gradient, but `{self.backward.kernel}` has no "
+            f"`grad_{output.name}`; if no gradient is wanted, use its detach()"
+        )
+        is_zero = (readable(gradient, output) == 0).all()
+        if torch._C._len_torch_dispatch_stack() or is_zero.is_meta:
+            torch._assert_async(is_zero, refusal)
+        elif not is_zero:
+            raise RuntimeError(refusal)
 
     def run(self, known: list[Any], *tensors: Any) -> tuple[Any, ...]:
         arguments = list(known)
@@ -142,8 +173,8 @@ class Differentiable(Function):  # type: ignore[misc]
         context.shapes = [values[position].shape for position in pairing.results.values()]
         context.outputs = [(output.shape, output.dtype) for output in made]
         context.set_materialize_grads(False)
-        if pairing.unfollowed:
-            context.mark_non_differentiable(*[made[place] for place in pairing.unfollowed])
+        if pairing.constants:
+            context.mark_non_differentiable(*[made[place] for place in pairing.constants])
         return result
 
     @staticmethod
@@ -153,6 +184,9 @@ class Differentiable(Function):  # type: ignore[misc]
         some = next((gradient for gradient in arrived if gradient is not None), None)
         if some is None:
             return tuple(returned)
+        for place in pairing.unfollowed:
+            if arrived[place] is not None and not pairing.constants:
+                pairing.refuse_unless_zero(place, arrived[place])
         tensors = list(context.saved_tensors)
         for place in pairing.gradients.values():
             shape, dtype = context.outputs[place]
@@ -179,8 +213,9 @@ class Differentiable(Function):  # type: ignore[misc]
 class Recorder:
     """Makes one function's calls while autograd may be recording."""
 
-    def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
+    def __init__(self, launcher: Launcher, is_guarded: bool) -> None:
+        """Unless `is_guarded`, an output whose gradient the `backward` lacks is a constant."""
+        self._launcher, self._is_guarded = launcher, is_guarded
         self._pairings: dict[tuple[Any, ...], Pairing] = {}
         self._function: Any = None
 
@@ -202,6 +237,13 @@ class Recorder:
     def _pair(self, values: Values, choices: Choices) -> Pairing:
         tensors = {at: each for at, each in enumerate(values) if isinstance(each, torch.Tensor)}
         parameters = self._launcher.instances[0].parameters
+        for parameter, value in zip(parameters, values, strict=False):
+            subject = f"{self._launcher.instances[0].family_label}: `{parameter.name}`"
+            is_tensor = isinstance(value, torch.Tensor)
+            if parameter.is_buffer and not is_tensor and value is not None:
+                traits_of(subject, value)  # refuses what is no array
+            if not parameter.is_buffer and is_tensor and value.requires_grad:
+                raise refuse(subject, "a plain value", value)
         traits = {
             at: torch_traits(tensor)
             for at, tensor in tensors.items()
@@ -220,7 +262,7 @@ class Recorder:
             for at, each in enumerate(parameters)
         ):
             raise refuse_gradient(instance, first, "not all of the arrays are tensors")
-        pairing = Pairing(self._launcher, instance, choices[0])
+        pairing = Pairing(self._launcher, instance, choices[0], self._is_guarded)
         for at in set(needy) - set(pairing.results.values()):
             parameter = instance.parameters[at]
             cause = f"`{pairing.backward.kernel}` has no `grad_{parameter.name}`"

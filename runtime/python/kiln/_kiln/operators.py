@@ -3,6 +3,9 @@
 An operator has its function's arguments. The overload `default` makes all of the outputs, and
 `into` takes all of them; a call with only some first gets the others from `empty`. An ordinary call
 goes round them all, since the dispatcher takes longer than a launch.
+
+Where a `backward` takes no gradient for some output, calls use `guarded`, which refuses one that
+arrives. `default` has that output as a constant, since opcheck differentiates the sum of them all.
 """
 
 from __future__ import annotations
@@ -17,7 +20,7 @@ import numpy as np
 
 from . import outputs
 from .arrays import torch_traits
-from .autograd import Recorder, may_be_recorded, torch
+from .autograd import Recorder, may_be_recorded, torch, unfollowed_outputs
 from .instances import Choices, Values, check_array, choose_instance, home_of
 from .interface import Function, Instance
 
@@ -25,8 +28,6 @@ if TYPE_CHECKING:
     from .launcher import Launcher
     from .module import Module
 
-# Their operators last only as long as they do.
-LIBRARIES: list[Any] = []
 TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
 NUMBER_TYPES = {"b": "bool", "i": "SymInt", "u": "SymInt", "f": "float", "V": "float"}
 
@@ -68,6 +69,40 @@ def as_text(value: Any) -> str:
 vars(as_text)["_dynamo_marked_constant"] = True
 
 
+def map_leaves(change: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: map_leaves(change, field) for name, field in value.items()}
+    if isinstance(value, (tuple, list)):
+        return tuple([map_leaves(change, item) for item in value])
+    return change(value)
+
+
+def fixed(value: Any) -> Any:
+    """A symbol's value, which the graph is then guarded on. Dynamo shows one as a number."""
+    if isinstance(value, (torch.SymInt, torch.SymFloat, torch.SymBool)) or (
+        torch.compiler.is_dynamo_compiling() and isinstance(value, (int, float))
+    ):
+        return torch.fx.experimental.symbolic_shapes.guard_scalar(value)
+    return value
+
+
+def as_number(value: Any) -> Any:
+    """Dynamo has NumPy's scalars as arrays, and breaks the graph where it cannot know a value.
+
+    If it is told to capture such values instead, they become symbols that no operator can take.
+    """
+    is_scalar = isinstance(value, np.ndarray) and not value.ndim
+    return value.item() if is_scalar and not torch._dynamo.config.capture_scalar_outputs else value
+
+
+def holds_numpy(value: Any) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, (tuple, list)):
+        return any(holds_numpy(item) for item in value)
+    return isinstance(value, np.ndarray)
+
+
 def free_name(name: str, taken: set[str]) -> str:
     while keyword.iskeyword(name) or name in taken:
         name += "_"
@@ -89,17 +124,29 @@ def is_intercepted(tensors: list[Any]) -> bool:
     )
 
 
+class Registry:
+    """A namespace. Builds of one spec, say with and without -g, share it, and the last serves."""
+
+    def __init__(self, name: str) -> None:
+        self.library = torch.library.Library(name, "FRAGMENT")
+        self.overloads: dict[str, Overload] = {}
+
+    def method(self, overload: str, name: str) -> Callable[..., Any]:
+        return lambda *arguments: getattr(self.overloads[overload], name)(*arguments)
+
+
 class Overload:
     def __init__(self, launcher: Launcher, name: str) -> None:
         self._launcher, self._name = launcher, name
-        self._recorder = Recorder(launcher)
+        self._makes_all = name in ("default", "guarded")
+        self._recorder = Recorder(launcher, is_guarded=name == "guarded")
         first = self._first = launcher.instances[0]
         self._types = {
             position: "Tensor?"
             if name == "empty" and parameter.is_buffer
             else schema_type(launcher.instances, position)
             for position, parameter in enumerate(first.parameters)
-            if name != "default" or position not in first.outputs
+            if not self._makes_all or position not in first.outputs
         }
         self._positions = tuple(self._types)
         self._texts = tuple(at for at, kind in self._types.items() if kind == "str")
@@ -107,7 +154,17 @@ class Overload:
         self._geometry = len(first.parameters) if first.takes_geometry else None
         self._operator: Any = None
 
-    def define(self, library: Any, name: str) -> None:
+    def register(self, registry: Registry, name: str) -> None:
+        overload = f"{name}.{self._name}".removesuffix(".default")
+        if overload not in registry.overloads:
+            self._define(registry.library, overload, partial(registry.method, overload))
+        self._operator = getattr(getattr(getattr(torch.ops, registry.library.ns), name), self._name)
+        registry.overloads[overload] = self
+        if not any(parameter.is_written for parameter in self._first.parameters):
+            # It is there to assert or to print, and would be taken for dead code.
+            torch.fx.node.has_side_effect(self._operator)
+
+    def _define(self, library: Any, overload: str, method: Callable[[str], Any]) -> None:
         first = self._first
         arguments = [(kind, first.parameters[at].name, "") for at, kind in self._types.items()]
         if first.takes_geometry:
@@ -116,21 +173,18 @@ class Overload:
         arguments += [("str?", choice, "=None") for choice in ("device", *first.types)]
         taken: set[str] = set()
         listed = ", ".join(f"{kind} {free_name(each, taken)}{end}" for kind, each, end in arguments)
-        count = len(first.outputs) if self._name == "default" else 0
+        count = len(first.outputs) if self._makes_all else 0
         results = "Tensor" if count == 1 else f"({', '.join(['Tensor'] * count)})"
-        overload = f"{name}.{self._name}".removesuffix(".default")
         if self._name == "empty":
             library.define(f"{overload}({listed}) -> Tensor[]", tags=TAGS)
-            library.impl(overload, self._make_outputs, "CompositeImplicitAutograd")
+            library.impl(overload, method("_make_outputs"), "CompositeImplicitAutograd")
         else:
             library.define(f"{overload}({listed}) -> {results}", tags=TAGS)
-            library.impl(overload, self._run, "CompositeExplicitAutograd")
-            library.impl(overload, self._run_with_autograd, "Autograd")
-            torch.library.register_fake(f"{library.ns}::{overload}", self._run_fake, lib=library)
-        self._operator = getattr(getattr(getattr(torch.ops, library.ns), name), self._name)
-        if not any(parameter.is_written for parameter in first.parameters):
-            # It is there to assert or to print, and would be taken for dead code.
-            torch.fx.node.has_side_effect(self._operator)
+            library.impl(overload, method("_run"), "CompositeExplicitAutograd")
+            library.impl(overload, method("_run_with_autograd"), "Autograd")
+            torch.library.register_fake(
+                f"{library.ns}::{overload}", method("_run_fake"), lib=library
+            )
 
     def call(self, values: Values, choices: Choices) -> Any:
         arguments = [
@@ -145,8 +199,8 @@ class Overload:
 
     def _to_text(self, value: Any) -> str:
         if not isinstance(value, Function):
-            return as_text(value)
-        is_ours = self._launcher.module.interface.functions.get(value.name) is value
+            return as_text(map_leaves(fixed, value))
+        is_ours = value.digest == self._launcher.module.interface.digest
         return as_text({"a function": value.name if is_ours else None})
 
     def _from_text(self, described: dict[str, Any]) -> Any:
@@ -210,15 +264,22 @@ class Overload:
 
 
 class Operator:
-    def __init__(self, launcher: Launcher, library: Any, name: str) -> None:
+    def __init__(self, launcher: Launcher, registry: Registry, name: str) -> None:
         self._launcher, first = launcher, launcher.instances[0]
-        self._recorder = Recorder(launcher)
+        self._recorder = Recorder(launcher, is_guarded=True)
         self._outputs = first.outputs
         self._buffers = tuple(at for at, each in enumerate(first.parameters) if each.is_buffer)
         overloads = [Overload(launcher, each) for each in ("default", "into", "empty")]
         self._making, self._taking, self._emptying = overloads
         for overload in overloads[: 1 + len(first.outputs)]:
-            overload.define(library, name)
+            overload.register(registry, name)
+        instances = launcher.module.interface.instances
+        if any(
+            each.backward and unfollowed_outputs(each, instances[each.backward])
+            for each in launcher.instances
+        ):
+            self._making = Overload(launcher, "guarded")
+            self._making.register(registry, name)
         self._untraced: Callable[[Values, Choices], Any] | None = None
 
     def route(self, values: Values, choices: Choices) -> Any:
@@ -236,7 +297,9 @@ class Operator:
     def trace(self, values: Values, choices: Choices) -> Any:
         if self._suits(values, choices):
             self._launcher.refuse_missing(values)
-            return self._dispatch(values, choices)
+            values = map_leaves(as_number, values)
+            if not holds_numpy(values):
+                return self._dispatch(values, choices)
         assert self._untraced is not None
         return self._untraced(values, choices)
 
@@ -262,26 +325,15 @@ class Operator:
 
 
 def register(module: Module) -> Any:
-    """Returns the namespace.
+    """Returns the namespace, whose name stands for what the kernels compute.
 
-    Its name stands for the interface, so that a saved program finds it in another process, and a
-    cached graph does not once the shapes or the gradients are others. A second module with that
-    interface, as after an edit to a body, gets a number too.
+    So a saved program or a cached graph finds the same kernels in another process, or none.
     """
-    stem = f"kiln_{module.interface.module}_{module.interface.digest}"
-    name, number = stem, 1
-    while True:
-        try:
-            library = torch.library.Library(name, "DEF")
-            break
-        except RuntimeError as error:
-            if "Only a single TORCH_LIBRARY" not in str(error):
-                raise
-            number += 1
-            name = f"{stem}_{number}"
-    LIBRARIES.append(library)
+    name = f"kiln_{module.interface.module}_{module.interface.digest}"
     namespace = getattr(torch.ops, name)
-    taken = set(vars(namespace))
+    # Each package has its own copy of this file, so what they share is kept on PyTorch's object.
+    registry = vars(namespace).setdefault("kiln registry", Registry(name))
+    taken = set(vars(type(namespace)(name)))
     for kernel, launcher in module.launchers.items():
-        module.operators[kernel] = Operator(launcher, library, free_name(kernel, taken))
+        module.operators[kernel] = Operator(launcher, registry, free_name(kernel, taken))
     return namespace

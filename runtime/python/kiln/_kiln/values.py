@@ -8,7 +8,7 @@ import struct
 import sys
 from collections.abc import Mapping, Sequence
 from numbers import Complex, Real
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -32,10 +32,17 @@ class Missing:
 MISSING: Any = Missing()
 
 
+def is_from(framework: str, class_name: str, value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get(framework), class_name, ()))
+
+
 def refuse(subject: str, expected: str, value: object) -> TypeError:
     if value is MISSING:
         return TypeError(f"{subject} is missing; it follows an output, so pass it by its name")
-    return TypeError(f"{subject} must be {expected}, not {type(value).__name__}")
+    refusal = f"{subject} must be {expected}, not {type(value).__name__}"
+    if is_from("torch", "Tensor", value):
+        refusal += "; for a tensor, learnable or not, declare a buffer, such as `in f64[]`"
+    return TypeError(refusal)
 
 
 def does_not_fit(subject: str, value: object) -> ValueError:
@@ -86,6 +93,8 @@ def raw_float_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
 
 
 def scalar_bytes(subject: str, dtype: np.dtype[Any], value: Any) -> bytes:
+    if type(value) is np.ndarray and not value.shape:
+        value = value[()]  # torch.compile turns NumPy's scalars into these
     if dtype.kind == "b":
         if not isinstance(value, bool | np.bool_):
             raise refuse(subject, "a bool", value)
@@ -138,6 +147,21 @@ def nested_bytes(subject: str, item: np.dtype[Any], shape: tuple[int, ...], valu
     )
 
 
+def snapshot(value: Any) -> Any:
+    """The same argument, sharing nothing that its owner could change."""
+    if type(value) in (float, int, bool):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.copy()
+    if isinstance(value, Mapping):
+        return {name: snapshot(field) for name, field in value.items()}
+    if isinstance(value, Sequence):
+        return [snapshot(item) for item in value]
+    # A tensor can stand for an integer. Asking a symbol for its value would fix it.
+    is_integer = isinstance(value, SupportsIndex) and not is_from("torch", "SymInt", value)
+    return operator.index(value) if is_integer else value
+
+
 def pack_value(subject: str, element: Element, value: Any) -> bytes:
     return nested_bytes(subject, element.item, element.inner, value)
 
@@ -151,7 +175,7 @@ def pack_integer(subject: str, value: Any) -> bytes:
 
 
 def pack_function(subject: str, interface: Interface, element: Element, value: Any) -> bytes:
-    if not isinstance(value, Function) or interface.functions.get(value.name) is not value:
+    if not isinstance(value, Function) or value.digest != interface.digest:
         raise refuse(subject, f"one of the functions of {interface.module}", value)
     if value.type != element.name:
         raise TypeError(f"{subject} cannot be {value.name}, which is {value.type}")
