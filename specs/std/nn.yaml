@@ -155,19 +155,15 @@ pipelines:
       grad_x: out T[rows, d]
       grad_w: out T[d]
     body: |
-      auto centers = empty(f32, rows), scales = empty(f32, rows);
-      norm_gradients(x, w, eps, grad_y, false, grad_x, centers, scales);
-      rmsnorm_weights(x, grad_y, scales, grad_w);
+      auto unused = empty(T, 0);
+      norm_gradients(x, w, eps, grad_y, false, grad_x, grad_w, unused);
 
   layernorm_backward:
     types: *floats
     params:
       <<: *norm_backward
       grad_b: out T[d]
-    body: |
-      auto centers = empty(f32, rows), scales = empty(f32, rows);
-      norm_gradients(x, w, eps, grad_y, true, grad_x, centers, scales);
-      layernorm_weights(x, grad_y, scales, grad_w, centers, grad_b);
+    body: norm_gradients(x, w, eps, grad_y, true, grad_x, grad_w, grad_b);
 
   attention:
     doc: |

@@ -116,6 +116,9 @@ pipelines:
       y[1] = searchsorted(a, v, side="right");
       y[2] = searchsorted(2 * arange(n), v);
       one = searchsorted(a, 1);
+  squares:
+    params: {a: "in i32[n]", y: "out i64[n]"}
+    body: y = searchsorted(a * a, a * a);
 """)
 
 own = build("""
@@ -301,6 +304,8 @@ def test_searchsorted():
         same(y[1], np.searchsorted(a, v, "right"))
         same(y[2], np.searchsorted(2 * np.arange(n), v))
         same(one, np.searchsorted(a, 1))
+    options.squares(np.int32([1, 40000, 50000, 60000]), y := fresh(4, "i8"))
+    same(y, np.arange(4))
 
 
 def test_a_spec_keeps_its_own_names():

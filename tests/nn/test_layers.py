@@ -149,7 +149,7 @@ def test_weights_of_another_length():
 
 
 def test_the_gradients_of_the_norms():
-    for count, d in [*SHAPES, (300, 8)]:
+    for count, d in [*SHAPES, (0, 8), (300, 8), (11, 264)]:
         x, g = (random((count, d + 3), BF16, seed)[:, :d] for seed in (0, 1))
         w, of_x, of_rest = random(d, BF16, 2), fresh((2, count, d), BF16), fresh((3, d), BF16)
         gradients.norms(x, w, EPS, g, of_x, of_rest)

@@ -84,6 +84,14 @@ PendingValue *check_roll(Checker *checker, const TermSyntax *call) {
 
 typedef LIST(PendingValue *) JoinedParts;
 
+// An assignment lets any float take an integer. Here only a wider one does, or f64 as in NumPy.
+static bool holds_exactly(const Type *type, const Type *own) {
+    if (own->kind != TYPE_SCALAR || type->kind != TYPE_SCALAR || !type_holds(type, own))
+        return false;
+    int64_t size = type_is_complex(type) ? type->size / 2 : type->size;
+    return !(class_of(own) & INTEGERS && class_of(type) & INEXACT) || size > own->size || size == 8;
+}
+
 // The element of one of them that holds those of all, or NULL.
 static const Type *joined_element(const JoinedParts *parts) {
     LIST_EACH (candidate, parts) {
@@ -91,8 +99,7 @@ static const Type *joined_element(const JoinedParts *parts) {
         bool holds = true;
         LIST_EACH (part, parts) {
             const Type *own = innermost((*part)->type);
-            holds &= own == type || (own->kind == TYPE_SCALAR && type->kind == TYPE_SCALAR &&
-                                     type_holds(type, own));
+            holds &= own == type || holds_exactly(type, own);
         }
         if (holds)
             return type;

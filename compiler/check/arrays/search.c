@@ -31,6 +31,8 @@ PendingValue *check_searchsorted(Checker *checker, const TermSyntax *call) {
         checker, each_element(checker, check_value(checker, plain->apply.items.items[1])));
     if (is_poisoned(sorted) || is_poisoned(value))
         return poisoned(checker, call->span);
+    if (sorted->wider && is_scalar_of(innermost(sorted->type), INTEGERS))
+        sorted = sorted->wider;
     const Type *element = innermost(sorted->type);
     if (rank_of(sorted->type) != 1 || element->kind != TYPE_SCALAR)
         return reject(checker, sorted->span, NULL,

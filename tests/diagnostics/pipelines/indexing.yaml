@@ -77,6 +77,8 @@ pipelines:
       // 27: error: `m[:, 1:]` has extent 2 on axis 1, so it cannot be joined to `m`, which has 3
       x = concatenate((at, big));
       // 23: error: none of these arrays has a type that holds the elements of all
+      x = concatenate((at, x));
+      // 23: error: none of these arrays has a type that holds the elements of all
       m = roll(m, (1, 2, 3), axis=(0, 1));
       // 11: error: `roll` is given 3 shifts for 2 axes
       m = roll(m, 1, axis=2);
