@@ -107,7 +107,9 @@ static Slots list_slots(Tiler *tiler, const Sweep *sweep, int axis, Inst *start)
     Inst *room = ir_binary(body, OP_SUBTRACT, left, ir_convert(body, SCALAR_I32, base));
     Inst *first = ir_binary(body, OP_ADD, start, base);
     int64_t whole = constant_or_zero(sweep->counts[axis]);
-    bool is_even = sweep->is_looped[axis] && whole && whole % slot_offset(spread, count) == 0;
+    bool goes_past = sweep->covers[axis] && whole != constant_or_zero(sweep->extents[axis]);
+    bool is_even =
+        sweep->is_looped[axis] && whole && whole % slot_offset(spread, count) == 0 && !goes_past;
     for (int slot = 0; slot < count; slot++) {
         int offset = slot_offset(spread, slot);
         slots.index[slot] = ir_with(body, OP_ADD, first, offset);

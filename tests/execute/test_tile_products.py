@@ -297,6 +297,21 @@ def test_a_loop_that_goes_by_its_tiles():
     written(y, expected)
 
 
+def test_a_constant_inner_extent_that_ends_within_a_piece():
+    module = build("""
+        kernels:
+          k:
+            params: {a: "in f16[m, 160]", b: "in f16[160, n]", y: "out f32[m, n]"}
+            tiles: {r: m by 64, c: n by 192}
+            body: |
+              auto held = copy(a[r +: 64]);
+              y[r +: 64, c +: 192] = held @ b[:, c +: 192];
+        """)
+    a, b, y = small((70, 160)), small((160, 35), 1), output((70, 35), F32)
+    module.k(*(amid_poison(stored(each, F16), False) for each in (a, b)), y)
+    written(y, a @ b)
+
+
 def test_a_product_stored_in_an_empty_buffer():
     module = build("""
         kernels:
