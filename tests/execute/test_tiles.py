@@ -154,7 +154,8 @@ def test_gathers_of_rows_and_of_columns():
         """)
     for m, n, t in [(5, 37, 11), (70, 3, 80), (2, 32, 0)]:
         x, w = small((m, n)) + 4, small((t, 8), 1)
-        ids, y, z = (np.arange(t) * 7 % min(m, n)).astype(I32), output((t, n), F32), output((t,), F32)
+        ids = (np.arange(t) * 7 % min(m, n)).astype(I32)
+        y, z = output((t, n), F32), output((t,), F32)
         module.rows(*singles(x), ids, y, z)
         written(y, x[ids])
         written(z, x[ids].min(1) + x[ids].sum(1))

@@ -1,5 +1,5 @@
-// Arrays of indices in a pipeline or a tile. The axes that have none are counted through, so that what is
-// picked is an element like any other, and fuses as one.
+// Arrays of indices in a pipeline or a tile. The axes that have none are counted through, so that
+// what is picked is an element like any other, and fuses as one.
 #include "check/arrays/arrays.h"
 
 Expr *with_later_axes(Checker *checker, Expr *element, int count) {

@@ -147,8 +147,8 @@ static void apply_index(Checker *checker, Subscripter *state, const TermSyntax *
     const Type *type = place->type;
     PendingValue *value = check_value(checker, item);
     const Scale *scale = scale_of(checker);
-    bool picks = (scale->has_queue || scale->has_tiles) && is_indexable(type) && rank_of(type) <= MAX_RANK &&
-                 !is_poisoned(value) && rank_of_value(checker, value);
+    bool picks = (scale->has_queue || scale->has_tiles) && is_indexable(type) &&
+                 rank_of(type) <= MAX_RANK && !is_poisoned(value) && rank_of_value(checker, value);
     // Only a view takes an index past an axis that stays.
     if (picks && type->kind != TYPE_VIEW && rank_of(type) > 1)
         state->place = check_slice(checker, place, &(TermSyntax){TERM_RANGE}, 0, state->term->span);
