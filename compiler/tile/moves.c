@@ -81,7 +81,8 @@ static Move find_move(Mover *mover, Inst *access) {
     return move;
 }
 
-// Presence ends once on each axis, so if any element that needs a load is present, the first is.
+// Presence ends once on each axis. So an element can share the load of one that is no further on
+// along either, which is present whenever it is.
 static Inst *take_out(Body *body, Inst *inst, void *context) {
     Mover *mover = context;
     if (!inst_is(inst, ACCESSES) || inst->memory->id >= mover->first_memory)
@@ -98,10 +99,12 @@ static Inst *take_out(Body *body, Inst *inst, void *context) {
                                       (uint64_t)move.position};
     for (int i = 0; i <= inst->memory->rank; i++)
         key[3 + i] = (uint64_t)move.address[i]->id;
-    Register *reg = table_get(&mover->known, key, sizeof key);
+    const Move *earlier = table_get(&mover->known, key, sizeof key);
+    Register *reg = earlier && earlier->column <= move.column ? earlier->reg : NULL;
     if (!reg) {
         reg = move.reg = ir_register(body, inst->type);
-        table_put(body->arena, &mover->known, key, sizeof key, reg);
+        table_put(body->arena, &mover->known, key, sizeof key,
+                  arena_copy(body->arena, &move, sizeof move));
         move.access = arena_copy(body->arena, inst, sizeof *inst);
         list_push(body->arena, &mover->loads, move);
     }

@@ -165,6 +165,23 @@ def test_gathers_of_rows_and_of_columns():
         module.rows(*singles(x), np.int32([0, 2]), output((2, 32), F32), output((2,), F32))
 
 
+def test_a_load_that_an_absent_element_of_an_earlier_row_would_make_too():
+    module = build("""
+        kernels:
+          k:
+            params: {x: "inout f32[n, 8]", b: "in i32[p]"}
+            tiles: {r: 1}
+            body: |
+              auto part = transpose(x[0 +: 16, 2 +: 3]);
+              if (max(b[0 +: 72]) == 0) part[1:3, 0:15] += part[0:2, 1:16];
+        """)
+    x = np.arange(160, dtype=F32).reshape(20, 8)
+    expected = x.copy()
+    expected[:15, 3:5] += x[1:16, 2:4]
+    module.k(x, np.zeros(6, I32))
+    same(x, expected)
+
+
 def test_transposes():
     for aligned in (True, False):
         x = amid_poison(random((70, 99), np.int16), aligned)
