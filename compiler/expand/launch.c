@@ -8,22 +8,11 @@
 
 enum { GEOMETRY_MEMBERS = sizeof(kiln_geometry) / sizeof(int64_t) };
 
-typedef struct VariableSearch {
-    const Variable *variable;
-    bool found;
-} VariableSearch;
-
-static bool note_use(Visitor *visitor, const Expr *expr) {
-    VariableSearch *search = visitor->context;
-    search->found |= expr->kind == EXPR_VARIABLE && expr->variable == search->variable;
-    return !search->found;
-}
-
 static bool any_uses(Arena *arena, const ExprList *expressions, const Variable *variable) {
-    VariableSearch search = {variable, false};
     LIST_EACH (expr, expressions)
-        visit_expr(&(Visitor){arena, note_use, .context = &search}, *expr);
-    return search.found;
+        if (uses_variable(arena, *expr, variable))
+            return true;
+    return false;
 }
 
 static bool note_sized_array(Visitor *visitor, const Stmt *stmt) {
@@ -42,7 +31,7 @@ static const char *host_use(Arena *arena, const Kernel *kernel, const Variable *
     if (search.found)
         return "an extent";
     LIST_EACH (axis, &kernel->over)
-        visit_expr(&(Visitor){arena, note_use, .context = &search}, axis->extent);
+        search.found |= uses_variable(arena, axis->extent, variable);
     if (search.found || any_uses(arena, &kernel->grid, variable) ||
         any_uses(arena, &kernel->block, variable))
         return "the geometry";

@@ -227,3 +227,15 @@ bool writes_anything(Arena *arena, const Expr *expr) {
     visit_expr(&(Visitor){arena, note_write, .context = &writes}, expr);
     return writes;
 }
+
+static bool note_use(Visitor *visitor, const Expr *expr) {
+    VariableSearch *search = visitor->context;
+    search->found |= expr->kind == EXPR_VARIABLE && expr->variable == search->variable;
+    return !search->found;
+}
+
+bool uses_variable(Arena *arena, const Expr *expr, const Variable *variable) {
+    VariableSearch search = {variable, false};
+    visit_expr(&(Visitor){arena, note_use, .context = &search}, expr);
+    return search.found;
+}

@@ -40,3 +40,10 @@ int element_wise_rank(Arena *arena, const Expr *expr);
 ExprList written_places(Arena *arena, const Expr *expr);
 // Whether any node of it writes a place.
 bool writes_anything(Arena *arena, const Expr *expr);
+
+typedef struct VariableSearch {
+    const Variable *variable;
+    bool found;
+} VariableSearch;
+
+bool uses_variable(Arena *arena, const Expr *expr, const Variable *variable);

@@ -5,13 +5,6 @@
 // Tiles that run at the same time share their operands in the cache if they lie in a band.
 enum { EVEN_BAND = 16, UNEVEN_BAND = 8 };
 
-static bool has_product(const Study *study) {
-    LIST_EACH (shape, &study->shapes)
-        if (shape->operands)
-            return true;
-    return false;
-}
-
 // The last axis goes across, and all the others down.
 enum { DOWN, ACROSS };
 
@@ -20,9 +13,9 @@ static void find_in_band(Tiler *tiler, Inst *number, Inst *const *counts, Inst *
     Body *body = tiler->body;
     const Study *study = tiler->study;
     Inst *band = ir_with(body, OP_MIN, counts[DOWN],
-                         !has_product(study) ? 1
-                         : study->is_uneven  ? UNEVEN_BAND
-                                             : EVEN_BAND);
+                         !has_tile_product(study) ? 1
+                         : study->is_uneven       ? UNEVEN_BAND
+                                                  : EVEN_BAND);
     Inst *size = ir_binary(body, OP_MULTIPLY, band, counts[ACROSS]);
     Inst *top = ir_binary(body, OP_MULTIPLY, ir_binary(body, OP_DIVIDE, number, size), band);
     Inst *within = ir_binary(body, OP_REMAINDER, number, size);

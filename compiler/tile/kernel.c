@@ -142,10 +142,7 @@ static bool has_too_many_maps(const Body *body) {
 
 // ptxas runs each wgmma alone in a kernel that has a printf.
 static bool suits_warpgroups(const Job *job, const Body *serial) {
-    bool has_product = false;
-    LIST_EACH (shape, &job->study.shapes)
-        has_product |= shape->operands != NULL;
-    return has_product && !region_has(&serial->root, OP_PRINT);
+    return has_tile_product(&job->study) && !region_has(&serial->root, OP_PRINT);
 }
 
 // Only the last building is kept.

@@ -4,22 +4,9 @@
 
 // ---- A tile from `auto` is a value, so a new value brings its own counts.
 
-typedef struct Mention {
-    const Variable *variable;
-    bool found;
-} Mention;
-
-static bool note_mention(Visitor *visitor, const Expr *expr) {
-    Mention *search = visitor->context;
-    search->found |= expr->kind == EXPR_VARIABLE && expr->variable == search->variable;
-    return true;
-}
-
 static bool reads_target(Arena *arena, const Expr *assignment) {
-    Mention search = {assignment->array.operands.items[0]->variable};
-    visit_expr(&(Visitor){arena, note_mention, .context = &search},
-               assignment->array.operands.items[1]);
-    return search.found;
+    Expr *const *sides = assignment->array.operands.items;
+    return uses_variable(arena, sides[1], sides[0]->variable);
 }
 
 const Variable *replaced_by(Arena *arena, const Expr *expr) {

@@ -21,6 +21,13 @@ void note_shape(Tiler *tiler, TileShape shape) {
         list_push(tiler->study->setbacks.arena, &tiler->study->shapes, shape);
 }
 
+bool has_tile_product(const Study *study) {
+    LIST_EACH (shape, &study->shapes)
+        if (shape->operands)
+            return true;
+    return false;
+}
+
 void remark(Tiler *tiler, Span span, const char *words) {
     Arena *arena = tiler->body->arena;
     list_push(arena, &tiler->remarks,

@@ -161,6 +161,7 @@ void build_block(Tiler *tiler);
 const Setbacks *setbacks_of(Tiler *tiler, const Expr *node);
 void note_setback(Tiler *tiler, const bool *setback);
 void note_shape(Tiler *tiler, TileShape shape);
+bool has_tile_product(const Study *study);
 void remark(Tiler *tiler, Span span, const char *words);
 // What the CPU's body shows of the kernel's loops.
 void study_loops(Study *study, Body *body);
